@@ -1,0 +1,45 @@
+/* Decodes chosen columns of one block after another, a few rows at a time. */
+#ifndef EARVIZ_BLOCK_READER_H
+#define EARVIZ_BLOCK_READER_H
+
+#include "common/block.h"
+
+#include <zstd.h>
+
+struct block_reader;
+
+/*
+ * A reader of `count` slots; one may be listed twice. It decodes `chunk_rows` rows at a time, at most
+ * COLUMN_READ_MAX. With `as_real`, numbers of every type come as doubles, and NaN where absent; without it
+ * they come in their own type, and as zero bits where absent. NULL when memory runs out.
+ */
+MUST_CHECK struct block_reader *block_reader_create(const uint16_t *slots, size_t count, size_t chunk_rows,
+                                                    bool as_real);
+void block_reader_destroy(struct block_reader *reader);
+
+/*
+ * Starts on a whole block whose header was parsed. What is needed of `bytes` is copied. False if the block
+ * is damaged or memory runs out.
+ */
+MUST_CHECK bool block_reader_load(struct block_reader *reader, const uint8_t *bytes,
+                                  const struct block_header *header, struct extras *extras, ZSTD_DCtx *zstd);
+
+/* Rows of the loaded block. Slot i of row r is values[r * count + i]; they last until the next call. */
+struct block_chunk {
+    size_t rows;
+    const int64_t *times_ms;
+    const union value *values;
+    const bool *present;
+};
+
+/* Decodes the next rows, of which there are none at the end. False if the block turns out malformed. */
+MUST_CHECK bool block_reader_next(struct block_reader *reader, struct block_chunk *chunk);
+
+/*
+ * Decodes all columns of an intact block that holds one uncompressed record. Texts point into `bytes`.
+ * False for any other block.
+ */
+MUST_CHECK bool block_read_single(const uint8_t *bytes, const struct block_header *header,
+                                  struct extras *extras, struct record *record);
+
+#endif

@@ -1,0 +1,19 @@
+#include "common/setting.h"
+
+#include "common/annotate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *setting_get(const char *name)
+{
+    static const char *const prefixes[] = {"", "SCHED_", "SLURM_", "OAR_", "PBS_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        char full[128];
+        snprintf(full, sizeof full, "%s%s", prefixes[i], name);
+        const char *value = getenv(full);
+        if (value && *value)
+            return value;
+    }
+    return NULL;
+}

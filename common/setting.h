@@ -1,0 +1,8 @@
+/* Environment variables, looked up as EAR looks up its own. */
+#ifndef EARVIZ_SETTING_H
+#define EARVIZ_SETTING_H
+
+/* The first of NAME, SCHED_NAME, SLURM_NAME, OAR_NAME and PBS_NAME that is set and not empty, or NULL. */
+const char *setting_get(const char *name);
+
+#endif

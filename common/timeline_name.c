@@ -1,0 +1,96 @@
+#include "common/timeline_name.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define TAIL_MARK ".tail-"
+
+/* Built by hand: the plug-in names files inside signal handlers, where snprintf is not safe. */
+struct name {
+    char *text;
+    size_t size, used;
+};
+
+static void put(struct name *name, char c)
+{
+    if (name->used < name->size)
+        name->text[name->used] = c;
+    name->used++;
+}
+
+static void put_text(struct name *name, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        put(name, text[i]);
+}
+
+static void put_number(struct name *name, uint64_t number, unsigned base, size_t least_digits)
+{
+    char digits[20];
+    size_t count = 0;
+    for (; number > 0 || count < least_digits; number /= base)
+        digits[count++] = "0123456789abcdef"[number % base];
+    while (count > 0)
+        put(name, digits[--count]);
+}
+
+static bool finish(struct name *name)
+{
+    put_text(name, TIMELINE_SUFFIX, sizeof TIMELINE_SUFFIX);
+    return name->used <= name->size;
+}
+
+bool timeline_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job)
+{
+    struct name name = {.size = size};
+    name.text = path;
+    size_t length = strlen(prefix);
+    struct stat status;
+    put_text(&name, prefix, length);
+    if (length == 0 || prefix[length - 1] == '/')
+        put_text(&name, "earviz", strlen("earviz"));
+    else if (stat(prefix, &status) == 0 && S_ISDIR(status.st_mode))
+        put_text(&name, "/earviz", strlen("/earviz"));
+    put(&name, '_');
+    for (const char *c = node; *c; c++)
+        put(&name, (char)(*c == '/' || (unsigned char)*c <= ' ' || *c == '\x7f' ? '-' : *c));
+    put(&name, '_');
+    put_number(&name, job, 10, 1);
+    return finish(&name);
+}
+
+bool timeline_tail_name(char *path, size_t size, const char *node_path, uint64_t writer, uint64_t number)
+{
+    struct name name = {.size = size};
+    name.text = path;
+    put_text(&name, node_path, timeline_stem_length(node_path));
+    put_text(&name, TAIL_MARK, strlen(TAIL_MARK));
+    put_number(&name, writer, 16, 16);
+    put(&name, '-');
+    put_number(&name, number, 10, 6);
+    return finish(&name);
+}
+
+static size_t length_without_suffix(const char *path)
+{
+    size_t length = strlen(path);
+    size_t suffix = strlen(TIMELINE_SUFFIX);
+    return length >= suffix && strcmp(path + length - suffix, TIMELINE_SUFFIX) == 0 ? length - suffix
+                                                                                    : length;
+}
+
+size_t timeline_stem_length(const char *path)
+{
+    size_t length = length_without_suffix(path);
+    size_t start = length;
+    while (start > 0 && strchr("0123456789abcdef-", path[start - 1]))
+        start--;
+    /* The mark's own dash was passed over with the digits. */
+    size_t mark = strlen(TAIL_MARK) - 1;
+    return start >= mark && strncmp(path + start - mark, TAIL_MARK, mark + 1) == 0 ? start - mark : length;
+}
+
+bool timeline_is_tail(const char *path)
+{
+    return timeline_stem_length(path) < length_without_suffix(path);
+}

@@ -1,0 +1,28 @@
+/* The names of timeline files. Nothing here allocates. */
+#ifndef EARVIZ_TIMELINE_NAME_H
+#define EARVIZ_TIMELINE_NAME_H
+
+#include "common/annotate.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TIMELINE_SUFFIX ".evz"
+
+/*
+ * The node's file: `P_<node>_<job>.evz`, or `earviz_<node>_<job>.evz` within P if P ends in a slash or is a
+ * directory. Characters of `node` that do not belong in a file name become '-'. False if it does not fit.
+ */
+MUST_CHECK bool timeline_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job);
+
+/* A writer's numbered tail beside the node's file: `<stem>.tail-<writer in hex>-<number>.evz`. */
+MUST_CHECK bool timeline_tail_name(char *path, size_t size, const char *node_path, uint64_t writer,
+                                   uint64_t number);
+
+bool timeline_is_tail(const char *path);
+
+/* The length of the part that a node's file and its tails have in common. */
+size_t timeline_stem_length(const char *path);
+
+#endif
