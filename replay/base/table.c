@@ -1,0 +1,65 @@
+#include "replay/base/table.h"
+
+#include "replay/base/memory.h"
+
+struct table_entry {
+    uint64_t hash;
+    void *item;
+};
+
+uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+    uint64_t mixed = (hash ^ number) + UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash_number(hash, 0);
+}
+
+void *table_find(const struct table *table, uint64_t hash, bool (*matches)(const void *item, const void *key),
+                 const void *key)
+{
+    size_t mask = table->capacity - 1;
+    for (size_t at = hash & mask; table->count > 0 && table->entries[at].item; at = (at + 1) & mask)
+        if (table->entries[at].hash == hash && matches(table->entries[at].item, key))
+            return table->entries[at].item;
+    return NULL;
+}
+
+static void place(struct table_entry *entries, size_t capacity, struct table_entry entry)
+{
+    size_t at = entry.hash & (capacity - 1);
+    while (entries[at].item)
+        at = (at + 1) & (capacity - 1);
+    entries[at] = entry;
+}
+
+void table_add(struct table *table, uint64_t hash, void *item)
+{
+    if (++table->count * 2 > table->capacity) {
+        size_t capacity = table->capacity ? table->capacity * 2 : 16;
+        struct table_entry *entries = memory_zeroed(capacity, sizeof *entries);
+        for (size_t i = 0; i < table->capacity; i++)
+            if (table->entries[i].item)
+                place(entries, capacity, table->entries[i]);
+        free(table->entries);
+        table->entries = entries;
+        table->capacity = capacity;
+    }
+    place(table->entries, table->capacity, (struct table_entry){hash, item});
+}
+
+void table_destroy(struct table *table, void (*release)(void *item))
+{
+    for (size_t i = 0; release && i < table->capacity; i++)
+        if (table->entries[i].item)
+            release(table->entries[i].item);
+    free(table->entries);
+    *table = (struct table){0};
+}

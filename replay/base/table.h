@@ -1,0 +1,28 @@
+/* A hash table of pointers. The caller hashes and compares; all zero bytes are an empty table. */
+#ifndef EARVIZ_TABLE_H
+#define EARVIZ_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct table {
+    struct table_entry *entries;
+    size_t count, capacity;
+};
+
+/* Mixes a number or a string into a hash. The results never change between releases: --shard uses them. */
+uint64_t hash_number(uint64_t hash, uint64_t number);
+uint64_t hash_text(uint64_t hash, const char *text);
+
+/* The item with this hash for which `matches` holds, or NULL. */
+void *table_find(const struct table *table, uint64_t hash, bool (*matches)(const void *item, const void *key),
+                 const void *key);
+
+/* Adds an item that is not there yet. */
+void table_add(struct table *table, uint64_t hash, void *item);
+
+/* Passes each item to `release`, unless that is NULL, and empties the table. */
+void table_destroy(struct table *table, void (*release)(void *item));
+
+#endif

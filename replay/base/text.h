@@ -1,0 +1,59 @@
+/* Strings: copies, a growing buffer, strict number parsing, and ordering as people expect it. */
+#ifndef EARVIZ_TEXT_H
+#define EARVIZ_TEXT_H
+
+#include "common/annotate.h"
+#include "replay/base/memory.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These return new strings for free(). */
+NEVER_NULL char *text_copy(const char *text);
+NEVER_NULL PRINTF_LIKE(1, 2) char *text_format(const char *format, ...);
+
+/*
+ * Users' text made safe to show: control characters, which could drive a terminal or end a line, and bytes
+ * that are not UTF-8 become '?'. Line feeds stay if `keep_lines`. It does not escape HTML, CSV or SQL.
+ */
+NEVER_NULL char *text_printable(const char *text, bool keep_lines);
+
+bool text_ends_with(const char *text, const char *suffix); /* in any letter case */
+
+/* Parses a whole string of decimal digits. False for anything else, and on overflow. */
+MUST_CHECK bool text_to_natural(const char *text, uint64_t *value);
+
+/* Orders runs of digits by their value: n2 before n10. Only equal strings compare equal. */
+int text_compare_natural(const char *a, const char *b);
+
+/* The candidate nearest to a mistyped word, or NULL if none is near. */
+const char *text_nearest(const char *word, const char *const *candidates, size_t count);
+
+/* "" for 1 and "s" otherwise. */
+const char *text_plural(uint64_t count);
+
+/* A growing string. All zero bytes are an empty one; `data` is NUL-terminated once anything was added. */
+struct buffer {
+    char *data;
+    size_t size, capacity;
+};
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+void buffer_put(struct buffer *buffer, const char *text);
+PRINTF_LIKE(2, 3) void buffer_format(struct buffer *buffer, const char *format, ...);
+PRINTF_LIKE(2, 0) void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments);
+
+/* Hands the string over for free() and leaves the buffer empty. */
+NEVER_NULL char *buffer_take(struct buffer *buffer);
+
+/* A list of strings that it owns. All zero bytes are an empty one. */
+struct texts {
+    char **items;
+    size_t count, capacity;
+};
+
+void texts_add(struct texts *texts, const char *text); /* copies it */
+void texts_destroy(struct texts *texts);
+
+#endif
