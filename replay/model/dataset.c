@@ -1,0 +1,227 @@
+#include "replay/model/dataset.h"
+
+#include <inttypes.h>
+
+/* Where lanes interleave, this much waits before all of it is compacted. */
+enum { WAITING_MAX_BYTES = 24 << 20 };
+enum { MAX_APPLICATIONS_COMPARED = 64, JOBS_TO_LIST = 20, STEPS_TO_LIST = 12 };
+
+struct dataset *dataset_create(const struct selection *selection, struct interval_rule rule,
+                               struct reporter *reporter)
+{
+    struct dataset *dataset = memory_zeroed(1, sizeof *dataset);
+    *dataset = (struct dataset){.selection = selection, .reporter = reporter, .rule = rule};
+    dataset->workshop.store = store_create();
+    dataset->workshop.encoder = memory_checked(block_encoder_create(dataset_extras(dataset)));
+    return dataset;
+}
+
+void dataset_destroy(struct dataset *dataset)
+{
+    if (!dataset)
+        return;
+    for (size_t i = 0; i < dataset->lanes.count; i++)
+        lane_destroy(dataset->lanes.items[i]);
+    table_destroy(&dataset->lane_table, NULL);
+    table_destroy(&dataset->node_table, free);
+    block_encoder_destroy(dataset->workshop.encoder);
+    store_destroy(dataset->workshop.store);
+    free(dataset->lanes.items);
+    free(dataset->unflushed.items);
+    free(dataset->passed.items);
+    free(dataset);
+}
+
+struct extras *dataset_extras(const struct dataset *dataset)
+{
+    return store_extras(dataset->workshop.store);
+}
+
+static bool has_key(const void *item, const void *wanted)
+{
+    const struct lane_key *have = &((const struct lane *)item)->key;
+    const struct lane_key *key = wanted;
+    return have->job == key->job && have->step == key->step && have->app == key->app &&
+           strcmp(have->node, key->node) == 0;
+}
+
+static bool is_text(const void *item, const void *text)
+{
+    return strcmp(item, text) == 0;
+}
+
+/* Lanes of one node share one string, so that they can be compared by address. */
+static const char *intern_node(struct dataset *dataset, const char *node)
+{
+    uint64_t hash = hash_text(0, node);
+    char *name = table_find(&dataset->node_table, hash, is_text, node);
+    if (!name) {
+        name = text_copy(node);
+        table_add(&dataset->node_table, hash, name);
+    }
+    return name;
+}
+
+static void note_passed(struct dataset *dataset, const struct lane_key *key)
+{
+    if (dataset->passed.count == DATASET_MAX_PASSED)
+        return;
+    for (size_t i = dataset->passed.count; i > 0; i--)
+        if (dataset->passed.items[i - 1].job == key->job && dataset->passed.items[i - 1].step == key->step)
+            return;
+    *ARRAY_PUSH(&dataset->passed) = (struct job_spec){.job = key->job, .step = key->step, .has_step = true};
+}
+
+bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum origin origin, struct lane **lane,
+                  struct error *error)
+{
+    *lane = NULL;
+    struct lane *found = dataset->latest;
+    if (!found || !has_key(found, key)) {
+        if (!selection_may_want_job(dataset->selection, key->job)) {
+            note_passed(dataset, key);
+            return true;
+        }
+        uint64_t hash = hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
+        found = table_find(&dataset->lane_table, hash, has_key, key);
+        if (!found && dataset->lanes.count == DATASET_MAX_LANES)
+            return error_set(error,
+                             "more than %d lanes (combinations of job, step, application and node); "
+                             "choose jobs with -j, or divide them with --shard",
+                             DATASET_MAX_LANES);
+        if (!found) {
+            found = memory_zeroed(1, sizeof *found);
+            *found = (struct lane){
+                .key = *key, .origin = origin, .store = dataset->workshop.store, .rule = &dataset->rule};
+            found->key.node = intern_node(dataset, key->node);
+            table_add(&dataset->lane_table, hash, found);
+            *ARRAY_PUSH(&dataset->lanes) = found;
+        }
+        dataset->latest = found;
+    }
+    /* Events alone do not claim a lane: app 0 also holds those whose application is unknown. */
+    if (found->loops.count == 0 && !found->loops.waiting && found->applications.count == 0)
+        found->origin = origin;
+    if (found->origin == origin)
+        *lane = found;
+    return true;
+}
+
+static struct stored_record store_record(struct dataset *dataset, enum record_kind kind,
+                                         const struct record *record)
+{
+    struct block_label label = {.kind = kind, .lane.node = ""};
+    struct block_bytes block = block_encode_record(dataset->workshop.encoder, &label, record);
+    return (struct stored_record){store_copy_block(block.data, block.size), block.size};
+}
+
+static void add_application(struct dataset *dataset, struct lane *lane, const struct record *record)
+{
+    struct stored_record stored = store_record(dataset, RECORD_APPLICATION, record);
+    for (size_t i = 0; i < MIN_OF(lane->applications.count, (size_t)MAX_APPLICATIONS_COMPARED); i++) {
+        const struct stored_record *other = &lane->applications.items[i];
+        if (other->size == stored.size && memcmp(other->bytes, stored.bytes, stored.size) == 0) {
+            dataset->workshop.repeats++;
+            free(stored.bytes);
+            return;
+        }
+    }
+    struct record longest;
+    bool longer = lane_application(lane, 0, &longest) &&
+                  record_number(record, SLOT_ITERATION_TIME) > record_number(&longest, SLOT_ITERATION_TIME);
+    struct stored_record *last = ARRAY_PUSH(&lane->applications);
+    *last = longer ? lane->applications.items[0] : stored;
+    if (longer)
+        lane->applications.items[0] = stored;
+}
+
+void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind kind,
+                 const struct record *record, uint64_t writer)
+{
+    if (kind == RECORD_APPLICATION) {
+        add_application(dataset, lane, record);
+    } else if (kind == RECORD_CONTEXT) {
+        if (!lane->context.bytes)
+            lane->context = store_record(dataset, kind, record);
+    } else {
+        if (!lane->loops.waiting && !lane->events.waiting)
+            *ARRAY_PUSH(&dataset->unflushed) = lane;
+        series_add(kind == RECORD_LOOP ? &lane->loops : &lane->events, &dataset->workshop, record, writer);
+        if (dataset->workshop.waiting_bytes > WAITING_MAX_BYTES)
+            dataset_flush(dataset);
+    }
+}
+
+void dataset_flush(struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->unflushed.count; i++) {
+        series_flush(&dataset->unflushed.items[i]->loops, &dataset->workshop);
+        series_flush(&dataset->unflushed.items[i]->events, &dataset->workshop);
+    }
+    dataset->unflushed.count = 0;
+}
+
+bool lane_matches(const struct lane *lane, const struct job_spec *spec)
+{
+    if (spec->has_step && lane->key.step != spec->step)
+        return false;
+    if (!spec->has_task)
+        return lane->key.job == spec->job;
+    struct record context;
+    return lane_context(lane, &context) && record_number(&context, SLOT_ARRAY_JOB) == (double)spec->job &&
+           record_number(&context, SLOT_ARRAY_TASK) == (double)spec->task;
+}
+
+bool dataset_has(const struct dataset *dataset, const struct job_spec *spec)
+{
+    for (size_t i = 0; i < dataset->lanes.count; i++)
+        if (lane_matches(dataset->lanes.items[i], spec))
+            return true;
+    return false;
+}
+
+static int compare_specs(const void *a, const void *b)
+{
+    const struct job_spec *x = a;
+    const struct job_spec *y = b;
+    return x->job != y->job ? COMPARE(x->job, y->job) : COMPARE(x->step, y->step);
+}
+
+/* Lists the sorted steps of one job, among which are repeats. */
+static void list_job(const struct job_spec *steps, size_t count, struct buffer *text)
+{
+    buffer_format(text, "job %" PRIu64 " (step%s", steps->job,
+                  steps->step == steps[count - 1].step ? "" : "s");
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((i == 0 || steps[i].step != steps[i - 1].step) && ++listed <= STEPS_TO_LIST)
+            buffer_format(text, "%s %s", i > 0 ? "," : "", step_name(steps[i].step).text);
+    if (listed > STEPS_TO_LIST)
+        buffer_format(text, " and %zu more", listed - STEPS_TO_LIST);
+    buffer_put(text, ")");
+}
+
+void dataset_list_jobs(const struct dataset *dataset, struct buffer *text)
+{
+    size_t count = dataset->passed.count + dataset->lanes.count;
+    struct job_spec *steps = memory_zeroed(count, sizeof *steps);
+    for (size_t i = 0; i < dataset->lanes.count; i++)
+        steps[i] = (struct job_spec){.job = dataset->lanes.items[i]->key.job,
+                                     .step = dataset->lanes.items[i]->key.step};
+    for (size_t i = 0; i < dataset->passed.count; i++)
+        steps[dataset->lanes.count + i] = dataset->passed.items[i];
+    memory_sort(steps, count, sizeof *steps, compare_specs);
+    size_t jobs = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && steps[end].job == steps[first].job;)
+            end++;
+        if (++jobs > JOBS_TO_LIST)
+            continue;
+        buffer_put(text, first > 0 ? ", " : "");
+        list_job(steps + first, end - first, text);
+    }
+    if (jobs > JOBS_TO_LIST)
+        buffer_format(text, " and %s%zu more", dataset->passed.count == DATASET_MAX_PASSED ? "at least " : "",
+                      jobs - JOBS_TO_LIST);
+    free(steps);
+}

@@ -1,0 +1,58 @@
+/* All the records that the sources delivered, by lane. Sources fill it from one thread; view.h reads it. */
+#ifndef EARVIZ_DATASET_H
+#define EARVIZ_DATASET_H
+
+#include "replay/base/table.h"
+#include "replay/model/lane.h"
+#include "replay/model/selection.h"
+
+enum { DATASET_MAX_LANES = 1000000, DATASET_MAX_PASSED = 1000 };
+
+struct dataset {
+    const struct selection *selection; /* records of jobs that it cannot want are not kept */
+    struct reporter *reporter;
+    struct interval_rule rule;
+    struct series_workshop workshop; /* workshop.store holds the blocks */
+    ARRAY(struct lane *) lanes;
+    struct table lane_table, node_table;
+    struct lane *latest;
+    ARRAY(struct lane *) unflushed;
+    ARRAY(struct job_spec) passed; /* some of the steps that were not kept, to tell the user what there is */
+};
+
+/* The selection and the reporter must outlast the dataset. */
+struct dataset *dataset_create(const struct selection *selection, struct interval_rule rule,
+                               struct reporter *reporter);
+void dataset_destroy(struct dataset *dataset);
+
+/*
+ * Finds or makes the lane that a source's record belongs to. *lane is NULL if the record should be skipped:
+ * its job is not wanted, or a more trusted origin has the lane, so load origins in the order of their enum.
+ * Quick when the key is that of the last call. False past DATASET_MAX_LANES.
+ *
+ * Events that name no application go to app 0; they join the step's first lane on their node.
+ */
+MUST_CHECK bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum origin origin,
+                             struct lane **lane, struct error *error);
+
+/*
+ * Copies a record of any kind into a lane. Records may come in any order, and a repeated one counts once.
+ * `writer` is 0 unless the record comes from a timeline.
+ */
+void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind kind,
+                 const struct record *record, uint64_t writer);
+
+/* Compacts the loops and events that wait. Call it after each file, so that little memory is held. */
+void dataset_flush(struct dataset *dataset);
+
+/* The names of the extra slots. */
+struct extras *dataset_extras(const struct dataset *dataset);
+
+/* Whether a lane is of this job or array task, and of the step if one is named. */
+bool lane_matches(const struct lane *lane, const struct job_spec *spec);
+bool dataset_has(const struct dataset *dataset, const struct job_spec *spec);
+
+/* Appends the jobs and steps that were met, wanted or not: "job 7 (steps 0, 1), job 9 (step batch)". */
+void dataset_list_jobs(const struct dataset *dataset, struct buffer *text);
+
+#endif

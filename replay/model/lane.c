@@ -1,0 +1,140 @@
+#include "replay/model/lane.h"
+
+#include "replay/model/cursor.h"
+
+#include <math.h>
+
+void lane_destroy(struct lane *lane)
+{
+    series_destroy(&lane->loops);
+    series_destroy(&lane->events);
+    for (size_t i = 0; i < lane->applications.count; i++)
+        free(lane->applications.items[i].bytes);
+    free(lane->applications.items);
+    free(lane->context.bytes);
+    free(lane);
+}
+
+bool stored_record_read(const struct stored_record *stored, struct store *store, struct record *record)
+{
+    struct block_header header;
+    return stored->bytes && block_parse_header(stored->bytes, stored->size, &header) == BLOCK_OK &&
+           block_read_single(stored->bytes, &header, store_extras(store), record);
+}
+
+bool lane_application(const struct lane *lane, size_t index, struct record *record)
+{
+    record_clear(record);
+    return index < lane->applications.count &&
+           stored_record_read(&lane->applications.items[index], lane->store, record);
+}
+
+bool lane_context(const struct lane *lane, struct record *record)
+{
+    record_clear(record);
+    return stored_record_read(&lane->context, lane->store, record);
+}
+
+/* EARL's own time, else the step's, else 0. Without EARL its end is 0 or the largest 32-bit number. */
+static int64_t reported_ms(const struct record *application, unsigned earl_slot, unsigned job_slot)
+{
+    const double seconds[] = {record_number(application, earl_slot), record_number(application, job_slot)};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++)
+        if (seconds[i] > 0 && seconds[i] != INT32_MAX && seconds[i] * 1000 <= (double)TIME_MAX_MS)
+            return (int64_t)seconds[i] * 1000;
+    return 0;
+}
+
+static int64_t reported_duration_ms(const struct record *application)
+{
+    double seconds = record_number(application, SLOT_ITERATION_TIME);
+    if (!(seconds > 0))
+        seconds = record_number(application, SLOT_DAEMON_TIME);
+    return seconds > 0 && seconds < 1e9 ? llround(seconds * 1000) : 0;
+}
+
+static void keep_text(const char **text, const struct record *record, unsigned slot)
+{
+    const char *candidate = record_text(record, slot);
+    if (**text == '\0' && candidate[strspn(candidate, " ")] != '\0')
+        *text = candidate;
+}
+
+static void keep_texts(struct lane *lane, const struct record *record)
+{
+    keep_text(&lane->name, record, SLOT_JOB_NAME);
+    keep_text(&lane->user, record, SLOT_USER);
+    keep_text(&lane->account, record, SLOT_ACCOUNT);
+    keep_text(&lane->policy, record, SLOT_POLICY);
+}
+
+/* Widens the lane over the records of a series, leaving out the events that came without a time. */
+static void cover(struct lane *lane, const struct series *series)
+{
+    for (size_t i = 0; i < series->blocks.count; i++) {
+        const struct block_ref *block = &series->blocks.items[i];
+        if (block->last_ms == 0 && series == &lane->events)
+            continue;
+        bool starts_untimed = block->first_ms == 0 && series == &lane->events;
+        lane->start_ms = MIN_OF(lane->start_ms, starts_untimed ? block->last_ms : block->first_ms);
+        lane->end_ms = MAX_OF(lane->end_ms, block->last_ms);
+    }
+}
+
+void lane_describe(struct lane *lane)
+{
+    struct record record;
+    int64_t duration_ms = 0;
+    bool ended = false;
+    lane->name = lane->user = lane->account = lane->policy = "";
+    lane->start_ms = INT64_MAX;
+    lane->end_ms = 0;
+    for (size_t i = 0; lane_application(lane, i, &record); i++) {
+        int64_t start_ms = reported_ms(&record, SLOT_EARL_START, SLOT_JOB_START);
+        int64_t end_ms = reported_ms(&record, SLOT_EARL_END, SLOT_JOB_END);
+        /* EAR 4.3 prints neither time. A start without an end is a step that never reported its end. */
+        ended |= start_ms == 0 || end_ms >= start_ms;
+        if (start_ms > 0)
+            lane->start_ms = MIN_OF(lane->start_ms, start_ms);
+        lane->end_ms = MAX_OF(lane->end_ms, MAX_OF(start_ms, end_ms));
+        duration_ms = MAX_OF(duration_ms, reported_duration_ms(&record));
+        keep_texts(lane, &record);
+    }
+    if (lane_context(lane, &record))
+        keep_texts(lane, &record);
+    lane->unfinished = !ended;
+
+    bool has_start = lane->start_ms != INT64_MAX;
+    cover(lane, &lane->loops);
+    if (!has_start && lane->loops.count > 0)
+        lane->start_ms = MAX_OF(0, lane->start_ms - cursor_first_distance_ms(lane));
+    if (!has_start && lane->loops.count == 0)
+        cover(lane, &lane->events);
+    lane->untimed = lane->start_ms == INT64_MAX && lane->end_ms == 0;
+    if (lane->untimed)
+        lane->end_ms = duration_ms;
+    if (lane->start_ms == INT64_MAX)
+        lane->start_ms = MAX_OF(0, lane->end_ms - duration_ms);
+    lane->from_ms = lane->start_ms;
+    lane->to_ms = lane->end_ms;
+}
+
+unsigned slotset_devices(const struct slotset *nonzero, enum scope scope)
+{
+    unsigned devices = 0;
+    SLOTSET_EACH (slot, nonzero)
+        if (catalogue_at(slot)->scope == scope)
+            devices |= 1U << (slot - catalogue_at(slot)->slot);
+    return devices;
+}
+
+bool lane_is_whole_node(const struct lane *lane)
+{
+    return slotset_has(&lane->loops.nonzero, SLOT_WHOLE_NODE);
+}
+
+const char *origin_name(enum origin origin)
+{
+    static const char *const names[ORIGIN_COUNT] = {"timelines", "CSV files", "PostgreSQL", "eacct"};
+    return names[origin];
+}

@@ -1,0 +1,64 @@
+/* A lane: what one application of one job step did on one node. Read its samples through cursor.h. */
+#ifndef EARVIZ_LANE_H
+#define EARVIZ_LANE_H
+
+#include "replay/model/series.h"
+
+/* Where a lane came from, the most trusted first. A lane has one origin. */
+enum origin { ORIGIN_TIMELINE, ORIGIN_CSV, ORIGIN_DATABASE, ORIGIN_EACCT, ORIGIN_COUNT };
+
+/* A distance between samples is too long when it is over both of these; see cursor.h. */
+struct interval_rule {
+    double usual_distances;
+    int64_t least_ms;
+};
+
+/* A record with text, kept as a block of its own. */
+struct stored_record {
+    uint8_t *bytes;
+    size_t size;
+};
+
+/* False if there is none. Texts last as the stored bytes do. */
+bool stored_record_read(const struct stored_record *stored, struct store *store, struct record *record);
+
+struct lane {
+    struct lane_key key;
+    enum origin origin;
+    struct series loops;  /* loops.count, loops.present and loops.nonzero tell what the samples hold */
+    struct series events; /* events.count tells how many there are */
+    ARRAY(struct stored_record) applications; /* usually one; none while running or if killed */
+    struct stored_record context;             /* no bytes unless a timeline gave one */
+    struct store *store;
+    const struct interval_rule *rule;
+
+    /* Set by view_open. */
+    int64_t start_ms, end_ms; /* the lane's own, whatever window is selected */
+    int64_t from_ms, to_ms;   /* the part within the selected window */
+    size_t node_index;        /* in its job's nodes */
+    bool unfinished;          /* killed or still running */
+    bool untimed;             /* nothing says when it ran, so it is placed at its job's start */
+    const char *name, *user, *account, *policy; /* "" where unknown */
+};
+
+void lane_destroy(struct lane *lane);
+
+/* Decodes an application record; number 0 is the longest. False if there is none. Texts last as the lane. */
+bool lane_application(const struct lane *lane, size_t index, struct record *record);
+
+/* Likewise the context of the lane's writer. */
+bool lane_context(const struct lane *lane, struct record *record);
+
+/* Sets the fields from start_ms on, as far as the lane's own records tell them. */
+void lane_describe(struct lane *lane);
+
+/* A bit for each GPU or socket that has any value other than zero in the set. */
+unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);
+
+/* Whether the samples describe the whole node, at the daemon's resolution, and not the application. */
+bool lane_is_whole_node(const struct lane *lane);
+
+/* "timelines", "CSV files", "PostgreSQL" or "eacct". */
+const char *origin_name(enum origin origin);
+
+#endif

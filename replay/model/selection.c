@@ -1,0 +1,140 @@
+#include "replay/model/selection.h"
+
+#include "replay/base/hostlist.h"
+#include "replay/base/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_SHARDS = 1000000 };
+
+/* eacct's short names come after ours, so that step_name finds ours. */
+static const struct {
+    const char *name;
+    uint32_t step;
+} named_steps[] = {
+    {"batch", STEP_BATCH}, {"interactive", STEP_INTERACTIVE}, {"none", STEP_NONE}, {"sb", STEP_BATCH}};
+
+void selection_destroy(struct selection *selection)
+{
+    free(selection->jobs.items);
+    texts_destroy(&selection->nodes);
+    *selection = (struct selection){0};
+}
+
+bool step_parse(const char *text, uint32_t *step, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(named_steps); i++) {
+        if (strcasecmp(text, named_steps[i].name) == 0) {
+            *step = named_steps[i].step;
+            return true;
+        }
+    }
+    uint64_t number;
+    if (!text_to_natural(text, &number) || (number > UINT32_MAX && number < (uint64_t)INT32_MIN))
+        return error_set(error, "'%.80s' is not a step; write a number, batch or interactive", text);
+    *step = (uint32_t)number;
+    return true;
+}
+
+struct phrase step_name(uint32_t step)
+{
+    struct phrase phrase;
+    for (size_t i = 0; i < COUNT_OF(named_steps); i++) {
+        if (step == named_steps[i].step) {
+            snprintf(phrase.text, sizeof phrase.text, "%s", named_steps[i].name);
+            return phrase;
+        }
+    }
+    snprintf(phrase.text, sizeof phrase.text, "%" PRIu32, step);
+    return phrase;
+}
+
+bool job_spec_parse(const char *text, struct job_spec *spec, struct error *error)
+{
+    char *copy = text_copy(text);
+    char *step = copy;
+    char *task = strsep(&step, ".");
+    const char *job = strsep(&task, "_");
+    *spec = (struct job_spec){.has_task = task != NULL, .has_step = step != NULL};
+    bool valid = text_to_natural(job, &spec->job) && (!task || text_to_natural(task, &spec->task));
+    if (!valid)
+        error_format(error, "'%.80s' is not a job; write 1234, 1234.0, 1234.batch or 1234_5", text);
+    valid = valid && (!step || step_parse(step, &spec->step, error));
+    free(copy);
+    return valid;
+}
+
+struct phrase job_spec_name(const struct job_spec *spec)
+{
+    struct phrase phrase;
+    char task[24] = "";
+    if (spec->has_task)
+        snprintf(task, sizeof task, "_%" PRIu64, spec->task);
+    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 "%s%s%.12s", spec->job, task,
+             spec->has_step ? "." : "", spec->has_step ? step_name(spec->step).text : "");
+    return phrase;
+}
+
+bool selection_add_jobs(struct selection *selection, const char *list, struct error *error)
+{
+    char *copy = text_copy(list);
+    bool valid = true;
+    for (char *rest = copy; rest && valid;)
+        valid = job_spec_parse(strsep(&rest, ","), ARRAY_PUSH(&selection->jobs), error);
+    free(copy);
+    return valid;
+}
+
+/* Compares up to the first dot. */
+static int compare_hosts(const void *a, const void *b)
+{
+    const char *x = *(const char *const *)a;
+    const char *y = *(const char *const *)b;
+    for (; *x == *y && *x && *x != '.'; x++)
+        y++;
+    return (*x == '.' ? 0 : (unsigned char)*x) - (*y == '.' ? 0 : (unsigned char)*y);
+}
+
+bool selection_add_nodes(struct selection *selection, const char *hostlist, struct error *error)
+{
+    if (!hostlist_expand(hostlist, &selection->nodes, error))
+        return false;
+    memory_sort(selection->nodes.items, selection->nodes.count, sizeof(char *), compare_hosts);
+    return true;
+}
+
+bool selection_wants_node(const struct selection *selection, const char *node)
+{
+    return selection->nodes.count == 0 ||
+           bsearch(&node, selection->nodes.items, selection->nodes.count, sizeof(char *), compare_hosts);
+}
+
+bool selection_set_shard(struct selection *selection, const char *text, struct error *error)
+{
+    char *copy = text_copy(text);
+    char *rest = copy;
+    uint64_t index = 0;
+    uint64_t count = 0;
+    bool valid = text_to_natural(strsep(&rest, "/"), &index) && rest && text_to_natural(rest, &count) &&
+                 count > 0 && count <= MAX_SHARDS && index <= count;
+    free(copy);
+    if (!valid)
+        return error_set(error, "'%.80s' is not a shard; write I/N with I from 1 to N, such as 3/16", text);
+    /* 0/N is N/N, so that job arrays may count from either 0 or 1. */
+    selection->shard = (unsigned)(index % count);
+    selection->shard_count = (unsigned)count;
+    return true;
+}
+
+bool selection_may_want_job(const struct selection *selection, uint64_t job)
+{
+    if (selection->shard_count > 0 && hash_number(0, job) % selection->shard_count != selection->shard)
+        return false;
+    for (size_t i = 0; i < selection->jobs.count; i++)
+        if (selection->jobs.items[i].job == job || selection->jobs.items[i].has_task)
+            return true;
+    return selection->jobs.count == 0;
+}

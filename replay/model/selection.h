@@ -1,0 +1,47 @@
+/* Which jobs, steps, nodes and times the user asked for. All zero bytes select everything. */
+#ifndef EARVIZ_SELECTION_H
+#define EARVIZ_SELECTION_H
+
+#include "common/record.h"
+#include "replay/base/moment.h"
+#include "replay/base/quantity.h"
+#include "replay/base/text.h"
+
+/* JOB[.STEP], where JOB may be an array task such as 123_4. */
+struct job_spec {
+    uint64_t job, task;
+    uint32_t step;
+    bool has_task, has_step;
+};
+
+struct selection {
+    ARRAY(struct job_spec) jobs; /* none: all */
+    struct texts nodes;          /* sorted; none: all */
+    struct moment from, to;
+    uint64_t app;
+    uint32_t step; /* for jobs that name none of their own */
+    bool has_app, has_step;
+    unsigned shard, shard_count; /* shard is below shard_count; a count of 0 takes all */
+};
+
+void selection_destroy(struct selection *selection);
+
+/* Each of these adds what one option's text says. */
+MUST_CHECK bool selection_add_jobs(struct selection *selection, const char *list, struct error *error);
+MUST_CHECK bool selection_add_nodes(struct selection *selection, const char *hostlist, struct error *error);
+MUST_CHECK bool selection_set_shard(struct selection *selection, const char *text, struct error *error);
+
+MUST_CHECK bool job_spec_parse(const char *text, struct job_spec *spec, struct error *error);
+struct phrase job_spec_name(const struct job_spec *spec);
+
+/* A number, "batch" or "interactive", and back. */
+MUST_CHECK bool step_parse(const char *text, uint32_t *step, struct error *error);
+struct phrase step_name(uint32_t step);
+
+/* Whether records of the job are worth loading. Any job could turn out to be a selected array task. */
+bool selection_may_want_job(const struct selection *selection, uint64_t job);
+
+/* A domain is ignored on either side, because EAR leaves it out. */
+bool selection_wants_node(const struct selection *selection, const char *node);
+
+#endif
