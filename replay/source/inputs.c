@@ -1,0 +1,175 @@
+#include "replay/source/inputs.h"
+
+#include "common/block.h"
+#include "common/setting.h"
+#include "common/timeline_name.h"
+#include "replay/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_DEPTH = 32 };
+
+/* Which entries of a directory to take. */
+struct search {
+    const char *name_start;
+    unsigned depth; /* levels of directories still to enter */
+    bool only_timelines;
+    bool guessed; /* the user did not name the place, so what cannot be read there is no loss */
+    struct reporter *reporter;
+};
+
+/* A file is known by its inode. Inodes of deleted tails are soon used again, so a tail's name counts too. */
+struct identity {
+    uint64_t device, inode, tail;
+};
+
+static bool is_identity(const void *item, const void *key)
+{
+    return memcmp(item, key, sizeof(struct identity)) == 0;
+}
+
+/* Remembers the file. False if it was listed before. */
+static bool list_once(struct inputs *inputs, const char *path, const struct stat *status)
+{
+    struct identity identity = {status->st_dev, status->st_ino,
+                                timeline_is_tail(path) ? hash_text(0, file_base_name(path)) : 0};
+    uint64_t hash = hash_number(identity.device ^ identity.tail, identity.inode);
+    if (table_find(&inputs->listed, hash, is_identity, &identity))
+        return false;
+    table_add(&inputs->listed, hash, memcpy(memory_zeroed(1, sizeof identity), &identity, sizeof identity));
+    return true;
+}
+
+/* A timeline starts with a block. One whose start is damaged or unwritten is known by its name and by not
+ * being text. */
+static bool is_timeline(const char *path)
+{
+    uint8_t start[256];
+    bool named_so = text_ends_with(path, TIMELINE_SUFFIX);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return named_so;
+    ssize_t size = file_read_at(descriptor, start, sizeof start, 0);
+    close(descriptor);
+    if (size >= BLOCK_MAGIC_BYTES && memcmp(start, BLOCK_MAGIC, BLOCK_MAGIC_BYTES) == 0)
+        return true;
+    return named_so &&
+           (size < BLOCK_FIXED_BYTES || memchr(start, 0, (size_t)size) || !memchr(start, ';', (size_t)size));
+}
+
+static void add_file(struct inputs *inputs, const char *path, const struct stat *status, bool named)
+{
+    if (!list_once(inputs, path, status))
+        return;
+    /* A pipe can be read only once, so it is left to the reader of CSV. */
+    if (S_ISREG(status->st_mode) && is_timeline(path))
+        texts_add(&inputs->timelines, path);
+    else
+        *ARRAY_PUSH(&inputs->others) = (struct input){text_copy(path), named};
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return text_compare_natural((*a)->d_name, (*b)->d_name);
+}
+
+/* Returns 0, or why the directory cannot be listed. */
+/* NOLINTNEXTLINE(misc-no-recursion): search.depth bounds it */
+static int add_directory(struct inputs *inputs, const char *directory, struct search search)
+{
+    struct dirent **entries;
+    int count = scandir(*directory ? directory : ".", &entries, NULL, compare_entries);
+    if (count < 0)
+        return errno;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        bool hidden = *name == '.' && *search.name_start != '.';
+        bool wanted = !hidden && strncmp(name, search.name_start, strlen(search.name_start)) == 0 &&
+                      (!search.only_timelines || text_ends_with(name, TIMELINE_SUFFIX));
+        char *path = file_join(directory, name);
+        struct stat status;
+        /* What has vanished since the listing is a tail that was sealed. */
+        if (wanted && stat(path, &status) == 0) {
+            struct search below = search;
+            below.depth--;
+            int cause = 0;
+            if (S_ISREG(status.st_mode) &&
+                (!search.guessed || access(path, R_OK) == 0 || search.only_timelines))
+                add_file(inputs, path, &status, false);
+            else if (S_ISDIR(status.st_mode) && search.depth > 0 && entries[i]->d_type != DT_LNK)
+                cause = add_directory(inputs, path, below);
+            if (cause != 0)
+                reporter_say(search.reporter, REPORT_DAMAGE, "skipped the directory %s: %s", path,
+                             strerror(cause));
+        }
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+/* Adds the files that start as the plug-in's and EAR's do under a file name prefix. */
+static void add_prefixed(struct inputs *inputs, const char *prefix, struct search search)
+{
+    char *directory = text_format("%.*s", (int)(file_base_name(prefix) - prefix), prefix);
+    char *name_start = text_format("%s_", file_base_name(prefix));
+    search.name_start = name_start;
+    add_directory(inputs, directory, search);
+    free(directory);
+    free(name_start);
+}
+
+bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter, struct error *error)
+{
+    struct search search = {.name_start = "", .reporter = reporter};
+    struct stat status;
+    int cause = stat(path, &status) == 0 ? 0 : errno;
+    if (cause == ENOENT) {
+        size_t before = inputs->listed.count;
+        add_prefixed(inputs, path, search);
+        if (inputs->listed.count > before || timeline_is_tail(path))
+            return true;
+    } else if (cause == 0 && S_ISDIR(status.st_mode)) {
+        search.depth = MAX_DEPTH;
+        cause = add_directory(inputs, path, search);
+    } else if (cause == 0) {
+        add_file(inputs, path, &status, true);
+    }
+    return cause == 0 || error_set(error, "cannot read %s: %s", path, strerror(cause));
+}
+
+void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)
+{
+    const char *prefix = setting_get("EARVIZ_PREFIX");
+    struct search search = {.name_start = "", .only_timelines = true, .guessed = true, .reporter = reporter};
+    if (prefix && file_is_directory(prefix))
+        add_directory(inputs, prefix, search);
+    else if (prefix)
+        add_prefixed(inputs, prefix, search);
+}
+
+void inputs_add_working_directory(struct inputs *inputs, struct reporter *reporter)
+{
+    add_directory(inputs, "", (struct search){.name_start = "", .guessed = true, .reporter = reporter});
+}
+
+void inputs_clear(struct inputs *inputs)
+{
+    texts_destroy(&inputs->timelines);
+    for (size_t i = 0; i < inputs->others.count; i++)
+        free(inputs->others.items[i].path);
+    inputs->others.count = 0;
+}
+
+void inputs_destroy(struct inputs *inputs)
+{
+    inputs_clear(inputs);
+    free(inputs->others.items);
+    table_destroy(&inputs->listed, free);
+    *inputs = (struct inputs){0};
+}

@@ -1,0 +1,37 @@
+/* The files behind the user's paths, told apart by their content. */
+#ifndef EARVIZ_INPUTS_H
+#define EARVIZ_INPUTS_H
+
+#include "common/error.h"
+#include "replay/base/reporter.h"
+#include "replay/base/table.h"
+#include "replay/base/text.h"
+
+struct input {
+    char *path;
+    bool named; /* the user gave this very file, so it is an error if nothing can read it */
+};
+
+/* All zero bytes are an empty list. A file is listed once, however often it is met. */
+struct inputs {
+    struct texts timelines;
+    ARRAY(struct input) others; /* CSV files, or anything else that lay in a directory */
+    struct table listed;
+};
+
+/* Adds a file, a directory with all below it that is not hidden, or the files that have `path` as their
+ * prefix. */
+MUST_CHECK bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter,
+                                struct error *error);
+
+/* Adds the timelines that the plug-in wrote under EARVIZ_PREFIX, if that is set. */
+void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter);
+
+/* Adds the files of the working directory, but none below it. */
+void inputs_add_working_directory(struct inputs *inputs, struct reporter *reporter);
+
+/* Empties the two lists but remembers their files, so that only new ones are added afterwards. */
+void inputs_clear(struct inputs *inputs);
+void inputs_destroy(struct inputs *inputs);
+
+#endif

@@ -1,0 +1,29 @@
+/*
+ * The source for timelines. Sealed blocks stay in their files and are decoded when a cursor reaches them;
+ * tails, which may vanish at any moment, are taken into memory.
+ */
+#ifndef EARVIZ_TIMELINE_H
+#define EARVIZ_TIMELINE_H
+
+#include "replay/model/dataset.h"
+
+struct timeline_source;
+
+/*
+ * With `follow`, the files are expected to grow: a cut-off end is left for the next read, and sealed blocks
+ * are kept in memory, up to a bound, so that they are not read again.
+ */
+struct timeline_source *timeline_source_create(struct dataset *dataset, bool follow);
+void timeline_source_destroy(struct timeline_source *source);
+
+/*
+ * Adds `paths` to the files it knows, and gives the dataset the records that they have gained since the last
+ * call, each once. Damage is counted in the dataset's store.
+ */
+MUST_CHECK bool timeline_source_read(struct timeline_source *source, const struct texts *paths,
+                                     struct error *error);
+
+/* How many records it has given the dataset so far. */
+uint64_t timeline_source_records(const struct timeline_source *source);
+
+#endif

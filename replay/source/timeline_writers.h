@@ -1,0 +1,53 @@
+/* What the timelines have shown of each writer: its lanes, its context and which of its records were taken.
+ */
+#ifndef EARVIZ_TIMELINE_WRITERS_H
+#define EARVIZ_TIMELINE_WRITERS_H
+
+#include "replay/model/dataset.h"
+
+/* Sequence numbers from `first` up to, but not including, `end`. */
+struct range {
+    uint64_t first, end;
+};
+
+/* Sorted ranges that do not touch. */
+struct ranges {
+    struct range *items;
+    size_t count, capacity;
+};
+
+void ranges_add(struct ranges *ranges, struct range range);
+
+/* How many numbers of `range` are in the set. */
+uint64_t ranges_overlap(const struct ranges *ranges, struct range range);
+
+struct writer {
+    uint64_t id;
+    struct ranges taken[RECORD_KIND_END];
+    struct ranges in_tails[RECORD_KIND_END];
+    ARRAY(struct lane *) lanes;
+    struct stored_record context;
+};
+
+/* All zero bytes are an empty set. */
+struct writers {
+    struct table table;
+    ARRAY(struct writer *) all;
+};
+
+/* Makes the writer if it is new. */
+struct writer *writers_find(struct writers *writers, uint64_t id);
+void writers_destroy(struct writers *writers);
+
+void writer_add_lane(struct writer *writer, struct lane *lane);
+
+/* The application that the writer reported for the key's step and node, or 0. */
+uint64_t writer_app(const struct writer *writer, const struct lane_key *key);
+
+/* Gives each writer's context to its lanes. */
+void writers_share_contexts(const struct writers *writers, struct dataset *dataset);
+
+/* The number of records that are missing between those that were taken. */
+uint64_t writers_count_missing(const struct writers *writers);
+
+#endif
