@@ -1,0 +1,32 @@
+/* Something that went wrong in a job step, or that cost energy for nothing. */
+#ifndef EARVIZ_FINDING_H
+#define EARVIZ_FINDING_H
+
+#include "replay/model/view.h"
+
+/* Where and when a finding applies. */
+struct finding_place {
+    const struct lane *lane;
+    int gpu;                /* -1: the node as a whole */
+    int64_t from_ms, to_ms; /* Unix time, within the job's selected span */
+};
+
+struct finding {
+    const char *code;  /* stable, such as "idle-gpu" */
+    unsigned number;   /* stable too, from 1: the value of its event in a trace */
+    const char *title; /* a few words, such as "Idle GPU" */
+    uint32_t step;
+    ARRAY(struct finding_place) places; /* at least one, in the order of the lanes */
+    double energy_j;                    /* at stake; NaN where it cannot be priced */
+    char *text;                         /* where, when, the evidence and the cost */
+    char *method;                       /* how the energy was worked out, or why it was not */
+    char *advice;                       /* what to try */
+};
+
+/* Dearest first. All zero bytes are an empty list. */
+struct findings {
+    struct finding *items;
+    size_t count, capacity;
+};
+
+#endif

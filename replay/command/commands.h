@@ -1,0 +1,53 @@
+/* The commands. Each turns options and configuration into calls of sources, analyses and outputs. */
+#ifndef EARVIZ_COMMANDS_H
+#define EARVIZ_COMMANDS_H
+
+#include "replay/session.h"
+
+struct command {
+    const char *name;
+    bool (*run)(struct session *session, struct error *error);
+    bool is_format;   /* chosen by --format NAME, else by --NAME */
+    const char *help; /* of a format */
+};
+
+extern const struct command commands[];
+extern const size_t command_count;
+
+/* NULL if there is none. */
+const struct command *command_find(const char *name);
+
+MUST_CHECK bool command_all(struct session *session, struct error *error);
+MUST_CHECK bool command_summary(struct session *session, struct error *error);
+MUST_CHECK bool command_runtime(struct session *session, struct error *error);
+MUST_CHECK bool command_ear2prv(struct session *session, struct error *error);
+MUST_CHECK bool command_report(struct session *session, struct error *error);
+MUST_CHECK bool command_fleet(struct session *session, struct error *error);
+MUST_CHECK bool command_csv(struct session *session, struct error *error);
+MUST_CHECK bool command_stream(struct session *session, struct error *error);
+MUST_CHECK bool command_serve(struct session *session, struct error *error);
+MUST_CHECK bool command_watch(struct session *session, struct error *error);
+MUST_CHECK bool command_doctor(struct session *session, struct error *error);
+MUST_CHECK bool command_print_config(struct session *session, struct error *error);
+MUST_CHECK bool command_avail_metrics(struct session *session, struct error *error);
+MUST_CHECK bool command_version(struct session *session, struct error *error);
+MUST_CHECK bool command_help(struct session *session, struct error *error);
+
+/* What the formats write, for commands that combine them. */
+
+/* `base`.prv with its .pcf, .row and views. */
+MUST_CHECK bool produce_trace(struct session *session, const struct summary *summary, const char *base,
+                              struct error *error);
+
+/* One figure of the metrics in -m, or of those that matter for the job, with the findings marked. */
+MUST_CHECK bool produce_overview(struct session *session, const struct summary *summary, const char *path,
+                                 struct error *error);
+
+/* The same metrics of two runs side by side, each on one colour scale. */
+MUST_CHECK bool produce_comparison(struct session *session, const struct job *first, const struct job *second,
+                                   const char *path, struct error *error);
+
+MUST_CHECK bool produce_report(struct session *session, const struct summary *summary, const char *path,
+                               struct error *error);
+
+#endif

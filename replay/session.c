@@ -1,0 +1,151 @@
+#include "replay/session.h"
+
+#include "replay/base/hostlist.h"
+#include "replay/source/sources.h"
+
+#include <inttypes.h>
+
+struct load {
+    struct dataset *dataset;
+    struct view view;
+    struct load *earlier;
+};
+
+bool session_open(struct session *session, const struct options *options, struct reporter *reporter,
+                  struct error *error)
+{
+    *session = (struct session){.options = options, .reporter = reporter, .staging = staging_create()};
+    if (!config_load(&session->config, options->config_file, reporter, error))
+        return false;
+    config_flatten(&session->config, "findings", &session->thresholds);
+    return true;
+}
+
+void session_close(struct session *session)
+{
+    for (struct load *load; (load = session->loads); free(load)) {
+        session->loads = load->earlier;
+        view_close(&load->view);
+        dataset_destroy(load->dataset);
+    }
+    facts_destroy(&session->thresholds);
+    config_destroy(&session->config);
+    staging_destroy(session->staging);
+}
+
+static void announce(const struct view *view, struct reporter *reporter)
+{
+    unsigned origins = 0;
+    uint64_t loops = 0;
+    for (size_t i = 0; i < view->job_count; i++) {
+        origins |= view->jobs[i].origins;
+        loops += view->jobs[i].group.loop_count;
+    }
+    struct buffer text = {0};
+    const struct job *job = view->jobs;
+    if (view->job_count == 1)
+        buffer_format(&text, "job %" PRIu64 ": %zu step%s, %zu node%s, ", job->id, job->step_count,
+                      text_plural(job->step_count), job->group.node_count,
+                      text_plural(job->group.node_count));
+    else
+        buffer_format(&text, "%zu jobs, ", view->job_count);
+    buffer_format(&text, "%" PRIu64 " loop record%s", loops, text_plural(loops));
+    const char *joint = " from ";
+    for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++) {
+        if (origins >> origin & 1) {
+            buffer_format(&text, "%s%s", joint, origin_name(origin));
+            joint = " and ";
+        }
+    }
+    reporter_say(reporter, REPORT_NOTE, "%s", text.data);
+    free(text.data);
+}
+
+/* Names the nodes of a job on which `applies` holds for a lane. */
+static void mention_nodes(const struct job *job, bool (*applies)(const struct lane *lane), const char *what,
+                          struct reporter *reporter)
+{
+    const char **names = memory_zeroed(job->group.node_count, sizeof(char *));
+    for (size_t i = 0; i < job->group.lane_count; i++)
+        if (applies(job->group.lanes[i]))
+            names[job->group.lanes[i]->node_index] = job->group.lanes[i]->key.node;
+    size_t count = 0;
+    for (size_t i = 0; i < job->group.node_count; i++)
+        if (names[i])
+            names[count++] = names[i];
+    char *list = hostlist_compress(names, count);
+    if (count > 0)
+        reporter_say(reporter, REPORT_NOTE, "%.200s%s: %s", list, strlen(list) > 200 ? "..." : "", what);
+    free(list);
+    free(names);
+}
+
+static bool is_unfinished(const struct lane *lane)
+{
+    return lane->unfinished;
+}
+
+/* A job that was asked for among others must not go missing in silence. */
+static void warn_of_missing_jobs(const struct dataset *dataset, struct reporter *reporter)
+{
+    const struct selection *selection = dataset->selection;
+    for (size_t i = 0; i < selection->jobs.count && selection->shard_count == 0; i++)
+        if (!dataset_has(dataset, &selection->jobs.items[i]))
+            reporter_say(reporter, REPORT_DAMAGE, "no records of job %s",
+                         job_spec_name(&selection->jobs.items[i]).text);
+}
+
+const struct view *session_load(struct session *session, const struct selection *selection,
+                                struct error *error)
+{
+    const struct options *options = session->options;
+    struct load *load = memory_zeroed(1, sizeof *load);
+    load->earlier = session->loads;
+    session->loads = load;
+    load->dataset = dataset_create(selection, config_interval_rule(&session->config), session->reporter);
+    struct source_request request = {
+        .paths = &options->paths, .database = options->database, .keep_csv = options->keep_csv};
+    struct buffer advice = {0};
+    bool done = sources_load(&request, load->dataset, &advice, error);
+    if (done && !view_open(&load->view, load->dataset, selection, error)) {
+        /* A share of the jobs may well be empty. */
+        done = selection->shard_count > 0 && load->dataset->passed.count + load->dataset->lanes.count > 0;
+        error_append(error, "%s", advice.data ? advice.data : "");
+    }
+    free(advice.data);
+    if (!done)
+        return NULL;
+    warn_of_missing_jobs(load->dataset, session->reporter);
+    announce(&load->view, session->reporter);
+    if (load->view.job_count == 1)
+        mention_nodes(load->view.jobs, is_unfinished, "no end was reported: still running, or killed",
+                      session->reporter);
+    return &load->view;
+}
+
+const struct job *session_load_job(struct session *session, struct error *error)
+{
+    const struct view *view = session_load(session, &session->options->selection, error);
+    if (!view || view->job_count == 1)
+        return view ? view->jobs : NULL;
+    struct buffer jobs = {0};
+    dataset_list_jobs(session->loads->dataset, &jobs);
+    error_format(error, "this output shows one job; choose it with -j from %s", jobs.data);
+    error->usage = true;
+    free(jobs.data);
+    return NULL;
+}
+
+void session_summarise(const struct session *session, const struct job *job, struct summary *summary)
+{
+    summary_compute(summary, job,
+                    &(struct summary_settings){.thresholds = &session->thresholds,
+                                               .threads = session->options->threads,
+                                               .reporter = session->reporter});
+}
+
+void session_report_damage(struct session *session)
+{
+    for (struct load *load = session->loads; load; load = load->earlier)
+        store_report_damage(load->dataset->workshop.store, session->reporter);
+}

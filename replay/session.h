@@ -1,0 +1,37 @@
+/* What every command works with: the options, the configuration, the staged files and the loaded data. */
+#ifndef EARVIZ_SESSION_H
+#define EARVIZ_SESSION_H
+
+#include "replay/analysis/summary.h"
+#include "replay/base/staging.h"
+#include "replay/config.h"
+#include "replay/options.h"
+
+struct session {
+    const struct options *options;
+    struct config config;
+    struct reporter *reporter;
+    struct staging *staging; /* main commits it when the command has succeeded */
+    struct facts thresholds;
+    struct load *loads;
+};
+
+/* Close the session whether or not this succeeds. */
+MUST_CHECK bool session_open(struct session *session, const struct options *options,
+                             struct reporter *reporter, struct error *error);
+void session_close(struct session *session);
+
+/* Loads a selection from the sources, and says which served. The view lasts as the session does. */
+MUST_CHECK const struct view *session_load(struct session *session, const struct selection *selection,
+                                           struct error *error);
+
+/* Loads the options' selection, which must come to one job. */
+MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
+
+/* Summarises a job with the configuration's thresholds. */
+void session_summarise(const struct session *session, const struct job *job, struct summary *summary);
+
+/* Warns of the damaged blocks that were met so far. */
+void session_report_damage(struct session *session);
+
+#endif
