@@ -1,0 +1,54 @@
+/* The columns of EAR's CSV files and their order in each release: what reading and writing them share. */
+#ifndef EARVIZ_EAR_COLUMNS_H
+#define EARVIZ_EAR_COLUMNS_H
+
+#include "common/extras.h"
+
+/* A column is a slot, or one of these. */
+enum {
+    COLUMN_JOB = SLOT_COUNT,
+    COLUMN_STEP,
+    COLUMN_APP,
+    COLUMN_NODE,
+    COLUMN_TIME,    /* Unix seconds */
+    COLUMN_TIME_MS, /* the same exactly; only exports have it */
+    COLUMN_ELAPSED, /* seconds since EAR's plug-in started, and 0 from eacct */
+    COLUMN_ITERATIONS,
+    COLUMN_DATE,
+    COLUMN_START_DATE,
+    COLUMN_END_DATE,
+    COLUMN_DCGM_COUNT,
+    COLUMN_EVENT_NAME,
+    COLUMN_UNUSED,
+    COLUMN_END,
+};
+
+/* The releases whose columns differ. */
+enum ear_release { EAR_4_3, EAR_5_0, EAR_5_1, EAR_5_2, EAR_6, EAR_RELEASE_END };
+
+/* How a file can differ from its release's usual one, as bits. */
+enum {
+    VARIANT_PRINTED = 1, /* loops on eacct's standard output */
+    VARIANT_DCGMI = 2,   /* written by dcgmi.so */
+    VARIANT_NO_GPUS = 4, /* EAR was built without them */
+    VARIANT_REDUCED = 8, /* applications from a database with DBReportSigDetail=0 */
+    VARIANT_END = 16,
+};
+
+struct ear_columns {
+    size_t count;
+    uint16_t items[COLUMN_END];
+};
+
+/* The columns of loops or applications in order. EAR has no CSV of events, so theirs are the export's. */
+void ear_columns_list(struct ear_columns *columns, enum record_kind kind, enum ear_release release,
+                      unsigned variant);
+
+/* EAR 6's name for a column. `extras` is needed only for an extra slot. */
+const char *ear_column_name(unsigned column, enum record_kind kind, const struct extras *extras,
+                            char name[COLUMN_NAME_BYTES]);
+
+/* The column of any release with this name, in any letter case, or -1. */
+int ear_column_find(const char *name);
+
+#endif

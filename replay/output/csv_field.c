@@ -1,0 +1,59 @@
+#include "replay/output/csv_field.h"
+
+#include "replay/base/quantity.h"
+
+#include <math.h>
+#include <string.h>
+
+void csv_field_text(struct buffer *line, const char *text)
+{
+    if (text[strspn(text, " ")] == '\0') {
+        buffer_put(line, "");
+        return;
+    }
+    /* Commas and tabs too, for a spreadsheet that was told to split at them. */
+    bool quoted = strpbrk(text, ";,\t\"\r\n") || *text == ' ' || text[strlen(text) - 1] == ' ';
+    char first = text[strspn(text, "'")];
+    buffer_put(line, quoted ? "\"" : "");
+    buffer_put(line, first != '\0' && strchr("=+-@\t\r", first) ? "'" : "");
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+        buffer_append(line, text, (size_t)(quote - text));
+        buffer_put(line, "\"\"");
+    }
+    buffer_put(line, text);
+    buffer_put(line, quoted ? "\"" : "");
+}
+
+static void put_decimal(struct buffer *line, bool negative, uint64_t digits, int decimals)
+{
+    char text[24];
+    char *start = text + sizeof text;
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0)
+            *--start = '.';
+        *--start = (char)('0' + digits % 10);
+    }
+    if (negative)
+        *--start = '-';
+    buffer_append(line, start, (size_t)(text + sizeof text - start));
+}
+
+void csv_field_real(struct buffer *line, double value)
+{
+    /* Below 2^53 the division is rounded as reading the decimal would be. */
+    double millionths = rint(fabs(value) * 1e6);
+    if (millionths < 0x1p53 && millionths / 1e6 == fabs(value))
+        put_decimal(line, signbit(value), (uint64_t)millionths, 6);
+    else
+        buffer_put(line, quantity_exact(value).text);
+}
+
+void csv_field_natural(struct buffer *line, uint64_t value)
+{
+    put_decimal(line, false, value, 0);
+}
+
+void csv_field_integer(struct buffer *line, int64_t value)
+{
+    put_decimal(line, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
+}
