@@ -123,17 +123,21 @@ const struct view *session_load(struct session *session, const struct selection 
     return &load->view;
 }
 
-const struct job *session_load_job(struct session *session, struct error *error)
+bool session_refuse_several_jobs(const struct dataset *dataset, struct error *error)
 {
-    const struct view *view = session_load(session, &session->options->selection, error);
-    if (!view || view->job_count == 1)
-        return view ? view->jobs : NULL;
     struct buffer jobs = {0};
-    dataset_list_jobs(session->loads->dataset, &jobs);
+    dataset_list_jobs(dataset, &jobs);
     error_format(error, "this output shows one job; choose it with -j from %s", jobs.data);
     error->usage = true;
     free(jobs.data);
-    return NULL;
+    return false;
+}
+
+const struct job *session_load_job(struct session *session, struct error *error)
+{
+    const struct view *view = session_load(session, &session->options->selection, error);
+    bool one = view && (view->job_count == 1 || session_refuse_several_jobs(session->loads->dataset, error));
+    return one ? view->jobs : NULL;
 }
 
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary)

@@ -28,6 +28,9 @@ MUST_CHECK const struct view *session_load(struct session *session, const struct
 /* Loads the options' selection, which must come to one job. */
 MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
 
+/* States the usage error for an output of one job that found several. Returns false. */
+bool session_refuse_several_jobs(const struct dataset *dataset, struct error *error);
+
 /* Summarises a job with the configuration's thresholds. */
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary);
 

@@ -1,0 +1,135 @@
+#include "replay/command/live.h"
+
+#include "replay/source/inputs.h"
+#include "replay/source/timeline.h"
+
+/* After a summary, this many times as long passes before the next. */
+enum { SUMMARY_REST = 9 };
+
+struct live {
+    struct session *session;
+    struct selection selection; /* the options', narrowed to one job once that is known */
+    struct job_spec chosen;
+    struct inputs inputs;
+    struct dataset *dataset;
+    struct timeline_source *timelines;
+    uint64_t records;
+    struct view view;
+    struct view summarised; /* an earlier view that the summary refers to */
+    const struct job *job;
+    struct summary summary;
+    int64_t next_summary_ms;
+};
+
+static void list_inputs(struct live *live)
+{
+    const struct texts *paths = &live->session->options->paths;
+    for (size_t i = 0; i < paths->count; i++) {
+        struct error not_there_yet;
+        if (!inputs_add_path(&live->inputs, paths->items[i], NULL, &not_there_yet))
+            continue;
+    }
+    if (paths->count == 0)
+        inputs_add_recorded(&live->inputs, NULL);
+    if (paths->count == 0 && (live->selection.jobs.count > 0 || live->inputs.listed.count == 0))
+        inputs_add_working_directory(&live->inputs, NULL);
+}
+
+/* Without -j, the job that was found first stays the one shown when others appear beside it. */
+static bool adopt(struct live *live, struct view *view, struct error *error)
+{
+    if (view->job_count > 1) {
+        view_close(view);
+        return session_refuse_several_jobs(live->dataset, error);
+    }
+    if (live->selection.jobs.count == 0) {
+        live->chosen = (struct job_spec){.job = view->jobs->id};
+        live->selection.jobs.items = &live->chosen;
+        live->selection.jobs.count = 1;
+    }
+    if (live->summary.job && live->summary.job == live->view.jobs)
+        live->summarised = live->view;
+    else
+        view_close(&live->view);
+    live->view = *view;
+    live->job = view->jobs;
+    return true;
+}
+
+bool live_poll(struct live *live, bool *changed, struct error *error)
+{
+    list_inputs(live);
+    bool done = timeline_source_read(live->timelines, &live->inputs.timelines, error);
+    inputs_clear(&live->inputs);
+    store_report_damage(live->dataset->workshop.store, live->session->reporter);
+    uint64_t records = timeline_source_records(live->timelines);
+    struct view view;
+    struct error nothing_yet;
+    *changed =
+        done && records != live->records && view_open(&view, live->dataset, &live->selection, &nothing_yet);
+    live->records = records;
+    return done && (!*changed || adopt(live, &view, error));
+}
+
+/* False only if the command line is at fault. */
+static bool try_other_sources(struct live *live, struct error *error)
+{
+    live->job = session_load_job(live->session, error);
+    if (live->job || error->usage)
+        return live->job != NULL;
+    reporter_say(live->session->reporter, REPORT_NOTE, "waiting for timelines; so far: %.*s",
+                 (int)strcspn(error->text, "\n"), error->text);
+    return true;
+}
+
+struct live *live_open(struct session *session, struct error *error)
+{
+    struct live *live = memory_zeroed(1, sizeof *live);
+    live->session = session;
+    live->selection = session->options->selection;
+    live->dataset =
+        dataset_create(&live->selection, config_interval_rule(&session->config), session->reporter);
+    live->timelines = timeline_source_create(live->dataset, true);
+    bool changed;
+    if (live_poll(live, &changed, error) && (live->job || try_other_sources(live, error)))
+        return live;
+    live_close(live);
+    return NULL;
+}
+
+static void drop_summary(struct live *live)
+{
+    if (live->summary.job)
+        summary_destroy(&live->summary);
+    live->summary.job = NULL;
+    view_close(&live->summarised);
+}
+
+void live_close(struct live *live)
+{
+    if (!live)
+        return;
+    drop_summary(live);
+    view_close(&live->view);
+    timeline_source_destroy(live->timelines);
+    dataset_destroy(live->dataset);
+    inputs_destroy(&live->inputs);
+    free(live);
+}
+
+const struct job *live_job(const struct live *live)
+{
+    return live->job;
+}
+
+const struct summary *live_summary(struct live *live)
+{
+    int64_t start_ms = moment_now_ms();
+    if (live->summary.job != live->job && (!live->summary.job || start_ms >= live->next_summary_ms)) {
+        drop_summary(live);
+        session_summarise(live->session, live->job, &live->summary);
+        int64_t end_ms = moment_now_ms();
+        live->next_summary_ms = end_ms + SUMMARY_REST * (end_ms - start_ms);
+    }
+    return live->job ? &live->summary : NULL;
+}
