@@ -1,0 +1,13 @@
+/* The colours of heatmaps, as 0xRRGGBB. */
+#ifndef EARVIZ_PALETTE_H
+#define EARVIZ_PALETTE_H
+
+#include <stdint.h>
+
+/* Outside the scale: neither is in it, for any kind of colour vision. */
+enum { PALETTE_BELOW = 0xc9a7f5, PALETTE_ABOVE = 0xe8380d };
+
+/* From dark at 0 to light at 1, so it also reads in grey. Other shares are cut to these. */
+uint32_t palette_colour(double share);
+
+#endif
