@@ -127,11 +127,8 @@ static cJSON *parse_file(const char *path, struct error *error)
     struct buffer text = {0};
     cJSON *root = NULL;
     const char *end = NULL;
-    if (!file_read(path, CONFIG_MAX_BYTES, &text, error))
-        root = NULL;
-    else if (strlen(text.data) != text.size)
-        error_format(error, "%s is not text in UTF-8; if it is UTF-16, save it again as UTF-8", path);
-    else if (!(root = cJSON_ParseWithOpts(text.data, &end, true)))
+    if (file_read_text(path, CONFIG_MAX_BYTES, &text, error) &&
+        !(root = cJSON_ParseWithOpts(text.data, &end, true)))
         refuse_syntax(path, text.data, end ? end : text.data, error);
     free(text.data);
     if (root && !cJSON_IsObject(root)) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +31,43 @@ bool file_read(const char *path, size_t limit, struct buffer *content, struct er
         error_format(error, "cannot read %s: %s", path, strerror(cause));
     errno = cause;
     return cause == 0;
+}
+
+static void convert_from_utf16(struct buffer *text)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return;
+    struct buffer converted = {.data = memory_zeroed(text->size + 1, 2), .capacity = 2 * text->size};
+    char *in = text->data;
+    char *out = converted.data;
+    size_t in_left = text->size;
+    size_t out_left = converted.capacity;
+    if (iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1) {
+        converted.size = (size_t)(out - converted.data);
+        free(text->data);
+        *text = converted;
+    } else {
+        free(converted.data);
+    }
+    iconv_close(converter);
+}
+
+bool file_read_text(const char *path, size_t limit, struct buffer *text, struct error *error)
+{
+    if (!file_read(path, limit, text, error))
+        return false;
+    if (strncmp(text->data, "\xff\xfe", 2) == 0 || strncmp(text->data, "\xfe\xff", 2) == 0)
+        convert_from_utf16(text);
+    if (strlen(text->data) != text->size)
+        return error_set(error, "%s is not text: byte %zu is NUL", path, strlen(text->data));
+    char *out = text->data;
+    for (const char *in = text->data + (strncmp(text->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0); *in; in++)
+        if (*in != '\r' || in[1] != '\n')
+            *out++ = (char)(*in == '\r' ? '\n' : *in);
+    *out = '\0';
+    text->size = (size_t)(out - text->data);
+    return true;
 }
 
 ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)

@@ -10,6 +10,12 @@
 /* Appends a whole file or pipe to `content`, refusing one past `limit` bytes. errno tells why it failed. */
 MUST_CHECK bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
 
+/*
+ * Reads a text file into an empty buffer as UTF-8 with line feeds, however it was saved: with a byte order
+ * mark, as UTF-16, or with carriage returns. Refuses what is not text.
+ */
+MUST_CHECK bool file_read_text(const char *path, size_t limit, struct buffer *text, struct error *error);
+
 /* As pread, but returns fewer than `size` bytes only at the end of the file. -1 on failure. */
 ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 

@@ -27,6 +27,9 @@ MUST_CHECK bool text_to_natural(const char *text, uint64_t *value);
 /* Orders runs of digits by their value: n2 before n10. Only equal strings compare equal. */
 int text_compare_natural(const char *a, const char *b);
 
+/* Sorts names in that order, drops repeats and returns how many are left. */
+size_t text_sort_distinct(const char **names, size_t count);
+
 /* The candidate nearest to a mistyped word, or NULL if none is near. */
 const char *text_nearest(const char *word, const char *const *candidates, size_t count);
 

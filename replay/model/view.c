@@ -208,10 +208,7 @@ static void list_nodes(struct job *job)
     job->nodes = memory_zeroed(group->lane_count, sizeof(char *));
     for (size_t i = 0; i < group->lane_count; i++)
         job->nodes[i] = group->lanes[i]->key.node;
-    memory_sort(job->nodes, group->lane_count, sizeof(char *), compare_names);
-    for (size_t i = 0; i < group->lane_count; i++)
-        if (i == 0 || job->nodes[i] != job->nodes[group->node_count - 1])
-            job->nodes[group->node_count++] = job->nodes[i];
+    group->node_count = text_sort_distinct(job->nodes, group->lane_count);
     for (size_t i = 0; i < group->lane_count; i++) {
         struct lane *lane = group->lanes[i];
         const char **place =

@@ -1,0 +1,185 @@
+#include "replay/source/darshan.h"
+
+#include "common/record.h"
+#include "common/wire.h"
+#include "replay/base/file.h"
+#include "replay/base/process.h"
+#include "replay/source/darshan_tally.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* A binary log has this number after its 8-byte version, in its writer's byte order. */
+enum { DARSHAN_MAGIC = 6567223, MAX_TEXT_BYTES = 1 << 30 };
+enum { FIELD_MODULE, FIELD_RANK, FIELD_RECORD, FIELD_COUNTER, FIELD_VALUE, FIELD_FILE, FIELDS };
+
+#define BLANKS " \t"
+
+struct parse {
+    struct darshan *log;
+    struct darshan_tally *tally;
+    bool in_posix, seen_counters, seen_performance, incomplete;
+};
+
+/* The header's lines that become keys as they are. */
+static const struct {
+    const char *name, *key;
+    bool numeric;
+} header_keys[] = {
+    {"jobid", "darshan_jobid", false},      {"exe", "darshan_app", false},
+    {"nprocs", "darshan_nprocs", true},     {"start_time", "darshan_start_time", true},
+    {"end_time", "darshan_end_time", true}, {"run time", "darshan_walltime", true},
+};
+
+static bool read_header_value(struct parse *parse, const char *name, char *value, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(header_keys); i++) {
+        const char *key = header_keys[i].key;
+        if (strcasecmp(name, header_keys[i].name) != 0)
+            continue;
+        if (facts_find(&parse->log->facts, key))
+            return error_set(error, "a second log starts here; give each log a --darshan of its own");
+        value[strcspn(value, BLANKS)] = '\0';
+        char *end;
+        double number = strtod(value, &end);
+        if (!header_keys[i].numeric)
+            facts_add_text(&parse->log->facts, key, value);
+        else if (end == value || *end || !(number >= 0 && number * 1000 <= (double)TIME_MAX_MS))
+            return error_set(error, "%s is '%.80s', which is no number in range", name, value);
+        else if (number == floor(number))
+            facts_add_integer(&parse->log->facts, key, (int64_t)number);
+        else
+            facts_add_number(&parse->log->facts, key, number);
+    }
+    return true;
+}
+
+static bool read_comment(struct parse *parse, char *text, struct error *error)
+{
+    if (strcasestr(text, " module data") && !strchr(text, ':'))
+        parse->in_posix = strncasecmp(text, "POSIX ", strlen("POSIX ")) == 0;
+    parse->incomplete |= strstr(text, "contains incomplete data") != NULL;
+    parse->seen_performance |= strcasecmp(text, "performance") == 0;
+    /* Names in the performance section have a colon of their own. */
+    char *colon = parse->seen_performance ? strrchr(text, ':') : strchr(text, ':');
+    if (!colon)
+        return true;
+    *colon = '\0';
+    char *value = colon + 1 + strspn(colon + 1, BLANKS);
+    if (strcasecmp(text, "mount entry") == 0) {
+        value[strcspn(value, strchr(value, '\t') ? "\t" : " ")] = '\0';
+        darshan_tally_mount(parse->tally, value);
+        return true;
+    }
+    if (parse->in_posix && parse->seen_performance)
+        darshan_tally_performance(parse->tally, text, strtod(value, NULL));
+    return read_header_value(parse, text, value, error);
+}
+
+static bool read_counter(struct parse *parse, char *line, struct error *error)
+{
+    /* An editor may have turned the tabs into spaces. */
+    const char *separators = strchr(line, '\t') ? "\t" : " ";
+    const char *fields[FIELDS];
+    char *rest;
+    for (size_t i = 0; i < FIELDS; i++)
+        if (!(fields[i] = strtok_r(i == 0 ? line : NULL, separators, &rest)))
+            return error_set(error, "expected a counter with module, rank, record id, name, value and file; "
+                                    "is the file cut off, or not from darshan-parser --base --perf?");
+    parse->seen_counters = true;
+    return darshan_tally_counter(parse->tally, fields[FIELD_MODULE], fields[FIELD_COUNTER],
+                                 fields[FIELD_VALUE], fields[FIELD_FILE]) ||
+           error_set(error, "%.80s is '%.80s', which is no number", fields[FIELD_COUNTER],
+                     fields[FIELD_VALUE]);
+}
+
+static bool read_line(struct parse *parse, char *line, struct error *error)
+{
+    line += strspn(line, BLANKS);
+    for (size_t length = strlen(line); length > 0 && strchr(BLANKS, line[length - 1]);)
+        line[--length] = '\0';
+    if (*line == '#')
+        return read_comment(parse, line + 1 + strspn(line + 1, BLANKS), error);
+    /* Before the header anything may stand; --total's lines repeat the counters. */
+    bool skipped =
+        *line == '\0' || parse->log->facts.count == 0 || strncmp(line, "total_", strlen("total_")) == 0;
+    return skipped || read_counter(parse, line, error);
+}
+
+static bool finish(struct parse *parse, const char *path, struct reporter *reporter, struct error *error)
+{
+    struct darshan *log = parse->log;
+    double start_s = facts_number(&log->facts, "darshan_start_time");
+    double end_s = facts_number(&log->facts, "darshan_end_time");
+    if (!facts_find(&log->facts, "darshan_jobid") || !(start_s <= end_s))
+        return error_set(error,
+                         "%s is not a Darshan log: it lacks the lines '# jobid:', '# start_time:' and "
+                         "'# end_time:'. Give the log itself, or what darshan-parser --base --perf prints",
+                         path);
+    if (!text_to_natural(facts_text(&log->facts, "darshan_jobid"), &log->job))
+        log->job = 0;
+    log->start_ms = llround(start_s * 1000);
+    log->end_ms = llround(end_s * 1000);
+    darshan_tally_facts(parse->tally, &log->facts);
+    if (parse->seen_counters != parse->seen_performance)
+        reporter_say(reporter, REPORT_WARNING,
+                     "%s has no %s, so some darshan_ keys are left out; run "
+                     "darshan-parser with --base --perf",
+                     path, parse->seen_counters ? "performance section" : "counters");
+    if (parse->incomplete)
+        reporter_say(reporter, REPORT_WARNING,
+                     "%s: Darshan ran out of memory for records, so its totals are too low", path);
+    return true;
+}
+
+static bool is_binary_log(const char *path)
+{
+    uint8_t start[16] = {0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool whole = descriptor >= 0 && file_read_at(descriptor, start, sizeof start, 0) == sizeof start;
+    if (descriptor >= 0)
+        close(descriptor);
+    uint64_t magic = wire_load(start + 8, 8);
+    return whole && (magic == DARSHAN_MAGIC || __builtin_bswap64(magic) == DARSHAN_MAGIC);
+}
+
+static bool run_parser(const char *path, struct buffer *text, struct error *error)
+{
+    /* A name that starts with a dash must not pass for an option. */
+    char *argument = text_format("%s%s", *path == '-' ? "./" : "", path);
+    struct process_result result;
+    bool done = process_run((const char *[]){"darshan-parser", "--base", "--perf", argument, NULL},
+                            MAX_TEXT_BYTES, &result, error);
+    if (!done)
+        error_format(error,
+                     "%s is a binary Darshan log: %s. Load Darshan's module, or give what "
+                     "darshan-parser --base --perf prints",
+                     path, error->text);
+    else if (result.status != 0)
+        done = error_set(error, "darshan-parser failed on %s with status %d: %.300s", path, result.status,
+                         result.err.data);
+    *text = result.out;
+    result.out = (struct buffer){0};
+    process_result_destroy(&result);
+    free(argument);
+    return done;
+}
+
+bool darshan_read(const char *path, struct darshan *log, struct reporter *reporter, struct error *error)
+{
+    *log = (struct darshan){0};
+    struct parse parse = {.log = log, .tally = darshan_tally_create()};
+    struct buffer text = {0};
+    bool done = is_binary_log(path) ? run_parser(path, &text, error)
+                                    : file_read_text(path, MAX_TEXT_BYTES, &text, error);
+    size_t number = 1;
+    for (char *rest = text.data; rest && done; number++)
+        done = read_line(&parse, strsep(&rest, "\n"), error) ||
+               error_set(error, "%s, line %zu: %s", path, number, error->text);
+    done = done && finish(&parse, path, reporter, error);
+    darshan_tally_destroy(parse.tally);
+    free(text.data);
+    return done;
+}

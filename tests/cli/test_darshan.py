@@ -1,0 +1,112 @@
+"""--darshan, on synthetic text in darshan-parser's form."""
+
+import json
+import os
+import struct
+from pathlib import Path
+
+import pytest
+
+from support.csvjob import START, application, loop, write_job
+from support.programs import replay
+
+LOG = f"""\
+# darshan log version: 3.41
+# exe: /apps/solver --input a.nc
+# jobid: 7
+# start_time: {START}
+# end_time: {START + 100}
+# nprocs: 4
+# run time: 100.2500
+# mount entry:\t/scratch\tlustre
+# mount entry:\t/\text4
+
+# POSIX module data
+POSIX\t0\t11\tPOSIX_BYTES_READ\t100\t/scratch2/in\t/\text4
+POSIX\t0\t11\tPOSIX_BYTES_WRITTEN\t0\t/scratch2/in\t/\text4
+POSIX\t0\t11\tPOSIX_STATS\t-1\t/scratch2/in\t/\text4
+POSIX\t-1\t12\tPOSIX_BYTES_READ\t0\t/scratch/my out\t/scratch\tlustre
+POSIX\t-1\t12\tPOSIX_BYTES_WRITTEN\t9007199254740993\t/scratch/my out\t/scratch\tlustre
+POSIX\t-1\t12\tPOSIX_F_WRITE_TIME\t2.500000\t/scratch/my out\t/scratch\tlustre
+
+# performance
+# total_bytes: 3221225472
+# unique files: slowest_rank_io_time: 0.000000
+# shared files: time_by_slowest: 2.500000
+# agg_perf_by_slowest: 1228.800000 # MiB/s
+
+# STDIO module data
+STDIO\t0\t13\tSTDIO_BYTES_WRITTEN\t5\t<STDOUT>\tUNKNOWN\tUNKNOWN
+
+# performance
+# total_bytes: 5
+"""
+EXPECTED = {
+    "darshan_app": "/apps/solver",
+    "darshan_jobid": "7",
+    "darshan_walltime": 100.25,
+    "darshan_total_gibs_posix": 3,
+    "darshan_io_time": 2.5,
+    "darshan_agg_perf_by_slowest_posix": 1228.8,
+    "darshan_ave_bytes_read_posix": 50,
+    "darshan_num_bytes_read_posix": 2,
+    "darshan_max_f_write_time_posix": 2.5,
+    "darshan_biggest_read_fs": "/",
+    "darshan_biggest_write_api": "posix",
+    "darshan_biggest_write_api_files": 1,
+    "darshan_biggest_write_fs": "/scratch",
+    "darshan_biggest_write_fs_bytes": 9007199254740993,
+}
+
+
+def row(*arguments, **keywords):
+    (only,) = json.loads(replay(*arguments, "--format", "summary", "--json", **keywords).stdout)
+    return only
+
+
+@pytest.mark.parametrize(
+    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+)
+def test_the_text_gives_its_keys_however_it_was_saved(line_end, encoding):
+    Path("log.txt").write_text(LOG, encoding, newline=line_end)
+    found = row("--darshan", "log.txt")
+    assert {key: found[key] for key in EXPECTED} == EXPECTED
+    assert "darshan_tot_stats_posix" not in found
+    assert found["job_id"] == 7
+
+
+def test_the_log_joins_its_job():
+    Path("log.txt").write_text(LOG)
+    job = write_job("in", [loop(t, DC_NODE_POWER_W=100.0) for t in (50, 100)], [application(0, 100)])
+    found = row(job, "--darshan", "log.txt")
+    assert (found["energy_j"], found["darshan_io_time"]) == (10000, 2.5)
+
+
+def test_a_binary_log_goes_through_the_parser_on_the_path():
+    log = Path("-a $(log).darshan")
+    log.write_bytes(b"3.41\0\0\0\0" + struct.pack("<q", 6567223))
+    assert (
+        "Load Darshan's module"
+        in replay(f"--darshan={log}", "--json", env={"PATH": "/none"}, status=1).stderr
+    )
+    Path("text").write_text(LOG)
+    Path("darshan-parser").write_text(
+        '#!/bin/sh\n# A stand-in.\n[ "$1 $2" = "--base --perf" ] && [ -f "$3" ] && cat text\n'
+    )
+    Path("darshan-parser").chmod(0o755)
+    assert row(f"--darshan={log}", env={"PATH": f"{Path.cwd()}:{os.environ['PATH']}"})["darshan_nprocs"] == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("JOBID;STEPID\n1;0\n", "log.txt is not a Darshan log"),
+        (LOG.replace("\t100\t", "\t1x\t"), "log.txt, line 12: POSIX_BYTES_READ is '1x'"),
+        (LOG[: LOG.index("\t/scratch2")], "log.txt, line 12: expected a counter"),
+        (LOG + LOG, "a second log starts here"),
+    ],
+    ids=["csv", "value", "cut", "joined"],
+)
+def test_bad_text_is_refused_with_its_line(text, message):
+    Path("log.txt").write_text(text)
+    assert message in replay("--darshan", "log.txt", "--json", status=1).stderr

@@ -1,0 +1,66 @@
+"""--topology."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.csvjob import application, write_job
+from support.programs import replay
+
+TREE = """\
+# Three levels, and an island.
+SwitchName=leaf1 Nodes=n[1-2]
+switchname=leaf2 nodes=n3,\\
+    LinkSpeed=100  # continued
+SwitchName=leaf3 Nodes="n4.example.org"
+Include spines.conf
+SwitchName=island Nodes=n9
+"""
+SPINES = """\
+SwitchName=spine1 Switches=leaf[1-2]
+SwitchName=spine2 Switches=leaf3
+SwitchName=top Switches=spine[1-2]
+"""
+
+
+def summarise(nodes, text=TREE, status=0):
+    Path("etc").mkdir()
+    Path("etc/topology.conf").write_text(text, newline="\r\n")
+    Path("etc/spines.conf").write_text(SPINES)
+    job = write_job("in", [], [application(0, 100, node) for node in nodes])
+    return replay(job, "--json", "--topology", "etc/topology.conf", status=status)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        (["n1"], {"switches": 1, "switch_names": "leaf1", "diameter_hops": 0}),
+        (["n1", "n2"], {"switches": 1, "switch_names": "leaf1", "diameter_hops": 2}),
+        (["n1", "n2", "n3"], {"switches": 2, "switch_names": "leaf[1-2]", "diameter_hops": 4}),
+        (
+            ["n2", "n4", "x1"],
+            {"switches": 2, "switch_names": "leaf[1,3]", "diameter_hops": 6, "unknown_nodes": 1},
+        ),
+        (["n1", "n9"], {"switches": 2, "switch_names": "island,leaf1"}),
+    ],
+)
+def test_switches_and_hops(nodes, expected):
+    (row,) = json.loads(summarise(nodes).stdout)
+    assert {
+        key.removeprefix("topology_"): v for key, v in row.items() if key.startswith("topology_")
+    } == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\nSwitchName=s Nodes=n[1-\n", "topology.conf, line 2: host list 'n[1-'"),
+        ("Nodes=n1\n", "line 1: Nodes= needs a SwitchName="),
+        ("SwitchName=s Node=n1\n", "the key Node is none of"),
+        ("Include topology.conf\n", "nests deeper"),
+        ("# nothing\n", "names no nodes"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line(text, message):
+    assert message in summarise(["n1"], text, status=1).stderr
