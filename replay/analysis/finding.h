@@ -9,6 +9,7 @@ struct finding_place {
     const struct lane *lane;
     int gpu;                /* -1: the node as a whole */
     int64_t from_ms, to_ms; /* Unix time, within the job's selected span */
+    double energy_j;        /* its part of the finding's */
 };
 
 struct finding {
