@@ -1,60 +1,55 @@
 #include "replay/source/csv.h"
 
-#include "replay/model/ear_columns.h"
+#include "replay/base/file.h"
+#include "replay/source/csv_file.h"
 
-#include <stdio.h>
-
-static void read_field(const char *field, int column, struct lane_key *key, struct record *record)
+/* Whether a file's name is like those that EAR and users give to loops and applications. */
+static bool is_named_as_ear(const char *path)
 {
-    uint64_t whole = strtoull(field, NULL, 10);
-    if (column >= 0 && column < SLOT_COUNT && *field) {
-        enum value_type type = catalogue_at((unsigned)column)->type;
-        record_set(record, (unsigned)column,
-                   type == TYPE_TEXT   ? (union value){.text = field}
-                   : type == TYPE_REAL ? (union value){.real = strtod(field, NULL)}
-                                       : (union value){.natural = whole});
+    static const char *const endings[] = {"loops.csv", "_apps.csv", ".time.csv"};
+    const char *name = file_base_name(path);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        const char *found = strcasestr(name, endings[i]);
+        const char *rest = found ? found + strlen(endings[i]) : NULL;
+        if (rest && (*rest == '\0' || strstr(".gz.zst.xz.bz2", rest)))
+            return true;
     }
-    key->job = column == COLUMN_JOB ? whole : key->job;
-    key->step = column == COLUMN_STEP ? (uint32_t)whole : key->step;
-    key->app = column == COLUMN_APP ? whole : key->app;
-    key->node = column == COLUMN_NODE ? field : key->node;
-    if (column == COLUMN_TIME || column == COLUMN_TIME_MS)
-        record->time_ms = (int64_t)whole * (column == COLUMN_TIME ? 1000 : 1);
+    return strncmp(name, "dcgmi", strlen("dcgmi")) == 0 && text_ends_with(name, ".csv");
+}
+
+static bool load_file(struct csv_reader *reader, const struct input *file, struct csv_damage *damage,
+                      struct reporter *reporter, struct error *error)
+{
+    struct error why = {0};
+    enum csv_verdict verdict = csv_reader_read(reader, file->path, &why);
+    if (verdict == CSV_FAILED || (file->named && verdict >= CSV_FOREIGN))
+        return error_set(error, "%s", why.text);
+    if (verdict == CSV_READ)
+        csv_damage_report(damage, file->path, reporter);
+    else if (verdict == CSV_EMPTY && file->named)
+        reporter_say(reporter, REPORT_WARNING, "%s is empty", file->path);
+    else if (verdict == CSV_UNUSABLE || (verdict == CSV_FOREIGN && is_named_as_ear(file->path)))
+        reporter_say(reporter, REPORT_DAMAGE, "%s; skipped the file", why.text);
+    return true;
 }
 
 bool csv_load(struct dataset *dataset, const struct input *files, size_t count, enum origin origin,
               struct error *error)
 {
+    if (count == 0)
+        return true;
+    struct csv_sink sink = {.dataset = dataset, .origin = origin};
+    struct csv_damage damage = {0};
+    struct csv_reader *reader = csv_reader_create(&sink, &damage);
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {
-        FILE *file = fopen(files[i].path, "re");
-        if (!file)
-            return error_set(error, "cannot read %s", files[i].path);
-        char *line = NULL;
-        size_t size = 0;
-        size_t width = 0;
-        int columns[COLUMN_END];
-        bool ours = getline(&line, &size, file) > 0 && strstr(line, "JOBID") && strstr(line, "NODENAME");
-        enum record_kind kind = ours && strstr(line, "EVENT_TYPE")  ? RECORD_EVENT
-                                : ours && strstr(line, "TIMESTAMP") ? RECORD_LOOP
-                                                                    : RECORD_APPLICATION;
-        for (char *rest = line; ours && rest && width < COLUMN_END;)
-            columns[width++] = ear_column_find(strsep(&rest, ";\n"));
-        while (ours && done && getline(&line, &size, file) > 0) {
-            struct lane_key key = {.node = ""};
-            struct record record;
-            struct lane *lane;
-            record_clear(&record);
-            char *rest = line;
-            for (size_t k = 0; k < width && rest; k++)
-                read_field(strsep(&rest, ";\n"), columns[k], &key, &record);
-            done = dataset_lane(dataset, &key, origin, &lane, error);
-            if (done && lane)
-                dataset_add(dataset, lane, kind, &record, 0);
-        }
-        free(line);
-        fclose(file);
+        reporter_progress(dataset->reporter, "reading CSV files", i, count);
+        done = load_file(reader, &files[i], &damage, dataset->reporter, error);
         dataset_flush(dataset);
     }
+    reporter_progress(dataset->reporter, "reading CSV files", count, count);
+    csv_damage_report_rest(&damage, dataset->reporter);
+    csv_reader_destroy(reader);
+    csv_sink_close(&sink);
     return done;
 }
