@@ -1,48 +1,183 @@
 #include "replay/source/sources.h"
 
+#include "replay/base/process.h"
 #include "replay/source/csv.h"
+#include "replay/source/database_jobs.h"
+#include "replay/source/eacct.h"
 #include "replay/source/timeline.h"
 
-/* Whether the dataset has every job that was asked for, or any job if none was. */
-static bool is_served(const struct dataset *dataset)
+struct search {
+    const struct source_request *request;
+    struct dataset *dataset;
+    struct buffer *advice;
+    struct inputs inputs;
+    ARRAY(struct job_spec) missing; /* the jobs that EAR's database could have, and the dataset lacks */
+    bool database_answered;
+    char *database_failure;
+};
+
+static bool may_be_in_database(const struct selection *selection, const struct job_spec *spec)
 {
-    const struct selection *selection = dataset->selection;
-    for (size_t i = 0; i < selection->jobs.count; i++)
-        if (!dataset_has(dataset, &selection->jobs.items[i]))
-            return false;
-    return dataset->lanes.count > 0;
+    /* Job 0 is how the daemons mark an idle node. */
+    return !spec->has_task && spec->job > 0 && spec->job <= UINT32_MAX &&
+           selection_may_want_job(selection, spec->job);
 }
 
-static bool load_inputs(struct inputs *inputs, struct dataset *dataset, struct error *error)
+/* Lists what is missing. True if the dataset has every job that was asked for, or any job if none was. */
+static bool is_served(struct search *search)
 {
-    struct timeline_source *timelines = timeline_source_create(dataset, false);
+    const struct selection *selection = search->dataset->selection;
+    bool served = search->dataset->lanes.count > 0;
+    search->missing.count = 0;
+    for (size_t i = 0; i < selection->jobs.count; i++) {
+        struct job_spec spec = selection->jobs.items[i];
+        if (!spec.has_step && selection->has_step) {
+            spec.has_step = true;
+            spec.step = selection->step;
+        }
+        if (dataset_has(search->dataset, &spec))
+            continue;
+        served = false;
+        if (may_be_in_database(selection, &spec))
+            *ARRAY_PUSH(&search->missing) = spec;
+    }
+    return served;
+}
+
+static bool load_inputs(struct search *search, struct error *error)
+{
+    struct inputs *inputs = &search->inputs;
+    struct timeline_source *timelines = timeline_source_create(search->dataset, false);
     bool done = timeline_source_read(timelines, &inputs->timelines, error);
     timeline_source_destroy(timelines);
-    done = done && csv_load(dataset, inputs->others.items, inputs->others.count, ORIGIN_CSV, error);
+    done = done && csv_load(search->dataset, inputs->others.items, inputs->others.count, ORIGIN_CSV, error);
     inputs_clear(inputs);
     return done;
 }
 
-static bool load_files(const struct texts *paths, struct dataset *dataset, struct error *error)
+static bool load_paths(struct search *search, struct error *error)
 {
-    struct inputs inputs = {0};
-    bool done = true;
-    for (size_t i = 0; i < paths->count && done; i++)
-        done = inputs_add_path(&inputs, paths->items[i], dataset->reporter, error);
+    const struct texts *paths = search->request->paths;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!inputs_add_path(&search->inputs, paths->items[i], search->dataset->reporter, error))
+            return false;
     if (paths->count == 0)
-        inputs_add_recorded(&inputs, dataset->reporter);
-    done = done && load_inputs(&inputs, dataset, error);
-    if (done && paths->count == 0 && !is_served(dataset)) {
-        inputs_add_working_directory(&inputs, dataset->reporter);
-        done = load_inputs(&inputs, dataset, error);
+        inputs_add_recorded(&search->inputs, search->dataset->reporter);
+    return load_inputs(search, error);
+}
+
+static bool load_working_directory(struct search *search, struct error *error)
+{
+    if (search->request->paths->count > 0)
+        return true;
+    inputs_add_working_directory(&search->inputs, search->dataset->reporter);
+    return load_inputs(search, error);
+}
+
+static bool load_database(struct search *search, struct error *error)
+{
+    if (search->missing.count == 0)
+        return true;
+    struct database *database;
+    struct error cause = {0};
+    enum database_status status =
+        database_open(search->request->database, search->dataset->reporter, &database, &cause);
+    if (status != DATABASE_OPEN) {
+        buffer_format(search->advice, "\n%s", cause.text);
+        search->database_failure = status == DATABASE_FAILED ? text_copy(cause.text) : NULL;
+        return true;
     }
-    inputs_destroy(&inputs);
+    search->database_answered = true;
+    reporter_say(search->dataset->reporter, REPORT_NOTE, "looking in PostgreSQL, %s",
+                 database_describe(database));
+    bool done =
+        database_load_jobs(database, search->dataset, search->missing.items, search->missing.count, error);
+    if (done && !is_served(search) && search->missing.count > 0)
+        buffer_put(search->advice,
+                   "\nPostgreSQL has nothing for this selection. A job appears there about a minute "
+                   "after its start, and sites delete old ones");
+    database_close(database);
     return done;
+}
+
+static void explain_eacct(const char *said, struct buffer *advice)
+{
+    buffer_format(advice, "\neacct found nothing%s%s%s. The usual causes:", said ? " (it said: " : "",
+                  said ? said : "", said ? ")" : "");
+    buffer_put(
+        advice,
+        "\n  - the job is still running: eacct shows a step once it has ended"
+        "\n  - it is someone else's job: eacct shows users only their own"
+        "\n  - EARL was off (srun --ear=on), which leaves no loops"
+        "\n  - the site has loop reporting off (DBReportLoops=0): record with 'module load eas-tools'");
+}
+
+static bool load_eacct(struct search *search, struct error *error)
+{
+    if (search->missing.count == 0 || search->database_answered)
+        return true;
+    char *program = process_find("eacct");
+    if (!program) {
+        buffer_put(search->advice, "\neacct is not on PATH; try 'module load ear'");
+        return true;
+    }
+    if (search->database_failure) {
+        reporter_say(search->dataset->reporter, REPORT_WARNING, "%s", search->database_failure);
+        free(search->database_failure);
+        search->database_failure = NULL;
+    }
+    reporter_say(search->dataset->reporter, REPORT_NOTE, "asking %s", program);
+    bool done = true;
+    bool explained = false;
+    for (size_t i = 0; i < search->missing.count && done; i++) {
+        const struct job_spec *spec = &search->missing.items[i];
+        struct buffer said = {0};
+        done = eacct_load(program, spec, search->request->keep_csv, search->dataset, &said, error);
+        if (done && !explained && !dataset_has(search->dataset, spec)) {
+            explain_eacct(said.data, search->advice);
+            explained = true;
+        }
+        free(said.data);
+    }
+    free(program);
+    return done;
+}
+
+/* In the order of enum origin. Each is tried while a job is missing. */
+static bool (*const sources[])(struct search *search, struct error *error) = {
+    load_paths, load_working_directory, load_database, load_eacct};
+
+static void explain_unasked(const struct search *search)
+{
+    const struct selection *selection = search->dataset->selection;
+    if (selection->jobs.count == 0 && search->request->database)
+        buffer_put(search->advice, "\nthe database is searched only for jobs that -j names");
+    for (size_t i = 0; i < selection->jobs.count; i++) {
+        if (selection->jobs.items[i].has_task && !dataset_has(search->dataset, &selection->jobs.items[i])) {
+            buffer_put(search->advice, "\nEAR's database knows an array task only by its own job id, which "
+                                       "'sacct -j JOB_TASK -o JobIDRaw' shows");
+            return;
+        }
+    }
 }
 
 bool sources_load(const struct source_request *request, struct dataset *dataset, struct buffer *advice,
                   struct error *error)
 {
-    (void)advice;
-    return load_files(request->paths, dataset, error);
+    struct search search = {.request = request, .dataset = dataset, .advice = advice};
+    bool done = true;
+    bool served = false;
+    for (size_t i = 0; i < COUNT_OF(sources) && done && !served; i++) {
+        done = sources[i](&search, error);
+        served = is_served(&search);
+    }
+    if (done && !served)
+        explain_unasked(&search);
+    /* The advice is shown only if nothing at all was found. */
+    if (done && search.database_failure && search.missing.count < dataset->selection->jobs.count)
+        reporter_say(dataset->reporter, REPORT_WARNING, "%s", search.database_failure);
+    inputs_destroy(&search.inputs);
+    free(search.missing.items);
+    free(search.database_failure);
+    return done;
 }
