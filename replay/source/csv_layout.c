@@ -51,6 +51,8 @@ static void choose_readings(struct csv_layout *layout)
             column->reading = by_type[catalogue_at(column->id)->type];
         else if (column->id == COLUMN_UNUSED && column->name && *column->name && layout->kind != RECORD_EVENT)
             column->reading = READ_UNKNOWN;
+        if (column->reading == READ_REAL || column->reading == READ_WHOLE)
+            slotset_add(&layout->numbers, column->id);
     }
 }
 
@@ -65,7 +67,9 @@ static struct csv_layout *add_without(struct csv_layouts *layouts, const struct 
         if (i < first || i >= first + count)
             layout->columns[layout->count++] = from->columns[i];
     layout->guessed = true;
+    layout->numbers = (struct slotset){{0}};
     locate_columns(layout);
+    choose_readings(layout);
     return *ARRAY_PUSH(&layouts->list) = layout;
 }
 

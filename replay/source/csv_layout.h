@@ -3,6 +3,7 @@
 #define EARVIZ_CSV_LAYOUT_H
 
 #include "common/error.h"
+#include "common/slotset.h"
 #include "replay/base/text.h"
 #include "replay/model/ear_columns.h"
 #include "replay/source/csv_fields.h"
@@ -26,6 +27,7 @@ struct csv_layout {
     bool guessed;           /* no header says so, so rows must look just as EAR writes them */
     bool blank_job_type;    /* only for rows whose JOB_TYPE is blank */
     int16_t at[COLUMN_END]; /* the position of each column, or -1 */
+    struct slotset numbers; /* the slots of the READ_REAL and READ_WHOLE columns */
     size_t count;
     struct csv_column columns[];
 };

@@ -156,11 +156,26 @@ enum csv_number_status csv_number_read(struct csv_field field, char mark, struct
     return NUMBER_READ;
 }
 
-bool csv_long_real(const struct csv_field *field, char mark, double *value)
+bool csv_other_real(const struct csv_field *field, char mark, double *value)
 {
-    char *end;
-    if (mark != '.')
+    const char *end = field->text + field->length;
+    const char *point = NULL;
+    uint64_t digits = 0;
+    if (field->length == 0)
         return false;
-    *value = strtod(field->text, &end);
-    return end == field->text + field->length;
+    for (const char *at = field->text; at < end; at++) {
+        if (is_digit(*at))
+            digits = digits * 10 + (unsigned)(*at - '0');
+        else if (*at == mark && !point && at > field->text)
+            point = at;
+        else
+            return false;
+    }
+    if (field->length <= COLUMN_MAX_DECIMALS + 1 && digits >> 53 == 0) {
+        *value = (double)digits / column_powers_of_ten[point ? end - point - 1 : 0];
+        return true;
+    }
+    char *stop;
+    *value = strtod(field->text, &stop);
+    return stop == end;
 }

@@ -25,43 +25,48 @@ struct csv_number {
 /* `mark` is the file's decimal mark, '.' or ',', or 0 if unknown. It decides only what could be either. */
 enum csv_number_status csv_number_read(struct csv_field field, char mark, struct csv_number *number);
 
-/* The quick ways, for fields that are not empty. False for anything but digits, and one `mark` in a real. */
-static inline bool csv_plain_natural(const struct csv_field *field, uint64_t *value)
+/*
+ * The quick ways, for fields that are followed by 8 readable bytes. They take only digits, up to 16 in a
+ * natural number, and one `mark` after the first digit of a real.
+ */
+
+/* One to eight digits at once. */
+static inline bool csv_eight_digits(const char *text, size_t count, uint64_t *value)
 {
-    uint64_t sum = 0;
-    for (const char *at = field->text, *end = at + field->length; at < end; at++) {
-        unsigned digit = (unsigned char)*at - (unsigned)'0';
-        if (digit > 9)
-            return false;
-        sum = sum * 10 + digit;
-    }
-    *value = sum;
-    return field->length <= 18;
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t digits = (wire_load((const uint8_t *)text, 8) ^ '0' * each) << (64 - 8 * count);
+    uint64_t pairs = (digits * (10 << 8 | 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t fours = (pairs * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
+    *value = fours * (UINT64_C(10000) << 32 | 1) >> 32;
+    return ((digits | (digits + 6 * each)) & 0xf0 * each) == 0;
 }
 
-/* The slow half of csv_plain_real, for more digits than a double holds. */
-bool csv_long_real(const struct csv_field *field, char mark, double *value);
+static inline bool csv_plain_natural(const struct csv_field *field, uint64_t *value)
+{
+    size_t length = field->length;
+    uint64_t high;
+    if (length - 1 < 8)
+        return csv_eight_digits(field->text, length, value);
+    if (length - 1 >= 16 || !csv_eight_digits(field->text, length - 8, &high) ||
+        !csv_eight_digits(field->text + length - 8, 8, value))
+        return false;
+    *value += high * 100000000;
+    return true;
+}
+
+/* The slow half of csv_plain_real. */
+bool csv_other_real(const struct csv_field *field, char mark, double *value);
 
 static inline bool csv_plain_real(const struct csv_field *field, char mark, double *value)
 {
-    const char *at = field->text;
-    const char *end = at + field->length;
-    uint64_t sum = 0;
-    unsigned digit;
-    for (; at < end && (digit = (unsigned char)*at - (unsigned)'0') <= 9; at++)
-        sum = sum * 10 + digit;
-    if (at < end && (at == field->text || *at++ != mark))
-        return false;
-    size_t decimals = (size_t)(end - at);
-    for (; at < end; at++) {
-        if ((digit = (unsigned char)*at - (unsigned)'0') > 9)
-            return false;
-        sum = sum * 10 + digit;
-    }
-    if (field->length > 19 || sum >> 53)
-        return csv_long_real(field, mark, value);
+    size_t point = (size_t)field->length - 7;
+    uint64_t whole;
+    uint64_t millionths;
+    if (point - 1 >= 8 || field->text[point] != mark || !csv_eight_digits(field->text, point, &whole) ||
+        !csv_eight_digits(field->text + point + 1, 6, &millionths))
+        return csv_other_real(field, mark, value);
     /* Both numbers are exact, so the one division rounds correctly. */
-    *value = (double)(int64_t)sum / column_powers_of_ten[decimals];
+    *value = (double)(int64_t)(whole * 1000000 + millionths) / 1e6;
     return true;
 }
 

@@ -35,6 +35,11 @@ void csv_row_describe(const struct csv_row *row, struct csv_remark remark, char 
              whole ? "" : "...", remark.cause);
 }
 
+static bool has_marks(const struct csv_field *field)
+{
+    return memchr(field->text, '.', field->length) || memchr(field->text, ',', field->length);
+}
+
 /* Learns the decimal mark from the row's numbers. False if they contradict each other. */
 static bool survey(struct csv_row *row)
 {
@@ -45,8 +50,7 @@ static bool survey(struct csv_row *row)
         struct csv_number number;
         bool numeric =
             column->reading == READ_REAL || column->reading == READ_WHOLE || column->id == COLUMN_TIME;
-        uint64_t plain;
-        if (!numeric || csv_plain_natural(&row->fields[i], &plain) ||
+        if (!numeric || !has_marks(&row->fields[i]) ||
             csv_number_read(row->fields[i], 0, &number) != NUMBER_READ || !number.shown_mark)
             continue;
         if (shown && shown != number.shown_mark)
@@ -64,7 +68,7 @@ static bool survey(struct csv_row *row)
 /* The slow way, for any spelling. *present is false for a blank. */
 static bool read_number(struct csv_row *row, size_t at, struct csv_number *number, bool *present)
 {
-    if (!row->surveyed && !survey(row))
+    if (!row->surveyed && has_marks(&row->fields[at]) && !survey(row))
         return false;
     enum csv_number_status status = csv_number_read(row->fields[at], row->mark, number);
     *present = status == NUMBER_READ;
@@ -78,7 +82,7 @@ static bool read_number(struct csv_row *row, size_t at, struct csv_number *numbe
 static bool read_exact(struct csv_row *row, size_t at, struct csv_number *number)
 {
     bool present;
-    if (row->fields[at].length > 0 && csv_plain_natural(&row->fields[at], &number->magnitude)) {
+    if (csv_plain_natural(&row->fields[at], &number->magnitude)) {
         *number = (struct csv_number){
             .real = (double)number->magnitude, .magnitude = number->magnitude, .whole = true};
         return true;
@@ -241,17 +245,20 @@ static bool read_slots(struct csv_row *row, char mark)
 {
     const struct csv_column *columns = row->layout->columns;
     const struct csv_field *fields = row->fields;
-    record_clear(&row->record);
+    union value *values = row->record.values;
+    row->record.time_ms = 0;
+    row->record.present = row->layout->numbers;
     row->text_count = 0;
     for (size_t at = 0, count = row->layout->count; at < count; at++) {
-        union value value;
         unsigned reading = columns[at].reading;
-        if (reading == READ_NOTHING || fields[at].length == 0)
+        unsigned slot = columns[at].id;
+        if (reading == READ_WHOLE  ? csv_plain_natural(&fields[at], &values[slot].natural)
+            : reading == READ_REAL ? csv_plain_real(&fields[at], mark, &values[slot].real)
+                                   : reading == READ_NOTHING)
             continue;
-        if (reading == READ_WHOLE ? csv_plain_natural(&fields[at], &value.natural)
-                                  : reading == READ_REAL && csv_plain_real(&fields[at], mark, &value.real))
-            record_set(&row->record, columns[at].id, value);
-        else if (!read_other(row, at))
+        if (reading != READ_UNKNOWN)
+            slotset_remove(&row->record.present, slot);
+        if (fields[at].length > 0 && !read_other(row, at))
             return false;
     }
     return true;
