@@ -1,7 +1,106 @@
+#include "replay/base/file.h"
 #include "replay/command/commands.h"
+#include "replay/command/pictures.h"
+#include "replay/output/canvas.h"
+
+#include <string.h>
+
+/* A picture's path is `before`, its name and `after`. */
+struct naming {
+    char *before, *after;
+    const char *exact; /* the path of a lone figure, if -o names a file in full */
+};
+
+static bool refuse_other_formats(const char *output, struct error *error)
+{
+    static const char *const others[] = {".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".eps", ".ps"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_ends_with(output, others[i]))
+            return error_usage(error, "-o %s: pictures are written as .png, .pdf or .svg", output);
+    return true;
+}
+
+/* As ear-job-visualizer does: `x.pdf` gives runtime_NAME-x.pdf. A directory in front stays there. */
+static struct naming read_naming(const char *output)
+{
+    if (!output)
+        return (struct naming){text_copy("runtime_"), text_copy(".png"), NULL};
+    if (strcmp(output, "-") == 0)
+        return (struct naming){text_copy("-"), text_copy(""), output};
+    if (text_ends_with(output, "/") || file_is_directory(output))
+        return (struct naming){file_join(output, "runtime_"), text_copy(".png"), NULL};
+    const char *base = file_base_name(output);
+    bool has_extension = false;
+    for (enum canvas_format format = 0; format < CANVAS_FORMAT_COUNT; format++)
+        has_extension |= text_ends_with(base, canvas_extensions[format]);
+    bool has_stem = !has_extension || strrchr(base, '.') > base;
+    return (struct naming){text_format("%.*sruntime_", (int)(base - output), output),
+                           text_format("%s%s%s", has_stem ? "-" : "", base, has_extension ? "" : ".png"),
+                           has_extension && has_stem ? output : NULL};
+}
+
+static char *figure_path(const struct naming *naming, const char *name)
+{
+    return naming->exact ? text_copy(naming->exact)
+                         : text_format("%s%s%s", naming->before, name, naming->after);
+}
+
+static bool draw_overview(struct session *session, const struct job *job, const struct naming *naming,
+                          struct error *error)
+{
+    struct summary summary;
+    session_summarise(session, job, &summary);
+    char *path = figure_path(naming, "overview");
+    bool done = produce_overview(session, &summary, path, error);
+    free(path);
+    summary_destroy(&summary);
+    return done;
+}
+
+static bool draw_comparison(struct session *session, const struct job *job, const struct naming *naming,
+                            struct error *error)
+{
+    struct job_spec spec = session->options->compare;
+    struct selection selection = session->options->selection;
+    selection.jobs.items = &spec;
+    selection.jobs.count = 1;
+    const struct view *other = session_load(session, &selection, error);
+    char *path = figure_path(naming, "comparison");
+    bool done = other && produce_comparison(session, job, other->jobs, path, error);
+    free(path);
+    return done;
+}
+
+static bool draw(struct session *session, const struct job *job, const struct naming *naming,
+                 struct error *error)
+{
+    const struct options *options = session->options;
+    if (options->has_compare)
+        return draw_comparison(session, job, naming, error);
+    if (job->group.loop_count == 0)
+        return error_set(error,
+                         "the job has no loop records to draw; it may have been too short, or run with "
+                         "EARL_REPORT_LOOPS=0. --format summary shows what there is");
+    if (options->metrics.count == 0)
+        return draw_overview(session, job, naming, error);
+    return pictures_write_each(session, job, naming->before, naming->after, error);
+}
 
 bool command_runtime(struct session *session, struct error *error)
 {
-    (void)session;
-    return error_set(error, "runtime is not built yet");
+    const struct options *options = session->options;
+    const char *output = options->output;
+    bool piped = output && strcmp(output, "-") == 0;
+    if (piped && options->metrics.count > 1 && !options->has_compare)
+        return error_usage(error, "-o - takes one picture; name one metric");
+    if (output && !refuse_other_formats(output, error))
+        return false;
+    const struct job *job = session_load_job(session, error);
+    if (!job)
+        return false;
+    struct naming naming = read_naming(output);
+    bool done = draw(session, job, &naming, error);
+    free(naming.before);
+    free(naming.after);
+    return done && (staging_count(session->staging) > 0 || error_set(error, "no picture was drawn"));
 }

@@ -1,0 +1,293 @@
+#include "replay/command/pictures.h"
+
+#include "replay/command/commands.h"
+#include "replay/output/caption.h"
+#include "replay/output/figure.h"
+
+#include <string.h>
+
+static bool has_measure(const struct measures *measures, const char *name)
+{
+    for (size_t i = 0; i < measures->count; i++)
+        if (strcmp(measures->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The configuration may have relabelled the metric, or given its name to another column. */
+static void add_metrics_of(const struct session *session, const struct job *job, struct measures *measures)
+{
+    const struct metric *metrics[GRID_MAX_OVERVIEW];
+    size_t count = grid_choose_metrics(job, metrics);
+    for (size_t i = 0; i < count; i++) {
+        struct measure measure;
+        struct error ignored = {0};
+        if (!config_measure(&session->config, metrics[i]->name, job->extras, &measure, &ignored) ||
+            measure.count == 0 || catalogue_at(measure.slots[0]) != metrics[i])
+            measure = measure_of_metric(metrics[i]);
+        *ARRAY_PUSH(measures) = measure;
+    }
+}
+
+bool pictures_choose_measures(const struct session *session, const struct job *job, struct measures *measures,
+                              struct error *error)
+{
+    const struct texts *names = &session->options->metrics;
+    *measures = (struct measures){0};
+    if (names->count == 0)
+        add_metrics_of(session, job, measures);
+    for (size_t i = 0; i < names->count; i++) {
+        struct measure measure;
+        if (!config_measure(&session->config, names->items[i], job->extras, &measure, error))
+            return false;
+        if (!has_measure(measures, measure.name))
+            *ARRAY_PUSH(measures) = measure;
+    }
+    return true;
+}
+
+/* The grids of one job. */
+struct run {
+    struct grid_tracks tracks;
+    ARRAY(struct grid) grids;
+};
+
+static void run_close(struct run *run)
+{
+    for (size_t i = 0; i < run->grids.count; i++)
+        grid_close(&run->grids.items[i]);
+    free(run->grids.items);
+    grid_tracks_close(&run->tracks);
+}
+
+/* Gives each run a grid for every measure that any of them has, and warns of the others. */
+static void open_grids(const struct session *session, struct run *runs, size_t run_count,
+                       const struct measures *measures)
+{
+    for (size_t i = 0; i < measures->count; i++) {
+        size_t rows = 0;
+        for (struct run *run = runs; run < runs + run_count; run++) {
+            /* Each job numbers the columns that the catalogue does not know in its own way. */
+            struct measure measure = measures->items[i];
+            struct error ignored = {0};
+            if (run > runs && measure.count > 0 && measure.slots[0] >= SLOT_EXTRA &&
+                !config_measure(&session->config, measure.name, run->tracks.job->extras, &measure, &ignored))
+                measure.count = 0;
+            struct grid *grid = ARRAY_PUSH(&run->grids);
+            grid_open(grid, &run->tracks, &measure, 1);
+            rows += grid->row_count;
+        }
+        if (rows > 0)
+            continue;
+        for (struct run *run = runs; run < runs + run_count; run++)
+            grid_close(&run->grids.items[--run->grids.count]);
+        const struct measure *measure = &measures->items[i];
+        bool zeros = measure->count > 0 && slotset_has(&runs->tracks.job->group.present, measure->slots[0]);
+        reporter_say(session->reporter, REPORT_WARNING, "%s is not drawn: %s", measure->name,
+                     !zeros                        ? "the loop records do not hold it"
+                     : measure->scope == SCOPE_GPU ? "all GPU values are zero, as on nodes without GPUs"
+                                                   : "all socket values are zero");
+    }
+}
+
+/* The time axes of all runs are as long as the longest needs. */
+static void fill_grids(const struct session *session, struct run *runs, size_t run_count,
+                       const struct figure_shape *shape)
+{
+    int64_t span_ms = 1;
+    for (struct run *run = runs; run < runs + run_count; run++)
+        span_ms = MAX_OF(span_ms, run->tracks.job->group.to_ms - run->tracks.job->group.from_ms);
+    for (struct run *run = runs; run < runs + run_count; run++) {
+        int64_t from_ms = run->tracks.job->group.from_ms;
+        for (size_t i = 0; i < run->grids.count; i++)
+            run->grids.items[i].most_bands = shape->most_bands;
+        grid_fill(run->grids.items, run->grids.count,
+                  (struct grid_window){from_ms, from_ms + span_ms, shape->columns}, session->options->threads,
+                  session->reporter);
+    }
+}
+
+static struct scale choose_scale(const struct session *session, const struct grid *const *grids, size_t count)
+{
+    const struct options *options = session->options;
+    if (options->manual_range && !grids[0]->measure.has_range)
+        reporter_say(session->reporter, REPORT_WARNING,
+                     "the configuration has no range for %s, so its colours follow the data",
+                     grids[0]->measure.name);
+    return scale_fit(grids, count, options->aggregate, options->manual_range);
+}
+
+/* What the notes say of the values goes to the user as well, who may not look closely. */
+static void add_panel(const struct session *session, struct figure *figure, struct panel panel,
+                      const char *prefix)
+{
+    figure->panels[figure->panel_count++] = panel;
+    size_t told = figure->notes.count;
+    caption_note_values(&figure->notes, prefix, panel.grid, &panel.scale);
+    for (; told < figure->notes.count; told++)
+        reporter_say(session->reporter, panel.scale.above || panel.scale.below ? REPORT_WARNING : REPORT_NOTE,
+                     "%s", figure->notes.items[told]);
+}
+
+static bool write_figure(struct session *session, struct figure *figure, const char *path,
+                         struct error *error)
+{
+    enum canvas_format format = CANVAS_PNG;
+    for (enum canvas_format other = 0; other < CANVAS_FORMAT_COUNT; other++)
+        if (text_ends_with(path, canvas_extensions[other]))
+            format = other;
+    FILE *stream = staging_open(session->staging, path, error);
+    bool done = stream && figure_write(figure, format, stream, error) &&
+                staging_close(session->staging, stream, error);
+    figure_destroy(figure);
+    return done;
+}
+
+/* Adds what is said of a run as a whole, of which the figure shows `count` grids. */
+static void describe_run(const struct session *session, struct figure *figure, const struct grid *grids,
+                         size_t count, const char *prefix)
+{
+    char *facts = caption_job(grids->tracks->job);
+    char *subtitle = text_format("%s%s", prefix, facts);
+    texts_add(&figure->subtitles, subtitle);
+    free(subtitle);
+    free(facts);
+    caption_note_job(&figure->notes, prefix, grids->tracks);
+    caption_note_reduction(&figure->notes, "", grids, count, session->options->aggregate);
+}
+
+/* Chooses the measures and opens their grids. Close the runs in any case. */
+static bool open_runs(const struct session *session, struct run *runs, const struct job *const *jobs,
+                      size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = (struct run){0};
+        grid_tracks_open(&runs[i].tracks, jobs[i]);
+    }
+    struct measures measures;
+    bool done = pictures_choose_measures(session, jobs[jobs[0]->group.loop_count > 0 ? 0 : count - 1],
+                                         &measures, error);
+    if (done)
+        open_grids(session, runs, count, &measures);
+    free(measures.items);
+    return done;
+}
+
+static bool write_single(struct session *session, const struct grid *grid, const char *before,
+                         const char *after, struct error *error)
+{
+    const char *title = session->options->title;
+    const struct measure *measure = &grid->measure;
+    struct figure figure = {.shape = &FIGURE_SINGLE};
+    figure.title = title && *title
+                       ? text_format("%s: %s", title, measure->label)
+                       : text_format("%s, job %s", measure->label, caption_job_id(grid->tracks->job).text);
+    add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), NULL}, "");
+    describe_run(session, &figure, grid, 1, "");
+
+    /* Users' configurations name the measures. */
+    char *name = text_printable(measure->name, false);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    char *path = strcmp(before, "-") == 0 ? text_copy("-") : text_format("%s%s%s", before, name, after);
+    bool done = write_figure(session, &figure, path, error);
+    free(path);
+    free(name);
+    return done;
+}
+
+bool pictures_write_each(struct session *session, const struct job *job, const char *before,
+                         const char *after, struct error *error)
+{
+    struct run run;
+    bool done = open_runs(session, &run, &job, 1, error);
+    if (done)
+        fill_grids(session, &run, 1, &FIGURE_SINGLE);
+    for (size_t i = 0; done && i < run.grids.count; i++)
+        done = write_single(session, &run.grids.items[i], before, after, error);
+    run_close(&run);
+    return done;
+}
+
+/* A figure with nothing on it is not written, but it need not keep a summary or a trace from the user. */
+static bool is_empty(const struct session *session, const struct run *run)
+{
+    if (run->grids.count == 0)
+        reporter_say(session->reporter, REPORT_WARNING, "no picture: there are no loop values to draw");
+    return run->grids.count == 0;
+}
+
+static bool check_room(const struct run *runs, size_t run_count, struct error *error)
+{
+    return runs->grids.count * run_count <= FIGURE_MAX_PANELS ||
+           error_usage(error, "one figure holds at most %zu metrics; name fewer with -m",
+                       FIGURE_MAX_PANELS / run_count);
+}
+
+static bool write_overview(struct session *session, struct run *run, const struct summary *summary,
+                           const char *path, struct error *error)
+{
+    const char *title = session->options->title;
+    struct figure figure = {.shape = run->grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED,
+                            .findings = &summary->findings};
+    figure.title =
+        title && *title ? text_copy(title) : text_format("Job %s", caption_job_id(summary->job).text);
+    fill_grids(session, run, 1, figure.shape);
+    for (const struct grid *grid = run->grids.items; grid < run->grids.items + run->grids.count; grid++)
+        add_panel(session, &figure,
+                  (struct panel){grid, choose_scale(session, &grid, 1), text_copy(grid->measure.label)}, "");
+    describe_run(session, &figure, run->grids.items, run->grids.count, "");
+    return write_figure(session, &figure, path, error);
+}
+
+bool produce_overview(struct session *session, const struct summary *summary, const char *path,
+                      struct error *error)
+{
+    struct run run;
+    bool done = open_runs(session, &run, &summary->job, 1, error) && check_room(&run, 1, error) &&
+                (is_empty(session, &run) || write_overview(session, &run, summary, path, error));
+    run_close(&run);
+    return done;
+}
+
+static bool write_comparison(struct session *session, struct run runs[2], const char *path,
+                             struct error *error)
+{
+    const char *title = session->options->title;
+    struct phrase ids[] = {caption_job_id(runs[0].tracks.job), caption_job_id(runs[1].tracks.job)};
+    char *prefixes[] = {text_format("Job %s: ", ids[0].text), text_format("Job %s: ", ids[1].text)};
+    struct figure figure = {.shape = &FIGURE_PAIRED};
+    figure.title = title && *title ? text_copy(title)
+                                   : text_format("Jobs %s and %s on common scales", ids[0].text, ids[1].text);
+    fill_grids(session, runs, 2, figure.shape);
+    for (size_t i = 0; i < runs->grids.count; i++) {
+        const struct grid *pair[] = {&runs[0].grids.items[i], &runs[1].grids.items[i]};
+        struct scale scale = choose_scale(session, pair, 2);
+        for (size_t side = 0; side < 2; side++) {
+            char *heading = text_format("%s: %s", ids[side].text, pair[side]->measure.label);
+            add_panel(session, &figure, (struct panel){pair[side], scale, heading}, prefixes[side]);
+        }
+    }
+    for (size_t side = 0; side < 2; side++) {
+        describe_run(session, &figure, runs[side].grids.items, runs[side].grids.count, prefixes[side]);
+        free(prefixes[side]);
+    }
+    return write_figure(session, &figure, path, error);
+}
+
+bool produce_comparison(struct session *session, const struct job *first, const struct job *second,
+                        const char *path, struct error *error)
+{
+    /* The rest of what matters would make the page too long for a paper. */
+    enum { MOST_CHOSEN = 5 };
+    struct run runs[2];
+    bool done = open_runs(session, runs, (const struct job *[]){first, second}, 2, error);
+    for (struct run *run = runs; run < runs + 2 && session->options->metrics.count == 0; run++)
+        while (run->grids.count > MOST_CHOSEN)
+            grid_close(&run->grids.items[--run->grids.count]);
+    done = done && check_room(runs, 2, error) &&
+           (is_empty(session, runs) || write_comparison(session, runs, path, error));
+    run_close(&runs[0]);
+    run_close(&runs[1]);
+    return done;
+}
