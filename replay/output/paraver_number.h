@@ -13,14 +13,13 @@ enum {
     PARAVER_NUMBER_BYTES = 24, /* the room that writing a number needs, which is more than it keeps */
 };
 
-/* The eight digits of a number below 1e8 as byte values, the first in the lowest byte. */
+/* The digits of each number below 10000 as byte values, the first in the lowest byte. */
+extern const uint32_t paraver_four_digits[10000];
+
+/* The same for the eight digits of a number below 1e8. */
 static inline uint64_t paraver_spread_digits(uint32_t number)
 {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (pairs - tens * 10) << 8;
+    return paraver_four_digits[number / 10000] | (uint64_t)paraver_four_digits[number % 10000] << 32;
 }
 
 static inline char *paraver_put_digits(char *at, uint64_t digits, unsigned skipped)
