@@ -1,14 +1,294 @@
 #include "replay/analysis/summary.h"
 
+#include "replay/analysis/digest.h"
+#include "replay/analysis/policy.h"
+#include "replay/base/hostlist.h"
+#include "replay/base/parallel.h"
+
+#include <string.h>
+
+/* Bins get coarser as nodes get more, which bounds the memory. */
+enum { ALL_BINS = 1 << 19, FEWEST_BINS = 64, MOST_BINS = 1024 };
+/* EAR's times are whole seconds, so steps that follow each other may seem to overlap by this much. */
+enum { ROUNDING_MS = 2000 };
+
+/* The job's part on one node. */
+struct node_total {
+    struct energy energy;
+    unsigned gpus;
+    bool steps_overlap;
+};
+
+struct work {
+    struct summary *summary;
+    const struct summary_settings *settings;
+    const struct thresholds *thresholds;
+    struct node_total *nodes;
+    struct lane **by_node; /* the job's lanes by node, then start */
+    bool *overlapping;     /* by step */
+    struct binning binning;
+    struct digest *digests; /* of the current step's nodes */
+    size_t digest_count;
+};
+
+static int compare_nodes_and_starts(const void *a, const void *b)
+{
+    const struct lane *x = *(const struct lane *const *)a;
+    const struct lane *y = *(const struct lane *const *)b;
+    return x->node_index != y->node_index ? COMPARE(x->node_index, y->node_index)
+           : x->from_ms != y->from_ms     ? COMPARE(x->from_ms, y->from_ms)
+           : x->key.step != y->key.step   ? COMPARE(x->key.step, y->key.step)
+                                          : COMPARE(x->key.app, y->key.app);
+}
+
+static size_t node_run(struct lane *const *lanes, size_t count)
+{
+    size_t run = 1;
+    while (run < count && lanes[run]->node_index == lanes[0]->node_index)
+        run++;
+    return run;
+}
+
+static int compare_step(const void *id, const void *step)
+{
+    return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
+}
+
+static void mark_overlap(struct work *work, const struct lane *lane)
+{
+    const struct job *job = work->summary->job;
+    const struct step *step =
+        bsearch(&lane->key.step, job->steps, job->step_count, sizeof *step, compare_step);
+    work->overlapping[step - job->steps] = work->nodes[lane->node_index].steps_overlap = true;
+}
+
+static void find_overlaps(struct work *work)
+{
+    const struct group *group = &work->summary->job->group;
+    memcpy(work->by_node, group->lanes, group->lane_count * sizeof(struct lane *));
+    memory_sort(work->by_node, group->lane_count, sizeof(struct lane *), compare_nodes_and_starts);
+    const struct lane *latest = work->by_node[0];
+    for (size_t i = 1; i < group->lane_count; i++) {
+        const struct lane *lane = work->by_node[i];
+        bool same_node = lane->node_index == latest->node_index;
+        if (same_node && lane->key.step != latest->key.step &&
+            MIN_OF(lane->to_ms, latest->to_ms) - lane->from_ms > ROUNDING_MS) {
+            mark_overlap(work, lane);
+            mark_overlap(work, latest);
+        }
+        if (!same_node || lane->to_ms > latest->to_ms)
+            latest = lane;
+    }
+}
+
+static double duration_s(const struct group *group)
+{
+    return (double)(group->to_ms - group->from_ms) / 1000;
+}
+
+static void state_text(struct facts *facts, const char *key, const char *text)
+{
+    if (*text)
+        facts_add_text(facts, key, text);
+}
+
+static void state_group(const struct group *group, const char *const *names, int64_t gpus,
+                        struct facts *facts)
+{
+    struct record context;
+    if (lane_context(group->lanes[0], &context) && record_has(&context, SLOT_ARRAY_TASK)) {
+        facts_add_figure(facts, "array_job", record_number(&context, SLOT_ARRAY_JOB));
+        facts_add_figure(facts, "array_task", record_number(&context, SLOT_ARRAY_TASK));
+    }
+    state_text(facts, "user", group->user);
+    state_text(facts, "account", group->account);
+    state_text(facts, "job_name", group->name);
+    state_text(facts, "policy", group->policy);
+    facts_add_text(facts, "source", origin_name(group->lanes[0]->origin));
+    facts_add_integer(facts, "nodes", (int64_t)group->node_count);
+    char *list = hostlist_compress(names, group->node_count);
+    facts_add_text(facts, "node_list", list);
+    free(list);
+    facts_add_integer(facts, "gpus", gpus);
+    facts_add_integer(facts, "applications", (int64_t)group->lane_count);
+    facts_add_integer(facts, "loops", (int64_t)group->loop_count);
+    if (group->from_ms > 0) {
+        facts_add_number(facts, "start_time", (double)group->from_ms / 1000);
+        facts_add_number(facts, "end_time", (double)group->to_ms / 1000);
+    }
+    facts_add_figure(facts, "duration_s", duration_s(group));
+    facts_add_figure(facts, "node_hours", duration_s(group) * (double)group->node_count / 3600);
+    facts_add_flag(facts, "unfinished", group->unfinished);
+}
+
+/* Averages the nodes' bins, and returns the highest power of all nodes together. */
+static double follow_trends(const struct work *work, struct step_summary *step)
+{
+    size_t length = step->trend_length = work->binning.count;
+    struct sum {
+        double total, seconds, of_means;
+    }(*sums)[TREND_COUNT] = memory_zeroed(length, sizeof *sums);
+    for (const struct digest *node = work->digests; node < work->digests + work->digest_count; node++) {
+        for (size_t at = 0; at < length; at++) {
+            const struct bin *bin = &node->bins[at];
+            for (unsigned trend = 0; trend < TREND_COUNT; trend++) {
+                if (isnan(bin->means[trend]))
+                    continue;
+                sums[at][trend].total += (double)bin->means[trend] * bin->seconds;
+                sums[at][trend].seconds += bin->seconds;
+                sums[at][trend].of_means += bin->means[trend];
+            }
+        }
+    }
+    double peak_w = 0;
+    step->trends = memory_zeroed(length, sizeof *step->trends);
+    for (size_t at = 0; at < length; at++) {
+        for (unsigned trend = 0; trend < TREND_COUNT; trend++)
+            step->trends[at][trend] = (float)(sums[at][trend].total / sums[at][trend].seconds);
+        peak_w = MAX_OF(peak_w, sums[at][TREND_POWER].of_means);
+    }
+    free(sums);
+    return round(peak_w * 100) / 100;
+}
+
+static void state_source(struct facts *facts, const char *const keys[2], double energy_j, double coverage)
+{
+    if (energy_j > 0) {
+        facts_add_figure(facts, keys[0], energy_j);
+        facts_add_figure(facts, keys[1], fmin(1, coverage));
+    }
+}
+
+static void state_step(struct work *work, struct step_summary *step, bool overlapping)
+{
+    const struct group *group = &step->step->group;
+    struct facts *facts = &step->facts;
+    struct energy energy = {0};
+    struct energy by_applications = {0};
+    struct statistics statistics = {0};
+    const char **names = memory_zeroed(group->node_count, sizeof(char *));
+    int64_t gpus = 0;
+    for (size_t i = 0; i < group->node_count; i++) {
+        struct digest *digest = &work->digests[i];
+        struct node_total *node = &work->nodes[digest->lanes[0]->node_index];
+        names[i] = digest->lanes[0]->key.node;
+        gpus += __builtin_popcount(digest->gpus);
+        node->gpus |= digest->gpus;
+        energy_merge(&node->energy, &digest->energy);
+        energy_merge(&energy, &digest->energy);
+        energy_merge(&by_applications, &digest->by_applications);
+        statistics_absorb(&statistics, &digest->statistics);
+    }
+    facts_add_integer(facts, "job_id", (int64_t)step->step->job->id);
+    facts_add_integer(facts, "step_id", step->step->id);
+    state_group(group, names, gpus, facts);
+    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->thresholds->shortest_s);
+    facts_add_flag(facts, "steps_overlap", overlapping);
+    energy_state(&energy, group->node_count, duration_s(group), overlapping, facts);
+    double peak_w = follow_trends(work, step);
+    if (peak_w > 0)
+        facts_add_figure(facts, "power_peak_w", peak_w);
+    double node_s = duration_s(group) * (double)group->node_count;
+    state_source(facts, (const char *[]){"energy_loops_j", "energy_loops_coverage"}, energy.loops_j,
+                 energy.loops_s / node_s);
+    state_source(facts, (const char *[]){"energy_applications_j", "energy_applications_coverage"},
+                 by_applications.total_j, by_applications.covered_s / node_s);
+    if (!work->settings->findings_only)
+        policy_state(group, facts);
+    statistics_state(&statistics, step->step->job->extras, group->node_count, duration_s(group), facts);
+    free(statistics.items);
+    free(names);
+}
+
+static void digest_node(void *context, size_t index)
+{
+    struct work *work = context;
+    reporter_progress(work->settings->reporter, "summarising", index, work->digest_count);
+    digest_compute(&work->digests[index], &work->binning, work->thresholds, !work->settings->findings_only);
+}
+
+static void summarise_step(struct work *work, size_t index)
+{
+    struct step_summary *step = &work->summary->steps[index];
+    step->step = &work->summary->job->steps[index];
+    const struct group *group = &step->step->group;
+    size_t most_bins = MIN_OF(MAX_OF(ALL_BINS / group->node_count, (size_t)FEWEST_BINS), (size_t)MOST_BINS);
+    size_t records = (size_t)MAX_OF(group->loop_count, group->lane_count) / group->node_count;
+    work->binning = (struct binning){group->from_ms, group->to_ms, MIN_OF(records, most_bins)};
+    work->digests = memory_zeroed(group->node_count, sizeof *work->digests);
+    work->digest_count = group->node_count;
+    for (size_t node = 0, first = 0; node < group->node_count; first += work->digests[node++].lane_count) {
+        work->digests[node].lanes = group->lanes + first;
+        work->digests[node].lane_count = node_run(group->lanes + first, group->lane_count - first);
+    }
+    parallel_for(work->settings->threads, group->node_count, digest_node, work);
+    reporter_progress(work->settings->reporter, "summarising", 1, 1);
+    state_step(work, step, work->overlapping[index]);
+    /*RULES*/
+    for (size_t node = 0; node < group->node_count; node++)
+        digest_destroy(&work->digests[node]);
+    free(work->digests);
+}
+
+/* Where steps overlap, the node is read again with all of them together, so that nothing counts twice. */
+static void state_job(const struct work *work)
+{
+    const struct job *job = work->summary->job;
+    const struct group *group = &job->group;
+    struct facts *facts = &work->summary->facts;
+    struct energy energy = {0};
+    int64_t gpus = 0;
+    bool overlap = false;
+    for (size_t index = 0, first = 0, count; index < group->node_count; index++, first += count) {
+        struct node_total *node = &work->nodes[index];
+        count = node_run(work->by_node + first, group->lane_count - first);
+        if (node->steps_overlap)
+            node->energy = energy_of_lanes(work->by_node + first, count, false, work->thresholds);
+        energy_merge(&energy, &node->energy);
+        gpus += __builtin_popcount(node->gpus);
+        overlap |= node->steps_overlap;
+    }
+    facts_add_integer(facts, "job_id", (int64_t)job->id);
+    facts_add_integer(facts, "steps", (int64_t)job->step_count);
+    state_group(group, job->nodes, gpus, facts);
+    facts_add_flag(facts, "steps_overlap", overlap);
+    energy_state(&energy, group->node_count, duration_s(group), false, facts);
+    double peak_w = NAN;
+    for (size_t i = 0; i < job->step_count; i++)
+        peak_w = fmax(peak_w, facts_number(&work->summary->steps[i].facts, "power_peak_w"));
+    facts_add_figure(facts, "power_peak_w", peak_w);
+}
+
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
 {
-    (void)settings;
+    struct thresholds thresholds;
+    if (!settings->prepared)
+        thresholds_read(&thresholds, settings->thresholds);
     *summary = (struct summary){.job = job, .steps = memory_zeroed(job->step_count, sizeof *summary->steps)};
+    struct work work = {.summary = summary,
+                        .settings = settings,
+                        .thresholds = settings->prepared ? settings->prepared : &thresholds,
+                        .nodes = memory_zeroed(job->group.node_count, sizeof *work.nodes),
+                        .by_node = memory_zeroed(job->group.lane_count, sizeof(struct lane *)),
+                        .overlapping = memory_zeroed(job->step_count, sizeof(bool))};
+    find_overlaps(&work);
     for (size_t i = 0; i < job->step_count; i++)
-        summary->steps[i].step = &job->steps[i];
+        summarise_step(&work, i);
+    state_job(&work);
+    /*RANK*/
+    free(work.nodes);
+    free(work.by_node);
+    free(work.overlapping);
 }
 
 void summary_destroy(struct summary *summary)
 {
+    for (size_t i = 0; summary->steps && i < summary->job->step_count; i++) {
+        facts_destroy(&summary->steps[i].facts);
+        free(summary->steps[i].trends);
+    }
     free(summary->steps);
+    facts_destroy(&summary->facts);
+    /*FREE*/
+    *summary = (struct summary){0};
 }

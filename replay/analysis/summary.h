@@ -3,17 +3,35 @@
 #define EARVIZ_SUMMARY_H
 
 #include "replay/analysis/finding.h"
-#include "replay/model/facts.h"
+#include "replay/analysis/thresholds.h"
+
+/* What is followed through time, in the units of the catalogue. */
+enum trend {
+    TREND_POWER,
+    TREND_FREQUENCY,
+    TREND_GFLOPS,
+    TREND_GBS,
+    TREND_MPI,
+    TREND_IO,
+    TREND_GPU_UTIL,
+    TREND_SET_FREQUENCY,
+    TREND_TEMPERATURE,
+    TREND_ACTIVITY, /* for comparing nodes only */
+    TREND_COUNT
+};
 
 struct step_summary {
     const struct step *step;
-    struct facts facts; /* the keys of docs/summary.md, which --json prints */
+    struct facts facts;           /* the keys of docs/summary.md, which --json prints */
+    float (*trends)[TREND_COUNT]; /* means over the nodes, in equal parts of the step; NaN where unknown */
+    size_t trend_length;
 };
 
 struct summary {
     const struct job *job;
     struct step_summary *steps; /* one for each of the job's */
     struct findings findings;   /* of all steps */
+    struct facts facts;         /* the whole job: identity, energy and power, each joule counted once */
 };
 
 struct summary_settings {
@@ -21,6 +39,8 @@ struct summary_settings {
         *thresholds; /* the configuration's "findings", with keys such as "idle-gpu.max_util" */
     unsigned threads;
     struct reporter *reporter;
+    const struct thresholds *prepared; /* if set, replaces `thresholds`: quicker for many jobs */
+    bool findings_only; /* leaves out the statistics and what EAR estimated, and decodes less */
 };
 
 /* The summary lasts as long as the job's view. */

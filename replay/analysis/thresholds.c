@@ -1,0 +1,25 @@
+#include "replay/analysis/thresholds.h"
+
+#include "common/annotate.h"
+
+#include <float.h>
+#include <string.h>
+
+void thresholds_read(struct thresholds *thresholds, const struct facts *section)
+{
+    static const char prefix[] = "sensor.highest.";
+    static const struct facts none;
+    section = section ? section : &none;
+#define X(name, key) thresholds->name = facts_number(section, key);
+    THRESHOLDS(X)
+#undef X
+    for (size_t slot = 0; slot < COUNT_OF(thresholds->highest); slot++)
+        thresholds->highest[slot] = DBL_MAX;
+    for (const struct fact *fact = section->items; fact && fact < section->items + section->count; fact++) {
+        const struct metric *metric = strncmp(fact->key, prefix, strlen(prefix)) == 0
+                                          ? catalogue_by_name(fact->key + strlen(prefix))
+                                          : NULL;
+        if (metric && fact->number > 0)
+            thresholds->highest[metric->slot] = fact->number;
+    }
+}

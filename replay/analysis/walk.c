@@ -1,0 +1,332 @@
+#include "replay/analysis/walk.h"
+
+#include "replay/model/cursor.h"
+
+#include <float.h>
+#include <string.h>
+
+/* A lane that is being read, and its current sample. */
+struct strand {
+    const struct lane *lane;
+    struct cursor *cursor;
+    size_t next_application;
+    struct span span;
+    double *values;
+};
+
+struct walk {
+    struct lane *const *lanes;
+    size_t lane_count, next_lane;
+    bool applications_only;
+    ARRAY(struct strand) strands;
+    int64_t now_ms;
+    struct span merged;
+    struct implausible implausible;
+    struct columns columns;
+    double lowest[SLOT_COUNT], highest[SLOT_COUNT], values[SLOT_COUNT + 2];
+    const struct lane *decoded_lane; /* whose application `decoded` is */
+    size_t decoded_index;
+    struct record decoded;
+    bool decoded_by_daemon;
+};
+
+/* Without EARL, releases from 5.2 hold the node daemon's values in columns of their own. */
+static bool adopt_daemon_values(struct record *record)
+{
+    static const uint16_t pairs[][2] = {
+        {SLOT_DC_POWER, SLOT_DAEMON_DC_POWER},     {SLOT_PCK_POWER, SLOT_DAEMON_PCK_POWER},
+        {SLOT_DRAM_POWER, SLOT_DAEMON_DRAM_POWER}, {SLOT_AVG_CPUFREQ, SLOT_DAEMON_AVG_CPUFREQ},
+        {SLOT_DEF_FREQ, SLOT_DAEMON_DEF_FREQ},     {SLOT_ITERATION_TIME, SLOT_DAEMON_TIME}};
+    if (record_number(record, SLOT_DC_POWER) > 0 || !(record_number(record, SLOT_DAEMON_DC_POWER) > 0))
+        return record_number(record, SLOT_EARL_ENABLED) == 0;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (record_number(record, pairs[i][1]) > 0)
+            record_set_number(record, pairs[i][0], record_number(record, pairs[i][1]));
+    return true;
+}
+
+static const struct record *application(struct walk *walk, const struct lane *lane, size_t index)
+{
+    if (index >= lane->applications.count)
+        return NULL;
+    if (walk->decoded_lane != lane || walk->decoded_index != index) {
+        lane_application(lane, index, &walk->decoded);
+        walk->decoded_by_daemon = adopt_daemon_values(&walk->decoded);
+        walk->decoded_lane = lane;
+        walk->decoded_index = index;
+    }
+    return &walk->decoded;
+}
+
+static bool reads_loops(const struct walk *walk, const struct lane *lane)
+{
+    return lane->loops.count > 0 && !walk->applications_only;
+}
+
+static void survey(struct walk *walk, const struct lane *lane)
+{
+    struct columns *columns = &walk->columns;
+    if (reads_loops(walk, lane)) {
+        slotset_merge(&columns->present, &lane->loops.present);
+        slotset_merge(&columns->nonzero, &lane->loops.nonzero);
+        return;
+    }
+    const struct record *record;
+    for (size_t i = 0; (record = application(walk, lane, i)); i++) {
+        slotset_merge(&columns->present, &record->present);
+        SLOTSET_EACH (slot, &record->present)
+            if (catalogue_at(slot)->type != TYPE_TEXT && record->values[slot].natural != 0)
+                slotset_add(&columns->nonzero, slot);
+    }
+}
+
+static void add_columns(struct walk *walk, bool counts, const struct thresholds *thresholds)
+{
+    struct columns *columns = &walk->columns;
+    SLOTSET_EACH (slot, &columns->nonzero) {
+        const struct metric *metric = catalogue_at(slot);
+        if ((metric->nature == NATURE_COUNT) != counts)
+            continue;
+        walk->lowest[columns->count] = metric->scope == SCOPE_EXTRA ? -DBL_MAX : 0;
+        walk->highest[columns->count] = thresholds->highest[metric->slot];
+        columns->slots[columns->count++] = (uint16_t)slot;
+    }
+}
+
+struct walk *walk_open(struct lane *const *lanes, size_t count, const struct slotset *wanted,
+                       bool applications_only, const struct thresholds *thresholds)
+{
+    struct walk *walk = memory_zeroed(1, sizeof *walk);
+    struct columns *columns = &walk->columns;
+    walk->lanes = lanes;
+    walk->lane_count = count;
+    walk->applications_only = applications_only;
+    for (size_t i = 0; i < count; i++)
+        survey(walk, lanes[i]);
+    columns->gpus = slotset_devices(&columns->nonzero, SCOPE_GPU);
+    for (size_t i = 0; i < SLOTSET_WORDS; i++) {
+        columns->present.words[i] &= wanted->words[i];
+        columns->nonzero.words[i] &= wanted->words[i];
+    }
+    add_columns(walk, false, thresholds);
+    columns->first_count = columns->count;
+    add_columns(walk, true, thresholds);
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        columns->of_slot[slot] = (uint16_t)(columns->count + !slotset_has(&columns->present, slot));
+    for (size_t i = 0; i < columns->count; i++)
+        columns->of_slot[columns->slots[i]] = (uint16_t)i;
+    walk->values[columns->count + 1] = NAN;
+    return walk;
+}
+
+const struct columns *walk_columns(const struct walk *walk)
+{
+    return &walk->columns;
+}
+
+static void drop_strand(struct walk *walk, size_t index)
+{
+    cursor_close(walk->strands.items[index].cursor);
+    free(walk->strands.items[index].values);
+    walk->strands.items[index] = walk->strands.items[--walk->strands.count];
+}
+
+struct implausible walk_close(struct walk *walk)
+{
+    struct implausible implausible = walk->implausible;
+    while (walk->strands.count > 0)
+        drop_strand(walk, 0);
+    free(walk->strands.items);
+    free(walk);
+    return implausible;
+}
+
+static inline void accept(struct walk *walk, struct strand *strand, size_t column, double value)
+{
+    bool plausible = value >= walk->lowest[column] && value <= walk->highest[column];
+    if (__builtin_expect(!plausible, 0) && !isnan(value)) {
+        struct implausible *seen = &walk->implausible;
+        if (seen->count == 0)
+            *seen = (struct implausible){0, walk->columns.slots[column], value, strand->span.begin_ms, 0};
+        seen->count++;
+        seen->to_ms = MAX_OF(seen->to_ms, strand->span.end_ms);
+        value = NAN;
+    }
+    strand->values[column] = value;
+}
+
+static void set_span(struct strand *strand, const struct sample *sample, unsigned basis)
+{
+    double covered_ms = (double)(sample->end_ms - sample->begin_ms);
+    strand->span =
+        (struct span){.begin_ms = sample->begin_ms,
+                      .end_ms = sample->end_ms,
+                      .gap_ms = sample->gap_ms,
+                      .seconds = covered_ms / 1000,
+                      .bridged_s = (double)sample->bridged_ms / 1000,
+                      .count_share = sample->length_ms > 0 ? covered_ms / (double)sample->length_ms : 1,
+                      .records = 1,
+                      .basis = basis,
+                      .values = strand->values};
+}
+
+/* The time that an application record covers: its own length, which is finer than its start and end. */
+static struct sample application_sample(const struct lane *lane, const struct record *record)
+{
+    double start_ms = 1000 * record_number(record, SLOT_EARL_START);
+    bool own_start = start_ms > (double)lane->start_ms && start_ms < (double)lane->end_ms;
+    int64_t begin_ms = own_start ? (int64_t)start_ms : lane->start_ms;
+    double length_ms = 1000 * record_number(record, SLOT_ITERATION_TIME);
+    if (!(length_ms > 0 && length_ms <= (double)(lane->end_ms - begin_ms + 2000)))
+        length_ms = (double)(lane->end_ms - begin_ms);
+    int64_t end_ms = begin_ms + llround(length_ms);
+    return (struct sample){.begin_ms = MAX_OF(begin_ms, lane->from_ms),
+                           .end_ms = lane->to_ms < lane->end_ms ? MIN_OF(end_ms, lane->to_ms) : end_ms,
+                           .length_ms = end_ms - begin_ms};
+}
+
+/* Moves to the lane's next sample. False at its end. */
+static bool advance(struct walk *walk, struct strand *strand)
+{
+    const struct lane *lane = strand->lane;
+    size_t count = walk->columns.count;
+    if (strand->cursor) {
+        const struct sample *sample = cursor_next(strand->cursor);
+        if (!sample)
+            return false;
+        set_span(strand, sample, lane_is_whole_node(lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS);
+        for (size_t i = 0; i < count; i++)
+            accept(walk, strand, i, sample->values[i].real);
+        return true;
+    }
+    for (const struct record *record; (record = application(walk, lane, strand->next_application++));) {
+        struct sample sample = application_sample(lane, record);
+        /* A run may be reported twice, by EARL and by the daemon; a requeued one starts later. */
+        if (sample.end_ms < sample.begin_ms || sample.begin_ms < strand->span.end_ms)
+            continue;
+        set_span(strand, &sample, BASIS_APPLICATIONS | (walk->decoded_by_daemon ? BASIS_WHOLE_NODE : 0));
+        for (size_t i = 0; i < count; i++)
+            accept(walk, strand, i, record_number(record, walk->columns.slots[i]));
+        return true;
+    }
+    return false;
+}
+
+static void add_strand(struct walk *walk)
+{
+    const struct lane *lane = walk->lanes[walk->next_lane++];
+    const struct columns *columns = &walk->columns;
+    struct strand *strand = ARRAY_PUSH(&walk->strands);
+    *strand = (struct strand){.lane = lane, .values = memory_zeroed(columns->count + 2, sizeof(double))};
+    strand->values[columns->count + 1] = NAN;
+    if (reads_loops(walk, lane))
+        strand->cursor = cursor_open(lane, columns->slots, columns->count, CURSOR_REAL);
+    if (walk->lane_count > 1 && !advance(walk, strand))
+        drop_strand(walk, walk->strands.count - 1);
+}
+
+/* Whether a strand has a say in the merged span. */
+static bool takes_part(const struct walk *walk, const struct span *span)
+{
+    return span->begin_ms <= walk->merged.begin_ms &&
+           (span->basis & BASIS_WHOLE_NODE) == (walk->merged.basis & BASIS_WHOLE_NODE);
+}
+
+static double merge_column(const struct walk *walk, size_t column)
+{
+    unsigned slot = walk->columns.slots[column];
+    const struct metric *metric = catalogue_at(slot);
+    double sum = 0;
+    unsigned parts = 0;
+    unsigned nonzero = 0;
+    for (size_t i = 0; i < walk->strands.count; i++) {
+        const struct span *span = &walk->strands.items[i].span;
+        double value = span->values[column];
+        if (!takes_part(walk, span) || isnan(value))
+            continue;
+        if (metric->nature == NATURE_COUNT && span->seconds > 0)
+            value *= span->count_share * walk->merged.seconds / span->seconds;
+        if (slot == SLOT_DC_POWER)
+            value = known(value - columns_gpu_sum(&walk->columns, span->values, SLOT_GPU_POWER));
+        sum += value;
+        parts++;
+        nonzero += value != 0;
+    }
+    bool adds = metric->scope == SCOPE_NODE && (metric->nature != NATURE_LEVEL || slot == SLOT_CPU_UTIL) &&
+                !(walk->merged.basis & BASIS_WHOLE_NODE);
+    return parts == 0 ? NAN : adds || nonzero == 0 ? sum : sum / nonzero;
+}
+
+static void merge_values(struct walk *walk)
+{
+    struct span *merged = &walk->merged;
+    const struct span *last = NULL;
+    unsigned parts = 0;
+    for (size_t i = 0; i < walk->strands.count; i++) {
+        const struct span *span = &walk->strands.items[i].span;
+        if (!takes_part(walk, span))
+            continue;
+        last = span;
+        parts++;
+        merged->basis |= span->basis;
+        merged->records += span->end_ms <= merged->end_ms;
+        merged->gap_ms = MAX_OF(merged->gap_ms, MIN_OF(span->gap_ms, merged->begin_ms - walk->now_ms));
+        if (span->seconds > 0)
+            merged->bridged_s = fmax(merged->bridged_s, span->bridged_s * merged->seconds / span->seconds);
+    }
+    if (parts == 1) {
+        merged->values = last->values;
+        merged->count_share = last->count_share * (last->seconds > 0 ? merged->seconds / last->seconds : 1);
+        return;
+    }
+    merged->shared = !(merged->basis & BASIS_WHOLE_NODE);
+    for (size_t column = 0; column < walk->columns.count; column++)
+        walk->values[column] = merge_column(walk, column);
+    if (span_value(merged, &walk->columns, SLOT_DC_POWER) > 0)
+        walk->values[walk->columns.of_slot[SLOT_DC_POWER]] +=
+            columns_gpu_sum(&walk->columns, walk->values, SLOT_GPU_POWER);
+}
+
+/* Finds the next stretch of time in which no sample begins or ends. */
+static void delimit(struct walk *walk)
+{
+    struct span *merged = &walk->merged;
+    *merged = (struct span){.begin_ms = INT64_MAX,
+                            .end_ms = INT64_MAX,
+                            .count_share = 1,
+                            .basis = BASIS_WHOLE_NODE,
+                            .values = walk->values};
+    for (size_t i = 0; i < walk->strands.count; i++)
+        merged->begin_ms = MIN_OF(merged->begin_ms, walk->strands.items[i].span.begin_ms);
+    merged->begin_ms = MAX_OF(merged->begin_ms, walk->now_ms);
+    for (size_t i = 0; i < walk->strands.count; i++) {
+        const struct span *span = &walk->strands.items[i].span;
+        bool begun = span->begin_ms <= merged->begin_ms;
+        merged->end_ms = MIN_OF(merged->end_ms, begun ? span->end_ms : span->begin_ms);
+        if (begun && !(span->basis & BASIS_WHOLE_NODE))
+            merged->basis = 0;
+    }
+    merged->end_ms = MAX_OF(merged->end_ms, merged->begin_ms);
+    merged->seconds = (double)(merged->end_ms - merged->begin_ms) / 1000;
+}
+
+const struct span *walk_next(struct walk *walk)
+{
+    if (walk->lane_count == 1) {
+        if (walk->next_lane == 0)
+            add_strand(walk);
+        return advance(walk, walk->strands.items) ? &walk->strands.items->span : NULL;
+    }
+    for (size_t i = walk->strands.count; i-- > 0;)
+        if (walk->strands.items[i].span.end_ms <= walk->now_ms && !advance(walk, &walk->strands.items[i]))
+            drop_strand(walk, i);
+    for (delimit(walk);
+         walk->next_lane < walk->lane_count && walk->lanes[walk->next_lane]->from_ms < walk->merged.end_ms;
+         delimit(walk))
+        add_strand(walk);
+    if (walk->strands.count == 0)
+        return NULL;
+    merge_values(walk);
+    walk->now_ms = walk->merged.end_ms;
+    return &walk->merged;
+}
