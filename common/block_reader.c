@@ -193,6 +193,15 @@ static bool read_column(struct block_reader *reader, size_t index, size_t rows)
 bool block_reader_next(struct block_reader *reader, struct block_chunk *chunk)
 {
     size_t rows = MIN_OF(reader->rows_left, reader->chunk_rows);
+    /* Where many readers take turns, each column's bytes have left the cache: ask for them all at once. */
+    for (size_t i = 0; i < reader->count && rows > 0; i++) {
+        const struct column_reader *column = &reader->wanted[i].column;
+        if (reader->wanted[i].found && column->low) {
+            __builtin_prefetch(column->low + column->low_at / 8);
+            __builtin_prefetch(column->low + (column->low_at + rows * column->low_bits) / 8);
+            __builtin_prefetch(column->high.at);
+        }
+    }
     bool valid = rows == 0 || read_times(reader, rows);
     for (size_t i = 0; i < reader->count && valid && rows > 0; i++)
         valid = read_column(reader, i, rows);

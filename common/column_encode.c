@@ -85,15 +85,18 @@ struct plan {
 };
 
 /* Chooses how many low bits of each residual bypass zstd, from an estimate of what zstd makes of the rest. */
-static void plan_split(struct plan *plan, size_t count)
+static void plan_split(struct plan *plan, size_t rows)
 {
+    uint64_t all = 0;
+    for (size_t i = 0; i < rows; i++)
+        all |= plan->residuals[i];
+    /* A sample estimates as well. Its stride is a prime, so that it does not keep step with a short cycle. */
+    size_t stride = rows >= 200 ? 5 : 1;
+    size_t count = 0;
     /* Two histograms, so that neighbours of equal length do not wait on each other's increment. */
     uint32_t lengths[2][65] = {{0}};
-    uint64_t all = 0;
-    for (size_t i = 0; i < count; i++) {
-        lengths[i & 1][bit_length(plan->residuals[i])]++;
-        all |= plan->residuals[i];
-    }
+    for (size_t i = stride / 2; i < rows; i += stride)
+        lengths[count++ & 1][bit_length(plan->residuals[i])]++;
     unsigned longest = bit_length(all);
     plan->low_bits = longest;
     plan->has_high = false;

@@ -1,6 +1,5 @@
 #include "replay/session.h"
 
-#include "replay/base/hostlist.h"
 #include "replay/source/sources.h"
 
 #include <inttypes.h>
@@ -61,25 +60,6 @@ static void announce(const struct view *view, struct reporter *reporter)
     free(text.data);
 }
 
-/* Names the nodes of a job on which `applies` holds for a lane. */
-static void mention_nodes(const struct job *job, bool (*applies)(const struct lane *lane), const char *what,
-                          struct reporter *reporter)
-{
-    const char **names = memory_zeroed(job->group.node_count, sizeof(char *));
-    for (size_t i = 0; i < job->group.lane_count; i++)
-        if (applies(job->group.lanes[i]))
-            names[job->group.lanes[i]->node_index] = job->group.lanes[i]->key.node;
-    size_t count = 0;
-    for (size_t i = 0; i < job->group.node_count; i++)
-        if (names[i])
-            names[count++] = names[i];
-    char *list = hostlist_compress(names, count);
-    if (count > 0)
-        reporter_say(reporter, REPORT_NOTE, "%.200s%s: %s", list, strlen(list) > 200 ? "..." : "", what);
-    free(list);
-    free(names);
-}
-
 static bool is_unfinished(const struct lane *lane)
 {
     return lane->unfinished;
@@ -117,9 +97,16 @@ const struct view *session_load(struct session *session, const struct selection 
         return NULL;
     warn_of_missing_jobs(load->dataset, session->reporter);
     announce(&load->view, session->reporter);
-    if (load->view.job_count == 1)
-        mention_nodes(load->view.jobs, is_unfinished, "no end was reported: still running, or killed",
-                      session->reporter);
+    uint64_t repeats = load->dataset->workshop.repeats;
+    if (repeats > 0)
+        reporter_say(session->reporter, REPORT_NOTE, "%" PRIu64 " repeated record%s counted once", repeats,
+                     text_plural(repeats));
+    char *unfinished =
+        load->view.job_count == 1 ? job_list_nodes(load->view.jobs, is_unfinished, false) : NULL;
+    if (unfinished)
+        reporter_say(session->reporter, REPORT_NOTE, "no end was reported on %s: still running, or killed",
+                     unfinished);
+    free(unfinished);
     return &load->view;
 }
 

@@ -6,7 +6,7 @@
 #define DIGITS "0123456789"
 #define SEPARATORS ", \t\r\n"
 
-enum { MAX_DIGITS = 18, MAX_BRACKETS = 8 };
+enum { MAX_DIGITS = 18, MAX_BRACKETS = 8, BRIEF_BYTES = 160 };
 
 struct expansion {
     const char *list, *end; /* the whole list, and the end of the part being expanded */
@@ -140,4 +140,14 @@ char *hostlist_compress(const char *const *names, size_t count)
         buffer_put(&list, "]");
     }
     return buffer_take(&list);
+}
+
+char *hostlist_brief(const char *const *names, size_t count)
+{
+    char *list = hostlist_compress(names, count);
+    if (strlen(list) <= BRIEF_BYTES)
+        return list;
+    char *brief = text_format("%.*s... (%zu in all)", BRIEF_BYTES, list, count);
+    free(list);
+    return brief;
 }

@@ -13,4 +13,7 @@ MUST_CHECK bool hostlist_expand(const char *list, struct texts *names, struct er
 /* The reverse, for names in natural order: cn01, cn02, cn04 give cn[01-02,04]. Free the result. */
 NEVER_NULL char *hostlist_compress(const char *const *names, size_t count);
 
+/* The same for a message: a list of more than a line or two is cut short, and says how many names it has. */
+NEVER_NULL char *hostlist_brief(const char *const *names, size_t count);
+
 #endif

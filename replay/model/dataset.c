@@ -115,14 +115,30 @@ static struct stored_record store_record(struct dataset *dataset, enum record_ki
     return (struct stored_record){store_copy_block(block.data, block.size), block.size};
 }
 
+/* Whether `whole` has all the values of `part`. */
+static bool is_part_of(const struct record *part, const struct record *whole)
+{
+    SLOTSET_EACH (slot, &part->present) {
+        if (catalogue_at(slot)->type == TYPE_TEXT
+                ? strcmp(record_text(part, slot), record_text(whole, slot)) != 0
+                : !record_has(whole, slot) || part->values[slot].natural != whole->values[slot].natural)
+            return false;
+    }
+    return true;
+}
+
 static void add_application(struct dataset *dataset, struct lane *lane, const struct record *record)
 {
     struct stored_record stored = store_record(dataset, RECORD_APPLICATION, record);
-    for (size_t i = 0; i < MIN_OF(lane->applications.count, (size_t)MAX_APPLICATIONS_COMPARED); i++) {
-        const struct stored_record *other = &lane->applications.items[i];
-        if (other->size == stored.size && memcmp(other->bytes, stored.bytes, stored.size) == 0) {
+    struct record other;
+    for (size_t i = 0; i < MAX_APPLICATIONS_COMPARED && lane_application(lane, i, &other); i++) {
+        /* A repeat may have more columns, as dcgmi.so's have beside those of csv_ts.so. */
+        bool known = is_part_of(record, &other);
+        if (known || is_part_of(&other, record)) {
             dataset->workshop.repeats++;
-            free(stored.bytes);
+            free(known ? stored.bytes : lane->applications.items[i].bytes);
+            if (!known)
+                lane->applications.items[i] = stored;
             return;
         }
     }

@@ -5,6 +5,7 @@
 
 /* Blocks in memory with fewer records are joined with their like. */
 enum { SMALL_BLOCK_RECORDS = 32 };
+enum { MAX_PARTS_COMPARED = 8 };
 
 /* A row among `words`. Its offset also tells in which order rows came. */
 struct entry {
@@ -103,12 +104,50 @@ static size_t drop_repeats(struct waiting *waiting)
     return count - kept;
 }
 
+/* Whether `whole` has all the values of `part`. */
+static bool is_part_of(const struct row *part, const struct row *whole)
+{
+    const union value *wanted = part->values;
+    const union value *held = whole->values;
+    SLOTSET_EACH (slot, &whole->present) {
+        if (slotset_has(&part->present, slot) && (wanted++)->natural != held->natural)
+            return false;
+        held++;
+    }
+    return (size_t)(wanted - part->values) == row_words(part) - ROW_HEAD_WORDS;
+}
+
+/* Drops the rows that a neighbour repeats with more columns, as dcgmi.so's repeat those of csv_ts.so. */
+static size_t drop_parts(struct waiting *waiting)
+{
+    struct entry *entries = waiting->entries.items;
+    size_t count = waiting->entries.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct entry *twin = NULL;
+        for (size_t back = 1; !twin && back <= MIN_OF(kept, (size_t)MAX_PARTS_COMPARED); back++) {
+            struct entry *other = &entries[kept - back];
+            if (other->time_ms != entries[i].time_ms || other->writer != 0 || entries[i].writer != 0)
+                break;
+            if (is_part_of(row_of(waiting, other), row_of(waiting, &entries[i])))
+                *other = entries[i];
+            if (is_part_of(row_of(waiting, &entries[i]), row_of(waiting, other)))
+                twin = other;
+        }
+        if (!twin)
+            entries[kept++] = entries[i];
+    }
+    waiting->entries.count = kept;
+    return count - kept;
+}
+
 /* Appends the rows to the series as blocks in memory. */
 static void encode_waiting(struct series *series, struct series_workshop *workshop, struct waiting *waiting)
 {
     if (waiting->unsorted)
         memory_sort(waiting->entries.items, waiting->entries.count, sizeof(struct entry), compare_entries);
     workshop->repeats += drop_repeats(waiting);
+    workshop->repeats += drop_parts(waiting);
     for (size_t next = 0; next < waiting->entries.count;) {
         const struct row *rows[ENCODER_MAX_ROWS];
         struct block_label label = {

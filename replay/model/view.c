@@ -235,12 +235,27 @@ static void list_steps(struct job *job)
     }
 }
 
+char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *lane), bool every)
+{
+    bool *deciding = memory_zeroed(job->group.node_count, sizeof *deciding);
+    for (size_t i = 0; i < job->group.lane_count; i++)
+        deciding[job->group.lanes[i]->node_index] |= applies(job->group.lanes[i]) != every;
+    ARRAY(const char *) names = {0};
+    for (size_t node = 0; node < job->group.node_count; node++)
+        if (deciding[node] != every)
+            *ARRAY_PUSH(&names) = job->nodes[node];
+    char *list = names.count > 0 ? hostlist_brief(names.items, names.count) : NULL;
+    free(names.items);
+    free(deciding);
+    return list;
+}
+
 static void list_all_nodes(struct lane *const *lanes, size_t count, struct buffer *text)
 {
     struct job job = {.group = {.lanes = (struct lane **)lanes, .lane_count = count}};
     list_nodes(&job);
-    char *list = hostlist_compress(job.nodes, job.group.node_count);
-    buffer_format(text, "%.400s%s", list, strlen(list) > 400 ? "..." : "");
+    char *list = hostlist_brief(job.nodes, job.group.node_count);
+    buffer_put(text, list);
     free(list);
     free(job.nodes);
 }

@@ -48,6 +48,12 @@ MUST_CHECK bool view_open(struct view *view, struct dataset *dataset, const stru
                           struct error *error);
 void view_close(struct view *view);
 
+/*
+ * For a message: the nodes on which `applies` holds for any lane, or with `every` for all, as a host list
+ * that is cut short if it is long. NULL if there are none. Free it.
+ */
+char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *lane), bool every);
+
 /* Fills in a group from its lanes and lane_count, except node_count. */
 void group_describe(struct group *group);
 

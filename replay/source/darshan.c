@@ -4,15 +4,17 @@
 #include "common/wire.h"
 #include "replay/base/file.h"
 #include "replay/base/process.h"
+#include "replay/source/csv_input.h"
 #include "replay/source/darshan_tally.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <strings.h>
 #include <unistd.h>
 
 /* A binary log has this number after its 8-byte version, in its writer's byte order. */
-enum { DARSHAN_MAGIC = 6567223, MAX_TEXT_BYTES = 1 << 30 };
+enum { DARSHAN_MAGIC = 6567223, MAX_PARSER_BYTES = 1 << 30 };
 enum { FIELD_MODULE, FIELD_RANK, FIELD_RECORD, FIELD_COUNTER, FIELD_VALUE, FIELD_FILE, FIELDS };
 
 #define BLANKS " \t"
@@ -145,13 +147,20 @@ static bool is_binary_log(const char *path)
     return whole && (magic == DARSHAN_MAGIC || __builtin_bswap64(magic) == DARSHAN_MAGIC);
 }
 
-static bool run_parser(const char *path, struct buffer *text, struct error *error)
+static bool read_numbered_line(struct parse *parse, char *line, const char *path, uint64_t number,
+                               struct error *error)
+{
+    return read_line(parse, line, error) ||
+           error_set(error, "%s, line %" PRIu64 ": %s", path, number, error->text);
+}
+
+static bool read_binary(struct parse *parse, const char *path, struct error *error)
 {
     /* A name that starts with a dash must not pass for an option. */
     char *argument = text_format("%s%s", *path == '-' ? "./" : "", path);
     struct process_result result;
     bool done = process_run((const char *[]){"darshan-parser", "--base", "--perf", argument, NULL},
-                            MAX_TEXT_BYTES, &result, error);
+                            MAX_PARSER_BYTES, &result, error);
     if (!done)
         error_format(error,
                      "%s is a binary Darshan log: %s. Load Darshan's module, or give what "
@@ -160,10 +169,28 @@ static bool run_parser(const char *path, struct buffer *text, struct error *erro
     else if (result.status != 0)
         done = error_set(error, "darshan-parser failed on %s with status %d: %.300s", path, result.status,
                          result.err.data);
-    *text = result.out;
-    result.out = (struct buffer){0};
+    uint64_t number = 0;
+    for (char *rest = result.out.data; rest && done;)
+        done = read_numbered_line(parse, strsep(&rest, "\n"), path, ++number, error);
     process_result_destroy(&result);
     free(argument);
+    return done;
+}
+
+static bool read_text(struct parse *parse, const char *path, struct error *error)
+{
+    struct csv_input input = {0};
+    struct buffer line = {0};
+    bool done = true;
+    for (csv_input_open(&input, path); done && csv_input_next(&input); line.size = 0) {
+        buffer_append(&line, input.text, input.length);
+        done = read_numbered_line(parse, line.data, path, input.line, error);
+    }
+    if (done && input.state != INPUT_ENDED)
+        done = error_set(error, "cannot read %s: %s", path,
+                         input.state == INPUT_CUT ? "its compressed data are cut off" : input.cause);
+    csv_input_destroy(&input);
+    free(line.data);
     return done;
 }
 
@@ -171,15 +198,8 @@ bool darshan_read(const char *path, struct darshan *log, struct reporter *report
 {
     *log = (struct darshan){0};
     struct parse parse = {.log = log, .tally = darshan_tally_create()};
-    struct buffer text = {0};
-    bool done = is_binary_log(path) ? run_parser(path, &text, error)
-                                    : file_read_text(path, MAX_TEXT_BYTES, &text, error);
-    size_t number = 1;
-    for (char *rest = text.data; rest && done; number++)
-        done = read_line(&parse, strsep(&rest, "\n"), error) ||
-               error_set(error, "%s, line %zu: %s", path, number, error->text);
-    done = done && finish(&parse, path, reporter, error);
+    bool done = (is_binary_log(path) ? read_binary : read_text)(&parse, path, error) &&
+                finish(&parse, path, reporter, error);
     darshan_tally_destroy(parse.tally);
-    free(text.data);
     return done;
 }

@@ -267,9 +267,9 @@ void topology_describe(const struct topology *topology, const char *const *nodes
         reporter_say(reporter, REPORT_WARNING,
                      "%s does not connect all the job's nodes, so it has no diameter", topology->path);
     if (unknown.count > 0) {
-        char *list = hostlist_compress(unknown.items, unknown.count);
+        char *list = hostlist_brief(unknown.items, unknown.count);
         facts_add_integer(facts, "topology_unknown_nodes", (int64_t)unknown.count);
-        reporter_say(reporter, REPORT_WARNING, "%s lacks %.200s; the topology leaves %s out", topology->path,
+        reporter_say(reporter, REPORT_WARNING, "%s lacks %s; the topology leaves %s out", topology->path,
                      list, unknown.count == 1 ? "it" : "them");
         free(list);
     }
