@@ -1,7 +1,60 @@
 #include "replay/command/commands.h"
+#include "replay/command/dashboard.h"
+#include "replay/output/page.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static void warn_of_absent_metrics(const struct dashboard *dashboard, struct reporter *reporter)
+{
+    const struct job *job = dashboard->tracks.job;
+    for (size_t i = 0; i < dashboard->report.first_count; i++) {
+        struct grid grid;
+        grid_open(&grid, &dashboard->tracks, &dashboard->measures.items[i], 1);
+        if (grid.row_count == 0)
+            reporter_say(reporter, REPORT_WARNING, "job %" PRIu64 " has no samples of %s", job->id,
+                         grid.measure.name);
+        grid_close(&grid);
+    }
+}
+
+bool produce_report(struct session *session, const struct summary *summary, const char *path,
+                    struct error *error)
+{
+    struct dashboard dashboard;
+    struct buffer html = {0};
+    bool done = dashboard_open(&dashboard, session, summary->job, error);
+    if (done)
+        warn_of_absent_metrics(&dashboard, session->reporter);
+    dashboard.report.summary = summary;
+    dashboard.report.reporter = session->reporter;
+    done = done && report_compose(&html, &dashboard.report, error) &&
+           staging_write(session->staging, path, html.data, html.size, error);
+    free(html.data);
+    dashboard_close(&dashboard);
+    return done;
+}
+
+static char *choose_path(const char *output, const struct job *job)
+{
+    struct stat status;
+    bool ends_in_slash = output && text_ends_with(output, "/");
+    if (output && !ends_in_slash && !(stat(output, &status) == 0 && S_ISDIR(status.st_mode)))
+        return text_copy(output);
+    return text_format("%s%sreport_%" PRIu64 ".html", output ? output : "",
+                       output && !ends_in_slash ? "/" : "", job->id);
+}
 
 bool command_report(struct session *session, struct error *error)
 {
-    (void)session;
-    return error_set(error, "report is not built yet");
+    const struct job *job = page_available(PAGE_UPLOT, error) ? session_load_job(session, error) : NULL;
+    if (!job)
+        return false;
+    struct summary summary;
+    session_summarise(session, job, &summary);
+    char *path = choose_path(session->options->output, job);
+    bool done = produce_report(session, &summary, path, error);
+    free(path);
+    summary_destroy(&summary);
+    return done;
 }

@@ -43,6 +43,16 @@ export function quantity(value, unit = "", digits = 3) {
 }
 
 /**
+ * The same without zeros at the end, for ticks and for values that have no more digits: "2.5 GHz".
+ * @param {number} value
+ * @param {string} unit
+ * @param {number} digits
+ */
+export function terseQuantity(value, unit, digits) {
+  return quantity(value, unit, digits).replace(/\.0*(?= |$)|(\.\d*[1-9])0+(?= |$)/, "$1");
+}
+
+/**
  * A share of 1 as a percentage: "4.2%", "87%".
  * @param {number | null | undefined} share
  */

@@ -1,0 +1,154 @@
+#include "replay/analysis/course.h"
+
+#include "replay/model/cursor.h"
+#include "replay/model/event_cursor.h"
+
+#include <math.h>
+
+enum { NO_PHASE = 0, PHASE_COUNT = PHASE_CPU_GPU + 1 };
+
+/* One lane leaves a phase for another. */
+struct transition {
+    int64_t time_ms;
+    int8_t before, after;
+};
+
+struct gathering {
+    struct course *course;
+    struct grid_window window;
+    ARRAY(struct transition) transitions;
+};
+
+static void add_change(struct gathering *gathering, size_t track, int64_t time_ms, double khz)
+{
+    const struct grid_window *window = &gathering->window;
+    if (time_ms < window->from_ms || time_ms >= window->to_ms)
+        return;
+    double share = (double)(time_ms - window->from_ms) / (double)(window->to_ms - window->from_ms);
+    size_t column = MIN_OF((size_t)(share * (double)window->columns), window->columns - 1);
+    struct course_change *change = &gathering->course->changes[column];
+    if (change->count == 0)
+        *change = (struct course_change){0, time_ms, time_ms, khz, khz, track};
+    change->count++;
+    change->track = time_ms < change->first_ms ? track : change->track;
+    change->first_ms = MIN_OF(change->first_ms, time_ms);
+    change->last_ms = MAX_OF(change->last_ms, time_ms);
+    change->min_khz = fmin(change->min_khz, khz);
+    change->max_khz = fmax(change->max_khz, khz);
+}
+
+static void move_on(struct gathering *gathering, int64_t time_ms, int8_t *phase, int8_t next)
+{
+    const struct grid_window *window = &gathering->window;
+    time_ms = MIN_OF(MAX_OF(time_ms, window->from_ms), window->to_ms);
+    if (next != *phase)
+        *ARRAY_PUSH(&gathering->transitions) = (struct transition){time_ms, *phase, next};
+    *phase = next;
+}
+
+/* From the lane's start, because a phase may have begun before the window. True if any names a frequency. */
+static bool read_events(struct gathering *gathering, const struct lane *lane, size_t track)
+{
+    bool has_frequencies = false;
+    int8_t phase = NO_PHASE;
+    struct event_cursor cursor;
+    event_cursor_open(&cursor, lane, lane->start_ms, lane->to_ms);
+    for (const struct event *event; (event = event_cursor_next(&cursor));) {
+        if (event->type == EVENT_PHASE) {
+            bool known = event->value > NO_PHASE && event->value < PHASE_COUNT;
+            move_on(gathering, event->at_ms, &phase, (int8_t)(known ? event->value : NO_PHASE));
+        } else if (event->type == EVENT_NEW_FREQUENCY) {
+            has_frequencies = true;
+            add_change(gathering, track, event->at_ms, (double)event->value);
+        }
+    }
+    event_cursor_close(&cursor);
+    move_on(gathering, lane->to_ms, &phase, NO_PHASE);
+    return has_frequencies;
+}
+
+static void read_samples(struct gathering *gathering, const struct lane *lane, size_t track)
+{
+    static const uint16_t slot = SLOT_DEF_FREQ;
+    /* One millisecond earlier takes in the sample before a change at the window's very start. */
+    struct cursor *cursor =
+        cursor_open_window(lane, &slot, 1, CURSOR_REAL, MAX_OF(gathering->window.from_ms - 1, lane->from_ms),
+                           MIN_OF(gathering->window.to_ms, lane->to_ms));
+    double before_khz = 0;
+    for (const struct sample *sample; (sample = cursor_next(cursor));) {
+        double khz = sample->values[0].real;
+        if (!(khz > 0) || isinf(khz))
+            continue;
+        if (before_khz > 0 && khz != before_khz)
+            add_change(gathering, track, sample->begin_ms, khz);
+        before_khz = khz;
+    }
+    cursor_close(cursor);
+}
+
+static int compare_transitions(const void *a, const void *b)
+{
+    return COMPARE(((const struct transition *)a)->time_ms, ((const struct transition *)b)->time_ms);
+}
+
+static int commonest_phase(const int64_t lanes[PHASE_COUNT])
+{
+    int commonest = NO_PHASE;
+    for (int phase = NO_PHASE + 1; phase < PHASE_COUNT; phase++)
+        if (lanes[phase] > (commonest == NO_PHASE ? 0 : lanes[commonest]))
+            commonest = phase;
+    return commonest;
+}
+
+static void add_phase(struct course *course, struct course_phase next, int64_t column_ms)
+{
+    struct course_phase *last =
+        course->phases.count > 0 ? &course->phases.items[course->phases.count - 1] : NULL;
+    if (last && last->to_ms == next.from_ms &&
+        (last->phase == next.phase || next.to_ms - next.from_ms < column_ms))
+        last->to_ms = next.to_ms;
+    else if (next.phase != NO_PHASE)
+        *ARRAY_PUSH(&course->phases) = next;
+}
+
+static void sweep_phases(struct gathering *gathering)
+{
+    const struct transition *transitions = gathering->transitions.items;
+    size_t count = gathering->transitions.count;
+    memory_sort(gathering->transitions.items, count, sizeof *transitions, compare_transitions);
+    const struct grid_window *window = &gathering->window;
+    int64_t lanes[PHASE_COUNT] = {0};
+    struct course_phase run = {window->from_ms, window->from_ms, NO_PHASE};
+    for (size_t i = 0; i < count; i++) {
+        lanes[transitions[i].before]--;
+        lanes[transitions[i].after]++;
+        run.to_ms = transitions[i].time_ms;
+        int phase = commonest_phase(lanes);
+        if (phase == run.phase || (i + 1 < count && transitions[i + 1].time_ms == run.to_ms))
+            continue;
+        add_phase(gathering->course, run, (window->to_ms - window->from_ms) / (int64_t)window->columns);
+        run = (struct course_phase){run.to_ms, run.to_ms, phase};
+    }
+}
+
+void course_compute(struct course *course, const struct grid_tracks *tracks, struct grid_window window)
+{
+    *course = (struct course){.changes = memory_zeroed(window.columns, sizeof *course->changes)};
+    struct gathering gathering = {.course = course, .window = window};
+    for (size_t track = 0; track < tracks->count; track++) {
+        for (size_t i = 0; i < tracks->items[track].lane_count; i++) {
+            const struct lane *lane = tracks->items[track].lanes[i];
+            if (lane->to_ms > window.from_ms && lane->from_ms < window.to_ms &&
+                !read_events(&gathering, lane, track) && slotset_has(&lane->loops.nonzero, SLOT_DEF_FREQ))
+                read_samples(&gathering, lane, track);
+        }
+    }
+    sweep_phases(&gathering);
+    free(gathering.transitions.items);
+}
+
+void course_destroy(struct course *course)
+{
+    free(course->phases.items);
+    free(course->changes);
+}

@@ -1,0 +1,39 @@
+#include "replay/command/dashboard.h"
+
+#include <string.h>
+
+static bool offers(const struct measures *measures, const char *name)
+{
+    for (size_t i = 0; i < measures->count; i++)
+        if (strcmp(measures->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+bool dashboard_open(struct dashboard *dashboard, const struct session *session, const struct job *job,
+                    struct error *error)
+{
+    *dashboard = (struct dashboard){
+        .report = {.title = session->options->title, .threads = session->options->threads}};
+    if (!job)
+        return true;
+    struct measures *measures = &dashboard->measures;
+    if (!pictures_choose_measures(session, job, measures, error))
+        return false;
+    dashboard->report.first_count = measures->count;
+    for (const struct metric *metric = catalogue; metric->scope != SCOPE_EXTRA; metric++)
+        if (metric_is_measured(metric) && slotset_has_metric(&job->group.nonzero, metric) &&
+            !offers(measures, metric->name))
+            *ARRAY_PUSH(measures) = measure_of_metric(metric);
+    grid_tracks_open(&dashboard->tracks, job);
+    dashboard->report.tracks = &dashboard->tracks;
+    dashboard->report.measures = measures->items;
+    dashboard->report.measure_count = measures->count;
+    return true;
+}
+
+void dashboard_close(struct dashboard *dashboard)
+{
+    grid_tracks_close(&dashboard->tracks);
+    free(dashboard->measures.items);
+}

@@ -1,0 +1,33 @@
+/* The dashboard of a job: web/report/ with the job's description and, in a file, its frames. */
+#ifndef EARVIZ_REPORT_H
+#define EARVIZ_REPORT_H
+
+#include "replay/analysis/grid.h"
+#include "replay/analysis/summary.h"
+
+struct report {
+    const char *title; /* NULL: the job's id and name */
+    const struct grid_tracks
+        *tracks;                   /* NULL before a running job's first record, and then the rest is unused */
+    const struct summary *summary; /* may be of an earlier state of the job */
+    const struct measure *measures; /* all that the page may offer */
+    size_t measure_count;
+    size_t first_count; /* the first so many are shown at first */
+    bool served;
+    unsigned threads;
+    struct reporter *reporter;
+};
+
+/* For free(). */
+NEVER_NULL char *report_title(const struct report *report);
+
+/* Appends the Description of web/report/types.d.ts, with the items of its "frames" unless that is NULL. */
+void report_describe(struct buffer *json, const struct report *report, const char *frames);
+
+/*
+ * Appends the page. A served one has no data. A file stays under 5 MB: it has all measures and every sample
+ * if they fit, else the first measures, and those reduced if they must be.
+ */
+MUST_CHECK bool report_compose(struct buffer *html, const struct report *report, struct error *error);
+
+#endif

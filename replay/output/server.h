@@ -1,0 +1,42 @@
+/*
+ * An HTTP server for one user of a shared machine. It listens on loopback only, answers GET and HEAD only,
+ * and only to requests that carry its random token and name a loopback host. It knows no files: every answer
+ * comes from the caller's function, in the thread that calls server_run.
+ */
+#ifndef EARVIZ_SERVER_H
+#define EARVIZ_SERVER_H
+
+#include "common/error.h"
+#include "replay/base/text.h"
+
+enum http_status { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_NOT_FOUND = 404 };
+
+struct server;
+struct server_request;
+
+struct server_answer {
+    unsigned status;  /* starts as HTTP_OK */
+    const char *type; /* the Content-Type; starts as plain text */
+    struct buffer body;
+};
+
+typedef void server_handler(void *context, const char *path, const struct server_request *request,
+                            struct server_answer *answer);
+
+/* Port 0 takes any free one. */
+MUST_CHECK struct server *server_open(unsigned port, server_handler *handler, void *context,
+                                      struct error *error);
+void server_close(struct server *server);
+
+unsigned server_port(const struct server *server);
+
+/* Requests give it as the parameter "token", or as "Authorization: Bearer TOKEN". */
+const char *server_token(const struct server *server);
+
+/* Answers the requests that are there or arrive within `wait_ms`. A signal cuts the wait short. */
+void server_run(struct server *server, int wait_ms);
+
+/* A parameter of the URL, decoded, or NULL. */
+const char *server_parameter(const struct server_request *request, const char *name);
+
+#endif

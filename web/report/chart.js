@@ -1,0 +1,191 @@
+// A metric over time: the range and mean of all nodes, each GPU's mean, and the chosen node's own curves.
+import { element, fill, swatch } from "shared/dom.js";
+import { counted, terseQuantity } from "shared/format.js";
+import { token } from "shared/theme.js";
+import { Bins, read, select, tameLimit, tameRange } from "report/bins.js";
+import { chartMarks } from "report/course.js";
+import { briefLine, fullLines, heading } from "report/readout.js";
+import { Surface } from "report/surface.js";
+import { ticks } from "report/time.js";
+
+/** @import { Metric, Scene, Span } from "report/types.js" */
+/** @import { Selection } from "report/bins.js" */
+/** @typedef {{ label: string, colour: string, selection: Selection, ranged?: boolean, dash?: number[] }} Curve */
+
+const HEIGHT_PX = 120;
+
+/**
+ * The token of a socket's or GPU's colour.
+ * @param {number} device
+ */
+export function deviceColour(device) {
+  return `series-${device % 8}`;
+}
+
+/**
+ * The first curve is that of all nodes.
+ * @param {Scene} scene
+ * @param {Metric} metric
+ * @param {number[]} devices
+ * @returns {Curve[]}
+ */
+function curvesOf(scene, metric, devices) {
+  const { node } = scene;
+  const apart = devices.length > 1;
+  const all = {
+    label: "mean",
+    colour: node || apart ? "muted" : "series-0",
+    selection: select(scene, metric, "all"),
+    ranged: true,
+  };
+  if (!apart && !node) return [all];
+  if (!apart && node)
+    return [
+      all,
+      { label: node.name, colour: "series-5", selection: select(scene, metric, "node"), ranged: true },
+    ];
+  const own = devices.map((device) => ({
+    label: `${node ? `${node.name} ` : ""}${metric.device} ${device}`,
+    colour: deviceColour(device),
+    selection: select(scene, metric, node ? "node" : "all", device),
+  }));
+  return [{ ...all, dash: [3, 3] }, ...own];
+}
+
+/** @returns {import("uplot").Axis} */
+export function axisStyle() {
+  return {
+    stroke: token("muted"),
+    font: `11px ${token("font")}`,
+    labelFont: `12px ${token("font")}`,
+    grid: { stroke: token("grid"), width: 1 },
+    ticks: { show: false },
+  };
+}
+
+/**
+ * From zero if the values come anywhere near it, and never so narrow that noise looks like an event.
+ * @param {number[]} range
+ * @returns {[number, number]}
+ */
+function valueScale([low, high]) {
+  if (Number.isNaN(low) || (low === 0 && high === 0)) return [0, 1];
+  const margin = Math.max(0.1 * (high - low), 0.02 * Math.abs(high));
+  return [low >= 0 && low < 0.4 * high ? 0 : low - margin, high + margin];
+}
+
+export class Chart {
+  /** @type {import("uplot") | null} */
+  #plot = null;
+
+  /** @param {Metric} metric */
+  constructor(metric) {
+    this.metric = metric;
+    this.surface = new Surface(`${metric.label} over time: minimum, mean and maximum`);
+    this.marks = element("div", { class: "picture" });
+    this.area = element("div", { class: "plot" }, this.marks, this.surface.element);
+    this.element = element("div", { class: "chart", style: `height: ${HEIGHT_PX}px` }, this.area);
+    this.legend = element("div", { class: "legend muted" });
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {number[]} devices
+   * @param {number} columns
+   */
+  draw(scene, devices, columns) {
+    const curves = curvesOf(scene, this.metric, devices);
+    this.#plotCurves(scene, curves, columns);
+    fill(this.marks, ...chartMarks(scene));
+    const range = `color-mix(in srgb, var(--${curves[0].colour}) 25%, transparent)`;
+    fill(
+      this.legend,
+      element("span", {}, swatch(range), "min to max"),
+      ...curves.map(({ label, colour }) =>
+        element("span", { class: "curve" }, swatch(`var(--${colour})`), label),
+      ),
+    );
+    this.surface.subject = { scene, describe: (span) => this.#describe(scene, curves, span) };
+  }
+
+  destroy() {
+    this.#plot?.destroy();
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Curve[]} curves
+   * @param {number} columns
+   */
+  #plotCurves(scene, curves, columns) {
+    const times = Array.from(
+      { length: columns },
+      (_, i) => scene.from + ((scene.to - scene.from) * (i + 0.5)) / columns,
+    );
+    /** @type {import("uplot").Series[]} */
+    const series = [{}];
+    /** @type {import("uplot").Band[]} */
+    const bands = [];
+    /** @type {ArrayLike<number>[]} */
+    const values = [];
+    for (const { selection, colour, ranged, dash } of curves) {
+      const { mean, min, max } = new Bins(selection, scene, columns);
+      if (ranged) {
+        bands.push({ series: [series.length, series.length + 1], fill: `${token(colour)}38` });
+        const edge = { stroke: `${token(colour)}38`, width: 0.5, points: { show: false } };
+        series.push({ ...edge }, { ...edge });
+        values.push(max, min);
+      }
+      series.push({ stroke: token(colour), width: dash ? 1 : 1.5, dash, points: { show: false } });
+      values.push(mean);
+    }
+    const [low, high] = valueScale(tameRange(values, tameLimit(scene, this.metric)));
+    // Wild values leave the chart, but not by so far that the canvas gives up.
+    const drawable = (/** @type {number} */ value) =>
+      Number.isNaN(value) ? null : Math.min(Math.max(value, 2 * low - high), 2 * high - low);
+    const gutterPx = this.area.offsetLeft;
+    this.destroy();
+    this.#plot = new uPlot(
+      {
+        width: gutterPx + columns,
+        height: HEIGHT_PX + 12,
+        padding: [6, 0, 6, 0],
+        legend: { show: false },
+        cursor: { show: false },
+        scales: { x: { time: false, range: [scene.from, scene.to] }, y: { range: [low, high] } },
+        axes: [
+          { ...axisStyle(), size: 0, splits: () => ticks(scene, columns), values: () => [] },
+          {
+            ...axisStyle(),
+            size: gutterPx,
+            space: 26,
+            values: (_, splits) =>
+              splits.map((value) => (value === 0 ? "0" : terseQuantity(value, this.metric.unit, 5))),
+          },
+        ],
+        series,
+        bands,
+      },
+      [times, ...values.map((column) => Array.from(column, drawable))],
+      this.element,
+    );
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Curve[]} curves
+   * @param {Span} span
+   */
+  #describe(scene, [all, ...others], span) {
+    const reading = read(all.selection, span);
+    const nodes = new Set(scene.tracks.map((track) => scene.job.track_nodes[track])).size;
+    const title = nodes === 1 ? scene.job.track_labels[scene.tracks[0]] : `All ${counted(nodes, "node")}`;
+    return [
+      ...heading(scene, title, reading ?? span),
+      ...fullLines(scene, this.metric, reading),
+      ...others.map(({ label, colour, selection }) =>
+        briefLine(element("span", {}, swatch(`var(--${colour})`), label), this.metric, read(selection, span)),
+      ),
+    ];
+  }
+}

@@ -1,0 +1,216 @@
+// The course of the job on the charts' time axis: steps, EAR's phases, frequency changes and findings.
+import { element, fill, swatch } from "shared/dom.js";
+import { counted, quantity } from "shared/format.js";
+import { heading, line } from "report/readout.js";
+import { choose, fitted } from "report/scene.js";
+import { Surface } from "report/surface.js";
+import { elapsedSpan, placeSpan, timeAxis } from "report/time.js";
+
+/** @import { Finding, Scene, Span } from "report/types.js" */
+/** @typedef {Span & { text: string, note?: string, colour?: string, activate?: () => void }} Mark */
+
+/** By EAR's number, with the keys of their totals in a summary. */
+export const PHASES = [
+  { name: "Compute", key: "compute", colour: "var(--series-4)" },
+  { name: "MPI", key: "mpi", colour: "var(--series-1)" },
+  { name: "I/O", key: "io", colour: "var(--series-2)" },
+  { name: "Busy waiting", key: "busy_waiting", colour: "var(--series-3)" },
+  { name: "CPU and GPU", key: "cpu_gpu", colour: "var(--series-6)" },
+];
+
+const MOST_FINDING_LINES = 6;
+
+/**
+ * Zooms to a finding, with some of the time around it, and chooses its node if it has only one.
+ * @param {Scene} scene
+ * @param {Finding} finding
+ */
+export function showFinding(scene, finding) {
+  const margin = (finding.to - finding.from) / 4 || (scene.whole.to - scene.whole.from) / 20;
+  const nodes = new Set(finding.places.flatMap(([first, last]) => [first, last]));
+  const [from, to] = [
+    Math.max(finding.from - margin, scene.whole.from),
+    Math.min(finding.to + margin, scene.whole.to),
+  ];
+  choose({
+    zoom: fitted({ from, to }, scene.whole),
+    node: nodes.size === 1 ? scene.job.nodes[[...nodes][0]] : null,
+  });
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {Mark[]}
+ */
+function phaseMarks(scene) {
+  /** @type {Mark[]} */
+  const marks = [];
+  for (const frame of scene.frames) {
+    for (const [from, end, phase] of frame.phases.filter(([from]) => from < frame.to)) {
+      const [to, last, { name, colour }] = [Math.min(end, frame.to), marks.at(-1), PHASES[phase - 1]];
+      if (last?.to === from && last.text === name) last.to = to;
+      else marks.push({ from, to, text: name, colour });
+    }
+  }
+  return marks;
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {Mark[]}
+ */
+function frequencyMarks(scene) {
+  const changes = scene.frames.flatMap((frame) => frame.changes.filter(([from]) => from < frame.to));
+  return changes.map(([from, to, count, low, high, track]) => ({
+    from,
+    to,
+    text: `to ${[...new Set([low, high].map((khz) => quantity(khz, "kHz")))].join(" – ")}`,
+    note: count === 1 ? scene.job.track_labels[track] : counted(count, "change"),
+  }));
+}
+
+/**
+ * The times of a finding, with those that overlap joined.
+ * @param {Scene} scene
+ * @param {Finding} finding
+ * @returns {Mark[]}
+ */
+function findingMarks(scene, finding) {
+  /** @type {Mark[]} */
+  const marks = [];
+  const [first, last] = finding.places[0];
+  const alone = finding.places.every((place) => place[0] === first && place[1] === first);
+  const text = finding.title + (alone && first === last ? ` · ${scene.job.nodes[first]}` : "");
+  for (const [, , , from, to] of [...finding.places].sort((a, b) => a[3] - b[3])) {
+    const before = marks.at(-1);
+    if (before && from <= before.to) before.to = Math.max(before.to, to);
+    else marks.push({ from, to, text, activate: () => showFinding(scene, finding) });
+  }
+  return marks;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Mark[]} marks
+ * @param {string} kind
+ * @param {boolean} labelled
+ */
+function drawMarks(scene, marks, kind, labelled) {
+  return marks.flatMap((mark) => {
+    const place = placeSpan(scene, mark);
+    const style = place + (mark.colour ? ` background: ${mark.colour}` : "");
+    return place
+      ? [element("div", { class: `mark ${kind}`, style }, labelled && element("span", {}, mark.text))]
+      : [];
+  });
+}
+
+/**
+ * The same marks, small, along the edges of a chart.
+ * @param {Scene} scene
+ */
+export function chartMarks(scene) {
+  const findings = scene.findings
+    .slice(0, MOST_FINDING_LINES)
+    .flatMap((finding) => findingMarks(scene, finding));
+  return [
+    ...drawMarks(scene, phaseMarks(scene), "phase", false),
+    ...drawMarks(scene, findings, "finding", false),
+    ...drawMarks(scene, frequencyMarks(scene), "frequency", false),
+  ];
+}
+
+/** @param {Scene} scene */
+function linesOf(scene) {
+  const steps = (scene.step ? [scene.step] : scene.job.steps).map((step) => ({
+    ...step,
+    text: `Step ${step.name}`,
+    activate: () => choose({ step: scene.step ? null : step.name, zoom: null }),
+  }));
+  const findings = scene.findings.map((finding) => findingMarks(scene, finding));
+  // The dearest get a line each, and the rest share the last.
+  const findingLines = [
+    ...findings.slice(0, MOST_FINDING_LINES - 1),
+    findings.slice(MOST_FINDING_LINES - 1).flat(),
+  ];
+  return [
+    {
+      label: "Steps",
+      kind: "step",
+      marks: scene.job.steps.length > 1 ? steps.sort((a, b) => b.to - b.from - (a.to - a.from)) : [],
+    },
+    { label: "EAR phase", kind: "phase", marks: phaseMarks(scene) },
+    { label: "Frequency", kind: "frequency", marks: frequencyMarks(scene) },
+    ...findingLines.map((marks, i) => ({ label: i === 0 ? "Findings" : "", kind: "finding", marks })),
+  ].filter(({ marks }) => marks.length > 0);
+}
+
+/**
+ * The marks within a few pixels, the topmost first.
+ * @param {Mark[]} marks
+ * @param {Span} pixel
+ */
+function marksAt(marks, pixel) {
+  const near = (/** @type {number} */ slack) =>
+    marks.filter(({ from, to }) => from < pixel.to + slack && to >= pixel.from - slack).reverse();
+  return near(0).length > 0 ? near(0) : near(4 * (pixel.to - pixel.from));
+}
+
+export class Course {
+  /** @param {HTMLElement} card */
+  constructor(card) {
+    this.card = card;
+    this.surface = new Surface("Steps, phases, frequency changes and findings over time");
+    this.lines = element("div");
+    this.foot = element("div");
+    card.append(element("div", { class: "plot" }, this.lines, this.surface.element), this.foot);
+  }
+
+  /** @param {Scene} scene */
+  draw(scene) {
+    const lines = linesOf(scene);
+    this.card.hidden = lines.length === 0;
+    fill(
+      this.lines,
+      ...lines.map(({ label, kind, marks }) =>
+        element(
+          "div",
+          { class: "course-line" },
+          element("span", { class: "row-label" }, label),
+          ...drawMarks(scene, marks, kind, kind !== "frequency"),
+        ),
+      ),
+    );
+    const phases = PHASES.filter(({ name }) => phaseMarks(scene).some(({ text }) => text === name));
+    const key = (/** @type {string} */ kind, /** @type {string} */ text) =>
+      lines.some((line) => line.kind === kind) &&
+      element("span", {}, element("i", { class: `swatch ${kind}-key` }), text);
+    const legend = phases.map(({ name, colour }) => element("span", {}, swatch(colour), name));
+    fill(
+      this.foot,
+      timeAxis(scene, this.lines.clientWidth),
+      element(
+        "div",
+        { class: "legend muted" },
+        ...legend,
+        key("frequency", "EAR changed the CPU frequency"),
+        key("finding", "Finding"),
+      ),
+    );
+    const under = (/** @type {Span} */ span, /** @type {number} */ y) =>
+      marksAt(lines[Math.floor(y * lines.length)]?.marks ?? [], span);
+    this.surface.subject = {
+      scene,
+      stops: lines.map((_, i) => (i + 0.5) / lines.length),
+      activate: (span, y) => under(span, y)[0]?.activate?.(),
+      describe: (span, y) => {
+        const marks = under(span, y).slice(0, 8);
+        const title = lines[Math.floor(y * lines.length)]?.label || "Findings";
+        return [
+          ...heading(scene, title, span),
+          ...marks.map((mark) => line(elapsedSpan(scene, mark), mark.text, mark.note)),
+        ];
+      },
+    };
+  }
+}

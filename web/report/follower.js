@@ -1,0 +1,175 @@
+// Keeps a served page up to date: asks what has changed, and fetches frames for that and for the user's zoom.
+import { isZoomed } from "report/scene.js";
+import { unpackFrame } from "report/unpack.js";
+
+/** @import { Description, Frame, Job, Scene } from "report/types.js" */
+
+const POLL_MS = 400;
+const RETRY_MS = 3000;
+
+/** A frame with more samples is worth keeping: only what comes after it is fetched again. */
+const KEEP_SAMPLES = 50000;
+/** Nor is one kept that is shorter than this share of the window, so that they stay few. */
+const KEEP_SHARE = 1 / 50;
+
+/**
+ * @param {string} path
+ * @param {string[][]} parameters
+ */
+async function ask(path, parameters) {
+  const token = new URLSearchParams(location.search).get("token") ?? "";
+  const response = await fetch(`${path}?${new URLSearchParams([["token", token], ...parameters])}`);
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+/**
+ * The earliest time whose samples may differ between two states of a job.
+ * @param {Job | null} before
+ * @param {Job} after
+ */
+function changedFrom(before, after) {
+  const [ends, earlier] = [after.track_ends ?? [], before?.track_ends ?? []];
+  if (ends.length !== earlier.length) return -Infinity;
+  return ends.reduce(
+    (from, end, track) => (end === earlier[track] ? from : Math.min(from, end, earlier[track])),
+    Infinity,
+  );
+}
+
+/** The frames of one question, which follow each other in time. */
+class Holding {
+  /** @type {Frame[]} */
+  frames = [];
+  /** What the frames answer. */
+  key = "";
+  staleFrom = -Infinity;
+
+  /**
+   * @param {Scene} scene
+   * @param {number} [node]
+   */
+  static question(scene, node) {
+    const parameters = scene.metrics.map(({ name }) => [`metric.${name}`, "1"]);
+    if (scene.step) parameters.push(["step", scene.step.name]);
+    if (node !== undefined) parameters.push(["node", String(node)]);
+    const key = JSON.stringify([
+      parameters,
+      scene.job.track_nodes.length,
+      scene.from,
+      isZoomed(scene) && scene.to,
+    ]);
+    return { parameters, key };
+  }
+
+  /**
+   * Fetches what is missing or stale. True if there was any.
+   * @param {Scene} scene
+   * @param {number} [node]
+   */
+  async update(scene, node) {
+    const { parameters, key } = Holding.question(scene, node);
+    const staleFrom =
+      key === this.key ? Math.min(this.staleFrom, this.frames.at(-1)?.to ?? -Infinity) : -Infinity;
+    if (staleFrom >= scene.to) return false;
+    const kept = this.frames.filter(({ from }) => from < staleFrom);
+    const last = kept.at(-1);
+    if (last && (last.samples < KEEP_SAMPLES || last.to - last.from < KEEP_SHARE * (scene.to - scene.from)))
+      kept.pop();
+    const from = Math.min(kept.at(-1)?.to ?? scene.from, Math.max(staleFrom, scene.from));
+    const share = (scene.to - from) / (scene.to - scene.from);
+    const window = Object.entries({ from, to: scene.to, percent: Math.ceil(100 * share) });
+    const frame = await unpackFrame(
+      await ask("frame", [...parameters, ...window.map((pair) => pair.map(String))]),
+    );
+    // A node that joined meanwhile has renumbered the tracks; the next state will bring it.
+    if (frame.tracks !== scene.job.track_nodes.length) return false;
+    this.frames = [...kept.map((earlier) => ({ ...earlier, to: Math.min(earlier.to, from) })), frame];
+    this.key = key;
+    this.staleFrom = Infinity;
+    return true;
+  }
+}
+
+export class Follower {
+  /** @type {Description | null} */
+  description = null;
+  /** The server's clock, which is the one that knows how old a record is. */
+  now = 0;
+  connected = true;
+  #version = "";
+  #whole = new Holding();
+  #zoomed = new Holding();
+  #node = new Holding();
+  #wake = () => {};
+
+  /**
+   * The best frames at hand. Until those of a new zoom arrive, the whole job's stand in.
+   * @param {Scene} scene
+   */
+  framesFor(scene) {
+    const zoomed = this.#zoomed.key === Holding.question(scene).key;
+    const stale = this.#whole.frames[0]?.tracks !== scene.job.track_nodes.length;
+    const { frames } = zoomed || (stale && this.#zoomed.frames.length > 0) ? this.#zoomed : this.#whole;
+    const node = scene.node && scene.job.track_nodes[scene.node.first];
+    return {
+      frames: frames.filter(({ tracks }) => tracks === scene.job.track_nodes.length),
+      nodeFrames:
+        node !== null && this.#node.key === Holding.question(scene, node).key ? this.#node.frames : [],
+    };
+  }
+
+  /** Cuts the wait short, because the user has chosen another view. */
+  wake() {
+    this.#wake();
+  }
+
+  async #poll() {
+    const { version, now, description } = await ask("state", [["known", this.#version]]);
+    [this.#version, this.now] = [version, now];
+    if (!description) return false;
+    const from = description.job ? changedFrom(this.description?.job ?? null, description.job) : Infinity;
+    for (const holding of [this.#whole, this.#zoomed, this.#node])
+      holding.staleFrom = Math.min(holding.staleFrom, from);
+    this.description = description;
+    return true;
+  }
+
+  /** @param {Scene | null} scene */
+  async #fetchFrames(scene) {
+    if (!scene?.job.has_loops) return false;
+    const holding = isZoomed(scene) ? this.#zoomed : this.#whole;
+    const fetched = await holding.update(scene);
+    const reduced = holding.frames.some(({ layers }) => layers[0].use !== "samples");
+    if (!scene.node || !reduced) {
+      this.#node.key = "";
+      return fetched;
+    }
+    return (await this.#node.update(scene, scene.job.track_nodes[scene.node.first])) || fetched;
+  }
+
+  /**
+   * Runs for as long as the page does.
+   * @param {() => Scene | null} currentScene
+   * @param {(changed: boolean) => void} draw called after every round
+   */
+  async run(currentScene, draw) {
+    for (;;) {
+      const woken = new Promise((resolve) => {
+        this.#wake = () => resolve(null);
+        setTimeout(this.#wake, this.connected ? POLL_MS : RETRY_MS);
+      });
+      let changed = false;
+      try {
+        changed = await this.#poll();
+        changed = (await this.#fetchFrames(currentScene())) || changed;
+        this.connected = true;
+      } catch {
+        // The status line says so, and what was fetched stays.
+        this.connected = false;
+      }
+      draw(changed);
+      await woken;
+    }
+  }
+}

@@ -1,0 +1,192 @@
+// The samples of the window, by arithmetic intensity and floating-point rate.
+import { byId } from "shared/dom.js";
+import { counted, quantity } from "shared/format.js";
+import { token } from "shared/theme.js";
+import { hideTooltip, showTooltip } from "shared/tooltip.js";
+import { tameRange } from "report/bins.js";
+import { axisStyle } from "report/chart.js";
+import { heading, line } from "report/readout.js";
+import { toggleNode } from "report/scene.js";
+
+/** @import { Point, Scene } from "report/types.js" */
+/** @import Plot from "uplot" */
+
+const HEIGHT_PX = 380;
+const NEAR_PX = 14;
+
+/** @type {Plot | null} */
+let plot = null;
+
+const intensity = (/** @type {Point} */ point) => point.gflops / point.gbs;
+
+/** @param {Scene} scene */
+function pointsOf(scene) {
+  const isChosen = (/** @type {Point} */ { track }) =>
+    scene.node && track >= scene.node.first && track <= scene.node.last;
+  const within = (/** @type {Scene["frames"]} */ frames) =>
+    frames.flatMap((frame) =>
+      frame.points.filter(
+        ({ time, step }) =>
+          time > scene.from &&
+          time <= Math.min(scene.to, frame.to) &&
+          (!scene.step || step === scene.step.id),
+      ),
+    );
+  const all = within(scene.frames);
+  return { all, chosen: scene.nodeFrames.length > 0 ? within(scene.nodeFrames) : all.filter(isChosen) };
+}
+
+/**
+ * 1, 2 and 5 times the powers of ten, or only the powers where there are many.
+ * @param {number} low
+ * @param {number} high
+ */
+function logTicks(low, high) {
+  const decades = Math.log10(high / low);
+  const values = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades / 8))
+    values.push(...(decades > 3 ? [1] : [1, 2, 5]).map((factor) => factor * 10 ** power));
+  return values.filter((value) => value >= low && value <= high);
+}
+
+/**
+ * @param {Plot} chart
+ * @param {Point[]} points
+ * @param {string} colour
+ */
+function drawPoints(chart, points, colour) {
+  const { ctx } = chart;
+  ctx.fillStyle = token(colour);
+  ctx.globalAlpha = Math.min(0.85, Math.max(0.2, 12 / Math.sqrt(points.length)));
+  for (const point of points) {
+    ctx.beginPath();
+    const [x, y] = [chart.valToPos(intensity(point), "x", true), chart.valToPos(point.gflops, "y", true)];
+    ctx.arc(x, y, (points.length < 200 ? 4 : 2.5) * devicePixelRatio, 0, 2 * Math.PI);
+    ctx.fill();
+  }
+  ctx.globalAlpha = 1;
+}
+
+/**
+ * @param {Plot} chart
+ * @param {number} gflops
+ * @param {number} gbs
+ */
+function drawRoof(chart, gflops, gbs) {
+  const { ctx, bbox } = chart;
+  const { min = 1, max = 1 } = chart.scales.x;
+  ctx.beginPath();
+  ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+  ctx.clip();
+  ctx.beginPath();
+  for (const x of [min, gflops / gbs, max])
+    ctx.lineTo(chart.valToPos(x, "x", true), chart.valToPos(Math.min(gflops, gbs * x), "y", true));
+  ctx.strokeStyle = token("muted");
+  ctx.lineWidth = 1.5 * devicePixelRatio;
+  ctx.setLineDash([6, 4]);
+  ctx.stroke();
+}
+
+/**
+ * @param {Plot} chart
+ * @param {Scene} scene
+ * @param {Point[]} points
+ */
+function listen(chart, scene, points) {
+  const nearest = (/** @type {MouseEvent} */ { offsetX, offsetY }) => {
+    const distances = points.map((point) =>
+      Math.hypot(
+        chart.valToPos(intensity(point), "x") - offsetX,
+        chart.valToPos(point.gflops, "y") - offsetY,
+      ),
+    );
+    const [least] = tameRange([distances], NEAR_PX);
+    return points[distances.indexOf(least)];
+  };
+  chart.over.addEventListener("mouseleave", hideTooltip);
+  chart.over.addEventListener("click", (event) => nearest(event) && toggleNode(scene, nearest(event).track));
+  chart.over.addEventListener("mousemove", (event) => {
+    const point = nearest(event);
+    if (!point) return hideTooltip();
+    showTooltip(
+      event.clientX,
+      event.clientY,
+      ...heading(scene, scene.job.track_labels[point.track], { from: point.time, to: point.time }),
+      line("Floating-point rate", quantity(point.gflops, "GFLOPS")),
+      line("Memory bandwidth", quantity(point.gbs, "GB/s")),
+      line("Intensity", quantity(intensity(point), "FLOP/B")),
+    );
+  });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Point[]} points
+ * @param {number} gflops
+ * @param {number} gbs
+ */
+function note(scene, points, gflops, gbs) {
+  const thinned = scene.frames.some((frame) => frame.points_thinned);
+  return (
+    `${counted(points.length, "sample")} of the nodes' CPUs${thinned ? ", a random choice that includes the extremes" : ""}` +
+    `${scene.node ? `; those of ${scene.node.name} in orange` : ""}. The dashed roof is the best of them, ` +
+    `${quantity(gbs, "GB/s")} and ${quantity(gflops, "GFLOPS")}, and not the hardware's peak.`
+  );
+}
+
+/** @param {Scene} scene */
+export function drawRoofline(scene) {
+  const { all, chosen } = pointsOf(scene);
+  const points = [...new Set([...all, ...chosen])];
+  plot?.destroy();
+  plot = null;
+  byId("roofline").hidden = points.length === 0;
+  if (points.length === 0) return;
+  const [xs, ys, [, gbs]] = [
+    intensity,
+    (/** @type {Point} */ p) => p.gflops,
+    (/** @type {Point} */ p) => p.gbs,
+  ].map((field) => tameRange([points.map(field)], Infinity));
+  byId("roofline-note").textContent = note(scene, points, ys[1], gbs);
+  /** @type {(label: string, unit: string, size: number) => Plot.Axis} */
+  const axis = (label, unit, size) => ({
+    ...axisStyle(),
+    label,
+    size,
+    splits: (_, __, low, high) => logTicks(low, high),
+    filter: (_, splits) => splits,
+    values: (_, splits) => splits.map((value) => quantity(Number(value.toPrecision(1)), unit, 1)),
+  });
+  const container = byId("roofline-plot");
+  plot = new uPlot(
+    {
+      width: container.clientWidth,
+      height: HEIGHT_PX,
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: { time: false, distr: 3, range: () => [xs[0] / 3, xs[1] * 3] },
+        y: { distr: 3, range: () => [ys[0] / 2, ys[1] * 2] },
+      },
+      axes: [
+        axis("Arithmetic intensity, FLOP per byte", "", 28),
+        axis("Floating-point rate of a node", "GFLOPS", 88),
+      ],
+      series: [{}, { paths: () => null, points: { show: false } }],
+      hooks: {
+        draw: [
+          (chart) => {
+            chart.ctx.save();
+            drawPoints(chart, all, scene.node ? "muted" : "series-0");
+            drawPoints(chart, chosen, "series-5");
+            drawRoof(chart, ys[1], gbs);
+            chart.ctx.restore();
+          },
+        ],
+      },
+    },
+    [[xs[0] / 3, xs[1] * 3], ys],
+    container,
+  );
+  listen(plot, scene, points);
+}

@@ -1,0 +1,204 @@
+// The Summary part: headline figures, findings, facts and the table of steps.
+import { byId, element, fill, swatch, tile } from "shared/dom.js";
+import { NO_VALUE, counted, date, duration, percent, quantity } from "shared/format.js";
+import { PHASES, showFinding } from "report/course.js";
+import { choose } from "report/scene.js";
+import { elapsedSpan } from "report/time.js";
+
+/** @import { Facts, Finding, Scene } from "report/types.js" */
+/** @import { Child } from "shared/dom.js" */
+
+const JOULES_PER_WH = 3600;
+const MOST_NODE_LIST_LETTERS = 160;
+
+/** What the part shows now. It is left alone while that holds, so that focus and scrolling stay. */
+let drawn = "";
+
+/** @param {(string | false | undefined)[]} parts */
+const listed = (parts) => parts.filter(Boolean).join(" · ");
+
+/**
+ * @param {Facts} facts
+ * @param {Finding[]} findings
+ * @param {number} count
+ */
+function tiles(facts, findings, count) {
+  const { energy_j, energy_coverage, power_peak_w, gflops_per_watt } = facts;
+  const energyNote = [
+    energy_j != null && quantity(energy_j / JOULES_PER_WH, "Wh"),
+    energy_coverage < 0.9995 && `covers ${percent(energy_coverage)}`,
+    energy_j != null && !("energy_node_j" in facts) && "no DC power",
+  ];
+  const powerNote = power_peak_w > 0 ? `peak ${quantity(power_peak_w, "W")}` : "";
+  const dearest = findings[0]?.energy_j;
+  return [
+    tile(
+      "Duration",
+      duration(facts.duration_s),
+      facts.node_hours > 0 ? `${quantity(facts.node_hours)} node-hours` : "",
+    ),
+    tile("Nodes", facts.nodes.toLocaleString("en-US"), facts.gpus > 0 ? counted(facts.gpus, "GPU") : ""),
+    tile("Energy", quantity(energy_j, "J"), listed(energyNote)),
+    facts.power_mean_w > 0 && tile("Mean power", quantity(facts.power_mean_w, "W"), powerNote),
+    gflops_per_watt > 0 && tile("Efficiency", quantity(gflops_per_watt), "GFLOPS per watt"),
+    tile("Findings", String(count), dearest ? `the dearest costs ${quantity(dearest, "J")}` : ""),
+  ];
+}
+
+/**
+ * @param {Facts} facts
+ * @returns {[string, Child][]}
+ */
+function factRows(facts) {
+  /** @type {(keys: Record<string, string>, text: (value: number) => string) => string} */
+  const some = (keys, text) =>
+    listed(
+      Object.entries(keys).map(
+        ([key, label]) => key in facts && `${label}\u00a0${text(facts[key]).replace(" ", "\u00a0")}`,
+      ),
+    );
+  const parts = {
+    energy_node_j: "node",
+    energy_package_j: "package",
+    energy_dram_j: "DRAM",
+    energy_gpu_j: "GPU",
+  };
+  const estimates = {
+    est_energy_saving_pct: "energy saved",
+    est_power_saving_pct: "power saved",
+    est_time_penalty_pct: "time lost",
+  };
+  const phases = PHASES.filter(({ key }) => facts[`phase_${key}_frac`] > 0).map(({ key, name, colour }) =>
+    element(
+      "span",
+      { class: "phase-share" },
+      swatch(colour),
+      `${name} ${percent(facts[`phase_${key}_frac`])}`,
+    ),
+  );
+  const nodes = String(facts.node_list ?? "");
+  return [
+    ["Started", facts.start_time > 0 && date(facts.start_time)],
+    [facts.unfinished ? "Last record" : "Ended", facts.start_time > 0 && date(facts.end_time)],
+    ["Nodes", nodes.length > MOST_NODE_LIST_LETTERS ? `${nodes.slice(0, MOST_NODE_LIST_LETTERS)}…` : nodes],
+    ["EAR policy", facts.policy],
+    ["EAR estimates", some(estimates, (value) => percent(value / 100))],
+    ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
+    ["Energy", some(parts, (value) => quantity(value, "J"))],
+    ["Method", facts.energy_method],
+    [
+      "Power of a node",
+      some({ node_power_mean_w: "mean", node_power_peak_w: "peak" }, (value) => quantity(value, "W")),
+    ],
+    ["Without data", facts.gap_s > 0 && `${duration(facts.gap_s)} of node time`],
+    ["Interpolated", facts.interpolated_s > 0 && `${duration(facts.interpolated_s)} of node time`],
+    ["Note", facts.steps_overlap && "Steps overlap on a node, so their energies may count it twice."],
+    ["Source", listed([facts.source, facts.loops > 0 && counted(facts.loops, "loop record")])],
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Finding} finding
+ * @param {() => Scene | null} currentScene
+ */
+function findingItem(scene, finding, currentScene) {
+  const step =
+    scene.job.steps.length > 1 && `step ${scene.job.steps.find(({ id }) => id === finding.step)?.name}`;
+  const click = () => {
+    showFinding(currentScene() ?? scene, finding);
+    byId(finding.places[0][2] >= 0 && !byId("gpu").hidden ? "gpu" : "series").scrollIntoView();
+  };
+  return element(
+    "button",
+    { type: "button", "data-code": finding.code, disabled: !scene.job.has_loops, click },
+    element(
+      "span",
+      { class: "finding-head" },
+      element("strong", {}, finding.title),
+      element("small", { class: "muted" }, listed([step, elapsedSpan(scene, finding)])),
+      finding.energy_j !== null &&
+        element("span", { class: "badge warning" }, quantity(finding.energy_j, "J")),
+    ),
+    element("span", {}, finding.text),
+    element("span", { class: "muted" }, element("b", {}, "Try: "), finding.advice),
+    element("small", { class: "muted" }, element("b", {}, "Cost: "), finding.method),
+  );
+}
+
+/** @type {[string, (facts: Facts) => string][]} */
+const STEP_COLUMNS = [
+  ["Nodes", (facts) => String(facts.nodes)],
+  ["Duration", (facts) => duration(facts.duration_s)],
+  ["Energy", (facts) => quantity(facts.energy_j, "J")],
+  ["Mean power", (facts) => quantity(facts.power_mean_w, "W")],
+  ["GFLOPS/W", (facts) => quantity(facts.gflops_per_watt)],
+];
+
+/** @param {Scene} scene */
+function stepTable({ job, step: chosen }) {
+  const rows = job.steps.map(({ name }) => {
+    const facts = job.step_facts[name];
+    const pressed = name === chosen?.name;
+    const click = () => choose({ step: pressed ? null : name, zoom: null });
+    return element(
+      "tr",
+      {},
+      element("td", {}, element("button", { type: "button", "aria-pressed": String(pressed), click }, name)),
+      element("td", {}, facts?.job_name ?? ""),
+      ...STEP_COLUMNS.map(([, text]) => element("td", { class: "number" }, facts ? text(facts) : NO_VALUE)),
+    );
+  });
+  const headings = STEP_COLUMNS.map(([label]) => element("th", { class: "number" }, label));
+  const head = element("tr", {}, element("th", {}, "Step"), element("th", {}, "Name"), ...headings);
+  const body = element("tbody");
+  for (const row of rows) body.append(row);
+  return element("table", {}, element("thead", {}, head), body);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {() => Scene | null} currentScene
+ */
+export function drawSummary(scene, currentScene) {
+  const { job, step, findings } = scene;
+  const key = JSON.stringify([step?.name, job.totals, job.steps.length, job.has_loops]);
+  if (key === drawn) return;
+  drawn = key;
+  const stepFacts = step
+    ? job.step_facts[step.name]
+    : job.steps.length === 1
+      ? job.step_facts[job.steps[0].name]
+      : null;
+  const facts = stepFacts ?? job.totals;
+  const count = step ? findings.length : job.finding_count;
+  const { user, account, start_time } = job.totals;
+  byId("byline").textContent = listed([
+    user && `User ${user}`,
+    account && `account ${account}`,
+    start_time > 0 && date(start_time),
+  ]);
+  byId("summary").hidden = false;
+  byId("summary").classList.toggle("few-findings", findings.length < 2);
+  byId("summary-scope").textContent =
+    step && stepFacts ? `step ${step.name}` : job.steps.length > 1 ? "all steps" : "";
+  fill(byId("tiles"), ...tiles(facts, findings, count));
+  fill(
+    byId("facts"),
+    ...factRows(facts).flatMap(([label, value]) =>
+      value ? [element("div", {}, element("dt", {}, label), element("dd", {}, value))] : [],
+    ),
+  );
+  const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
+  fill(
+    byId("findings"),
+    ...findings.map((finding) => findingItem(scene, finding, currentScene)),
+    count > findings.length &&
+      remark(`And ${count - findings.length} cheaper ones, which --format summary lists.`),
+    facts.too_short_to_judge
+      ? remark("This run is too short, or has too few records, to judge its behaviour.")
+      : count === 0 && remark("No fault or waste was found."),
+  );
+  byId("steps").hidden = job.steps.length < 2;
+  fill(byId("steps"), stepTable(scene));
+}

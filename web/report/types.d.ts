@@ -1,0 +1,154 @@
+// What replay/output/report.c writes, and what the modules make of it. Times are Unix milliseconds.
+// A track is a row of a heatmap: a node, or one of several applications that overlap on it.
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Metric {
+  name: string;
+  label: string;
+  unit: string;
+  device: "GPU" | "socket" | null;
+}
+
+export interface Step extends Span {
+  id: number;
+  name: string;
+  /** The first and last of each run of its tracks. */
+  tracks: [number, number][];
+}
+
+/** The keys of docs/summary.md. */
+export type Facts = Record<string, any>;
+
+export interface Finding extends Span {
+  code: string;
+  title: string;
+  step: number;
+  energy_j: number | null;
+  text: string;
+  method: string;
+  advice: string;
+  /** First and last node, GPU or -1, from and to. */
+  places: [number, number, number, number, number][];
+}
+
+export interface Job extends Span {
+  zero: number;
+  unfinished: boolean;
+  whole_node: boolean;
+  has_loops: boolean;
+  nodes: string[];
+  track_labels: string[];
+  track_nodes: number[];
+  /** Served only: up to when a track has reported, and when it counts as quiet, or null if it has ended. */
+  track_ends?: number[];
+  track_deadlines?: (number | null)[];
+  steps: Step[];
+  metrics: Metric[];
+  first_metrics: string[];
+  totals: Facts;
+  step_facts: Record<string, Facts>;
+  findings: Finding[];
+  finding_count: number;
+}
+
+export interface Description {
+  title: string;
+  release: string;
+  /** The heatmaps' scale from low to high, and the colour of what is beyond it, as 0xRRGGBB. */
+  palette: number[];
+  wild_colour: number;
+  /** Null before a running job's first record. */
+  job: Job | null;
+  /** A file has them; a served page asks for them. */
+  frames?: PackedFrame[];
+}
+
+interface FrameHead extends Span {
+  step: number | null;
+  tracks: number;
+  samples: number;
+  points_thinned: boolean;
+  /** From, to and EAR's number of the phase. */
+  phases: [number, number, number][];
+  /** First and last time, count, lowest and highest new frequency in kHz, and the first one's track. */
+  changes: [number, number, number, number, number, number][];
+}
+
+export type LayerUse = "samples" | "all" | "bands" | "tracks" | "chosen";
+
+export interface PackedFrame extends FrameHead {
+  channels: { metric: string; device: number; tame_limit: number }[];
+  layers: { use: LayerUse; columns: number; digits: number }[];
+  point_digits: number;
+  pack: string;
+}
+
+/** Spans of time in order, with the values of one track or of a band of neighbours. */
+export interface Row {
+  first: number;
+  last: number;
+  step: number | null;
+  begins: Float64Array;
+  ends: Float64Array;
+  /** Span i has its mean at `at + i`, its minimum `stride` further and its maximum as far again. */
+  values: Float32Array;
+  at: number;
+  /** 0 if the spans are samples. */
+  stride: number;
+  digits: number;
+}
+
+/** A metric on one device, or on the node (-1). */
+export interface Channel {
+  metric: string;
+  device: number;
+  tameLimit: number;
+  layers: Partial<Record<LayerUse, Row[]>>;
+}
+
+export interface Point {
+  track: number;
+  step: number;
+  time: number;
+  gflops: number;
+  gbs: number;
+}
+
+/** `to` shrinks when a newer frame takes over the rest. */
+export interface Frame extends Omit<PackedFrame, "channels" | "pack"> {
+  channels: Channel[];
+  points: Point[];
+}
+
+/** What the user chose. It is kept in the URL. */
+export interface Choice {
+  /** Null for all. */
+  zoom: Span | null;
+  step: string | null;
+  node: string | null;
+  metrics: string[] | null;
+  aggregate: string;
+}
+
+/** All that is needed to draw. */
+export interface Scene extends Span {
+  description: Description;
+  job: Job;
+  choice: Choice;
+  /** What can be zoomed into: the job or the step. */
+  whole: Span;
+  step: Step | null;
+  /** The chosen node's name, and its first and last track. */
+  node: { name: string; first: number; last: number } | null;
+  /** The tracks that are shown, and where each of the job's stands among them, or -1. */
+  tracks: number[];
+  positions: Int32Array;
+  metrics: Metric[];
+  findings: Finding[];
+  frames: Frame[];
+  nodeFrames: Frame[];
+}
