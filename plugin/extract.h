@@ -1,0 +1,34 @@
+/* Copies one of EAR's structs into a record. Nothing here allocates. */
+#ifndef EARVIZ_EXTRACT_H
+#define EARVIZ_EXTRACT_H
+
+#include "plugin/layout.h"
+
+/* libear's dcgmi_lib_get_event_info: the set that holds a DCGM metric, and its position there. */
+typedef int dcgm_locator(int metric, int (*place)[2]);
+
+enum { EXTRACT_MAX_TEXTS = 8 };
+
+struct extractor {
+    struct layout layout;
+    dcgm_locator *locate_dcgm; /* NULL where the host has none */
+    const void *known_extension;
+    /* The last struct's contents. */
+    struct lane_key lane;
+    int64_t second; /* EAR's Unix time, or 0 */
+    struct record record;
+    char node[TEXT_MAX_BYTES + 1];
+    size_t text_count;
+    char texts[EXTRACT_MAX_TEXTS][TEXT_MAX_BYTES + 1];
+};
+
+/* Fills `lane`, `second` and `record` from the struct alone, without following its pointers. */
+void extract_struct(struct extractor *extractor, enum ear_struct which, const uint8_t *bytes);
+
+/* Adds what the signature's extension holds, where the struct has one. */
+void extract_extension(struct extractor *extractor, enum ear_struct which, const uint8_t *bytes);
+
+/* EAR's whole second in milliseconds, refined by our clock's `now_ms` but never moved out of that second. */
+int64_t extract_time_ms(int64_t second, int64_t now_ms);
+
+#endif

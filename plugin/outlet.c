@@ -1,0 +1,148 @@
+#include "plugin/outlet.h"
+
+#include "plugin/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Above the numbers that scripts redirect, yet within the table that a process starts with. */
+enum { PREFERRED_DESCRIPTOR = 48, LOWEST_DESCRIPTOR = 3, APPEND_ATTEMPTS = 3 };
+
+/*
+ * An open file is marked as ours by the signal it would send for asynchronous I/O, which is never turned on.
+ * Reading the mark back stays within the kernel, while fstat can cost a round trip on NFS and Lustre.
+ */
+static int mark_of(const struct outlet *outlet)
+{
+    return outlet->kind == OUTLET_NODE ? 61 : 59;
+}
+
+static bool is_open(const struct outlet *outlet)
+{
+    return outlet->descriptor > 0 && fcntl(outlet->descriptor, F_GETSIG) == mark_of(outlet);
+}
+
+static int make_directories(char *path)
+{
+    int cause = 0;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST && cause == 0)
+            cause = errno;
+        *slash = '/';
+    }
+    return cause;
+}
+
+/* Takes over a fresh descriptor. */
+static int adopt(struct outlet *outlet, int descriptor)
+{
+    struct stat status;
+    int moved = -1;
+    errno = ENXIO;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+        fcntl(descriptor, F_SETSIG, mark_of(outlet)) == 0) {
+        moved = fcntl(descriptor, F_DUPFD_CLOEXEC, PREFERRED_DESCRIPTOR);
+        if (moved < 0)
+            moved = fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    }
+    int cause = moved < 0 ? errno : 0;
+    close(descriptor);
+    outlet->descriptor = MAX_OF(moved, 0);
+    return cause;
+}
+
+int outlet_open(struct outlet *outlet)
+{
+    if (is_open(outlet))
+        return 0;
+    outlet->descriptor = 0;
+    /* Names are predictable, so a link or a pipe under ours must neither mislead nor block. */
+    int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    int descriptor = open(outlet->path, flags, 0666);
+    if (descriptor < 0 && errno == ENOENT) {
+        int cause = make_directories(outlet->path);
+        if (cause != 0)
+            return cause;
+        descriptor = open(outlet->path, flags, 0666);
+    }
+    return descriptor < 0 ? errno : adopt(outlet, descriptor);
+}
+
+/* Adds what was written to `done`. */
+static int write_some(const struct outlet *outlet, struct block_bytes block, size_t *done)
+{
+    ssize_t written;
+    int attempts = 0;
+    do
+        written = write(outlet->descriptor, block.data + *done, block.size - *done);
+    while (written < 0 && errno == EINTR && ++attempts < APPEND_ATTEMPTS);
+    if (written > 0) {
+        *done += (size_t)written;
+        return 0;
+    }
+    int cause = written < 0 ? errno : ENOSPC;
+    guard_forget_signal(cause);
+    return cause;
+}
+
+/* Completes a block of which `done` bytes are written. EAGAIN if another writer's came in between. */
+static int write_rest(const struct outlet *outlet, struct block_bytes block, size_t done)
+{
+    off_t start = lseek(outlet->descriptor, 0, SEEK_CUR) - (off_t)done;
+    int cause = 0;
+    while (cause == 0 && done < block.size)
+        cause = write_some(outlet, block, &done);
+    if (cause == 0)
+        return lseek(outlet->descriptor, 0, SEEK_CUR) == start + (off_t)block.size ? 0 : EAGAIN;
+    /* Only in a tail is it certain that nothing follows the fragment. */
+    if (outlet->kind == OUTLET_TAIL && start >= 0 && ftruncate(outlet->descriptor, start) != 0)
+        guard_forget_signal(errno);
+    return cause;
+}
+
+int outlet_append(struct outlet *outlet, struct block_bytes block)
+{
+    int cause = EAGAIN;
+    for (int attempt = 0; attempt < APPEND_ATTEMPTS && (cause == EAGAIN || cause == ESTALE); attempt++) {
+        size_t done = 0;
+        cause = outlet_open(outlet);
+        if (cause == 0)
+            cause = write_some(outlet, block, &done);
+        if (cause == 0 && done < block.size)
+            cause = write_rest(outlet, block, done);
+        if (cause == ESTALE)
+            outlet_close(outlet);
+    }
+    return cause;
+}
+
+int outlet_sync(struct outlet *outlet)
+{
+    int cause = outlet_open(outlet);
+    /* A file system that cannot sync offers nothing better to wait for. */
+    if (cause == 0 && fdatasync(outlet->descriptor) != 0 && errno != EINVAL && errno != ENOSYS)
+        cause = errno;
+    return cause;
+}
+
+bool outlet_is_lost(const struct outlet *outlet)
+{
+    struct stat named;
+    struct stat opened;
+    if (outlet->descriptor == 0)
+        return false;
+    if (stat(outlet->path, &named) != 0)
+        return errno == ENOENT || errno == ENOTDIR || errno == ESTALE;
+    return is_open(outlet) && (fstat(outlet->descriptor, &opened) != 0 || opened.st_ino != named.st_ino ||
+                               opened.st_dev != named.st_dev);
+}
+
+void outlet_close(struct outlet *outlet)
+{
+    if (is_open(outlet))
+        close(outlet->descriptor);
+    outlet->descriptor = 0;
+}

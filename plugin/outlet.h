@@ -1,0 +1,36 @@
+/*
+ * A file that blocks are appended to, in a process whose descriptors are not ours alone: the job may close
+ * one and reuse its number at any time. Functions that return an int give 0 or an errno.
+ */
+#ifndef EARVIZ_OUTLET_H
+#define EARVIZ_OUTLET_H
+
+#include "common/block_encoder.h"
+
+#include <limits.h>
+
+/* Other processes append to a node's file too; a tail is one writer's. */
+enum outlet_kind { OUTLET_NODE, OUTLET_TAIL };
+
+struct outlet {
+    enum outlet_kind kind;
+    int descriptor; /* 0 while closed: ours are never below 3 */
+    char path[PATH_MAX];
+};
+
+/* Opens the file unless it is open, making it and its directories where they are missing. */
+MUST_CHECK int outlet_open(struct outlet *outlet);
+
+/* Opens the file if need be, and appends the block with one write unless the system takes only a part. */
+MUST_CHECK int outlet_append(struct outlet *outlet, struct block_bytes block);
+
+/* Waits until what was appended is on the disk. */
+MUST_CHECK int outlet_sync(struct outlet *outlet);
+
+/* Whether the file was open and its path no longer leads to it. */
+bool outlet_is_lost(const struct outlet *outlet);
+
+/* Closes the descriptor only if it is still ours. */
+void outlet_close(struct outlet *outlet);
+
+#endif

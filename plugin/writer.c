@@ -1,0 +1,182 @@
+#include "plugin/writer.h"
+
+#include "common/crc32c.h"
+#include "common/timeline_name.h"
+#include "plugin/notice.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+static bool succeeded(const char *path, int cause)
+{
+    if (cause != 0)
+        NOTICE("cannot write ", path, ": ", notice_cause(cause),
+               ". The job goes on; its records may be missing for as long as this lasts.");
+    return cause == 0;
+}
+
+static bool append(struct outlet *outlet, struct block_bytes block)
+{
+    return succeeded(outlet->path, outlet_append(outlet, block));
+}
+
+static struct block_label label_of(const struct writer *writer, enum record_kind kind, uint64_t sequence)
+{
+    return (struct block_label){kind, writer->lane, writer->id, sequence};
+}
+
+static uint64_t fresh_id(const char *node)
+{
+    uint64_t id;
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        uint32_t place = crc32c((uint32_t)getpid(), (const uint8_t *)node, strlen(node));
+        id = ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) ^ (uint64_t)place << 32;
+    }
+    return id ? id : 1;
+}
+
+static bool name_tail(const struct writer *writer, char *path, uint64_t number)
+{
+    return timeline_tail_name(path, PATH_MAX, writer->file.path, writer->id, number);
+}
+
+static bool start(struct writer *writer, const struct lane_key *lane)
+{
+    size_t length = strnlen(lane->node, TEXT_MAX_BYTES);
+    memcpy(writer->node, lane->node, length);
+    writer->node[length] = '\0';
+    writer->lane = (struct lane_key){lane->job, lane->app, lane->step, writer->node};
+    /* A seal can fall inside an MPI call, so the nodes of a job should not all seal at once. */
+    writer->seal_at =
+        WRITER_SEAL_RECORDS - crc32c(0, (const uint8_t *)writer->node, length) % (WRITER_SEAL_RECORDS / 2);
+    writer->file.kind = OUTLET_NODE;
+    writer->tail.kind = OUTLET_TAIL;
+    writer->id = fresh_id(writer->node);
+    if (timeline_name(writer->file.path, PATH_MAX, writer->prefix, writer->node, lane->job) &&
+        name_tail(writer, writer->tail.path, 0))
+        return true;
+    writer->id = 0;
+    return succeeded(writer->prefix, ENAMETOOLONG);
+}
+
+/* Also makes the node's file, which readers expect to be there before a tail is. */
+static void state_context(struct writer *writer)
+{
+    struct block_label label = label_of(writer, RECORD_CONTEXT, 0);
+    if (!writer->has_context)
+        writer->has_context =
+            append(&writer->file, block_encode_record(writer->encoder, &label, writer->context));
+}
+
+/* Writes to a deleted file succeed, so the path is looked at before anything that should last goes there. */
+static void prepare_file(struct writer *writer)
+{
+    if (outlet_is_lost(&writer->file)) {
+        NOTICE(writer->file.path,
+               " was deleted or moved while the job ran. Recording goes on in a new file.");
+        outlet_close(&writer->file);
+        writer->has_context = false;
+        writer->awaits_sync = false; /* that tail, if it is still there, is now the only copy */
+    }
+    state_context(writer);
+}
+
+/* Removes the sealed tail, unless the node's file cannot be synced: then the tail stays for good. */
+static void retire_tail(struct writer *writer, uint64_t number)
+{
+    if (succeeded(writer->file.path, outlet_sync(&writer->file)) &&
+        name_tail(writer, writer->scratch_path, number))
+        unlink(writer->scratch_path);
+}
+
+static bool seal_batch(struct writer *writer, enum record_kind kind, struct batch *batch)
+{
+    struct block_label label = label_of(writer, kind, writer->sequences[kind] - batch->count);
+    bool sealed = batch->count == 0 ||
+                  append(&writer->file, block_encode(writer->encoder, &label, batch->rows, batch->count));
+    batch_clear(batch);
+    return sealed;
+}
+
+/* A tail whose records could not be sealed stays where it is, as an ordinary timeline. */
+static void seal(struct writer *writer)
+{
+    if (writer->loops.count == 0 && writer->events.count == 0)
+        return;
+    prepare_file(writer);
+    /* The system has long since written the previous block out, so this sync has little to wait for. */
+    if (writer->awaits_sync)
+        retire_tail(writer, writer->tail_number - 1);
+    bool loops_sealed = seal_batch(writer, RECORD_LOOP, &writer->loops);
+    writer->awaits_sync = seal_batch(writer, RECORD_EVENT, &writer->events) && loops_sealed;
+
+    outlet_close(&writer->tail);
+    if (!writer->tail_has_records)
+        unlink(writer->tail.path);
+    writer->tail_has_records = false;
+    writer->seal_at = WRITER_SEAL_RECORDS;
+    if (!name_tail(writer, writer->tail.path, ++writer->tail_number))
+        writer->tail.path[0] = '\0';
+}
+
+void writer_finish(struct writer *writer)
+{
+    seal(writer);
+    if (writer->awaits_sync && !outlet_is_lost(&writer->file))
+        retire_tail(writer, writer->tail_number - 1);
+    writer->awaits_sync = false;
+    writer->finished = true;
+}
+
+void writer_reset(struct writer *writer)
+{
+    outlet_close(&writer->file);
+    outlet_close(&writer->tail);
+    batch_clear(&writer->loops);
+    batch_clear(&writer->events);
+    memset(writer->sequences, 0, sizeof writer->sequences);
+    writer->id = writer->tail_number = 0;
+    writer->has_context = writer->finished = writer->tail_has_records = writer->awaits_sync = false;
+}
+
+/* EARL keeps to one lane per process, but nothing promises it. */
+static bool turn_to(struct writer *writer, enum record_kind kind, const struct lane_key *lane)
+{
+    if (writer->id != 0 && (lane->job != writer->lane.job || strcmp(lane->node, writer->node) != 0)) {
+        bool finished = writer->finished;
+        writer_finish(writer);
+        writer_reset(writer);
+        writer->finished = finished;
+    }
+    if (writer->id == 0)
+        return start(writer, lane);
+    if (lane->step != writer->lane.step || (kind != RECORD_EVENT && lane->app != writer->lane.app)) {
+        seal(writer);
+        writer->lane.step = lane->step;
+        writer->lane.app = lane->app;
+    }
+    return true;
+}
+
+void writer_add(struct writer *writer, enum record_kind kind, const struct lane_key *lane,
+                const struct record *record)
+{
+    if (!turn_to(writer, kind, lane))
+        return;
+    struct block_label label = label_of(writer, kind, writer->sequences[kind]++);
+    if (writer->finished || kind == RECORD_APPLICATION || writer->sequences[RECORD_LOOP] == 0) {
+        prepare_file(writer);
+        append(&writer->file, block_encode_record(writer->encoder, &label, record));
+        return;
+    }
+    state_context(writer);
+    struct batch *batch = kind == RECORD_LOOP ? &writer->loops : &writer->events;
+    const struct row *row = batch_add(batch, record);
+    writer->tail_has_records |= append(&writer->tail, block_encode(writer->encoder, &label, &row, 1));
+    if (writer->loops.count >= writer->seal_at || batch_is_full(batch))
+        seal(writer);
+}

@@ -1,0 +1,43 @@
+/*
+ * One process's records on their way into a timeline. Each goes at once to a tail, and every few hundred are
+ * sealed as one block onto the node's file; docs/reliability.md says why nothing is lost in between.
+ * A failure costs one notice, and the next record is tried afresh. Nothing here allocates.
+ */
+#ifndef EARVIZ_WRITER_H
+#define EARVIZ_WRITER_H
+
+#include "plugin/outlet.h"
+
+enum { WRITER_SEAL_RECORDS = 256 };
+
+/* Starts as zero bytes, with the first three members set. */
+struct writer {
+    struct block_encoder *encoder;
+    const char *prefix;
+    const struct record *context;
+
+    uint64_t id; /* 0 until the first record, which is also when files appear */
+    uint64_t sequences[RECORD_KIND_END];
+    struct lane_key lane;
+    char node[TEXT_MAX_BYTES + 1];
+    bool has_context, finished;
+    size_t seal_at;
+    uint64_t tail_number;
+    bool tail_has_records;
+    bool awaits_sync; /* the previous tail is sealed, and goes once the node's file is synced */
+    struct outlet file, tail;
+    char scratch_path[PATH_MAX];
+    struct batch loops, events;
+};
+
+/* An event takes the application of the records before it. */
+void writer_add(struct writer *writer, enum record_kind kind, const struct lane_key *lane,
+                const struct record *record);
+
+/* Seals what waits and removes the tails. Records may still follow, and go straight to the node's file. */
+void writer_finish(struct writer *writer);
+
+/* Forgets everything without writing, as a forked child must. The next record starts a new writer. */
+void writer_reset(struct writer *writer);
+
+#endif
