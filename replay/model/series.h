@@ -41,7 +41,8 @@ void series_add(struct series *series, struct series_workshop *workshop, const s
 void series_flush(struct series *series, struct series_workshop *workshop);
 
 /*
- * Makes the series readable: in time order, with each record once. Equal records count as one, unless a
+ * Makes the series readable: in time order, with each record once. Equal records count as one, as does one
+ * that another repeats with more columns, unless a
  * single writer numbered them apart.
  */
 void series_settle(struct series *series, struct series_workshop *workshop);

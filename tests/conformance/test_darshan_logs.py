@@ -1,8 +1,6 @@
 """Real Darshan logs against the keys that pytokio's summarize_job gives for them."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -20,10 +18,8 @@ def test_keys_equal_pytokios_apart_from_its_two_mistakes(name, version):
     # ... and drops the time of shared files when there are no others.
     if name == "vpicio":
         expected["darshan_io_time"] = 85.47495
-    subprocess.run(
-        ["zstd", "-qd", reference(f"data/darshan/{name}.{version}.txt.zst"), "-o", "log"], check=True
-    )
-    (row,) = json.loads(replay("--darshan", Path("log"), "--json").stdout)
+    log = reference(f"data/darshan/{name}.{version}.txt.zst")
+    (row,) = json.loads(replay("--darshan", log, "--json").stdout)
     assert {key: value for key, value in row.items() if key.startswith("darshan_")} == pytest.approx(
         expected, rel=1e-12
     )
