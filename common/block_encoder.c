@@ -161,7 +161,7 @@ static uint8_t *write_description(struct block_encoder *encoder, const struct bl
     uint8_t *at = encoder->block + BLOCK_FIXED_BYTES;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         at = wire_store_varint(at, fields[i]);
-    size_t node_bytes = strnlen(label->lane.node, TEXT_MAX_BYTES);
+    size_t node_bytes = record_text_bytes(label->lane.node);
     at = wire_store(at, node_bytes, 1);
     memcpy(at, label->lane.node, node_bytes);
     at = wire_store_varint(at + node_bytes, summary->columns);

@@ -204,7 +204,7 @@ void column_encode(struct column_sink *sink, const struct column_input *input)
         sink->main += (input->rows + 7) / 8;
     }
     if (form == FORM_TEXT) {
-        size_t length = strnlen(values[0].text, TEXT_MAX_BYTES);
+        size_t length = record_text_bytes(values[0].text);
         memcpy(sink->main, values[0].text, length);
         sink->main = wire_store(sink->main + length, 0, 1);
     } else if (form == FORM_FLOAT64) {

@@ -3,6 +3,7 @@
 #include "common/annotate.h"
 
 #include <math.h>
+#include <string.h>
 
 void record_set_number(struct record *record, unsigned slot, double number)
 {
@@ -31,6 +32,14 @@ double record_number(const struct record *record, unsigned slot)
 const char *record_text(const struct record *record, unsigned slot)
 {
     return record_has(record, slot) ? record->values[slot].text : "";
+}
+
+size_t record_text_bytes(const char *text)
+{
+    size_t length = strnlen(text, TEXT_MAX_BYTES);
+    while (length > TEXT_MAX_BYTES - 3 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
 }
 
 size_t row_pack(struct row *row, const struct record *record)

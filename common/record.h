@@ -72,6 +72,9 @@ double record_number(const struct record *record, unsigned slot);
 /* A text slot, or "" where it is not present. */
 const char *record_text(const struct record *record, unsigned slot);
 
+/* How many bytes of a text are stored: at most TEXT_MAX_BYTES, and no part of a UTF-8 character. */
+size_t record_text_bytes(const char *text);
+
 /* A record packed for waiting in a batch: only the values that are present, in the order of their slots. */
 struct row {
     int64_t time_ms;

@@ -160,7 +160,11 @@ TEST(texts_are_kept_and_cut_at_255_bytes)
 {
     char long_text[400] = {0};
     memset(long_text, 'x', sizeof long_text - 1);
+    char wide_text[400] = {0};
+    for (size_t i = 0; i < 199; i++)
+        wire_store((uint8_t *)wide_text + 2 * i, 0xb1c3, 2); /* ñ */
     struct record record = {0};
+    record_set(&record, SLOT_ACCOUNT, (union value){.text = wide_text});
     record_set(&record, SLOT_USER, (union value){.text = ""});
     record_set(&record, SLOT_JOB_NAME, (union value){.text = "a;b\n<ü>"});
     record_set(&record, SLOT_POLICY, (union value){.text = long_text});
@@ -172,6 +176,7 @@ TEST(texts_are_kept_and_cut_at_255_bytes)
     assert_true(record_has(&record, SLOT_USER) && !record_has(&record, SLOT_GROUP));
     assert_string_equal(record_text(&record, SLOT_JOB_NAME), "a;b\n<ü>");
     assert_int_equal(strlen(record_text(&record, SLOT_POLICY)), 255);
+    assert_int_equal(strlen(record_text(&record, SLOT_ACCOUNT)), 254);
     block_encoder_destroy(encoder);
 }
 
