@@ -18,6 +18,7 @@ static const struct {
     [FLAW_LOST_DIGITS] = {REPORT_DAMAGE, "kept", " with such rounded values; EAR's own file has them whole"},
     [FLAW_FRACTION] = {REPORT_DAMAGE, "rounded such values in", ""},
     [FLAW_TIMES_DIFFER] = {REPORT_DAMAGE, "used TIMESTAMP in", ""},
+    [FLAW_BAD_TIME] = {REPORT_DAMAGE, "ignored such times in", ""},
     [FLAW_LONG_TEXT] = {REPORT_DAMAGE, "cut such text in", ""},
     [FLAW_NO_EXTRA] = {REPORT_DAMAGE, "left such columns out of", ""},
     [FLAW_TEXT_IN_EXTRA] = {REPORT_WARNING, "left such values out of", ""},

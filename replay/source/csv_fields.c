@@ -68,7 +68,7 @@ static const char *take_quoted(struct csv_fields *fields, const char *at, const 
     return at;
 }
 
-void csv_fields_split(struct csv_fields *fields, const struct csv_input *input)
+void csv_fields_split(struct csv_fields *fields, const struct line_input *input)
 {
     const char *end = input->text + input->length;
     fields->count = 0;

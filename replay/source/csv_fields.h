@@ -2,7 +2,7 @@
 #ifndef EARVIZ_CSV_FIELDS_H
 #define EARVIZ_CSV_FIELDS_H
 
-#include "replay/source/csv_input.h"
+#include "replay/source/line_input.h"
 
 enum { CSV_MAX_COLUMNS = 4096 };
 
@@ -16,11 +16,11 @@ struct csv_fields {
     size_t count;    /* above CSV_MAX_COLUMNS if the line is too wide; the rest of it is then left out */
     bool open_quote; /* a quote was never closed, and was taken as a character */
     char separator;
-    struct csv_field items[CSV_MAX_COLUMNS + CSV_SLACK_BYTES + 1];
+    struct csv_field items[CSV_MAX_COLUMNS + LINE_SLACK_BYTES + 1];
 };
 
 /* Splits at fields->separator. EAR never quotes, so a quote counts only if it encloses a whole field. */
-void csv_fields_split(struct csv_fields *fields, const struct csv_input *input);
+void csv_fields_split(struct csv_fields *fields, const struct line_input *input);
 
 /* The number of fields up to the last one that is not blank. */
 size_t csv_fields_used(const struct csv_fields *fields);

@@ -25,9 +25,9 @@ struct header {
 struct csv_reader {
     struct csv_sink *sink;
     struct csv_damage *damage;
-    struct csv_input input;
+    struct line_input input;
     struct csv_fields fields;
-    struct csv_field joined[CSV_MAX_COLUMNS + CSV_SLACK_BYTES + 1];
+    struct csv_field joined[CSV_MAX_COLUMNS + LINE_SLACK_BYTES + 1];
     struct csv_row row;
     struct csv_layouts releases;
     struct header headers[KEPT_HEADERS];
@@ -66,7 +66,7 @@ void csv_reader_destroy(struct csv_reader *reader)
     for (size_t i = 0; i < KEPT_HEADERS; i++)
         forget_header(&reader->headers[i]);
     csv_layouts_destroy(&reader->releases);
-    csv_input_destroy(&reader->input);
+    line_input_destroy(&reader->input);
     free(reader);
 }
 
@@ -81,7 +81,7 @@ static enum csv_verdict refuse(struct csv_reader *reader, enum csv_verdict verdi
 static void split(struct csv_reader *reader)
 {
     struct csv_fields *fields = &reader->fields;
-    struct csv_input *input = &reader->input;
+    struct line_input *input = &reader->input;
     csv_fields_split(fields, input);
     if (!fields->open_quote || !reader->file.header)
         return;
@@ -91,10 +91,10 @@ static void split(struct csv_reader *reader)
         if (fields->count == layouts->list.items[i]->count)
             return;
     while (fields->open_quote && input->length < MAX_JOINED_BYTES && input->joined < TEXT_MAX_BYTES &&
-           csv_input_join(input))
+           line_input_join(input))
         csv_fields_split(fields, input);
     if (fields->open_quote || fields->count != layouts->list.items[0]->count) {
-        csv_input_unjoin(input);
+        line_input_unjoin(input);
         csv_fields_split(fields, input);
     }
 }
@@ -228,7 +228,7 @@ static void use_header(struct csv_reader *reader, const struct header *header)
 
 static bool recall_header(struct csv_reader *reader)
 {
-    const struct csv_input *input = &reader->input;
+    const struct line_input *input = &reader->input;
     for (const struct header *header = reader->headers; header < reader->headers + KEPT_HEADERS; header++) {
         if (header->line && strlen(header->line) == input->length &&
             memcmp(header->line, input->text, input->length) == 0) {
@@ -309,7 +309,7 @@ static enum csv_verdict read_other_line(struct csv_reader *reader)
     size_t width = reader->fields.count;
     char separator = reader->fields.separator;
     struct error why = {0};
-    csv_input_unjoin(&reader->input);
+    line_input_unjoin(&reader->input);
     if (recall_header(reader))
         return CSV_READ;
     split_anyhow(reader);
@@ -332,7 +332,7 @@ static enum csv_verdict read_other_line(struct csv_reader *reader)
     return file->recognised || ++file->titles < MAX_TITLE_LINES ? CSV_READ : CSV_FOREIGN;
 }
 
-static bool is_blank(const struct csv_input *input)
+static bool is_blank(const struct line_input *input)
 {
     size_t at = 0;
     /* DOS ends a file with Ctrl-Z. */
@@ -344,7 +344,7 @@ static bool is_blank(const struct csv_input *input)
 static enum csv_verdict read_lines(struct csv_reader *reader)
 {
     enum csv_verdict verdict = CSV_READ;
-    while (verdict == CSV_READ && csv_input_next(&reader->input)) {
+    while (verdict == CSV_READ && line_input_next(&reader->input)) {
         *reader->file.problem = '\0';
         if (is_blank(&reader->input))
             continue;
@@ -356,7 +356,7 @@ static enum csv_verdict read_lines(struct csv_reader *reader)
 }
 
 /* What a file that starts so is, for those that people mistake for CSV. */
-static const char *name_format(const struct csv_input *input)
+static const char *name_format(const struct line_input *input)
 {
     static const char *const formats[][2] = {
         {"PK\3\4", "it is a workbook or a zip archive; save or unpack it as CSV"},
@@ -376,7 +376,7 @@ static const char *name_format(const struct csv_input *input)
 static enum csv_verdict conclude(struct csv_reader *reader)
 {
     struct file *file = &reader->file;
-    const struct csv_input *input = &reader->input;
+    const struct line_input *input = &reader->input;
     enum csv_verdict verdict = file->recognised ? CSV_UNUSABLE : CSV_FOREIGN;
     if (input->descriptor < 0) {
         error_format(file->error, "cannot read %s: %s", file->path, input->cause);
@@ -409,13 +409,13 @@ enum csv_verdict csv_reader_read(struct csv_reader *reader, const char *path, st
     reader->file = (struct file){.path = path, .error = error};
     reader->row.mark = 0;
     csv_damage_clear(reader->damage);
-    csv_input_open(&reader->input, path);
+    line_input_open(&reader->input, path);
     const char *format = name_format(&reader->input);
     enum csv_verdict verdict = format ? CSV_FOREIGN : read_lines(reader);
     if (format)
         error_format(error, "cannot read %s: %s", path, format);
     else if (verdict == CSV_READ || reader->file.titles == MAX_TITLE_LINES)
         verdict = conclude(reader);
-    csv_input_close(&reader->input);
+    line_input_close(&reader->input);
     return verdict;
 }

@@ -9,6 +9,7 @@
 /* September 2001, well before EAR. */
 #define EARLIEST_MS INT64_C(1000000000000)
 
+#define NOT_SECONDS "is not a Unix time in seconds"
 #define LOST_DIGITS "has lost digits, as when a spreadsheet saves what a narrow cell shows"
 
 static void remark(struct csv_row *row, enum csv_flaw flaw, size_t at, const char *cause)
@@ -154,7 +155,7 @@ static bool read_text(struct csv_row *row, size_t at)
         return fail(row, at, "holds a zero byte");
     if (!csv_field_copy(row->fields[at], text, TEXT_MAX_BYTES + 1))
         remark(row, FLAW_LONG_TEXT, at, "is longer than 255 bytes");
-    if (text[strspn(text, " ")] != '\0' && row->text_count + 1 < CSV_MAX_TEXTS) {
+    if (text[strspn(text, " ")] != '\0') {
         record_set(&row->record, row->layout->columns[at].id, (union value){.text = text});
         row->text_count++;
     }
@@ -206,8 +207,7 @@ static bool set_whole(struct csv_row *row, size_t at, const struct csv_number *n
     if (number->whole ? number->magnitude > most : fabs(number->real) >= (double)most)
         return fail(row, at, "is out of range");
     /* A real among whole numbers is how a row shows that it is not of the layout that was guessed. */
-    if (row->layout->guessed && (!number->whole || number->shown_mark == row->mark) && number->shown_mark &&
-        !number->scaled)
+    if (row->layout->guessed && !number->whole)
         return fail(row, at, "is not a whole number");
     if (number->whole) {
         record_set(&row->record, slot,
@@ -273,7 +273,7 @@ static bool read_ms(struct csv_row *row, unsigned column, int64_t *time_ms)
     double ms = column == COLUMN_TIME_MS ? number.real : number.real * 1000;
     if (!(ms >= (row->layout->guessed && column == COLUMN_TIME ? (double)EARLIEST_MS : 0) &&
           ms <= (double)TIME_MAX_MS))
-        return fail(row, at, "is not a Unix time");
+        return fail(row, at, column == COLUMN_TIME_MS ? "is not a Unix time" : NOT_SECONDS);
     *time_ms = (int64_t)(ms + 0.5);
     return true;
 }
@@ -334,6 +334,9 @@ bool csv_row_read_values(struct csv_row *row)
         if (!read_slots(row, mark) || (layout->kind != RECORD_APPLICATION && !read_time(row)))
             return false;
     }
+    for (unsigned slot = SLOT_JOB_START; layout->kind == RECORD_APPLICATION && slot <= SLOT_EARL_END; slot++)
+        if (record_number(&row->record, slot) * 1000 > (double)TIME_MAX_MS)
+            remark(row, FLAW_BAD_TIME, (size_t)layout->at[slot], NOT_SECONDS);
     for (unsigned slot = SLOT_EVENT_TYPE; layout->kind == RECORD_EVENT && slot <= SLOT_EVENT_VALUE; slot++)
         if (!record_has(&row->record, slot))
             return fail(row, (size_t)layout->at[slot], "gives no value, but one is needed");

@@ -6,7 +6,13 @@
 #include "replay/source/csv_damage.h"
 #include "replay/source/csv_layout.h"
 
-enum { CSV_MAX_TEXTS = 16 };
+enum {
+#define METRIC(symbol, id, scope, type, ...) \
+    +(TYPE_##type == TYPE_TEXT) /* NOLINT(bugprone-macro-parentheses) */
+    CSV_MAX_TEXTS = 0
+#include "common/metrics.def"
+#undef METRIC
+};
 
 /* Something wrong with a field. */
 struct csv_remark {

@@ -4,8 +4,8 @@
 #include "common/wire.h"
 #include "replay/base/file.h"
 #include "replay/base/process.h"
-#include "replay/source/csv_input.h"
 #include "replay/source/darshan_tally.h"
+#include "replay/source/line_input.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -179,17 +179,17 @@ static bool read_binary(struct parse *parse, const char *path, struct error *err
 
 static bool read_text(struct parse *parse, const char *path, struct error *error)
 {
-    struct csv_input input = {0};
+    struct line_input input = {0};
     struct buffer line = {0};
     bool done = true;
-    for (csv_input_open(&input, path); done && csv_input_next(&input); line.size = 0) {
+    for (line_input_open(&input, path); done && line_input_next(&input); line.size = 0) {
         buffer_append(&line, input.text, input.length);
         done = read_numbered_line(parse, line.data, path, input.line, error);
     }
     if (done && input.state != INPUT_ENDED)
         done = error_set(error, "cannot read %s: %s", path,
                          input.state == INPUT_CUT ? "its compressed data are cut off" : input.cause);
-    csv_input_destroy(&input);
+    line_input_destroy(&input);
     free(line.data);
     return done;
 }

@@ -1,6 +1,6 @@
 /* Undoes gzip, zstd and UTF-16 as bytes are read. Decoders stack; NULL is the file itself. */
-#ifndef EARVIZ_CSV_DECODER_H
-#define EARVIZ_CSV_DECODER_H
+#ifndef EARVIZ_DECODER_H
+#define EARVIZ_DECODER_H
 
 #include <stdbool.h>
 #include <sys/types.h>

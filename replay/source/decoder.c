@@ -1,4 +1,4 @@
-#include "replay/source/csv_decoder.h"
+#include "replay/source/decoder.h"
 
 #include "common/annotate.h"
 #include "replay/base/memory.h"

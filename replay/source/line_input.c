@@ -1,6 +1,6 @@
-#include "replay/source/csv_input.h"
+#include "replay/source/line_input.h"
 
-#include "replay/source/csv_decoder.h"
+#include "replay/source/decoder.h"
 
 #include "replay/base/memory.h"
 
@@ -12,7 +12,7 @@
 enum { FIRST_CAPACITY = 128 << 10, SNIFF_BYTES = 4096, MAX_DECODERS = 3 };
 
 /* Moves the current line to the front of the window and appends to it. False if nothing more comes. */
-static bool fill(struct csv_input *input)
+static bool fill(struct line_input *input)
 {
     if (input->state != INPUT_READING)
         return false;
@@ -22,7 +22,7 @@ static bool fill(struct csv_input *input)
     input->start = 0;
     if (input->end > input->capacity / 2) {
         input->capacity *= 2;
-        input->window = memory_resize(input->window, input->capacity + CSV_SLACK_BYTES, 1);
+        input->window = memory_resize(input->window, input->capacity + LINE_SLACK_BYTES, 1);
     }
     ssize_t size = decoder_read(input->decoder, input->descriptor, input->window + input->end,
                                 input->capacity - input->end, &input->cause);
@@ -30,15 +30,15 @@ static bool fill(struct csv_input *input)
         input->state = size < 0 ? INPUT_FAILED : decoder_is_cut(input->decoder) ? INPUT_CUT : INPUT_ENDED;
     else
         input->end += (size_t)size;
-    memset(input->window + input->end, 0, CSV_SLACK_BYTES);
+    memset(input->window + input->end, 0, LINE_SLACK_BYTES);
     return size > 0;
 }
 
-void csv_input_open(struct csv_input *input, const char *path)
+void line_input_open(struct line_input *input, const char *path)
 {
-    size_t capacity = input->window ? input->capacity : FIRST_CAPACITY;
-    char *window = input->window ? input->window : memory_zeroed(capacity + CSV_SLACK_BYTES, 1);
-    *input = (struct csv_input){.text = window, .window = window, .capacity = capacity, .newline = '\n'};
+    size_t capacity = MAX_OF(input->capacity, (size_t)FIRST_CAPACITY);
+    char *window = memory_resize(input->window, capacity + LINE_SLACK_BYTES, 1);
+    *input = (struct line_input){.text = window, .window = window, .capacity = capacity, .newline = '\n'};
     input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (input->descriptor < 0) {
         input->state = INPUT_FAILED;
@@ -57,20 +57,20 @@ void csv_input_open(struct csv_input *input, const char *path)
         input->newline = '\r';
 }
 
-void csv_input_close(struct csv_input *input)
+void line_input_close(struct line_input *input)
 {
     if (input->descriptor >= 0)
         close(input->descriptor);
     decoder_destroy(input->decoder);
 }
 
-void csv_input_destroy(struct csv_input *input)
+void line_input_destroy(struct line_input *input)
 {
     free(input->window);
 }
 
 /* Extends the line that begins at `start` to the next ending. */
-static bool advance(struct csv_input *input)
+static bool advance(struct line_input *input)
 {
     size_t searched = input->next - input->start;
     const char *ending;
@@ -78,9 +78,9 @@ static bool advance(struct csv_input *input)
         ending = memchr(input->window + input->start + searched, input->newline,
                         input->end - input->start - searched);
         searched = (ending ? (size_t)(ending - input->window) : input->end) - input->start;
-    } while (!ending && searched <= CSV_MAX_LINE_BYTES && fill(input));
+    } while (!ending && searched <= LINE_MAX_BYTES && fill(input));
     input->text = input->window + input->start;
-    if (searched > CSV_MAX_LINE_BYTES) {
+    if (searched > LINE_MAX_BYTES) {
         input->state = INPUT_FAILED;
         input->cause = "a line is longer than the limit of 1 MiB";
         return false;
@@ -95,7 +95,7 @@ static bool advance(struct csv_input *input)
     return true;
 }
 
-bool csv_input_next(struct csv_input *input)
+bool line_input_next(struct line_input *input)
 {
     input->start = input->next;
     input->line += 1 + input->joined;
@@ -111,7 +111,7 @@ bool csv_input_next(struct csv_input *input)
     return true;
 }
 
-bool csv_input_join(struct csv_input *input)
+bool line_input_join(struct line_input *input)
 {
     if (!advance(input))
         return false;
@@ -119,7 +119,7 @@ bool csv_input_join(struct csv_input *input)
     return true;
 }
 
-void csv_input_unjoin(struct csv_input *input)
+void line_input_unjoin(struct line_input *input)
 {
     input->next = input->start;
     input->joined = 0;
