@@ -14,6 +14,18 @@ struct sheet {
     struct buffer line;
 };
 
+/* A context has no file of its own, so it stands in the rows of its lane's applications. */
+static void add_context(struct record *application, const struct lane *lane)
+{
+    struct record context;
+    if (!lane_context(lane, &context))
+        return;
+    SLOTSET_EACH (slot, &context.present)
+        if (catalogue_at(slot)->records == IN_CONTEXT &&
+            (catalogue_at(slot)->type != TYPE_TEXT || *context.values[slot].text))
+            record_set(application, slot, context.values[slot]);
+}
+
 static struct slotset slots_held(const struct view *view, enum record_kind kind)
 {
     struct slotset held = {{0}};
@@ -21,8 +33,10 @@ static struct slotset slots_held(const struct view *view, enum record_kind kind)
     for (size_t i = 0; i < view->lane_count; i++) {
         if (kind == RECORD_LOOP)
             slotset_merge(&held, &view->lanes[i]->loops.present);
-        for (size_t k = 0; kind == RECORD_APPLICATION && lane_application(view->lanes[i], k, &record); k++)
+        for (size_t k = 0; kind == RECORD_APPLICATION && lane_application(view->lanes[i], k, &record); k++) {
+            add_context(&record, view->lanes[i]);
             slotset_merge(&held, &record.present);
+        }
     }
     return held;
 }
@@ -142,6 +156,8 @@ static void write_lane(struct sheet *sheet, const struct lane *lane, FILE *file)
     struct lane_records records;
     lane_records_open(&records, lane, sheet->kind);
     while (lane_records_next(&records)) {
+        if (sheet->kind == RECORD_APPLICATION)
+            add_context(&records.record, lane);
         for (size_t i = 0; i < sheet->columns.count; i++) {
             unsigned column = sheet->columns.items[i];
             if (column < SLOT_COUNT)
@@ -156,7 +172,8 @@ static void write_lane(struct sheet *sheet, const struct lane *lane, FILE *file)
 
 static void write_sheet(const struct view *view, enum record_kind kind, FILE *file, struct reporter *reporter)
 {
-    const struct extras *extras = view->job_count > 0 ? view->jobs->extras : NULL;
+    static const struct extras none;
+    const struct extras *extras = view->job_count > 0 ? view->jobs->extras : &none;
     struct sheet sheet = {.kind = kind};
     choose_columns(&sheet, view, extras);
     for (size_t i = 0; i < sheet.columns.count; i++) {

@@ -1,11 +1,12 @@
 #include "replay/output/csv_field.h"
 
 #include "replay/base/quantity.h"
+#include "replay/base/unicode.h"
 
 #include <math.h>
 #include <string.h>
 
-void csv_field_text(struct buffer *line, const char *text)
+static void put_text(struct buffer *line, const char *text)
 {
     if (text[strspn(text, " ")] == '\0') {
         buffer_put(line, "");
@@ -22,6 +23,16 @@ void csv_field_text(struct buffer *line, const char *text)
     }
     buffer_put(line, text);
     buffer_put(line, quoted ? "\"" : "");
+}
+
+void csv_field_text(struct buffer *line, const char *text)
+{
+    size_t length = strlen(text);
+    size_t size = 3 * length + 1;
+    char *valid = memory_resize(NULL, size, 1);
+    unicode_copy(valid, size, text, length);
+    put_text(line, valid);
+    free(valid);
 }
 
 static void put_decimal(struct buffer *line, bool negative, uint64_t digits, int decimals)

@@ -5,8 +5,8 @@
 #include "replay/base/text.h"
 
 /*
- * Appends users' text, in quotes where it needs them. Text that a spreadsheet would run as a formula gets an
- * apostrophe in front, which the CSV source takes off again.
+ * Appends users' text as UTF-8, in quotes where it needs them. Text that a spreadsheet would run as a formula
+ * gets an apostrophe in front, which the CSV source takes off again.
  */
 void csv_field_text(struct buffer *line, const char *text);
 
