@@ -1,0 +1,157 @@
+"""--format csv and --format stream."""
+
+import csv
+import random
+import resource
+import time
+from pathlib import Path
+
+import pytest
+from tests.support.csvjob import START, application, loop, write_job, write_rows
+from tests.support.programs import export, replay
+
+EVENT = {"EVENT_TYPE": 5, "EVENT_VALUE": -2}
+
+
+def files(directory):
+    return {path.name: path.read_bytes() for path in Path(directory).iterdir()}
+
+
+def stream(*arguments, **keywords):
+    return replay(*arguments, "--format", "stream", **keywords)
+
+
+@pytest.fixture
+def jobs():
+    """Two jobs with all kinds of record, and values that six decimals cannot hold."""
+    loops = [
+        loop(10 * i, node, job, step, CPI=repr(1 / (i + 2)), CYCLES=2**64 - i, MINE=i, EDP="-inf", TPI="nan")
+        | {"TIMESTAMP_MS": (START + 10 * i) * 1000 + i}
+        for job, step in ((7, 0), (7, 1), (8, 0))
+        for node in ("n2", "n10")
+        for i in range(1, 6)
+    ]
+    apps = [application(0, 60, node, CLUSTER="c", ARRAY_JOB=5, ARRAY_TASK=2) for node in ("n2", "n10")]
+    write_rows("in/events.csv", [loop(15, "n2", **EVENT), loop(-START, "n2", **EVENT)])
+    return write_job("in", loops, apps)
+
+
+def test_export_holds_every_value_exactly(jobs):
+    found = export(jobs, "--strict")
+    first = found["loops"][0]
+    assert [len(found[kind]) for kind in ("loops", "apps", "events")] == [30, 2, 2]
+    assert list(first)[130:] == ["TIMESTAMP", "ELAPSED", "DATE", "EDP", "MINE", "TIMESTAMP_MS"]
+    assert (float(first["CPI"]), int(first["CYCLES"])) == (1 / 3, 2**64 - 1)
+    assert [first[n] for n in ("NODENAME", "TPI", "EDP", "L1_HITS")] == ["n2", "nan", "-inf", "0"]
+    assert [first[n] for n in ("ELAPSED", "DATE", "TIMESTAMP_MS")] == [
+        "10",
+        "01-01-2026 00:00:10",
+        f"{START + 10}001",
+    ]
+    assert [(e["TIMESTAMP"], e["EVENT_VALUE"]) for e in found["events"]] == [
+        (f"{START + 15}", "-2"),
+        ("0", "-2"),
+    ]
+
+
+def test_exporting_an_export_changes_nothing(jobs):
+    export(jobs, base="first/x")
+    export("first", "--strict", base="second/x")
+    assert files("first") == files("second")
+
+
+def test_array_task_is_found_in_an_export_and_in_its_timelines(jobs):
+    export(jobs, base="csv/x")
+    stream("csv", "-o", "timelines/")
+    assert {row["JOBID"] for row in export("timelines", "-j", "5_2")["loops"]} == {"7"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a;b", 'say "hi"', "two\nlines", "a\r\n\nb", " padded ", "=1+1", "-x", "@a", "+1", "'=a", "\tx", "日本"],
+)
+def test_text_stays_text_and_reads_back(name):
+    row = application(0, 9, JOBNAME="'" + name if name[0] == "'" else name)
+    with open("in.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=";", quoting=csv.QUOTE_ALL).writerows([row, row.values()])
+    [first] = export("in.csv", "--strict", base="first/x")["apps"]
+    assert first["JOBNAME"] == ("'" + name if name[0] in "=+-@'\t" else name)
+    assert export("first", "--strict")["apps"] == [first]
+
+
+def test_export_falls_back_on_seconds_when_a_spreadsheet_shortened_the_milliseconds():
+    write_rows("in.csv", [loop(10, TIMESTAMP_MS="1.76723E+12")])
+    assert export("in.csv")["loops"][0]["TIMESTAMP_MS"] == f"{START + 10}000"
+    assert "TIMESTAMP_MS" in replay("in.csv", "--format", "csv", "--strict", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("output", "base"), [([], "earviz-7"), (["-o", "d/"], "d/earviz-7"), (["-o", "x.csv"], "x")]
+)
+def test_export_names(jobs, output, base):
+    replay(jobs, "-j", 7, "--format", "csv", *output)
+    assert all(Path(f"{base}_{kind}.csv").is_file() for kind in ("loops", "apps", "events"))
+
+
+@pytest.mark.parametrize("name", ["csv", "stream"])
+def test_several_files_cannot_go_to_standard_output(jobs, name):
+    assert "-o must give" in replay(jobs, "--format", name, "-o", "-", status=2).stderr
+
+
+def test_timelines_hold_all_records_in_the_same_bytes_each_time(jobs):
+    stream(jobs, "-o", "a/run")
+    stream("a", "-o", "b/run")
+    assert sorted(files("a")) == ["run_n10_7.evz", "run_n10_8.evz", "run_n2_7.evz", "run_n2_8.evz"]
+    assert files("a") == files("b")
+    assert export("a", "--strict") == export(jobs)
+
+
+def test_timelines_of_different_windows_add_up(jobs):
+    stream(jobs, "--to", 25, "-o", "parts/early")
+    stream(jobs, "--from", 25, "-o", "parts/late")
+    assert export("parts", "--strict") == export(jobs)
+
+
+def test_timelines_can_be_written_over_themselves_beside_a_tail(jobs):
+    stream(jobs, "--to", 25, "-o", "here/")
+    stream(jobs, "--from", 25, "-o", "late/")
+    for path in Path("late").iterdir():
+        path.rename(f"here/{path.stem}.tail-00000000000000ab-000001.evz")
+    assert "tails stay" in stream("here", "-o", "here").stderr
+    assert export("here", "--strict") == export(jobs)
+    assert export(*Path("here").glob("*_[78].evz")) == export(jobs)
+
+
+@pytest.mark.parametrize("selection", [["-s", 0], ["-j", "7.0"], ["--from", 25]])
+def test_timeline_is_not_replaced_by_a_part_of_itself(jobs, selection):
+    stream(jobs, "-o", "here/")
+    before = files("here")
+    assert "would be lost" in stream("here", *selection, "-o", "./here/", status=1).stderr
+    assert files("here") == before
+
+
+def test_timeline_of_a_running_job_is_not_replaced():
+    stream(write_job("in", [loop(int(time.time()) - START)]), "-o", "here/")
+    assert "may still be writing" in stream("here", "-o", "here", status=1).stderr
+
+
+def test_more_nodes_than_open_files():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    write_job("in", [loop(10, f"n{i}", CPI=float(i)) for i in range(300)])
+    stream("in", "-o", "out/", preexec_fn=limit)
+    assert [float(row["CPI"]) for row in export("out", preexec_fn=limit)["loops"]] == list(range(300))
+
+
+def test_node_name_cannot_leave_the_directory_or_take_anothers_file():
+    stream(write_job("in", [loop(10, "../a"), loop(10, "..-a")]), "-o", "out/")
+    assert list(files("out")) == ["earviz_..-a_7.evz"]
+    assert {row["NODENAME"] for row in export("out")["loops"]} == {"../a", "..-a"}
+
+
+def test_lane_of_many_blocks_survives_both_exports():
+    rng = random.Random(1)
+    powers = [rng.random() * 1000 for _ in range(3000)]
+    stream(write_job("in", [loop(i, DC_NODE_POWER_W=repr(p)) for i, p in enumerate(powers)]), "-o", "out/")
+    assert [float(row["DC_NODE_POWER_W"]) for row in export("out", "--strict")["loops"]] == powers
