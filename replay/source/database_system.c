@@ -182,22 +182,15 @@ static bool receive_events(void *context, const PGresult *row, struct error *err
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void add_event_totals(struct survey *survey)
 {
     facts_add_integer(survey->facts, "system_health_events", survey->health_events);
     facts_add_integer(survey->facts, "system_powercap_events", survey->powercap_events);
     struct texts *nodes = &survey->unhealthy_nodes;
-    memory_sort(nodes->items, nodes->count, sizeof(char *), compare_names);
     const char **distinct = memory_zeroed(nodes->count, sizeof(char *));
-    size_t count = 0;
     for (size_t i = 0; i < nodes->count; i++)
-        if (i == 0 || strcmp(nodes->items[i], nodes->items[i - 1]) != 0)
-            distinct[count++] = nodes->items[i];
+        distinct[i] = nodes->items[i];
+    size_t count = text_sort_distinct(distinct, nodes->count);
     char *list = hostlist_compress(distinct, count);
     if (count > 0)
         facts_add_text(survey->facts, "system_health_nodes", list);

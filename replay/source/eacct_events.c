@@ -105,7 +105,8 @@ bool eacct_events_load(const char *path, struct dataset *dataset, struct error *
         char *words[MOST_WORDS + 1];
         size_t count = split_words(strsep(&rest, "\n"), words);
         number++;
-        if (count == 0 || strncmp(words[0], "Event", strlen("Event")) == 0)
+        /* EAR 5.0 puts colour codes before the header, and ends with a legend of them. */
+        if (count == 0 || *words[0] == '\033' || strncmp(words[0], "Event", strlen("Event")) == 0)
             continue;
         struct lane_key key = {0};
         struct event event = {0};

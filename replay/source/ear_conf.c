@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const char BLANKS[] = " \t\r";
+static const char BLANKS[] = " \t";
 
 /* Each key may also begin with MariaDB in place of DB. */
 static const struct {
@@ -64,15 +64,6 @@ static void apply(struct ear_conf *conf, const char *key, char *value)
     }
 }
 
-static bool read_text(const char *path, struct buffer *content, struct error *error)
-{
-    buffer_put(content, "");
-    if (!file_read(path, EAR_CONF_MAX_BYTES, content, error))
-        return false;
-    return strlen(content->data) == content->size ||
-           error_set(error, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): `files` bounds it */
 static bool read_file(const char *path, struct ear_conf *conf, unsigned *files, struct error *error)
 {
@@ -80,10 +71,10 @@ static bool read_file(const char *path, struct ear_conf *conf, unsigned *files, 
         return error_set(error, "%s: more than %d included files; does one include itself?", path,
                          EAR_CONF_MAX_FILES);
     struct buffer content = {0};
-    bool done = read_text(path, &content, error);
-    char *rest = content.data + (strncmp(content.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    bool done = file_read_text(path, EAR_CONF_MAX_BYTES, &content, error);
+    char *rest = content.data;
     while (done && rest) {
-        char *value = strsep(&rest, "\r\n");
+        char *value = strsep(&rest, "\n");
         const char *key = without_blanks(strsep(&value, "="));
         if (!value || *key == '#')
             continue;

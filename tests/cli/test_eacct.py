@@ -1,0 +1,128 @@
+"""Jobs through eacct. A stand-in script plays its part; the conformance tests feed that real eacct output."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import eacct
+from support.csvjob import START, application, loop, write_rows
+from support.programs import REPLAY, environment, export, replay
+
+
+def as_text(rows):
+    path = write_rows("rows", rows)
+    text = path.read_text()
+    path.unlink()
+    return text
+
+
+def job_texts(repeats=1):
+    loops = [loop(second, DC_NODE_POWER_W=300.0) for second in (10, 20)]
+    return {"-r": as_text(loops * repeats), "-l": as_text([application(0, 20, DC_NODE_POWER_W=300.0)])}
+
+
+def run(*arguments, job=7, **keywords):
+    return replay("-j", job, "--format", "csv", "-o", "out/job", *arguments, **keywords)
+
+
+def test_eacct_writes_to_private_files_that_are_removed():
+    stderr = run(env=eacct.stand_in(job_texts())).stderr
+    assert "2 loop records from eacct" in stderr
+    assert [call[:4] + call[5:] for call in eacct.calls()] == [
+        ["-j", "7", option, "-c", "700"] for option in ("-r", "-l", "-x")
+    ]
+    assert eacct.leftovers() == []
+    assert list(Path().glob("tmp_*")) == []
+
+
+def test_a_step_is_asked_for_by_its_number():
+    run("-s", "batch", env=eacct.stand_in({}), status=1)
+    assert eacct.calls()[0][1] == "7.4294967291"
+
+
+def test_loops_repeated_for_each_application_count_once():
+    assert len(export("-j", 7, env=eacct.stand_in(job_texts(repeats=3)))["loops"]) == 2
+
+
+def test_keep_leaves_the_files_under_the_incumbents_names():
+    texts = job_texts()
+    run("-k", "-s", 0, env=eacct.stand_in(texts))
+    assert Path("tmp_7_0_loops.csv").read_text() == texts["-r"]
+    assert Path("tmp_7_0_apps.csv").read_text() == texts["-l"]
+    assert eacct.leftovers() == []
+
+
+def test_events_are_read_by_eaccts_names():
+    lines = [
+        "    Event_ID   Timestamp   Event_type   Job_id  Step_id   Value   node_id",
+        f"  1  {START + 5}     earl_phase  7  0   3  n1 ",
+        "  2  2026-01-01 00:00:06  PERF_PENALTY  7  0  -4  n1 ",
+        f"  3  {START + 7}    unknown(42)  7  0   6  n1 ",
+        f"  4  {START + 8}  ENERGY_SAVING  7  0  NULL  n1 ",
+        f"  5  {START + 9}  ENERGY_SAVING  7  0   1  n",
+    ]
+    env = eacct.stand_in(job_texts() | {"-x": "\n".join(lines)})
+    assert "skipped 2 lines of eacct's that held no event, the first at line 5" in run(env=env).stderr
+    events = export("-j", 7, env=env)["events"]
+    assert [(float(row["TIMESTAMP"]) - START, row["EVENT_TYPE"], row["EVENT_VALUE"]) for row in events] == [
+        (5, "5", "3"),
+        (6, "11", "-4"),
+        (7, "42", "6"),
+    ]
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_nothing_found_lists_the_usual_causes(status):
+    stderr = run(env=eacct.stand_in({}, nothing=status), status=1).stderr
+    for words in ("it said: No jobs found.)", "EARL was off", "DBReportLoops", "someone else's", "still running"):
+        assert words in stderr
+
+
+def test_a_job_without_loops_gives_its_totals_and_says_why():
+    stderr = run(env=eacct.stand_in({"-l": job_texts()["-l"]})).stderr
+    assert "eacct has no loops of job 7" in stderr
+
+
+def test_without_any_source_each_is_accounted_for():
+    stderr = run(env={"PATH": "/nonexistent"}, status=1).stderr
+    assert "--db and EARVIZ_DB are not set" in stderr
+    assert "eacct is not on PATH" in stderr
+
+
+def test_eacct_serves_when_the_connection_fails():
+    stderr = run("--db", f"host={Path.cwd()}", env=eacct.stand_in(job_texts())).stderr
+    assert "warning: cannot connect to PostgreSQL" in stderr
+    assert "from eacct" in stderr
+
+
+def test_an_array_task_is_not_mistaken_for_its_array():
+    assert "JobIDRaw" in run(job="7_2", env=eacct.stand_in(job_texts()), status=1).stderr
+    assert eacct.calls() == []
+
+
+@pytest.mark.parametrize("ending", ["echo lost the server >&2; exit 1", "echo lost the server; kill -KILL $$"])
+def test_a_file_that_eacct_did_not_finish_is_not_used(ending):
+    stderr = run(env=eacct.stand_in(job_texts(), after=ending), status=1).stderr
+    assert "lost the server" in stderr
+    assert eacct.leftovers() == []
+    assert list(Path().glob("out*")) == []
+
+
+def test_loops_of_nothing_but_zeros_are_refused():
+    env = eacct.stand_in({"-r": as_text([loop(10, DC_NODE_POWER_W=0.0, CPI=0.0, LOOPID=5)])})
+    assert "only zeros" in run(env=env, status=1).stderr
+
+
+def test_an_interrupt_removes_the_files():
+    env = eacct.stand_in(job_texts(), after='touch "$here/waiting"; exec sleep 100')
+    process = subprocess.Popen(
+        [REPLAY, "-j", "7", "--format", "csv"], env=environment(**env), stderr=subprocess.DEVNULL
+    )
+    while not Path("stand-in/waiting").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+    assert eacct.leftovers() == []
