@@ -22,7 +22,8 @@ MUST_CHECK enum database_status database_open(const char *conninfo, struct repor
                                               struct database **database, struct error *error);
 void database_close(struct database *database);
 
-/* For people: "database ear on db1:5432 as ear_commands (from EARVIZ_DB)". It lasts as the connection does. */
+/* For people: "database ear on db1:5432 as ear_commands (from EARVIZ_DB)". It lasts as the connection does.
+ */
 const char *database_describe(const struct database *database);
 
 /* For people: "EAR 5 schema, no GPU tables, loops has no index on job_id". It lasts likewise. */

@@ -3,7 +3,6 @@
 #include "replay/base/quantity.h"
 #include "replay/source/database_schema.h"
 
-
 /* The query sums in three stages, applications, nodes and steps, by the rules of replay/analysis/walk.h. */
 
 /* Absurd values are left out, for one overflow would fail the whole query. */
@@ -18,8 +17,8 @@
 static const char APPLICATION_VALUES[] =
     "a.job_id, a.step_id, a.node_id, j.user_id, j.user_acc, j.app_id, j.policy,"
     " " START_S "::int8 AS start_s, " END_S "::int8 AS end_s,"
-    " CASE WHEN " TIME_S " BETWEEN 0.001 AND " END_S "::int8 - " START_S " + 2 THEN " TIME_S
-    " ELSE " END_S "::int8 - " START_S " END::float8 AS length_s,"
+    " CASE WHEN " TIME_S " BETWEEN 0.001 AND " END_S "::int8 - " START_S " + 2 THEN " TIME_S " ELSE " END_S
+    "::int8 - " START_S " END::float8 AS length_s,"
     " " BY_DAEMON " OR a.signature_id IS NULL AS whole_node,"
     " count(*) OVER (PARTITION BY a.job_id, a.step_id, a.node_id) > 1 AS crowded";
 
@@ -34,32 +33,39 @@ static const char SHARES[] =
     " FROM (SELECT *, sum(stretch_s / NULLIF(earls, 0)) OVER earlier AS by_earl,"
     " sum(stretch_s / NULLIF(running, 0)) FILTER (WHERE earls = 0) OVER earlier AS by_daemon"
     " FROM (SELECT job_id, step_id, node_id, app, whole_node, sign, at, sum(sign) OVER edges AS running,"
-    " sum(CASE WHEN whole_node THEN 0 ELSE sign END) OVER edges AS earls, lead(at) OVER edges - at AS stretch_s"
+    " sum(CASE WHEN whole_node THEN 0 ELSE sign END) OVER edges AS earls, lead(at) OVER edges - at AS "
+    "stretch_s"
     " FROM runs, LATERAL (VALUES (1, start_s), (-1, start_s + length_s)) e (sign, at) WHERE crowded"
     " WINDOW edges AS (PARTITION BY job_id, step_id, node_id ORDER BY at, app, sign DESC)) stretches"
     " WINDOW earlier AS (PARTITION BY job_id, step_id, node_id ORDER BY at, app, sign DESC"
     " ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) integrals GROUP BY 1, 2, 3, 4";
 
 /* EARL's shares of the processors add up, so they are weighted by own_s. All else counts once, by once_s. */
-static const char WEIGHTS[] = "coalesce(share_s, length_s) AS once_s,"
-                              " CASE WHEN whole_node THEN coalesce(share_s, length_s) ELSE length_s END AS own_s";
+static const char WEIGHTS[] =
+    "coalesce(share_s, length_s) AS once_s,"
+    " CASE WHEN whole_node THEN coalesce(share_s, length_s) ELSE length_s END AS own_s";
 
 /* The text of the longest application that has one: ten digits of its length go before it, to be cut off. */
-#define LONGEST(column) \
-    "max(lpad((end_s - start_s)::text, 10, '0') || " column ") FILTER (WHERE trim(" column ") <> '') AS " column
+#define LONGEST(column)                                                                    \
+    "max(lpad((end_s - start_s)::text, 10, '0') || " column ") FILTER (WHERE trim(" column \
+    ") <> '') AS " column
 #define TEXT_OF(column) "substr(max(" column "), 11)"
 
 static const char NODE_SUMS[] =
-    "min(start_s) AS start_s, max(end_s) AS end_s, max(gpus) AS gpus, bool_or(whole_node AND once_s > 0) AS whole_node,"
+    "min(start_s) AS start_s, max(end_s) AS end_s, max(gpus) AS gpus, bool_or(whole_node AND once_s > 0) AS "
+    "whole_node,"
     " sum(once_s) AS once_s, sum(own_s - once_s) AS shared_s,"
     " " LONGEST("user_id") ", " LONGEST("user_acc") ", " LONGEST("app_id") ", " LONGEST("policy");
 
 /* Each metric gives the last stage NAME_sum and NAME_weight, by its name in the catalogue. */
-#define ENERGY                                                                                                  \
-    "NULLIF(sum(CASE WHEN dc_power_sum > 0 THEN dc_power_sum ELSE coalesce(pck_power_sum, 0) +"                 \
+#define ENERGY                                                                                  \
+    "NULLIF(sum(CASE WHEN dc_power_sum > 0 THEN dc_power_sum ELSE coalesce(pck_power_sum, 0) +" \
     " coalesce(dram_power_sum, 0) + coalesce(gpu_power_sum, 0) END), 0)"
-#define PART(name, label) "CASE WHEN bool_or(" name "_sum > 0 AND coalesce(dc_power_sum, 0) = 0) THEN '" label "' END"
-#define PARTS "concat_ws(' + ', " PART("pck_power", "package") ", " PART("dram_power", "DRAM") ", " PART("gpu_power", "GPU") ")"
+#define PART(name, label) \
+    "CASE WHEN bool_or(" name "_sum > 0 AND coalesce(dc_power_sum, 0) = 0) THEN '" label "' END"
+#define PARTS                                                                                               \
+    "concat_ws(' + ', " PART("pck_power", "package") ", " PART("dram_power", "DRAM") ", " PART("gpu_power", \
+                                                                                               "GPU") ")"
 #define MODELLED "sum(shared_s) > 0.005 * sum(once_s)"
 
 static const char METHOD[] =
@@ -69,7 +75,8 @@ static const char METHOD[] =
     " THEN 'DC node + ' || " PARTS " || ' power (parts where a node has no DC power)'"
     " ELSE " PARTS " || ' power only' END, ', from application records',"
     " CASE WHEN bool_or(whole_node) THEN ' and the daemon''s whole-node data' END,"
-    " CASE WHEN " MODELLED " THEN '; EARL''s shares of overlapping applications, each GPU counted once' END) END";
+    " CASE WHEN " MODELLED
+    " THEN '; EARL''s shares of overlapping applications, each GPU counted once' END) END";
 
 /* A NULL result leaves its key out. */
 static const struct {
@@ -96,7 +103,8 @@ static const struct {
     {"energy_dram_j", AS_NUMBER, "NULLIF(sum(dram_power_sum), 0)"},
     {"energy_gpu_j", AS_NUMBER, "NULLIF(sum(gpu_power_sum), 0)"},
     {"node_power_mean_w", AS_NUMBER, ENERGY " / NULLIF(sum(once_s), 0)"},
-    {"gflops_per_watt", AS_NUMBER, "NULLIF(sum(coalesce(gflops_sum, 0) + coalesce(gpu_gflops_sum, 0)), 0) / " ENERGY},
+    {"gflops_per_watt", AS_NUMBER,
+     "NULLIF(sum(coalesce(gflops_sum, 0) + coalesce(gpu_gflops_sum, 0)), 0) / " ENERGY},
 };
 
 /* What the daemon measures in EARL's place. The columns have the same names in both tables. */
@@ -126,7 +134,8 @@ static void add_value(struct listing *listing, const struct field *field, const 
     for (size_t i = 0; i < COUNT_OF(daemon_slots); i++)
         if (daemon_slots[i] == field->slot)
             buffer_format(&listing->applications,
-                          "CASE WHEN " BY_DAEMON " AND p.%s BETWEEN 1e-30 AND 1e30 THEN p.%s END, ", column, column);
+                          "CASE WHEN " BY_DAEMON " AND p.%s BETWEEN 1e-30 AND 1e30 THEN p.%s END, ", column,
+                          column);
     buffer_format(&listing->applications, SANE("s.%s") ") AS %s", column, column, column, metric->name);
 }
 
@@ -136,15 +145,22 @@ static void add_metric(struct listing *listing, const struct field *field)
     const char *name = metric->name;
     add_value(listing, field, metric);
     bool is_count = metric->nature == NATURE_COUNT;
-    bool adds = metric->scope == SCOPE_NODE && (metric->nature == NATURE_RATE || field->slot == SLOT_CPU_UTIL);
+    bool adds =
+        metric->scope == SCOPE_NODE && (metric->nature == NATURE_RATE || field->slot == SLOT_CPU_UTIL);
     /* DC power holds the whole power of the application's GPUs. */
     const char *less_gpus = field->slot == SLOT_DC_POWER && slotset_has(&listing->listed, SLOT_GPU_POWER)
                                 ? " - least(dc_power, coalesce(gpu_power, 0)) * (own_s - once_s)"
                                 : "";
     buffer_format(&listing->nodes,
                   ", sum(%s * %s%s) AS %s_sum, sum(%s) FILTER (WHERE %s IS NOT NULL) AS %s_weight", name,
-                  is_count ? "1" : adds ? "own_s" : "once_s", less_gpus, name,
-                  is_count ? "1" : metric->scope == SCOPE_GPU ? "once_s * gpus" : "once_s", name, name);
+                  is_count ? "1"
+                  : adds   ? "own_s"
+                           : "once_s",
+                  less_gpus, name,
+                  is_count                     ? "1"
+                  : metric->scope == SCOPE_GPU ? "once_s * gpus"
+                                               : "once_s",
+                  name, name);
     buffer_format(&listing->steps, ", (sum(%s_sum) / NULLIF(sum(%s_weight), 0))::float8", name, name);
     slotset_add(&listing->listed, field->slot);
     char *key = text_format("%s_mean", name);
@@ -165,8 +181,9 @@ static void list_columns(struct listing *listing, const struct database *databas
     for (size_t i = 0; i < fields.count; i++)
         add_metric(listing, fields.items[i]);
     if (has_gpus)
-        buffer_put(&listing->gpus, " FROM gpu_signatures g WHERE g.id BETWEEN s.min_gpu_sig_id AND s.max_gpu_sig_id"
-                                   " AND greatest(g.gpu_power, g.gpu_freq, g.gpu_util) > 0");
+        buffer_put(&listing->gpus,
+                   " FROM gpu_signatures g WHERE g.id BETWEEN s.min_gpu_sig_id AND s.max_gpu_sig_id"
+                   " AND greatest(g.gpu_power, g.gpu_freq, g.gpu_util) > 0");
     for (size_t i = 0; i < COUNT_OF(optional_slots); i++)
         if (!slotset_has(&listing->listed, optional_slots[i]))
             buffer_format(&listing->nodes, ", NULL::float8 AS %s_sum", catalogue_at(optional_slots[i])->name);
@@ -182,15 +199,17 @@ static char *steps_sql(const struct database *database, const struct listing *li
                   " LEFT JOIN power_signatures p ON p.id = a.power_signature_id CROSS JOIN LATERAL (%s) g",
                   APPLICATION_VALUES, schema_has(database, "jobs", "local_id") ? "j.local_id" : "0",
                   listing->applications.data, schema_job_join(database), listing->gpus.data);
-    buffer_format(&sql,
-                  " WHERE j.start_time > 0 AND (j.%s, j.step_id) IN (SELECT %s, step_id FROM jobs"
-                  " WHERE end_time > $1::float8 GROUP BY 1, 2 HAVING max(end_time) <= $2::float8)), shares AS (%s)",
-                  job, job, SHARES);
-    buffer_format(&sql,
-                  " SELECT %s FROM (SELECT job_id, step_id, %s%s"
-                  " FROM (SELECT *, %s FROM runs LEFT JOIN shares USING (job_id, step_id, node_id, app)) weighted"
-                  " GROUP BY job_id, step_id, node_id) nodes GROUP BY job_id, step_id ORDER BY 1, 2",
-                  listing->steps.data, NODE_SUMS, listing->nodes.data, WEIGHTS);
+    buffer_format(
+        &sql,
+        " WHERE j.start_time > 0 AND (j.%s, j.step_id) IN (SELECT %s, step_id FROM jobs"
+        " WHERE end_time > $1::float8 GROUP BY 1, 2 HAVING max(end_time) <= $2::float8)), shares AS (%s)",
+        job, job, SHARES);
+    buffer_format(
+        &sql,
+        " SELECT %s FROM (SELECT job_id, step_id, %s%s"
+        " FROM (SELECT *, %s FROM runs LEFT JOIN shares USING (job_id, step_id, node_id, app)) weighted"
+        " GROUP BY job_id, step_id, node_id) nodes GROUP BY job_id, step_id ORDER BY 1, 2",
+        listing->steps.data, NODE_SUMS, listing->nodes.data, WEIGHTS);
     return buffer_take(&sql);
 }
 

@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 import pytest
-from support import eacct, postgres
+
+from support import eacct, postgres, programs
 from support.csvjob import START, application, loop, write_job
-from support import programs
 from support.programs import REPLAY, environment, replay
 
 BATCH = 4294967291
@@ -26,7 +26,9 @@ def fetch(database, *arguments, job=7):
 
 
 def run(*arguments, env=None, **keywords):
-    return replay("-j", 7, "--format", "csv", "-o", "out/job", *arguments, env=ALONE | (env or {}), **keywords)
+    return replay(
+        "-j", 7, "--format", "csv", "-o", "out/job", *arguments, env=ALONE | (env or {}), **keywords
+    )
 
 
 def column(rows, name):
@@ -123,7 +125,10 @@ def test_one_scan_of_loops_serves_all_jobs_in_a_transaction_that_cannot_write():
 def test_only_the_jobs_that_files_lack_come_from_the_database():
     database = postgres.create().add_job([loop(10, job=job, CPI=2.0) for job in (7, 8)])
     write_job("files", [loop(10, CPI=1.0)])
-    assert column(export("files", "-j", "7,8", "--db", database.conninfo, env=ALONE)["loops"], "CPI") == [1, 2]
+    assert column(export("files", "-j", "7,8", "--db", database.conninfo, env=ALONE)["loops"], "CPI") == [
+        1,
+        2,
+    ]
     assert "PostgreSQL" not in run("files", "--db", database.conninfo).stderr
 
 
@@ -279,7 +284,9 @@ def test_ear_conf_gives_the_login_of_the_commands(shared):
 
 
 def test_an_ear_conf_for_mariadb_leads_to_no_connection(shared):
-    conf = ear_conf(f"DBIp={shared.host}\nDBDatabase={shared.name}\nDBUser=ear\nEARDBDReportPlugins=mysql.so\n")
+    conf = ear_conf(
+        f"DBIp={shared.host}\nDBDatabase={shared.name}\nDBUser=ear\nEARDBDReportPlugins=mysql.so\n"
+    )
     assert "is for MariaDB" in run(env=conf, status=1).stderr
 
 
@@ -327,14 +334,19 @@ def test_a_server_that_does_not_answer_is_given_up(shared):
     [
         ("DROP TABLE loops", "no table 'loops'"),
         ("DROP TABLE gpu_signatures", "no table 'gpu_signatures'"),
-        (f"REVOKE ALL ON signatures FROM {postgres.READER}", "no table 'signatures' that this login may read"),
+        (
+            f"REVOKE ALL ON signatures FROM {postgres.READER}",
+            "no table 'signatures' that this login may read",
+        ),
         ("ALTER TABLE loops RENAME total_iterations TO timestamp", "no column 'loops.total_iterations'"),
     ],
 )
 def test_a_missing_table_or_column_is_named(change, saying):
     database = small_job(postgres.create())
     database.sql(change)
-    assert_fails("--db", f"{database.conninfo} user={postgres.READER} password={postgres.PASSWORD}", saying=saying)
+    assert_fails(
+        "--db", f"{database.conninfo} user={postgres.READER} password={postgres.PASSWORD}", saying=saying
+    )
 
 
 def start_slow_query():
@@ -358,7 +370,9 @@ def start_slow_query():
 
 
 def wait_for_sleepers(database, count):
-    query = f"SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = '{database.name}'"
+    query = (
+        f"SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = '{database.name}'"
+    )
     deadline = time.monotonic() + 60
     while database.sql(query) != str(count):
         assert time.monotonic() < deadline

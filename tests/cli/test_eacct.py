@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from support import eacct
 from support.csvjob import START, application, loop, write_rows
 from support.programs import REPLAY, environment, export, replay
@@ -76,7 +77,13 @@ def test_events_are_read_by_eaccts_names():
 @pytest.mark.parametrize("status", [0, 1])
 def test_nothing_found_lists_the_usual_causes(status):
     stderr = run(env=eacct.stand_in({}, nothing=status), status=1).stderr
-    for words in ("it said: No jobs found.)", "EARL was off", "DBReportLoops", "someone else's", "still running"):
+    for words in (
+        "it said: No jobs found.)",
+        "EARL was off",
+        "DBReportLoops",
+        "someone else's",
+        "still running",
+    ):
         assert words in stderr
 
 
@@ -102,7 +109,9 @@ def test_an_array_task_is_not_mistaken_for_its_array():
     assert eacct.calls() == []
 
 
-@pytest.mark.parametrize("ending", ["echo lost the server >&2; exit 1", "echo lost the server; kill -KILL $$"])
+@pytest.mark.parametrize(
+    "ending", ["echo lost the server >&2; exit 1", "echo lost the server; kill -KILL $$"]
+)
 def test_a_file_that_eacct_did_not_finish_is_not_used(ending):
     stderr = run(env=eacct.stand_in(job_texts(), after=ending), status=1).stderr
     assert "lost the server" in stderr
