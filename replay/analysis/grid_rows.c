@@ -64,7 +64,7 @@ static char *label_track(const struct grid_track *track, const char *node, const
         return text_format("%s step %s", node, step_name(key->step).text);
     if (track->lane_count == 1 && key->app != 0)
         return text_format("%s app %" PRIu64, node, key->app);
-    return text_format("%s #%zu", node, number + 1);
+    return number == 0 ? text_copy(node) : text_format("%s #%zu", node, number + 1);
 }
 
 /* Adds the tracks of one node, whose lanes go to `stored`. */

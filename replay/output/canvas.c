@@ -1,5 +1,6 @@
 #include "replay/output/canvas.h"
 
+#include "replay/output/lettering.h"
 #include "replay/output/png.h"
 
 #include <cairo-pdf.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { DOTS_PER_INCH = 200, MOST_TEXT_BYTES = 2000 };
+enum { DOTS_PER_INCH = 200 };
 static const double POINTS_PER_DOT = 72.0 / DOTS_PER_INCH;
 
 const char *const canvas_extensions[CANVAS_FORMAT_COUNT] = {".png", ".pdf", ".svg"};
@@ -50,47 +51,6 @@ void canvas_close(struct canvas *canvas)
     *canvas = (struct canvas){0};
 }
 
-static size_t character_bytes(const char *text)
-{
-    size_t size = 1;
-    while ((text[size] & 0xc0) == 0x80)
-        size++;
-    return size;
-}
-
-/* Unicode's noncharacters are valid UTF-8, but cairo gives up the whole page over one. */
-static bool is_noncharacter(const unsigned char *bytes, size_t size)
-{
-    if (size == 3 && bytes[0] == 0xef && bytes[1] == 0xb7)
-        return bytes[2] >= 0x90 && bytes[2] <= 0xaf;
-    return size >= 3 && (bytes[size - 3] & 0x0f) == 0x0f && bytes[size - 2] == 0xbf &&
-           bytes[size - 1] >= 0xbe;
-}
-
-static const char *ascii_stand_in(const char *character, size_t size)
-{
-    static const char *const pairs[][2] = {{"°", "deg "}, {"·", "|"}, {"×", "x"}};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (strncmp(character, pairs[i][0], size) == 0)
-            return pairs[i][1];
-    return "?";
-}
-
-static char *drawable(const char *text, bool ascii_only)
-{
-    char *printable = text_printable(text, false);
-    struct buffer result = {0};
-    for (const char *at = printable; *at && result.size < MOST_TEXT_BYTES; at += character_bytes(at)) {
-        size_t size = character_bytes(at);
-        if (size > 1 && (ascii_only || is_noncharacter((const unsigned char *)at, size)))
-            buffer_put(&result, ascii_stand_in(at, size));
-        else
-            buffer_append(&result, at, size);
-    }
-    free(printable);
-    return buffer_take(&result);
-}
-
 static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsigned size)
 {
     /* Whoever closes the stream learns of a failure, and of its cause. */
@@ -116,7 +76,7 @@ void canvas_begin(struct canvas *canvas, const struct canvas_page *page, FILE *s
 {
     canvas->format = page->format;
     canvas->stream = stream;
-    canvas->title = drawable(page->title, false);
+    canvas->title = lettering_prepare(page->title, false);
     if (page->format == CANVAS_PNG) {
         use_surface(canvas, cairo_image_surface_create(CAIRO_FORMAT_RGB24, page->width, page->height));
     } else {
@@ -207,7 +167,7 @@ static double advance(struct canvas *canvas, const char *text)
 
 double canvas_text_width(struct canvas *canvas, struct font font, const char *text)
 {
-    char *shown = drawable(text, canvas->ascii_only);
+    char *shown = lettering_prepare(text, canvas->ascii_only);
     use_font(canvas, font);
     double width = advance(canvas, shown);
     free(shown);
@@ -229,7 +189,7 @@ static char *without_middle(const char *text, size_t kept, const char *ellipsis)
 double canvas_text(struct canvas *canvas, struct font font, double x, double y, enum anchor anchor,
                    double room, const char *text)
 {
-    char *whole = drawable(text, canvas->ascii_only);
+    char *whole = lettering_prepare(text, canvas->ascii_only);
     char *shown = text_copy(whole);
     use_font(canvas, font);
     double width = advance(canvas, shown);
@@ -252,7 +212,7 @@ double canvas_text(struct canvas *canvas, struct font font, double x, double y, 
 void canvas_wrap(struct canvas *canvas, struct font font, double room, size_t most, const char *text,
                  struct texts *lines)
 {
-    char *words = drawable(text, canvas->ascii_only);
+    char *words = lettering_prepare(text, canvas->ascii_only);
     use_font(canvas, font);
     char *line = words;
     char *fitting = NULL; /* the blank up to which the line is known to fit */

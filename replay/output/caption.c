@@ -1,15 +1,10 @@
 #include "replay/output/caption.h"
 
-#include "replay/base/hostlist.h"
 #include "replay/model/cursor.h"
 #include "replay/output/axis.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { MOST_HOSTLIST_BYTES = 80 };
 
 struct phrase caption_job_id(const struct job *job)
 {
@@ -62,43 +57,25 @@ PRINTF_LIKE(3, 4) static void note(struct texts *notes, const char *prefix, cons
     free(text.data);
 }
 
-/* A host list of the nodes with a track for which `applies` holds, or their number; NULL if there are none.
- */
-static char *name_nodes(const struct grid_tracks *tracks, bool (*applies)(const struct grid_track *track))
+static bool lacks_loops(const struct lane *lane)
 {
-    ARRAY(const char *) names = {0};
-    for (size_t i = 0; i < tracks->count; i++) {
-        const char *node = tracks->job->nodes[tracks->items[i].node_index];
-        if (applies(&tracks->items[i]) && (names.count == 0 || names.items[names.count - 1] != node))
-            *ARRAY_PUSH(&names) = node;
-    }
-    char *list = names.count > 0 ? hostlist_compress(names.items, names.count) : NULL;
-    if (names.count > 1 && strlen(list) > MOST_HOSTLIST_BYTES) {
-        free(list);
-        list = text_format("%zu nodes", names.count);
-    }
-    free(names.items);
-    return list;
+    return lane->loops.count == 0;
 }
 
-static bool lacks_loops(const struct grid_track *track)
+static bool lacks_end(const struct lane *lane)
 {
-    return track->lane_count == 0;
-}
-
-static bool lacks_end(const struct grid_track *track)
-{
-    return track->lane_count > 0 && track->lanes[track->lane_count - 1]->unfinished;
+    return lane->unfinished;
 }
 
 void caption_note_job(struct texts *notes, const char *prefix, const struct grid_tracks *tracks)
 {
     static const struct {
-        bool (*applies)(const struct grid_track *track);
+        bool (*applies)(const struct lane *lane);
+        bool every;
         const char *before, *after;
     } kinds[] = {
-        {lacks_loops, "No loop records came from", ""},
-        {lacks_end, "No end was reported by", ": still running, or killed"},
+        {lacks_loops, true, "No loop records came from", ""},
+        {lacks_end, false, "No end was reported by", ": still running, or killed"},
     };
     const struct group *group = &tracks->job->group;
     for (size_t i = 0; i < group->lane_count; i++) {
@@ -115,7 +92,7 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
              "Applications that ran on a node at once have a row each, with their modelled share of its "
              "power and the whole power of their GPUs.");
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        char *nodes = name_nodes(tracks, kinds[i].applies);
+        char *nodes = job_list_nodes(tracks->job, kinds[i].applies, kinds[i].every);
         if (nodes)
             note(notes, prefix, "%s %s%s.", kinds[i].before, nodes, kinds[i].after);
         free(nodes);
@@ -193,7 +170,7 @@ void caption_note_values(struct texts *notes, const char *prefix, const struct g
 void caption_note_reduction(struct texts *notes, const char *prefix, const struct grid *grids, size_t count,
                             enum aggregate aggregate)
 {
-    static const char *const names[AGGREGATE_COUNT] = {"mean", "minimum", "maximum"};
+
     size_t most_rows = 1;
     bool crowded = aggregate != AGGREGATE_MEAN;
     for (const struct grid *grid = grids; grid < grids + count; grid++) {
@@ -204,8 +181,8 @@ void caption_note_reduction(struct texts *notes, const char *prefix, const struc
     struct phrase span =
         quantity_duration((grids->window.to_ms - grids->window.from_ms) / (int64_t)grids->window.columns);
     if (most_rows > 1)
-        note(notes, prefix, "A pixel shows the %s over %s and up to %zu rows.", names[aggregate], span.text,
-             most_rows);
+        note(notes, prefix, "A pixel shows the %s over %s and up to %zu rows.", aggregate_names[aggregate],
+             span.text, most_rows);
     else if (crowded)
-        note(notes, prefix, "A pixel shows the %s over %s.", names[aggregate], span.text);
+        note(notes, prefix, "A pixel shows the %s over %s.", aggregate_names[aggregate], span.text);
 }

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Outside the scale: neither is in it, for any kind of colour vision. */
+/* Outside the scale. */
 enum { PALETTE_BELOW = 0xc9a7f5, PALETTE_ABOVE = 0xe8380d };
 
 /* From dark at 0 to light at 1, so it also reads in grey. Other shares are cut to these. */

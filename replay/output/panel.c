@@ -313,7 +313,7 @@ static void paint_bar(void *context, uint32_t *line, size_t y, size_t width)
     const struct bar_painter *painter = context;
     const struct scale *scale = painter->scale;
     double value = scale->max - ((double)y + 0.5) / painter->height * (scale->max - scale->min);
-    uint32_t colour = scale_colour((unsigned)lround(scale_share(scale, value) * (SHADE_LEVELS - 1)));
+    uint32_t colour = scale_colour(scale_level(scale, value));
     for (size_t x = 0; x < width; x++)
         line[x] = colour;
 }

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+const char *const aggregate_names[AGGREGATE_COUNT] = {"mean", "minimum", "maximum"};
+
 /* Cells are floats: a smaller difference, as a share of the values, is rounding. */
 static const double ROUNDING = 1e-6;
 
@@ -52,16 +54,21 @@ struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggre
     return scale;
 }
 
-double scale_share(const struct scale *scale, double value)
+static double share_of(const struct scale *scale, double value)
 {
     double span = scale->max - scale->min;
     if (!(span > 0))
         return scale->max == 0 ? 0 : 0.5;
     if (scale->step <= 0)
-        return fmin(fmax((value - scale->min) / span, 0), 1);
+        return value > scale->min ? MIN_OF((value - scale->min) / span, 1) : 0;
     double last_band = ceil(span / scale->step - ROUNDING) - 1;
     double band = floor((value + ROUNDING * fabs(value) - scale->min) / scale->step);
     return last_band > 0 ? fmin(fmax(band, 0), last_band) / last_band : 0.5;
+}
+
+unsigned scale_level(const struct scale *scale, double value)
+{
+    return (unsigned)(share_of(scale, value) * (SHADE_LEVELS - 1) + 0.5);
 }
 
 unsigned scale_shade(const struct scale *scale, const struct grid *grid, struct grid_cell cell)
@@ -76,7 +83,7 @@ unsigned scale_shade(const struct scale *scale, const struct grid *grid, struct 
     if (cell.value[scale->aggregate == AGGREGATE_MAX ? AGGREGATE_MAX : AGGREGATE_MIN] < -grid->tame_limit ||
         (scale->manual && value < (float)scale->min))
         return SHADE_BELOW;
-    return (unsigned)(scale_share(scale, value) * (SHADE_LEVELS - 1) + 0.5);
+    return scale_level(scale, value);
 }
 
 uint32_t scale_colour(unsigned shade)

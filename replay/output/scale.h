@@ -4,6 +4,9 @@
 
 #include "replay/analysis/grid.h"
 
+/* "mean", "minimum" and "maximum". */
+extern const char *const aggregate_names[AGGREGATE_COUNT];
+
 struct scale {
     enum aggregate aggregate;
     double min, max;    /* of the colours; equal if the values are, and NaN if there are none */
@@ -19,10 +22,10 @@ struct scale {
  */
 struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggregate aggregate, bool manual);
 
-/* Where a value within the range stands in the palette, from 0 to 1. */
-double scale_share(const struct scale *scale, double value);
-
 enum { SHADE_LEVELS = 256, SHADE_BELOW = SHADE_LEVELS, SHADE_ABOVE, SHADE_NONE };
+
+/* Where a value within the range stands in the palette: below SHADE_LEVELS. */
+unsigned scale_level(const struct scale *scale, double value);
 
 /* A level of the palette, or one of the three other shades. */
 unsigned scale_shade(const struct scale *scale, const struct grid *grid, struct grid_cell cell);

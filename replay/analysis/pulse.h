@@ -1,0 +1,22 @@
+/* How a job stands at this moment: which nodes report, and what they draw. */
+#ifndef EARVIZ_PULSE_H
+#define EARVIZ_PULSE_H
+
+#include "replay/model/view.h"
+
+struct pulse {
+    enum {
+        PULSE_RUNNING,
+        PULSE_SILENT,   /* an end is missing, but no node reports */
+        PULSE_FINISHED, /* all that began has ended; another step may yet begin */
+    } state;
+    int64_t newest_ms; /* of the last record or end */
+    size_t reporting;  /* nodes; in a silent job, those that did so until the last */
+    size_t quiet;      /* nodes without an end whose silence the interval rule would call a gap */
+    char *quiet_nodes; /* their host list, or NULL; free it */
+    double power_w;    /* of the reporting nodes' last samples, each GPU counted once; NaN if unknown */
+};
+
+void pulse_take(struct pulse *pulse, const struct job *job, int64_t now_ms);
+
+#endif

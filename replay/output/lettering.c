@@ -1,0 +1,61 @@
+#include "replay/output/lettering.h"
+
+#include <string.h>
+
+enum { MOST_TEXT_BYTES = 2000 };
+
+static size_t character_bytes(const char *text)
+{
+    size_t size = 1;
+    while ((text[size] & 0xc0) == 0x80)
+        size++;
+    return size;
+}
+
+/* Unicode's noncharacters are valid UTF-8, but cairo gives up the whole page over one. */
+static bool is_noncharacter(const unsigned char *bytes, size_t size)
+{
+    if (size == 3 && bytes[0] == 0xef && bytes[1] == 0xb7)
+        return bytes[2] >= 0x90 && bytes[2] <= 0xaf;
+    return size >= 3 && (bytes[size - 3] & 0x0f) == 0x0f && bytes[size - 2] == 0xbf &&
+           bytes[size - 1] >= 0xbe;
+}
+
+static const char *ascii_stand_in(const char *character, size_t size)
+{
+    static const char *const pairs[][2] = {{"°", "deg "}, {"·", "|"}, {"×", "x"}, {"–", "-"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strncmp(character, pairs[i][0], size) == 0)
+            return pairs[i][1];
+    return "?";
+}
+
+char *lettering_prepare(const char *text, bool ascii_only)
+{
+    char *printable = text_printable(text, false);
+    struct buffer result = {0};
+    for (const char *at = printable; *at && result.size < MOST_TEXT_BYTES; at += character_bytes(at)) {
+        size_t size = character_bytes(at);
+        if (size > 1 && (ascii_only || is_noncharacter((const unsigned char *)at, size)))
+            buffer_put(&result, ascii_stand_in(at, size));
+        else
+            buffer_append(&result, at, size);
+    }
+    free(printable);
+    return buffer_take(&result);
+}
+
+size_t lettering_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text += character_bytes(text))
+        count++;
+    return count;
+}
+
+const char *lettering_skip(const char *text, size_t count)
+{
+    for (; *text && count > 0; count--)
+        text += character_bytes(text);
+    return text;
+}
