@@ -1,6 +1,10 @@
 #include "replay/source/csv_sink.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+/* Midway between one node's power and that of two. */
+#define SUMMED_RATIO 1.5
 
 struct old_lane {
     struct lane *lane;
@@ -148,18 +152,36 @@ static bool has_only_zeros(const struct lane *lane)
            slotset_has(&lane->loops.present, SLOT_DC_POWER);
 }
 
-static void warn_of_zeros(const struct csv_sink *sink)
+/* From 5.2 on, a row of eacct's summary shows only beside the node's own: same times, a multiple of the
+ * power. */
+static bool has_summed_row(const struct lane *lane)
+{
+    struct record first;
+    struct record other;
+    if (lane->applications.count < 2 || !lane_application(lane, 0, &first))
+        return false;
+    for (size_t i = 1; lane_application(lane, i, &other); i++) {
+        double ratio =
+            record_number(&first, SLOT_DAEMON_DC_POWER) / record_number(&other, SLOT_DAEMON_DC_POWER);
+        if (record_number(&first, SLOT_JOB_START) == record_number(&other, SLOT_JOB_START) &&
+            record_number(&first, SLOT_JOB_END) == record_number(&other, SLOT_JOB_END) && ratio > 0 &&
+            isfinite(ratio) && fmax(ratio, 1 / ratio) > SUMMED_RATIO)
+            return true;
+    }
+    return false;
+}
+
+/* Names the first lane that shows a sign of one of eacct's misleading files. */
+static void warn_of(const struct csv_sink *sink, bool (*shows)(const struct lane *lane), const char *what)
 {
     const struct dataset *dataset = sink->dataset;
     for (size_t i = 0; i < dataset->lanes.count; i++) {
         const struct lane *lane = dataset->lanes.items[i];
-        if (lane->origin != sink->origin || !has_only_zeros(lane))
-            continue;
-        reporter_say(dataset->reporter, REPORT_DAMAGE,
-                     "every measurement in the loops of job %s on %s is 0, which is what eacct prints for a "
-                     "PostgreSQL database; if so, read the database itself with --db",
-                     job_spec_name(&(struct job_spec){.job = lane->key.job}).text, lane->key.node);
-        return;
+        if (lane->origin == sink->origin && shows(lane)) {
+            reporter_say(dataset->reporter, REPORT_DAMAGE, "job %" PRIu64 " on %s: %s", lane->key.job,
+                         lane->key.node, what);
+            return;
+        }
     }
 }
 
@@ -173,5 +195,10 @@ void csv_sink_close(struct csv_sink *sink)
     free(sink->undated.items);
     unite_loops(sink);
     table_destroy(&sink->old_lanes, free);
-    warn_of_zeros(sink);
+    warn_of(sink, has_only_zeros,
+            "every measurement in the loops is 0, which is what eacct prints for a PostgreSQL database; if "
+            "so, read the database itself with --db");
+    warn_of(sink, has_summed_row,
+            "an application is there twice with very different power; leave out any summary that eacct -c "
+            "wrote without -l, since it adds up the nodes");
 }

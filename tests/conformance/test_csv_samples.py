@@ -126,6 +126,11 @@ def test_zeros_from_a_postgresql_database_are_pointed_out():
     assert "--db" in result.stderr
 
 
+def test_summary_beside_the_nodes_own_rows_is_pointed_out():
+    files = EAR / "csv/6.3.0/eacct/1001_summary.csv", EAR / "db/6.x/eacct-6.3.0/1001_apps.csv"
+    assert "adds up the nodes" in replay(*files, "--format", "csv", "--strict", status=1).stderr
+
+
 def test_emmy_takes_at_most_8_bytes_a_record(tmp_path):
     replay(reference("data/emmy"), "--format", "stream", "-o", "out/")
     loops = export("out")["loops"]
