@@ -207,6 +207,16 @@ static void finish(const struct pass *pass)
         add_silence(digest, pass->last_ms, end_ms);
 }
 
+/* An application record cannot say how much of its energy fell within a window. */
+static bool is_cut(const struct digest *digest)
+{
+    for (size_t i = 0; i < digest->lane_count; i++)
+        if (digest->lanes[i]->from_ms > digest->lanes[i]->start_ms ||
+            digest->lanes[i]->to_ms < digest->lanes[i]->end_ms)
+            return true;
+    return false;
+}
+
 void digest_compute(struct digest *digest, const struct binning *binning, const struct thresholds *thresholds,
                     bool complete)
 {
@@ -231,7 +241,7 @@ void digest_compute(struct digest *digest, const struct binning *binning, const 
     finish(&pass);
     if (digest->bases & BASIS_APPLICATIONS && !(digest->bases & BASIS_LOOPS))
         digest->by_applications = digest->energy;
-    else if (complete)
+    else if (complete && !is_cut(digest))
         digest->by_applications = energy_of_lanes(digest->lanes, digest->lane_count, true, thresholds);
 }
 

@@ -1,7 +1,7 @@
 #include "replay/analysis/summary.h"
 
-#include "replay/analysis/digest.h"
 #include "replay/analysis/policy.h"
+#include "replay/analysis/verdict.h"
 #include "replay/base/hostlist.h"
 #include "replay/base/parallel.h"
 
@@ -151,11 +151,18 @@ static double follow_trends(const struct work *work, struct step_summary *step)
     return round(peak_w * 100) / 100;
 }
 
-static void state_source(struct facts *facts, const char *const keys[2], double energy_j, double coverage)
+const struct energy_source energy_sources[] = {
+    {"loops", "energy_loops_j", "energy_loops_coverage"},
+    {"application records", "energy_applications_j", "energy_applications_coverage"},
+    {"periodic_metrics", "energy_periodic_j", "energy_periodic_coverage"},
+    {NULL, NULL, NULL}};
+
+static void state_source(struct facts *facts, const struct energy_source *source, double energy_j,
+                         double coverage)
 {
     if (energy_j > 0) {
-        facts_add_figure(facts, keys[0], energy_j);
-        facts_add_figure(facts, keys[1], fmin(1, coverage));
+        facts_add_figure(facts, source->energy_key, energy_j);
+        facts_add_figure(facts, source->coverage_key, fmin(1, coverage));
     }
 }
 
@@ -189,10 +196,8 @@ static void state_step(struct work *work, struct step_summary *step, bool overla
     if (peak_w > 0)
         facts_add_figure(facts, "power_peak_w", peak_w);
     double node_s = duration_s(group) * (double)group->node_count;
-    state_source(facts, (const char *[]){"energy_loops_j", "energy_loops_coverage"}, energy.loops_j,
-                 energy.loops_s / node_s);
-    state_source(facts, (const char *[]){"energy_applications_j", "energy_applications_coverage"},
-                 by_applications.total_j, by_applications.covered_s / node_s);
+    state_source(facts, &energy_sources[0], energy.loops_j, energy.loops_s / node_s);
+    state_source(facts, &energy_sources[1], by_applications.total_j, by_applications.covered_s / node_s);
     if (!work->settings->findings_only)
         policy_state(group, facts);
     statistics_state(&statistics, step->step->job->extras, group->node_count, duration_s(group), facts);
@@ -224,7 +229,12 @@ static void summarise_step(struct work *work, size_t index)
     parallel_for(work->settings->threads, group->node_count, digest_node, work);
     reporter_progress(work->settings->reporter, "summarising", 1, 1);
     state_step(work, step, work->overlapping[index]);
-    /*RULES*/
+    findings_seek(&work->summary->findings,
+                  &(struct inquiry){.step = step->step,
+                                    .limits = work->thresholds,
+                                    .nodes = work->digests,
+                                    .binning = work->binning,
+                                    .energy_j = facts_number(&step->facts, "energy_j")});
     for (size_t node = 0; node < group->node_count; node++)
         digest_destroy(&work->digests[node]);
     free(work->digests);
@@ -275,7 +285,7 @@ void summary_compute(struct summary *summary, const struct job *job, const struc
     for (size_t i = 0; i < job->step_count; i++)
         summarise_step(&work, i);
     state_job(&work);
-    /*RANK*/
+    findings_rank(&summary->findings);
     free(work.nodes);
     free(work.by_node);
     free(work.overlapping);
@@ -289,6 +299,29 @@ void summary_destroy(struct summary *summary)
     }
     free(summary->steps);
     facts_destroy(&summary->facts);
-    /*FREE*/
+    findings_destroy(&summary->findings);
     *summary = (struct summary){0};
+}
+
+bool summary_cross_check(struct facts *facts, double tolerance)
+{
+    double lowest_j = NAN;
+    double highest_j = NAN;
+    double lowest_scaled_j = NAN;
+    double highest_scaled_j = NAN;
+    unsigned sources = 0;
+    for (const struct energy_source *source = energy_sources; source->label; source++) {
+        double energy_j = facts_number(facts, source->energy_key);
+        double scaled_j = energy_j / facts_number(facts, source->coverage_key);
+        sources += energy_j > 0;
+        lowest_j = fmin(lowest_j, energy_j);
+        highest_j = fmax(highest_j, energy_j);
+        lowest_scaled_j = fmin(lowest_scaled_j, scaled_j);
+        highest_scaled_j = fmax(highest_scaled_j, scaled_j);
+    }
+    bool disagree =
+        highest_j > (1 + tolerance) * lowest_j && highest_scaled_j > (1 + tolerance) * lowest_scaled_j;
+    if (sources > 1)
+        facts_add_flag(facts, "energies_disagree", disagree);
+    return disagree;
 }

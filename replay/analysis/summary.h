@@ -47,4 +47,12 @@ struct summary_settings {
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings);
 void summary_destroy(struct summary *summary);
 
+/* The measurements of a step's energy that can be set side by side. The last has no label. */
+extern const struct energy_source {
+    const char *label, *energy_key, *coverage_key;
+} energy_sources[];
+
+/* Adds and returns energies_disagree: whether they differ by more than their coverage explains. */
+bool summary_cross_check(struct facts *facts, double tolerance);
+
 #endif

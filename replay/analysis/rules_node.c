@@ -1,0 +1,158 @@
+/* The rules that look at one node at a time. */
+#include "replay/analysis/verdict.h"
+
+#define EACH_NODE(node)                              \
+    for (const struct digest *node = inquiry->nodes; \
+         node < inquiry->nodes + inquiry->step->group.node_count; node++)
+
+/* An unbroken stretch that is this much of a GPU's time is no phase of the program. */
+static const double MOSTLY = 0.75;
+
+static double mean_evidence(const struct spell *spell)
+{
+    return spell->evidence / spell->seconds;
+}
+
+static double share(const struct spell *spell, const struct digest *node)
+{
+    return spell->seconds / node->all.seconds;
+}
+
+/* The time in which a GPU counts as idle, or NULL. All GPUs pause in a CPU phase, which is normal. */
+static const struct spell *idle_time(const struct gpu_digest *gpu, const struct inquiry *inquiry)
+{
+    const struct thresholds *limits = inquiry->limits;
+    const struct spell *stretch = &gpu->longest_idle;
+    bool judged = gpu->all.seconds >= limits->shortest_s;
+    if (judged ? mean_evidence(&gpu->all) <= limits->idle_util
+               : stretch->seconds > 0 && stretch->seconds >= gpu->all.seconds)
+        return &gpu->all;
+    double part = stretch->seconds / gpu->all.seconds;
+    bool counts = stretch->seconds >= limits->idle_stretch_s && part >= limits->idle_share &&
+                  (part >= MOSTLY || mean_evidence(stretch) >= 0.5);
+    return counts ? stretch : NULL;
+}
+
+void rule_idle_gpu(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    {
+        for (int number = 0; number < WIDTH_GPU; number++) {
+            const struct gpu_digest *gpu = &node->gpu[number];
+            const struct spell *idle = idle_time(gpu, inquiry);
+            if (idle)
+                verdict_add(verdict, node, number, idle, idle->energy_j, "%s for %s%s%s",
+                            gpu->all.evidence == 0 ? "was never used and sat idle" : "sat idle",
+                            quantity_duration(llround(idle->seconds * 1000)).text,
+                            idle->energy_j > 0 ? " at " : "",
+                            idle->energy_j > 0 ? quantity_si(idle->energy_j / idle->seconds, "W").text : "");
+        }
+    }
+}
+
+void rule_weak_gpu(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    {
+        for (int number = 0; number < WIDTH_GPU; number++) {
+            const struct gpu_digest *gpu = &node->gpu[number];
+            double util = mean_evidence(&gpu->all);
+            if (util < inquiry->limits->weak_util && !idle_time(gpu, inquiry))
+                verdict_add(verdict, node, number, &gpu->all, gpu->all.energy_j * (1 - util / 100),
+                            "had work for only %.0f%% of the time", util);
+        }
+    }
+}
+
+void rule_mpi_wait(struct inquiry *inquiry, struct verdict *verdict)
+{
+    struct spell step = {0};
+    EACH_NODE(node)
+    spell_add(&step, 0, 0, node->mpi.seconds,
+              node->mpi.seconds > 0 ? node->mpi.energy_j / node->mpi.seconds : 0,
+              node->mpi.seconds > 0 ? mean_evidence(&node->mpi) : 0);
+    double unexplained = step.energy_j > 0 ? known(1 - inquiry->explained_j / step.energy_j) : 1;
+    if (!(mean_evidence(&step) / 100 * unexplained >= inquiry->limits->mpi_share))
+        return;
+    EACH_NODE(node)
+    if (mean_evidence(&node->mpi) / 100 >= inquiry->limits->mpi_share)
+        verdict_add(verdict, node, -1, &node->mpi, node->mpi.energy_j * unexplained,
+                    "spent %.0f%% of its time in MPI", mean_evidence(&node->mpi));
+}
+
+void rule_busy_wait(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    if (share(&node->spinning, node) >= inquiry->limits->spin_share)
+        verdict_add(verdict, node, -1, &node->spinning, node->spinning.energy_j,
+                    "ran flat out (CPI %.2f) with next to no arithmetic, memory traffic, I/O or GPU work for "
+                    "%.0f%% of the time",
+                    mean_evidence(&node->spinning), 100 * share(&node->spinning, node));
+}
+
+void rule_memory_bound(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    if (share(&node->memory_bound, node) >= inquiry->limits->memory_share)
+        verdict_add(verdict, node, -1, &node->memory_bound,
+                    node->memory_bound.energy_j * inquiry->limits->memory_saving,
+                    "waited for memory (%.0f GB/s at a CPI over %g) for %.0f%% of the time",
+                    mean_evidence(&node->memory_bound), inquiry->limits->memory_cpi,
+                    100 * share(&node->memory_bound, node));
+}
+
+void rule_io_stall(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    {
+        /* A mean over a whole run cannot tell stalls from steady I/O beside computation. */
+        if (!(node->bases & BASIS_LOOPS) || !(share(&node->io, node) >= inquiry->limits->io_share))
+            continue;
+        double usual_work = node->not_io.seconds > 0 ? mean_evidence(&node->not_io) : 1;
+        if (mean_evidence(&node->io) < inquiry->limits->io_work * usual_work)
+            verdict_add(verdict, node, -1, &node->io, node->io.energy_j,
+                        "did I/O with next to no computation for %.0f%% of the time",
+                        100 * share(&node->io, node));
+    }
+}
+
+void rule_unfinished(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    {
+        for (size_t i = node->lane_count; i-- > 0;) {
+            const struct lane *lane = node->lanes[i];
+            if (!lane->unfinished || lane->to_ms < lane->end_ms)
+                continue;
+            double early_s = (double)(inquiry->step->group.to_ms - lane->to_ms) / 1000;
+            struct spell last = {MAX_OF(lane->from_ms, lane->to_ms - 1000), lane->to_ms, early_s, 0, 0};
+            verdict_add(verdict, node, -1, &last, NAN,
+                        "reported no end: it was killed or is still running. Its last record came");
+            break;
+        }
+    }
+}
+
+void rule_sensor(struct inquiry *inquiry, struct verdict *verdict)
+{
+    EACH_NODE(node)
+    {
+        const struct implausible *seen = &node->implausible;
+        const struct metric *metric = catalogue_at(seen->slot);
+        struct spell when = {seen->from_ms, seen->to_ms, (double)seen->count, 0, 0};
+        if (seen->count > 0)
+            verdict_add(verdict, node, -1, &when, NAN,
+                        "gave %llu impossible value%s, left out here (%s of %s)",
+                        (unsigned long long)seen->count, text_plural(seen->count), metric->name,
+                        quantity_si(seen->value, metric->unit).text);
+        else if (share(&node->unpowered, node) >= 0.05)
+            verdict_add(verdict, node, -1, &node->unpowered, NAN,
+                        "read 0 W of DC power for %.0f%% of the time, which is missing from the energy",
+                        100 * share(&node->unpowered, node));
+        else if (share(&node->underpowered, node) >= 0.5)
+            verdict_add(verdict, node, -1, &node->underpowered, NAN,
+                        "read %.0f W of DC power while its packages and GPUs alone read %.0f W",
+                        node->underpowered.energy_j / node->underpowered.seconds,
+                        mean_evidence(&node->underpowered));
+    }
+}

@@ -1,0 +1,307 @@
+/* The rules that compare a node with the others at the same time, so that a program's phases cancel out. */
+#include "replay/analysis/verdict.h"
+
+#include <strings.h>
+
+/* A node with less of the usual activity is idle, and may lower its clock by choice. */
+static const double BUSY_SHARE = 0.5;
+/* Set frequencies closer than this are the same. */
+static const double SAME_SETTING = 0.98;
+
+/* An application record averages a whole run, so it cannot be compared with the loops of other nodes. */
+static const float *means_at(const struct inquiry *inquiry, size_t node, size_t bin)
+{
+    const struct digest *digest = &inquiry->nodes[node];
+    bool comparable = digest->bases != BASIS_APPLICATIONS || inquiry->step->group.loop_count == 0;
+    return comparable && digest->bins[bin].seconds > 0 ? digest->bins[bin].means : NULL;
+}
+
+static float select_nth(float *values, ptrdiff_t count, ptrdiff_t nth)
+{
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        float pivot = values[nth];
+        ptrdiff_t left = low;
+        ptrdiff_t right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (pivot < values[right])
+                right--;
+            if (left <= right) {
+                float kept = values[left];
+                values[left++] = values[right];
+                values[right--] = kept;
+            }
+        }
+        low = right < nth ? left : low;
+        high = nth < left ? right : high;
+    }
+    return values[nth];
+}
+
+/* For each bin, the upper median over the nodes: of two, the higher. NaN with fewer than two. For free(). */
+static float *usual_values(const struct inquiry *inquiry, enum trend trend)
+{
+    size_t nodes = inquiry->step->group.node_count;
+    float *usual = memory_zeroed(inquiry->binning.count + nodes, sizeof *usual);
+    float *values = usual + inquiry->binning.count;
+    for (size_t bin = 0; bin < inquiry->binning.count; bin++) {
+        ptrdiff_t count = 0;
+        for (size_t node = 0; node < nodes; node++) {
+            const float *means = means_at(inquiry, node, bin);
+            if (means && !isnan(means[trend]))
+                values[count++] = means[trend];
+        }
+        usual[bin] = count > 1 ? select_nth(values, count, count / 2) : NAN;
+    }
+    return usual;
+}
+
+static void add_bin(struct spell *spell, const struct inquiry *inquiry, size_t node, size_t bin,
+                    double power_w, double evidence)
+{
+    spell_add(spell, binning_edge_ms(&inquiry->binning, bin), binning_edge_ms(&inquiry->binning, bin + 1),
+              inquiry->nodes[node].bins[bin].seconds, known(power_w), evidence);
+}
+
+/*
+ * Prices the time that the other nodes spent in MPI beyond the slow ones', and shares it out among those.
+ * `slow` has a flag for each node and bin.
+ */
+static void price_waiting(struct inquiry *inquiry, const bool *slow, struct spell *spells)
+{
+    size_t nodes = inquiry->step->group.node_count;
+    size_t bins = inquiry->binning.count;
+    for (size_t bin = 0; bin < bins; bin++) {
+        double culprits = 0;
+        double their_mpi = 0;
+        double waiting_j = 0;
+        for (size_t node = 0; node < nodes; node++) {
+            if (slow[node * bins + bin] && spells[node].seconds > 0) {
+                culprits++;
+                their_mpi += inquiry->nodes[node].bins[bin].means[TREND_MPI];
+            }
+        }
+        for (size_t node = 0; culprits > 0 && node < nodes; node++) {
+            const float *means = means_at(inquiry, node, bin);
+            if (means && !(slow[node * bins + bin] && spells[node].seconds > 0))
+                waiting_j += (means[TREND_MPI] - their_mpi / culprits) / 100 * known(means[TREND_POWER]) *
+                             inquiry->nodes[node].bins[bin].seconds;
+        }
+        for (size_t node = 0; waiting_j > 0 && node < nodes; node++)
+            if (slow[node * bins + bin] && spells[node].seconds > 0)
+                spells[node].energy_j += waiting_j / culprits;
+        inquiry->explained_j += known(waiting_j);
+    }
+}
+
+struct clock {
+    double khz, set_khz, activity;
+};
+
+/* What a busy node should run at, going by a reference; NaN if that says nothing. */
+static double expected_khz(const float *means, struct clock reference)
+{
+    double set_khz = means[TREND_SET_FREQUENCY];
+    if (means[TREND_ACTIVITY] < BUSY_SHARE * reference.activity || isnan(reference.khz))
+        return NAN;
+    bool set_lower = !isnan(set_khz) && !(set_khz >= SAME_SETTING * reference.set_khz);
+    return set_lower ? fmin(set_khz, reference.khz) : reference.khz;
+}
+
+/* `best` is the node's own fastest bin so far. Returns the clock that a throttled node lost, else NaN. */
+static double lost_clock_khz(const struct inquiry *inquiry, const float *means, struct clock peers,
+                             struct clock best)
+{
+    const struct thresholds *limits = inquiry->limits;
+    const struct group *group = &inquiry->step->group;
+    bool hot = means[TREND_TEMPERATURE] >= limits->hot_cpu_celsius;
+    /* A policy may slow single cores, which the set frequency does not show; it does not heat them. */
+    bool policy_acts = *group->policy && strcasecmp(group->policy, "monitoring") != 0;
+    if (!hot && policy_acts && (!isnan(means[TREND_TEMPERATURE]) || isnan(means[TREND_SET_FREQUENCY])))
+        return NAN;
+    double khz = means[TREND_FREQUENCY];
+    double expected = expected_khz(means, peers);
+    if (hot) {
+        expected = fmax(fmax(expected, expected_khz(means, best)), means[TREND_SET_FREQUENCY]);
+    } else if (means[TREND_IO] >= limits->io_mbs || khz >= SAME_SETTING * means[TREND_SET_FREQUENCY]) {
+        return NAN; /* turbo differs with the load, and nobody promised it */
+    } else if (group->node_count == 1 && !isnan(means[TREND_SET_FREQUENCY]) && best.activity > 0) {
+        expected = isnan(expected_khz(means, best)) ? NAN : fmin(best.khz, means[TREND_SET_FREQUENCY]);
+    }
+    return khz < (1 - limits->throttle_drop) * expected ? expected - khz : NAN;
+}
+
+/* Flags the bins of stretches in which the node was throttled for long enough. */
+static struct spell find_throttling(const struct inquiry *inquiry, size_t node, float *const usual[3],
+                                    bool *slow)
+{
+    struct spell total = {0};
+    struct spell stretch = {0};
+    struct clock best = {NAN, NAN, NAN};
+    size_t first = 0;
+    for (size_t bin = 0; bin <= inquiry->binning.count; bin++) {
+        const float *means = bin < inquiry->binning.count ? means_at(inquiry, node, bin) : NULL;
+        double lost = means
+                          ? lost_clock_khz(inquiry, means,
+                                           (struct clock){usual[0][bin], usual[1][bin], usual[2][bin]}, best)
+                          : NAN;
+        if (means && lost > 0) {
+            double part = lost / (lost + means[TREND_FREQUENCY]);
+            add_bin(&stretch, inquiry, node, bin, means[TREND_POWER] * part, part);
+            continue;
+        }
+        if (means && !(means[TREND_FREQUENCY] <= best.khz))
+            best = (struct clock){means[TREND_FREQUENCY], means[TREND_SET_FREQUENCY], means[TREND_ACTIVITY]};
+        if (stretch.seconds > 0 && stretch.seconds >= inquiry->limits->throttle_s) {
+            spell_add(&total, stretch.from_ms, stretch.to_ms, stretch.seconds,
+                      stretch.energy_j / stretch.seconds, stretch.evidence / stretch.seconds);
+            while (first < bin)
+                slow[first++] = true;
+        }
+        stretch = (struct spell){0};
+        first = bin + 1;
+    }
+    return total;
+}
+
+static double mean_where(const struct digest *node, const bool *chosen, size_t bins, enum trend trend)
+{
+    struct spell sum = {0};
+    for (size_t bin = 0; bin < bins; bin++)
+        if (chosen[bin])
+            spell_add(&sum, 0, 0, node->bins[bin].seconds, 0, node->bins[bin].means[trend]);
+    return sum.evidence / sum.seconds;
+}
+
+static void report_throttling(struct inquiry *inquiry, struct verdict *verdict, size_t index,
+                              const struct spell *spell, const bool *slow)
+{
+    const struct digest *node = &inquiry->nodes[index];
+    if (spell->seconds > 0) {
+        double celsius = round(mean_where(node, slow, inquiry->binning.count, TREND_TEMPERATURE));
+        verdict_add(verdict, node, -1, spell, spell->energy_j,
+                    "ran at %s, %.0f%% too slow and not by EAR's choice, %s%s%sfor %s",
+                    quantity_si(mean_where(node, slow, inquiry->binning.count, TREND_FREQUENCY), "kHz").text,
+                    100 * spell->evidence / spell->seconds, celsius > 0 ? "at " : "",
+                    celsius > 0 ? quantity_si(celsius, "°C").text : "", celsius > 0 ? " " : "",
+                    quantity_duration(llround(spell->seconds * 1000)).text);
+        inquiry->throttled[index] = true;
+    }
+    for (int number = 0; number < WIDTH_GPU; number++) {
+        const struct spell *gpu = &node->gpu[number].throttled;
+        if (!(gpu->seconds > 0 && gpu->seconds >= inquiry->limits->throttle_s))
+            continue;
+        verdict_add(
+            verdict, node, number, gpu, gpu->energy_j, "ran hot and %.0f%% below its best clock for %s",
+            100 * (1 - gpu->evidence / gpu->seconds), quantity_duration(llround(gpu->seconds * 1000)).text);
+        inquiry->throttled[index] = true;
+    }
+}
+
+void rule_throttle(struct inquiry *inquiry, struct verdict *verdict)
+{
+    size_t nodes = inquiry->step->group.node_count;
+    size_t bins = inquiry->binning.count;
+    float *usual[] = {usual_values(inquiry, TREND_FREQUENCY), usual_values(inquiry, TREND_SET_FREQUENCY),
+                      usual_values(inquiry, TREND_ACTIVITY)};
+    bool *slow = memory_zeroed(nodes, bins);
+    struct spell *spells = memory_zeroed(nodes, sizeof *spells);
+    /* The daemon's data do not show whether a node was busy. */
+    for (size_t node = 0; node < nodes; node++)
+        if (inquiry->nodes[node].bases & BASIS_LOOPS)
+            spells[node] = find_throttling(inquiry, node, usual, slow + node * bins);
+    price_waiting(inquiry, slow, spells);
+    for (size_t node = 0; node < nodes; node++)
+        report_throttling(inquiry, verdict, node, &spells[node], slow + node * bins);
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        free(usual[i]);
+    free(slow);
+    free(spells);
+}
+
+/* The slow node is the one that does not wait. One that writes for all the others is not slow. */
+static struct spell find_straggling(const struct inquiry *inquiry, size_t node, const float *usual_mpi,
+                                    const float *usual_io, bool *slow)
+{
+    const struct thresholds *limits = inquiry->limits;
+    struct spell spell = {0};
+    double compared_s = 0;
+    for (size_t bin = 0; bin < inquiry->binning.count; bin++) {
+        const float *means = means_at(inquiry, node, bin);
+        if (!means || isnan(usual_mpi[bin]))
+            continue;
+        compared_s += inquiry->nodes[node].bins[bin].seconds;
+        bool writes = means[TREND_IO] >= limits->io_mbs && means[TREND_IO] > 3 * usual_io[bin];
+        slow[bin] = !writes && usual_mpi[bin] - means[TREND_MPI] >= limits->straggler_points;
+        if (slow[bin])
+            add_bin(&spell, inquiry, node, bin, 0, usual_mpi[bin]);
+    }
+    bool lasts =
+        spell.seconds >= limits->straggler_share * compared_s && spell.seconds >= limits->shortest_s / 2;
+    return lasts ? spell : (struct spell){0};
+}
+
+void rule_straggler(struct inquiry *inquiry, struct verdict *verdict)
+{
+    size_t nodes = inquiry->step->group.node_count;
+    size_t bins = inquiry->binning.count;
+    float *usual_mpi = usual_values(inquiry, TREND_MPI);
+    float *usual_io = usual_values(inquiry, TREND_IO);
+    bool *slow = memory_zeroed(nodes, bins);
+    struct spell *spells = memory_zeroed(nodes, sizeof *spells);
+    /* A node that is never in MPI runs something else, or was not measured. */
+    for (size_t node = 0; node < nodes; node++)
+        if (!inquiry->throttled[node] && inquiry->nodes[node].mpi.evidence > 0)
+            spells[node] = find_straggling(inquiry, node, usual_mpi, usual_io, slow + node * bins);
+    price_waiting(inquiry, slow, spells);
+    for (size_t node = 0; node < nodes; node++)
+        if (spells[node].seconds > 0)
+            verdict_add(verdict, &inquiry->nodes[node], -1, &spells[node], spells[node].energy_j,
+                        "held the others up: they spent %.0f%% of their time in MPI against its %.0f%%",
+                        spells[node].evidence / spells[node].seconds,
+                        mean_where(&inquiry->nodes[node], slow + node * bins, bins, TREND_MPI));
+    free(usual_mpi);
+    free(usual_io);
+    free(slow);
+    free(spells);
+}
+
+/* How much of a silence the node's loops cover. */
+static double reported_s(const struct digest *node, const struct spell *silence)
+{
+    int64_t covered_ms =
+        MIN_OF(node->all.to_ms, silence->to_ms) - MAX_OF(node->all.from_ms, silence->from_ms);
+    for (size_t i = 0; i < node->silences.count && node->silences.items[i].from_ms < silence->to_ms; i++) {
+        const struct spell *own = &node->silences.items[i];
+        int64_t to_ms = MIN_OF(MIN_OF(own->to_ms, silence->to_ms), node->all.to_ms);
+        covered_ms -= MAX_OF(0, to_ms - MAX_OF(own->from_ms, silence->from_ms));
+    }
+    return node->bases & BASIS_APPLICATIONS && !(node->bases & BASIS_LOOPS) ? 0 : (double)covered_ms / 1000;
+}
+
+/* When all nodes fall silent together, EARL was waiting for the program, and nothing is wrong with one. */
+static bool others_reported(const struct inquiry *inquiry, size_t silent, const struct spell *silence)
+{
+    enum { WITNESSES = 32 };
+    size_t nodes = inquiry->step->group.node_count;
+    for (size_t node = 0, stride = nodes / WITNESSES + 1; node < nodes; node += stride)
+        if (node != silent && reported_s(&inquiry->nodes[node], silence) >= silence->seconds / 2 &&
+            reported_s(&inquiry->nodes[node], silence) * 1000 >
+                (double)inquiry->nodes[node].lanes[0]->rule->least_ms / 2)
+            return true;
+    return false;
+}
+
+void rule_gap(struct inquiry *inquiry, struct verdict *verdict)
+{
+    for (size_t index = 0; index < inquiry->step->group.node_count; index++) {
+        const struct digest *node = &inquiry->nodes[index];
+        for (size_t i = 0; i < node->silences.count; i++) {
+            const struct spell *silence = &node->silences.items[i];
+            if (others_reported(inquiry, index, silence))
+                verdict_add(verdict, node, -1, silence, NAN, "was silent for %s while other nodes reported",
+                            quantity_duration(silence->to_ms - silence->from_ms).text);
+        }
+    }
+}

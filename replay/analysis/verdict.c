@@ -1,0 +1,185 @@
+#include "replay/analysis/verdict.h"
+
+#include "replay/base/hostlist.h"
+
+#include <string.h>
+
+enum { NAMED_BYTES = 120 };
+
+/* In the order in which they are applied: a throttled node is no straggler, and both explain MPI waiting. */
+static const struct rule {
+    const char *code;
+    const char *title;
+    void (*apply)(struct inquiry *inquiry, struct verdict *verdict);
+    unsigned number;
+    bool at_any_length;
+    const char *method, *advice;
+} rules[] = {
+    {"throttle", "Throttling", rule_throttle, 2, false,
+     "energy while slowed times the share of the clock that was lost, plus the other nodes' extra time in "
+     "MPI "
+     "times their power",
+     "Report the node to the site, which should check its cooling and power cap. Until then, use --exclude."},
+    {"straggler", "Straggler", rule_straggler, 1, false,
+     "the other nodes' time in MPI beyond the slow node's, times their power",
+     "Check how work is divided. If the same node is slow in other runs, exclude it and tell the site."},
+    {"idle-gpu", "Idle GPU", rule_idle_gpu, 3, true, "the GPUs' own power over the time they were idle",
+     "Ask for fewer GPUs, or check that each process is bound to a GPU of its own."},
+    {"weak-gpu", "Weak GPU use", rule_weak_gpu, 4, false,
+     "the GPUs' energy times the share of the time without work",
+     "Give each GPU more work: larger batches, faster input, or fewer GPUs."},
+    {"mpi-wait", "MPI waiting", rule_mpi_wait, 5, false,
+     "node power times the time in MPI, less what a slow node explains",
+     "Try fewer nodes, balance the ranks, or overlap communication with computation."},
+    {"busy-wait", "Busy waiting", rule_busy_wait, 6, false, "node power over the time spent spinning",
+     "Unless this is integer work, look for spinning threads: try OMP_WAIT_POLICY=passive or fewer cores."},
+    {"memory-bound", "Memory-bound", rule_memory_bound, 7, false,
+     "package energy (else node energy) in those phases times memory-bound.assumed_saving, an assumption",
+     "A lower CPU clock costs such code little time: try --ear-policy=min_energy and check with --compare."},
+    {"io-stall", "I/O stalls", rule_io_stall, 8, false, "node power over the time in I/O",
+     "Read and write less often or in larger pieces, or overlap I/O with computation; --darshan shows more."},
+    {"gap", "Gap", rule_gap, 9, true,
+     "not priced: the energy of a gap is unknown, and missing from the total",
+     "Check the node's logs for a hang or a full file system."},
+    {"unfinished", "Unfinished", rule_unfinished, 10, true, "not priced: the work may or may not be lost",
+     "If the job has ended, look in its output for a crash, the time limit or a lack of memory."},
+    {"sensor", "Implausible sensor values", rule_sensor, 11, true, "not priced: the readings are in doubt",
+     "Tell the site, and treat this step's figures with care."},
+};
+
+void verdict_add(struct verdict *verdict, const struct digest *node, int gpu, const struct spell *when,
+                 double energy_j, const char *evidence, ...)
+{
+    const struct lane *lane = node->lanes[0];
+    int64_t last_ms = lane->to_ms;
+    for (size_t i = 1; i < node->lane_count; i++) {
+        last_ms = MAX_OF(last_ms, node->lanes[i]->to_ms);
+        if (lane->to_ms < when->to_ms && node->lanes[i]->from_ms <= when->from_ms)
+            lane = node->lanes[i];
+    }
+    int64_t to_ms = MIN_OF(when->to_ms, last_ms);
+    int64_t from_ms = MIN_OF(MAX_OF(when->from_ms, node->lanes[0]->from_ms), to_ms);
+    energy_j = energy_j > 0 ? round(energy_j * 1000) / 1000 : NAN;
+    *ARRAY_PUSH(&verdict->finding.places) = (struct finding_place){lane, gpu, from_ms, to_ms, energy_j};
+    if (!isnan(energy_j))
+        verdict->finding.energy_j = round((known(verdict->finding.energy_j) + energy_j) * 1000) / 1000;
+    double weight = isnan(energy_j) ? when->seconds : energy_j;
+    if (verdict->evidence && weight <= verdict->worst_weight)
+        return;
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, evidence);
+    buffer_vformat(&text, evidence, arguments);
+    va_end(arguments);
+    free(verdict->evidence);
+    verdict->evidence = buffer_take(&text);
+    verdict->worst = verdict->finding.places.count - 1;
+    verdict->worst_weight = weight;
+}
+
+/* "GPUs 1, 2, 3 on cn01", or "12 GPUs on cn[01-08]" where the nodes differ. Returns the number of nodes. */
+static size_t put_where(struct buffer *text, const struct finding_place *places, size_t count)
+{
+    const char **names = memory_zeroed(count, sizeof(char *));
+    size_t nodes = 0;
+    size_t gpu_places = 0;
+    unsigned gpus = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || places[i].lane->node_index != places[i - 1].lane->node_index)
+            names[nodes++] = places[i].lane->key.node;
+        gpus |= places[i].gpu >= 0 ? 1U << places[i].gpu : 0;
+        gpu_places += places[i].gpu >= 0;
+    }
+    size_t each = (size_t)__builtin_popcount(gpus);
+    if (gpu_places == count && count == each * nodes) {
+        buffer_format(text, "GPU%s ", text_plural(each));
+        for (; gpus; gpus &= gpus - 1)
+            buffer_format(text, "%d%s", __builtin_ctz(gpus), gpus & (gpus - 1) ? ", " : " on ");
+    } else if (gpu_places == count) {
+        buffer_format(text, "%zu GPUs on ", count);
+    }
+    char *list = hostlist_compress(names, nodes);
+    if (nodes > 1 && strlen(list) > NAMED_BYTES)
+        buffer_format(text, "%zu nodes", nodes);
+    else
+        buffer_put(text, list);
+    free(list);
+    free(names);
+    return nodes;
+}
+
+static char *describe(const struct verdict *verdict, const struct inquiry *inquiry)
+{
+    const struct finding *finding = &verdict->finding;
+    const struct finding_place *worst = &finding->places.items[verdict->worst];
+    int64_t zero_ms = inquiry->step->job->zero_ms;
+    struct buffer text = {0};
+    size_t nodes = put_where(&text, finding->places.items, finding->places.count);
+    if (nodes > 1 || (worst->gpu >= 0 && finding->places.count > 1)) {
+        buffer_put(&text, ". For instance, ");
+        put_where(&text, worst, 1);
+    }
+    buffer_format(&text, " %s, ", verdict->evidence);
+    if (worst->to_ms - worst->from_ms >= 1000 && strcmp(finding->code, "unfinished") != 0)
+        buffer_format(&text, "between %s and ",
+                      worst->from_ms - zero_ms < 1000 ? "the start"
+                                                      : quantity_duration(worst->from_ms - zero_ms).text);
+    buffer_format(&text, "%s into the job.", quantity_duration(worst->to_ms - zero_ms).text);
+    if (finding->energy_j > 0)
+        buffer_format(&text, " At stake%s: %s", finding->places.count > 1 ? " in all" : "",
+                      quantity_si(finding->energy_j, "J").text);
+    if (finding->energy_j > 0 && inquiry->energy_j > 0)
+        buffer_format(&text, ", %.1f%% of the step's energy", 100 * finding->energy_j / inquiry->energy_j);
+    buffer_put(&text, finding->energy_j > 0 ? "." : "");
+    return buffer_take(&text);
+}
+
+void findings_seek(struct findings *findings, struct inquiry *inquiry)
+{
+    const struct group *group = &inquiry->step->group;
+    bool too_short = (double)(group->to_ms - group->from_ms) / 1000 < inquiry->limits->shortest_s;
+    inquiry->throttled = memory_zeroed(group->node_count, sizeof(bool));
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        struct verdict verdict = {.finding = {.code = rule->code,
+                                              .number = rule->number,
+                                              .title = rule->title,
+                                              .step = inquiry->step->id,
+                                              .energy_j = NAN}};
+        if (rule->at_any_length || !too_short)
+            rule->apply(inquiry, &verdict);
+        if (verdict.finding.places.count == 0)
+            continue;
+        bool lacks_power = isnan(verdict.finding.energy_j) && strncmp(rule->method, "not priced", 10) != 0;
+        verdict.finding.text = describe(&verdict, inquiry);
+        verdict.finding.method =
+            text_copy(lacks_power ? "not priced: the records hold no power" : rule->method);
+        verdict.finding.advice = text_copy(rule->advice);
+        *ARRAY_PUSH(findings) = verdict.finding;
+        free(verdict.evidence);
+    }
+    free(inquiry->throttled);
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *x = a;
+    const struct finding *y = b;
+    int order = COMPARE(known(y->energy_j), known(x->energy_j));
+    return order ? order : x->step != y->step ? COMPARE(x->step, y->step) : COMPARE(x->number, y->number);
+}
+
+void findings_rank(struct findings *findings)
+{
+    memory_sort(findings->items, findings->count, sizeof *findings->items, compare_findings);
+}
+
+void findings_destroy(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        free(findings->items[i].places.items);
+        free(findings->items[i].text);
+        free(findings->items[i].method);
+        free(findings->items[i].advice);
+    }
+    free(findings->items);
+}

@@ -1,0 +1,349 @@
+#include "replay/output/summary_text.h"
+
+#include "replay/analysis/comparison.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_STEPS_SHOWN = 3, MOST_FINDINGS_SHOWN = 12, SPARK_COLUMNS = 80, SPARK_NOTE_COLUMNS = 18 };
+
+/* Units of our own: "s" is a duration, "frac" a share, "text" a text, and "n" a plain count. */
+static struct phrase show(double value, const char *unit)
+{
+    struct phrase phrase = {"-"};
+    if (!isfinite(value))
+        return phrase;
+    if (strcmp(unit, "s") == 0)
+        return quantity_duration(llround(fmin(value, 1e12) * 1000));
+    if (strcmp(unit, "frac") == 0 || strcmp(unit, "%") == 0) {
+        double percent = round(value * (*unit == 'f' ? 1000 : 10)) / 10;
+        snprintf(phrase.text, sizeof phrase.text, "%.4g%%", percent);
+    } else if (strcmp(unit, "n") == 0) {
+        snprintf(phrase.text, sizeof phrase.text, "%.0f", value);
+    } else {
+        phrase = quantity_si(value, unit);
+    }
+    return phrase;
+}
+
+/* The screen's lines. An item shows if its key is there; "{}" stands for the value. */
+static const struct item {
+    const char *label; /* starts a line */
+    const char *key, *unit, *pattern;
+    bool unless_zero;
+} items[] = {
+    {"Nodes", "nodes", "n", "{}", false},
+    {NULL, "node_list", "text", "{}", false},
+    {NULL, "gpus", "n", "GPUs: {}", true},
+    {NULL, "topology_switches", "n", "switches: {}", false},
+    {NULL, "topology_diameter_hops", "n", "diameter {} hops", false},
+    {"Energy", "energy_j", "J", "{}", false},
+    {NULL, "energy_j", "Wh", "or {}", false},
+    {NULL, "energy_coverage", "frac", "coverage {}", false},
+    {NULL, "gap_s", "s", "gaps {}", true},
+    {NULL, "interpolated_s", "s", "interpolated {}", true},
+    {"", "energy_node_j", "J", "node {}", false},
+    {NULL, "energy_package_j", "J", "package {}", false},
+    {NULL, "energy_dram_j", "J", "DRAM {}", false},
+    {NULL, "energy_gpu_j", "J", "GPU {}", false},
+    {"", "energy_method", "text", "{}", false},
+    {"Power", "power_mean_w", "W", "mean {}", false},
+    {NULL, "power_peak_w", "W", "peak {}", false},
+    {NULL, "node_power_mean_w", "W", "per node: mean {}", false},
+    {NULL, "node_power_peak_w", "W", "peak {}", false},
+    {"Efficiency", "gflops_per_watt", "", "{} GFLOPS per watt", false},
+    {NULL, "cpi_mean", "", "CPI {}", true},
+    {"Policy", "policy", "text", "{}", false},
+    {NULL, "est_energy_saving_pct", "%", "EAR estimates {} energy saved", false},
+    {NULL, "est_power_saving_pct", "%", "{} power saved", false},
+    {NULL, "est_time_penalty_pct", "%", "{} more time", false},
+    {"Phases", "phase_compute_frac", "frac", "compute {}", true},
+    {NULL, "phase_cpu_gpu_frac", "frac", "CPU and GPU {}", true},
+    {NULL, "phase_mpi_frac", "frac", "MPI {}", true},
+    {NULL, "phase_io_frac", "frac", "I/O {}", true},
+    {NULL, "phase_busy_waiting_frac", "frac", "busy waiting {}", true},
+    {"Darshan", "darshan_total_gibs_posix", "GiB", "POSIX {}", false},
+    {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", "at {}", false},
+    {NULL, "darshan_io_time", "s", "I/O time {}", false},
+    {NULL, "darshan_biggest_read_api_bytes", "B", "read {}", true},
+    {NULL, "darshan_biggest_read_fs", "text", "from {}", false},
+    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", true},
+    {NULL, "darshan_biggest_write_fs", "text", "to {}", false},
+    {NULL, "darshan_app", "text", "program {}", false},
+};
+
+static void end_line(const struct prose *prose, const char *label, struct buffer *line)
+{
+    if (line->size > 0)
+        prose_say(prose, label, TONE_PLAIN, "%s", line->data);
+    line->size = 0;
+}
+
+static void put_cross_check(const struct prose *prose, const struct facts *facts)
+{
+    struct buffer line = {0};
+    const struct fact *disagree = facts_find(facts, "energies_disagree");
+    for (const struct energy_source *source = energy_sources; disagree && source->label; source++)
+        if (facts_find(facts, source->energy_key))
+            buffer_format(&line, "%s%s %s (%s covered)", line.size ? ", " : "", source->label,
+                          show(facts_number(facts, source->energy_key), "J").text,
+                          show(facts_number(facts, source->coverage_key), "frac").text);
+    if (line.size > 0)
+        prose_say(prose, "Check", disagree->integer ? TONE_BAD : TONE_PLAIN, "%s%s", line.data,
+                  disagree->integer ? ": these disagree" : "");
+    free(line.data);
+}
+
+/* The database's keys read well enough as words, and end in their unit. */
+static void put_system(const struct prose *prose, const struct facts *facts)
+{
+    static const char *const units[][2] = {
+        {"_w", "W"},     {"_j", "J"},       {"_c", "°C"}, {"_celsius", "°C"},
+        {"_khz", "kHz"}, {"_frac", "frac"}, {"", ""}};
+    static const char prefix[] = "system_";
+    struct buffer line = {0};
+    for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
+        if (strncmp(fact->key, prefix, strlen(prefix)) != 0)
+            continue;
+        size_t unit = 0;
+        while (!text_ends_with(fact->key, units[unit][0]))
+            unit++;
+        buffer_put(&line, line.size ? ", " : "");
+        for (size_t i = strlen(prefix); i + strlen(units[unit][0]) < strlen(fact->key); i++)
+            buffer_append(&line, fact->key[i] == '_' ? " " : fact->key + i, 1);
+        buffer_format(&line, " %s",
+                      fact->text ? fact->text
+                                 : show(fact->number,
+                                        fact->type == FACT_INTEGER && !*units[unit][1] ? "n" : units[unit][1])
+                                       .text);
+    }
+    end_line(prose, "System", &line);
+    free(line.data);
+}
+
+static void put_facts(const struct prose *prose, const struct facts *facts)
+{
+    double start_s = facts_number(facts, "start_time");
+    prose_say(prose, "Duration", TONE_PLAIN, "%s%s%s", show(facts_number(facts, "duration_s"), "s").text,
+              start_s > 0 ? ", from " : "", start_s > 0 ? quantity_date(llround(start_s * 1000)).text : "");
+    struct buffer line = {0};
+    const char *label = "";
+    for (const struct item *item = items; item < items + COUNT_OF(items); item++) {
+        if (item->label) {
+            /* A line whose label was not shown passes it on to the line that continues it. */
+            const char *next = line.size == 0 && !*item->label ? label : item->label;
+            end_line(prose, label, &line);
+            label = next;
+        }
+        const struct fact *fact = facts_find(facts, item->key);
+        if (!fact || (!fact->text && isnan(fact->number)) || (item->unless_zero && fact->number == 0))
+            continue;
+        const char *mark = strstr(item->pattern, "{}");
+        double value = strcmp(item->unit, "Wh") == 0 ? fact->number / 3600 : fact->number;
+        buffer_format(&line, "%s%.*s%.200s%s%s", line.size ? ", " : "", (int)(mark - item->pattern),
+                      item->pattern, fact->text ? fact->text : show(value, item->unit).text,
+                      fact->text && strlen(fact->text) > 200 ? "..." : "", mark + 2);
+    }
+    end_line(prose, label, &line);
+    free(line.data);
+    put_cross_check(prose, facts);
+    put_system(prose, facts);
+}
+
+static void put_trend(const struct prose *prose, const struct step_summary *step, enum trend trend,
+                      const char *label, const char *unit)
+{
+    double levels[SPARK_COLUMNS];
+    size_t columns = MIN_OF(prose->width - PROSE_MARGIN - SPARK_NOTE_COLUMNS, (size_t)SPARK_COLUMNS);
+    double lowest = NAN;
+    double highest = NAN;
+    for (size_t column = 0; column < columns; column++) {
+        size_t first = column * step->trend_length / columns;
+        size_t end = MAX_OF(first + 1, (column + 1) * step->trend_length / columns);
+        double sum = 0;
+        double count = 0;
+        for (size_t bin = first; bin < end; bin++) {
+            sum += isnan(step->trends[bin][trend]) ? 0 : step->trends[bin][trend];
+            count += !isnan(step->trends[bin][trend]);
+        }
+        levels[column] = sum / count;
+        lowest = fmin(lowest, levels[column]);
+        highest = fmax(highest, levels[column]);
+    }
+    if (!(highest > 0))
+        return;
+    /* From zero, so that noise does not look like change. */
+    for (size_t column = 0; column < columns; column++)
+        levels[column] /= highest;
+    prose_put(prose, TONE_STRONG, PROSE_MARGIN, label);
+    prose_sparkline(prose, levels, columns);
+    fprintf(prose->stream, " up to %s\n", show(highest, unit).text);
+}
+
+static void put_step(const struct prose *prose, const struct step_summary *step)
+{
+    static const struct {
+        enum trend trend;
+        const char *label, *unit;
+    } trends[] = {{TREND_POWER, "Node power", "W"},     {TREND_FREQUENCY, "CPU clock", "kHz"},
+                  {TREND_GFLOPS, "CPU rate", "GFLOPS"}, {TREND_GBS, "Memory", "GB/s"},
+                  {TREND_MPI, "In MPI", "%"},           {TREND_IO, "I/O", "MB/s"},
+                  {TREND_GPU_UTIL, "GPU use", "%"}};
+    const struct group *group = &step->step->group;
+    prose_say(prose, NULL, TONE_STRONG, "Job %" PRIu64 ", step %s%s%s%s%s", step->step->job->id,
+              step_name(step->step->id).text, *group->name ? ": " : "", group->name,
+              *group->user ? ", by " : "", group->user);
+    put_facts(prose, &step->facts);
+    for (size_t i = 0; i < COUNT_OF(trends) && step->trend_length > 2; i++)
+        put_trend(prose, step, trends[i].trend, trends[i].label, trends[i].unit);
+    if (facts_number(&step->facts, "too_short_to_judge") > 0)
+        prose_say(
+            prose, "Note", TONE_PLAIN,
+            "This step is too short to judge: only unused GPUs and faults in the records are reported.");
+    fputc('\n', prose->stream);
+}
+
+static void put_findings(const struct prose *prose, const struct summary *summary)
+{
+    const struct findings *findings = &summary->findings;
+    prose_say(prose, NULL, findings->count ? TONE_STRONG : TONE_GOOD, "%s",
+              findings->count ? "Findings, dearest first" : "No findings.");
+    for (size_t i = 0; i < MIN_OF(findings->count, (size_t)MOST_FINDINGS_SHOWN); i++) {
+        const struct finding *finding = &findings->items[i];
+        bool several = summary->job->step_count > 1;
+        prose_say(prose, finding->energy_j > 0 ? show(finding->energy_j, "J").text : "unpriced", TONE_BAD,
+                  "%s [%s]%s%s", finding->title, finding->code, several ? " in step " : "",
+                  several ? step_name(finding->step).text : "");
+        prose_say(prose, "", TONE_PLAIN, "%s", finding->text);
+        if (finding->energy_j > 0)
+            prose_say(prose, "", TONE_FAINT, "Priced as %s.", finding->method);
+        prose_say(prose, "", TONE_GOOD, "%s", finding->advice);
+    }
+    if (findings->count > MOST_FINDINGS_SHOWN)
+        prose_say(prose, "", TONE_PLAIN, "and %zu more, which --json lists",
+                  findings->count - MOST_FINDINGS_SHOWN);
+}
+
+void summary_text_list(const struct prose *prose, const struct summary *summary, bool first)
+{
+    if (first)
+        prose_say(prose, NULL, TONE_STRONG, "%-16s %-12s %5s %12s %8s %8s  %s", "JOB.STEP", "NAME", "NODES",
+                  "DURATION", "ENERGY", "GFLOPS/W", "FINDINGS");
+    for (const struct step_summary *step = summary->steps; step < summary->steps + summary->job->step_count;
+         step++) {
+        char *id = text_format("%" PRIu64 ".%s ", summary->job->id, step_name(step->step->id).text);
+        char *name = text_format("%.12s", step->step->group.name);
+        prose_put(prose, TONE_PLAIN, 17, id);
+        prose_put(prose, TONE_PLAIN, 12, name);
+        fprintf(prose->stream, " %5zu %12s %8s %8s ", step->step->group.node_count,
+                show(facts_number(&step->facts, "duration_s"), "s").text,
+                show(facts_number(&step->facts, "energy_j"), "J").text,
+                show(facts_number(&step->facts, "gflops_per_watt"), "").text);
+        for (size_t i = 0; i < summary->findings.count; i++)
+            if (summary->findings.items[i].step == step->step->id)
+                fprintf(prose->stream, " %s", summary->findings.items[i].code);
+        fputc('\n', prose->stream);
+        free(id);
+        free(name);
+    }
+}
+
+void summary_text_job(const struct prose *prose, const struct summary *summary)
+{
+    const struct job *job = summary->job;
+    const struct facts *facts = &summary->facts;
+    const struct step_summary *dearest = summary->steps;
+    for (size_t i = 1; i < job->step_count; i++)
+        if (!(facts_number(&summary->steps[i].facts, "energy_j") <=
+              facts_number(&dearest->facts, "energy_j")))
+            dearest = facts_number(&summary->steps[i].facts, "energy_j") > 0 ? &summary->steps[i] : dearest;
+    if (job->step_count > 1) {
+        prose_say(prose, NULL, TONE_STRONG, "Job %" PRIu64 ": %zu steps on %zu node%s, %s, %s (coverage %s)",
+                  job->id, job->step_count, job->group.node_count, text_plural(job->group.node_count),
+                  show(facts_number(facts, "duration_s"), "s").text,
+                  show(facts_number(facts, "energy_j"), "J").text,
+                  show(facts_number(facts, "energy_coverage"), "frac").text);
+        if (facts_number(facts, "steps_overlap") > 0)
+            prose_say(prose, NULL, TONE_PLAIN,
+                      "Steps overlap on a node, so their energies do not add up; this total counts each "
+                      "joule once.");
+        if (job->step_count > MOST_STEPS_SHOWN)
+            summary_text_list(prose, summary, true);
+        fputc('\n', prose->stream);
+    }
+    for (size_t i = 0; i < job->step_count; i++)
+        if (job->step_count <= MOST_STEPS_SHOWN || &summary->steps[i] == dearest)
+            put_step(prose, &summary->steps[i]);
+    put_findings(prose, summary);
+}
+
+void summary_text_facts(const struct prose *prose, const struct facts *facts)
+{
+    const struct fact *job = facts_find(facts, "job_id");
+    if (job)
+        prose_say(prose, NULL, TONE_STRONG, "Job %" PRId64 ", as Darshan logged it", job->integer);
+    else
+        prose_say(prose, NULL, TONE_STRONG, "The system");
+    put_facts(prose, facts);
+}
+
+static void put_pair(const struct prose *prose, enum tone tone, const char *label, const char *first,
+                     const char *second)
+{
+    prose_put(prose, TONE_STRONG, 21, label);
+    prose_put(prose, tone, 16, first);
+    fputc(' ', prose->stream);
+    prose_put(prose, tone, 16, second);
+}
+
+static struct phrase run_name(const struct job *job)
+{
+    struct job_spec spec = {.job = job->id, .step = job->steps->id, .has_step = job->step_count == 1};
+    return job_spec_name(&spec);
+}
+
+static void put_caveats(const struct prose *prose, const struct summary *run)
+{
+    for (size_t i = 0; i < run->findings.count && i < MOST_FINDINGS_SHOWN; i++)
+        prose_say(prose, i == 0 ? run_name(run->job).text : "", TONE_PLAIN, "[%s] %s",
+                  run->findings.items[i].code, run->findings.items[i].text);
+}
+
+void summary_text_comparison(const struct prose *prose, const struct summary *first,
+                             const struct summary *second)
+{
+    put_pair(prose, TONE_STRONG, "Job", run_name(first->job).text, run_name(second->job).text);
+    prose_say(prose, NULL, TONE_STRONG, "Difference");
+    put_pair(prose, TONE_PLAIN, "Policy", first->job->group.policy, second->job->group.policy);
+    fputc('\n', prose->stream);
+    put_pair(prose, TONE_PLAIN, "Coverage", show(facts_number(&first->facts, "energy_coverage"), "frac").text,
+             show(facts_number(&second->facts, "energy_coverage"), "frac").text);
+    fputc('\n', prose->stream);
+    for (const struct compared *figure = compared_figures; figure->key; figure++) {
+        double before = comparison_figure(first, figure->key);
+        double after = comparison_figure(second, figure->key);
+        if (isnan(before) && isnan(after))
+            continue;
+        put_pair(prose, TONE_PLAIN, figure->label, show(before, figure->unit).text,
+                 show(after, figure->unit).text);
+        double change = (after - before) / before;
+        double gain = change * figure->better;
+        if (!isfinite(change) || fabs(change) < 0.0005)
+            fputs(isfinite(change) ? "none\n" : "-\n", prose->stream);
+        else
+            prose_say(prose, NULL,
+                      gain > 0.005    ? TONE_GOOD
+                      : gain < -0.005 ? TONE_BAD
+                                      : TONE_PLAIN,
+                      "%+.1f%% (%c%s)", 100 * change, change > 0 ? '+' : '-',
+                      show(fabs(after - before), figure->unit).text);
+    }
+    const char *methods[] = {facts_text(&first->facts, "energy_method"),
+                             facts_text(&second->facts, "energy_method")};
+    if (strcmp(methods[0], methods[1]) != 0)
+        prose_say(prose, "Note", TONE_BAD, "The energies rest on different data: '%s' against '%s'.",
+                  methods[0], methods[1]);
+    put_caveats(prose, first);
+    put_caveats(prose, second);
+}
