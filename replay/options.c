@@ -141,6 +141,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     struct grammar grammar = {0};
     grammar_build(&grammar);
     bool valid = read_words(options, &grammar, argc, argv, error) && check_together(options, error);
+    if (valid && options->as_incumbent && !options->command)
+        valid = error_set(error, "one of --format, --print-config and --avail-metrics is required");
     error->usage = !valid;
     free(grammar.names.items);
     free(grammar.letters.data);
