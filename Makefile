@@ -20,8 +20,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) 
 LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
 
 # The flags of pkg-config's packages. Their headers count as the system's, so they raise no warnings.
-package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(1)))
-package_libs = $(shell $(PKG_CONFIG) --silence-errors --libs $(1))
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
+package_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
 COMMON_SOURCES := $(wildcard common/*.c)
 

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Completion of earviz-replay and ear-job-visualizer for bash. The words come from the program itself.
+
+_earviz_replay() {
+    local program=$1 current=$2 option=$3 words='' at
+    [ "$current" = = ] && current='' # bash splits --format=csv at the sign
+    [ "$option" = = ] && option=${COMP_WORDS[COMP_CWORD - 2]}
+    # -m takes all the words up to the next option.
+    for ((at = COMP_CWORD - 1; at > 0; at--)); do
+        case ${COMP_WORDS[at]} in
+        -m | --metrics) option=-m && break ;;
+        -*) break ;;
+        esac
+    done
+    [[ $current == -* ]] && option=-
+
+    case $option in
+    -) words=$("$program" --help | sed -n 's/^  ....\(--[a-z-]*\).*/\1/p') ;;
+    --format) words=$("$program" --help | sed -n '/^Formats:/,/^$/s/^  \([a-z0-9]*\) .*/\1/p') ;;
+    -m) words=$("$program" --avail-metrics | sed -n 's/^Available .* metrics://p') ;;
+    --aggregate) words='mean min max' ;;
+    -s | --step-id) words='batch interactive' ;;
+    esac
+    # In a list with commas, the last name is the one to complete. With no words, bash offers files.
+    local before=${current%"${current##*,}"}
+    mapfile -t COMPREPLY < <(compgen -P "$before" -W "$words" -- "${current##*,}")
+}
+
+complete -o default -F _earviz_replay earviz-replay ear-job-visualizer

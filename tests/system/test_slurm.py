@@ -1,0 +1,106 @@
+"""An installed earviz under real Slurm and Lmod, with the test host for EARL unless EARVIZ_EAR is set."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.host import HOST
+from support.installation import lmod_init, make
+from support.programs import replay
+from support.slurm import NODES, running_cluster, wait_until
+
+# Under real EARL, each task needs what EAR's own Slurm plug-in would set.
+UNDER_EARL = """env EAR_INSTALL_PATH={ear} LD_PRELOAD={ear}/lib/libearld.so EAR_TMP=$(mktemp -d -p "$PWD") \\
+    EAR_LOADER_APPLICATION=busy EARL_TIME_LOOP_SIGNATURE=1 SLURM_JOB_ACCOUNT=test {busy} $1"""
+BUSY = """#include <stdlib.h>
+#include <time.h>
+int main(int count, char **words) { for (time_t end = time(0) + atoi(words[1]); time(0) < end;) continue; }"""
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("installed")
+    make("install", f"PREFIX={directory}")
+    return directory
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("slurm")) as running:
+        yield running
+
+
+def write_program():
+    """./program N runs for N seconds under real EARL, or for N records of the test host."""
+    if ear := os.environ.get("EARVIZ_EAR", "").split(":")[0]:
+        subprocess.run(["cc", "-xc", "-", "-o", "busy"], input=BUSY, text=True, check=True)
+        command = UNDER_EARL.format(ear=ear, busy=Path("busy").resolve())
+    else:
+        command = f'{HOST} job --slurm --plugin "$EAR_REPORT_ADD" --pace 0.05 --records "$1"'
+    Path("program").write_text(f"#!/bin/sh\nexec {command}\n")
+    Path("program").chmod(0o755)
+
+
+def with_module(prefix, commands):
+    modules = shlex.quote(str(prefix / "share/modulefiles"))
+    lines = [
+        "#!/bin/bash",
+        "set -e",
+        f"source {lmod_init()}",
+        f"module use {modules}",
+        "module load eas-tools",
+    ]
+    return "\n".join([*lines, commands, ""])
+
+
+def submit(cluster, prefix, last_step_length):
+    steps = f"export EARVIZ_PREFIX=$PWD/timelines/\nsrun ./program 8\nsrun ./program {last_step_length}"
+    Path("job.sh").write_text(with_module(prefix, steps))
+    return int(cluster.run("sbatch", "--parsable", f"--nodes={len(NODES)}", "--job-name=two steps", "job.sh"))
+
+
+def steps_of(job):
+    result = replay("timelines", "-j", job, "--json", status=None)
+    return json.loads(result.stdout) if result.returncode == 0 else []
+
+
+def has_loops_everywhere(job, step):
+    return all(
+        row["loops"] > 0
+        for node in NODES
+        for row in json.loads(
+            replay("timelines", "-j", f"{job}.{step}", "--nodes", node, "--json", status=None).stdout
+            or '[{"loops": 0}]'
+        )
+    )
+
+
+def test_a_finished_and_a_cancelled_job_both_replay(cluster, prefix):
+    write_program()
+    finished = submit(cluster, prefix, 8)
+    cluster.wait_until_idle()
+    cancelled = submit(cluster, prefix, 1000)
+    wait_until(lambda: has_loops_everywhere(cancelled, 1), "the second step reports from every node")
+    cluster.run("scancel", "--signal=KILL", f"{cancelled}.1")
+    cluster.run("scancel", cancelled)
+    cluster.wait_until_idle()
+
+    for job, last_unfinished in ((finished, False), (cancelled, True)):
+        shown = cluster.run(
+            "bash", "-c", with_module(prefix, f"earviz-replay -j {job}"), env={"EARVIZ_PREFIX": "timelines/"}
+        )
+        assert str(job) in shown
+        assert list(Path(f"earviz-{job}").glob("*.prv"))
+        assert [
+            (
+                row["step_id"],
+                row["nodes"],
+                row["loops"] > 0,
+                "unfinished" in [f["code"] for f in row["findings"]],
+            )
+            for row in steps_of(job)
+        ] == [(0, len(NODES), True, False), (1, len(NODES), True, last_unfinished)]
