@@ -1,7 +1,5 @@
 #include "replay/output/paraver_objects.h"
 
-#include "replay/base/hostlist.h"
-
 #include <inttypes.h>
 #include <time.h>
 
@@ -212,30 +210,20 @@ void paraver_objects_names(const struct paraver_objects *objects, struct buffer 
     buffer_format(text, "\nLEVEL WORKLOAD SIZE 1\njob %" PRIu64 "\n", objects->job->id);
 }
 
-/* Short child processes and batch scripts have no loops either, so only a node with none at all is news. */
-static void warn_of_silent_nodes(const struct job *job, struct reporter *reporter)
+static bool has_no_loops(const struct lane *lane)
 {
-    const char **names = memory_zeroed(job->group.node_count, sizeof(char *));
-    memcpy(names, job->nodes, job->group.node_count * sizeof(char *));
-    for (size_t i = 0; i < job->group.lane_count; i++)
-        if (job->group.lanes[i]->loops.count > 0)
-            names[job->group.lanes[i]->node_index] = NULL;
-    size_t count = 0;
-    for (size_t node = 0; node < job->group.node_count; node++)
-        if (names[node])
-            names[count++] = names[node];
-    char *list = hostlist_compress(names, count);
-    if (count > 0)
-        reporter_say(reporter, REPORT_WARNING,
-                     "no loop records, so the trace shows only when it ran: %.200s%s", list,
-                     strlen(list) > 200 ? "..." : "");
-    free(list);
-    free(names);
+    return lane->loops.count == 0;
 }
 
 void paraver_objects_warn(const struct paraver_objects *objects, struct reporter *reporter)
 {
-    warn_of_silent_nodes(objects->job, reporter);
+    /* Short child processes and batch scripts have no loops either, so only a node with none at all is news.
+     */
+    char *silent = job_list_nodes(objects->job, has_no_loops, true);
+    if (silent)
+        reporter_say(reporter, REPORT_WARNING, "no loop records, so the trace shows only when it ran: %s",
+                     silent);
+    free(silent);
     if (objects->thread_count > OBJECT_LIMIT || objects->cpu_count == OBJECT_LIMIT)
         reporter_say(reporter, REPORT_WARNING,
                      "the trace has %zu threads, and Paraver's default build crashes from %d on; select less "
