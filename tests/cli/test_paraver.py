@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.csvjob import START, application, loop, write_job, write_rows
+from support.host import record_job
 from support.programs import ROOT, SANITIZED, replay
 from support.prv import Trace
 
@@ -214,6 +215,19 @@ def test_events_of_ear_have_named_values_and_end_with_their_application():
     assert '"earl_phase"' in Path("t.ear.cfg").read_text()
 
 
+def test_findings_are_events_on_the_row_they_concern():
+    columns = {POWER: 900.0, **gpus(300.0, 60.0, UTIL_PERC=(95, 0))}
+    times = {node: range(10, 1210, 10) for node in ("n1", "n2", "n3")}
+    times["n2"] = [s for s in times["n2"] if not 300 < s <= 700]
+    loops = [loop(s, node=node, **columns) for node in times for s in times[node]]
+    t = trace(loops, [application(0, 1200, node=node) for node in times])
+    assert t.threads("finding_idle-gpu") == [(1, 1, 2), (1, 2, 2), (1, 3, 2)]
+    assert t.spans("finding", (1, 1, 2)) == [(0, 1200, "idle-gpu")]
+    assert t.threads("finding_gap") == [(1, 2, 1)]
+    assert t.spans("finding_gap", (1, 2, 1)) == [(300, 700, "gap")]
+    assert '"finding_gap"' in Path("t.findings.cfg").read_text()
+
+
 def test_the_configuration_lets_other_columns_in_and_keeps_metrics_out():
     chosen = {"^MY_": "Float64", "^finding|_COUNT$": "Float64", "^CPI$": None}
     Path("c.json").write_text(json.dumps({"ear2prv": {"loop": chosen}}))
@@ -272,3 +286,13 @@ def test_the_manual_lists_the_ids_that_traces_have():
     ):
         listed |= {label.strip("`"): n for n, label in enumerate(labels.split(", "), int(first))}
     assert listed == trace(powers([1]), [application(0, 10)]).ids
+
+
+def test_the_trace_of_a_recorded_job_holds_its_energy():
+    truth = record_job("timelines/", nodes=3, gpus=2, records=40, steps=2)
+    replay("timelines", "--format", "ear2prv", "-o", "t")
+    t = Trace("t.prv")
+    intervals = [interval for thread in t.threads(POWER) for interval in t.intervals(POWER, thread)]
+    joules = sum((end - begin) * watts for begin, end, watts in intervals)
+    assert joules == pytest.approx(truth["loop_energy_j"], rel=1e-6)
+    assert len(t.threads("gpu_power")) == 3 * 2 * 2 and t.spans("earl_phase")

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.csvjob import START, application, loop, write_job, write_rows
-from support.programs import read_rows, reference, replay, require_peer
-from support.prv import join
+from support.programs import ROOT, read_rows, reference, replay, require_peer
+from support.prv import Trace, join
 
 PUBLIC = [reference(f"ear/csv/public/69478_{kind}.csv") for kind in ("loops", "apps")]
 OPENING = "< NEW DISPLAYING WINDOW"
@@ -121,6 +121,27 @@ def write_busy_job():
     keys = {"JOBID": 7, "STEPID": 0, "APPID": 100, "NODENAME": "n1", "TIMESTAMP": START + 5}
     write_rows("in/job_events.csv", [{**keys, "EVENT_TYPE": t, "EVENT_VALUE": 2} for t in (4, 5, 8)])
     replay("in", "--format", "ear2prv", "-o", "t")
+
+
+def test_every_window_of_our_views_shows_the_values_of_its_events():
+    write_busy_job()
+    trace = Trace("t.prv")
+    templates = sorted(path.stem for path in (ROOT / "config/views").glob("*.view"))
+    assert sorted(path.name.split(".")[1] for path in Path().glob("t.*.cfg")) == templates
+    for view in templates:
+        for name, text in windows(f"t.{view}.cfg"):
+            label = re.findall('evt_type_label 1 "(.*)"', text)[-1]
+            level = re.findall("window_level (.*)", text)[-1]
+            if level not in ("task", "thread") or name == "Power of all GPUs (W)":
+                continue
+            numbers = {name: value for value, name in trace.value_names[label].items()}
+            expected = {}
+            for thread in trace.threads(label):
+                found = trace.spans(label, thread) if numbers else trace.intervals(label, thread)
+                row = ".".join(map(str, thread if level == "thread" else thread[:2]))
+                if found:
+                    expected[row] = [(begin, end, numbers.get(value, value)) for begin, end, value in found]
+            assert expected and timeline("t.prv", text) == expected, name
 
 
 def test_our_sums_over_gpus_nodes_and_the_job():
