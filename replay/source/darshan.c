@@ -18,6 +18,7 @@ enum { DARSHAN_MAGIC = 6567223, MAX_PARSER_BYTES = 1 << 30 };
 enum { FIELD_MODULE, FIELD_RANK, FIELD_RECORD, FIELD_COUNTER, FIELD_VALUE, FIELD_FILE, FIELDS };
 
 #define BLANKS " \t"
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
 struct parse {
     struct darshan *log;
@@ -90,6 +91,9 @@ static bool read_counter(struct parse *parse, char *line, struct error *error)
         if (!(fields[i] = strtok_r(i == 0 ? line : NULL, separators, &rest)))
             return error_set(error, "expected a counter with module, rank, record id, name, value and file; "
                                     "is the file cut off, or not from darshan-parser --base --perf?");
+    if (fields[FIELD_COUNTER][strspn(fields[FIELD_COUNTER], NAME_CHARACTERS)] != '\0')
+        return error_set(error, "'%.80s' is no counter's name; give darshan-parser's output unchanged",
+                         fields[FIELD_COUNTER]);
     parse->seen_counters = true;
     return darshan_tally_counter(parse->tally, fields[FIELD_MODULE], fields[FIELD_COUNTER],
                                  fields[FIELD_VALUE], fields[FIELD_FILE]) ||

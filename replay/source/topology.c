@@ -100,7 +100,7 @@ static bool next_setting(char **line, char **key, char **value, struct error *er
     char *end = *value + strcspn(*value, quoted ? "\"" : BLANKS);
     *line = *end ? end + 1 + strspn(end + 1, BLANKS) : end;
     *end = '\0';
-    return true;
+    return (**value && !strchr(*value, '=')) || error_set(error, "%.80s= has no value", *key);
 }
 
 static bool read_settings(struct topology *topology, char *line, struct error *error)

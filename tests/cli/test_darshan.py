@@ -103,9 +103,10 @@ def test_a_binary_log_goes_through_the_parser_on_the_path():
         ("JOBID;STEPID\n1;0\n", "log.txt is not a Darshan log"),
         (LOG.replace("\t100\t", "\t1x\t"), "log.txt, line 12: POSIX_BYTES_READ is '1x'"),
         (LOG[: LOG.index("\t/scratch2")], "log.txt, line 12: expected a counter"),
+        (LOG.replace("POSIX_STATS", '"POSIX_STATS"'), "line 14: '\"POSIX_STATS\"' is no counter's name"),
         (LOG + LOG, "a second log starts here"),
     ],
-    ids=["csv", "value", "cut", "joined"],
+    ids=["csv", "value", "cut", "quoted", "joined"],
 )
 def test_bad_text_is_refused_with_its_line(text, message):
     Path("log.txt").write_text(text)

@@ -58,6 +58,7 @@ def test_switches_and_hops(nodes, expected):
         ("\nSwitchName=s Nodes=n[1-\n", "topology.conf, line 2: host list 'n[1-'"),
         ("Nodes=n1\n", "line 1: Nodes= needs a SwitchName="),
         ("SwitchName=s Node=n1\n", "the key Node is none of"),
+        ("SwitchName= Nodes=n1\n", "SwitchName= has no value"),
         ("Include topology.conf\n", "nests deeper"),
         ("# nothing\n", "names no nodes"),
     ],
