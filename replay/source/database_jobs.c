@@ -64,8 +64,7 @@ static bool is_wanted(const struct load *load, const struct lane_key *key)
 /* psql.so of EAR 4.3 to 6.3 stores a signature's id times 2^32, and in 6.3 not even the right one. */
 static bool has_shifted_id(const PGresult *row)
 {
-    int64_t id = cell_integer(row, COLUMN_SIGNATURE_ID);
-    return id != 0 && (uint32_t)id == 0;
+    return !cell_is_null(row, COLUMN_SIGNATURE_ID) && (uint32_t)cell_integer(row, COLUMN_SIGNATURE_ID) == 0;
 }
 
 /* It also swaps the bytes of local_id, a process id. That loses nothing, so it is undone. */
@@ -107,7 +106,7 @@ static enum flaw signature_flaw(const PGresult *row)
 static bool receive_loop(void *context, const PGresult *row, struct error *error)
 {
     struct load *load = context;
-    struct lane_key key = read_key(row, has_shifted_id(row));
+    struct lane_key key = read_key(row, signature_flaw(row) == FLAW_SHIFTED_ID);
     struct job_load *job = find_job(load, key.job);
     int64_t time_s = cell_integer(row, COLUMN_TIME);
     enum flaw flaw = !*key.node                 ? FLAW_NO_NODE
@@ -130,7 +129,7 @@ static bool receive_loop(void *context, const PGresult *row, struct error *error
 static bool receive_application(void *context, const PGresult *row, struct error *error)
 {
     struct load *load = context;
-    struct lane_key key = read_key(row, has_shifted_id(row));
+    struct lane_key key = read_key(row, signature_flaw(row) == FLAW_SHIFTED_ID);
     struct job_load *job = find_job(load, key.job);
     read_record(load, row);
     bool with_earl = !cell_is_null(row, COLUMN_SIGNATURE_ID);

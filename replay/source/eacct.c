@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,7 +87,10 @@ static char *first_words(const struct process_result *result)
     return buffer_take(&line);
 }
 
-/* From 5.1, eacct exits with 1 when it finds nothing. Any other failure may have cut its file short. */
+/*
+ * From 5.1, eacct exits with 1 when it finds nothing, and also when it cannot reach its database, which only
+ * its words tell apart. Any other failure may have cut its file short.
+ */
 static bool run_part(const char *program, const struct job_spec *spec, struct workplace *place, size_t part,
                      struct buffer *said, struct error *error)
 {
@@ -98,7 +102,8 @@ static bool run_part(const char *program, const struct job_spec *spec, struct wo
     struct stat file;
     bool written = stat(place->paths[part], &file) == 0 && file.st_size > 0;
     char *words = first_words(&result);
-    if (done && result.status > (written ? 0 : 1))
+    bool complained = !written && strncasecmp(words, "Error", strlen("Error")) == 0;
+    if (done && (complained || result.status > (written ? 0 : 1)))
         done = error_set(error, "%s -j %s %s failed with status %d%s%s", program, job, parts[part].option,
                          result.status, *words ? ": " : "", words);
     if (done && !written && said && *words && !(said->data && strstr(said->data, words)))

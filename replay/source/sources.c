@@ -93,9 +93,10 @@ static bool load_database(struct search *search, struct error *error)
     bool done =
         database_load_jobs(database, search->dataset, search->missing.items, search->missing.count, error);
     if (done && !is_served(search) && search->missing.count > 0)
-        buffer_put(search->advice,
-                   "\nPostgreSQL has nothing for this selection. A job appears there about a minute "
-                   "after its start, and sites delete old ones");
+        buffer_put(
+            search->advice,
+            "\nPostgreSQL has nothing for this selection; a job that has just started may not be there "
+            "yet, and sites delete old ones");
     database_close(database);
     return done;
 }

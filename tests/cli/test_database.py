@@ -81,7 +81,8 @@ def test_each_schema_gives_the_values_it_holds(release, gpus, detail):
 def test_gpus_are_numbered_by_rank_where_ids_step_by_more_than_one():
     database = postgres.create().add_job([loop(10, GPU0_POWER_W=50.0, GPU1_POWER_W=60.0)])
     database.sql(
-        "UPDATE gpu_signatures SET id = 100 - 10 * id; UPDATE signatures SET min_gpu_sig_id = 80, max_gpu_sig_id = 90"
+        "UPDATE gpu_signatures SET id = 100 - 10 * id;"
+        "UPDATE signatures SET min_gpu_sig_id = 80, max_gpu_sig_id = 90"
     )
     [row] = fetch(database)["loops"]
     assert (float(row["GPU0_POWER_W"]), float(row["GPU1_POWER_W"])) == (60, 50)

@@ -87,6 +87,13 @@ def test_nothing_found_lists_the_usual_causes(status):
         assert words in stderr
 
 
+def test_a_database_that_eacct_cannot_reach_is_not_taken_for_an_empty_one():
+    env = eacct.stand_in({}, saying=r"\033[31mError:\033[0m ERROR connecting to the database")
+    stderr = run(env=env, status=1).stderr
+    assert "failed with status 1: Error: ERROR connecting to the database" in stderr
+    assert "usual causes" not in stderr
+
+
 def test_a_job_without_loops_gives_its_totals_and_says_why():
     stderr = run(env=eacct.stand_in({"-l": job_texts()["-l"]})).stderr
     assert "eacct has no loops of job 7" in stderr

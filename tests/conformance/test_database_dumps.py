@@ -125,6 +125,7 @@ def test_what_psql_so_stored_gives_a_labelled_picture(family):
     result = replay(*database, "--format", "runtime", "-s", 0, "-m", "dc_power")
     assert "whole-node data from periodic_metrics, one sample in 30 s" in result.stderr
     assert "psql.so" in result.stderr
+    assert "not in the database" not in result.stderr
     assert len(Image.open("runtime_dc_power.png").convert("RGB").getcolors(1 << 24)) > 10
 
     ours = export(*database)

@@ -17,23 +17,23 @@ if [ -f "$here/text$3" ]; then
     cat "$here/text$3" >> "$5"
     {after}
 else
-    printf '\\033[0m\\nNo jobs found.\\n'
+    printf '\\033[0m\\n{saying}\\n'
     exit {nothing}
 fi
 """
 
 
-def stand_in(texts, after=":", nothing=1):
+def stand_in(texts, after=":", nothing=1, saying="No jobs found."):
     """Installs it, and returns an environment in which it is the only eacct.
 
     `texts` are the files by option, `after` is a shell command to run after writing one, and `nothing` is the
-    exit status without a file: 0 up to EAR 5.0.
+    exit status without a file, 0 up to EAR 5.0; it then prints `saying`.
     """
     folder = Path("stand-in").resolve()
     (folder / "tmp").mkdir(parents=True)
     for option, text in texts.items():
         (folder / f"text{option}").write_text(text)
-    (folder / "eacct").write_text(SCRIPT.format(after=after, nothing=nothing))
+    (folder / "eacct").write_text(SCRIPT.format(after=after, nothing=nothing, saying=saying))
     (folder / "eacct").chmod(0o755)
     return {"PATH": folder, "TMPDIR": folder / "tmp"}
 
