@@ -28,11 +28,11 @@ enum ear_release { EAR_4_3, EAR_5_0, EAR_5_1, EAR_5_2, EAR_6, EAR_RELEASE_END };
 
 /* How a file can differ from its release's usual one, as bits. */
 enum {
-    VARIANT_PRINTED = 1, /* loops on eacct's standard output */
-    VARIANT_DCGMI = 2,   /* written by dcgmi.so */
-    VARIANT_NO_GPUS = 4, /* EAR was built without them */
-    VARIANT_REDUCED = 8, /* applications from a database with DBReportSigDetail=0 */
-    VARIANT_END = 16,
+    VARIANT_PRINTED = 1,       /* loops on eacct's standard output */
+    VARIANT_DCGMI = 2,         /* written by dcgmi.so */
+    VARIANT_NO_GPUS = 4,       /* EAR was built without them */
+    VARIANT_REDUCED = 8,       /* applications from a database with DBReportSigDetail=0 */
+    VARIANT_NO_WORKFLOWS = 16, /* EAR 5.2 was built without WF_SUPPORT */
 };
 
 struct ear_columns {

@@ -17,6 +17,7 @@ static const struct {
     [FLAW_OTHER_RELEASE] = {REPORT_DAMAGE, "read", " with the columns of the EAR release of that width"},
     [FLAW_LOST_DIGITS] = {REPORT_DAMAGE, "kept", " with such rounded values; EAR's own file has them whole"},
     [FLAW_FRACTION] = {REPORT_DAMAGE, "rounded such values in", ""},
+    [FLAW_OUT_OF_RANGE] = {REPORT_DAMAGE, "left such values out of", ""},
     [FLAW_TIMES_DIFFER] = {REPORT_DAMAGE, "used TIMESTAMP in", ""},
     [FLAW_BAD_TIME] = {REPORT_DAMAGE, "ignored such times in", ""},
     [FLAW_LONG_TEXT] = {REPORT_DAMAGE, "cut such text in", ""},

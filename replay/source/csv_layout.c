@@ -81,7 +81,7 @@ static void add_short_forms(struct csv_layouts *layouts, const struct csv_layout
         full->at[COLUMN_STEP] >= DCGM_COLUMNS && full->at[COLUMN_NODE] >= DCGM_COLUMNS &&
         (full->kind == RECORD_APPLICATION || full->at[COLUMN_TIME] >= DCGM_COLUMNS))
         add_without(layouts, full, 0, DCGM_COLUMNS);
-    /* EAR 5.2.0 to 5.2.2 write one blank field for a job type of 0 and the frequency after it. */
+    /* EAR 5.2.0 to 5.2.2 print the job type as a character, so a 0 swallows the frequency after it. */
     for (size_t i = first, end = layouts->list.count; i < end; i++) {
         const struct csv_layout *layout = layouts->list.items[i];
         if (csv_layout_has(layout, SLOT_JOB_DEF_FREQ) && csv_layout_has(layout, SLOT_JOB_TYPE))
@@ -246,6 +246,8 @@ void csv_layouts_of_releases(struct csv_layouts *layouts)
         {RECORD_LOOP, VARIANT_DCGMI, EAR_5_0, EAR_6},
         {RECORD_LOOP, VARIANT_NO_GPUS, EAR_4_3, EAR_6},
         {RECORD_LOOP, VARIANT_NO_GPUS | VARIANT_PRINTED, EAR_5_0, EAR_6},
+        {RECORD_LOOP, VARIANT_NO_WORKFLOWS, EAR_5_2, EAR_5_2},
+        {RECORD_LOOP, VARIANT_NO_WORKFLOWS | VARIANT_NO_GPUS, EAR_5_2, EAR_5_2},
         {RECORD_APPLICATION, 0, EAR_4_3, EAR_6},
         {RECORD_APPLICATION, VARIANT_REDUCED, EAR_4_3, EAR_5_1},
         {RECORD_APPLICATION, VARIANT_NO_GPUS, EAR_4_3, EAR_5_1},

@@ -204,8 +204,10 @@ static bool set_whole(struct csv_row *row, size_t at, const struct csv_number *n
         return true;
     if (number->scaled && slot >= SLOT_JOB_START && slot <= SLOT_EARL_END)
         return fail(row, at, LOST_DIGITS "; use EAR's own file");
-    if (number->whole ? number->magnitude > most : fabs(number->real) >= (double)most)
-        return fail(row, at, "is out of range");
+    if (number->whole ? number->magnitude > most : fabs(number->real) >= (double)most) {
+        remark(row, FLAW_OUT_OF_RANGE, at, "is out of range");
+        return true;
+    }
     /* A real among whole numbers is how a row shows that it is not of the layout that was guessed. */
     if (row->layout->guessed && !number->whole)
         return fail(row, at, "is not a whole number");
@@ -229,6 +231,12 @@ static bool read_other(struct csv_row *row, size_t at)
         return read_text(row, at);
     if (column->reading == READ_UNKNOWN)
         return read_unknown(row, at);
+    /* EAR 5.2.0 to 5.2.2 print it as a character. */
+    unsigned char first = (unsigned char)*row->fields[at].text;
+    if (column->id == SLOT_JOB_TYPE && row->fields[at].length == 1 && first < ' ') {
+        record_set(&row->record, column->id, (union value){.natural = first});
+        return true;
+    }
     if (!read_number(row, at, &number, &present))
         return false;
     if (!present)

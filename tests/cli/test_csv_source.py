@@ -125,8 +125,6 @@ def test_last_line_cut_anywhere_gives_no_wrong_value():
         (ROWS[1].replace("100;", ""), "line 3: 7 fields where the header has 8"),
         (ROWS[1][:20] + ROWS[1], "line 3: 12 fields where the header has 8"),
         (ROWS[1].replace("n1", "n\0"), "line 3, column 4 (NODENAME)"),
-        (ROWS[1].replace("400000000003", "-3"), "is out of range"),
-        (ROWS[1].replace("400000000003", str(2**64)), "is out of range"),
         (ROWS[1].replace(f"{START + 20}", ""), "column 7 (TIMESTAMP)"),
     ],
 )
@@ -163,6 +161,15 @@ def test_unusable_file_is_refused_with_the_cause(content, cause):
     message = replay(write(content), "--format", "csv", status=1).stderr
     assert "in.csv" in message
     assert cause in message
+
+
+@pytest.mark.parametrize("cycles", [-3, 2**64])
+def test_value_out_of_range_is_left_out_of_its_row(cycles):
+    assert values(write(CLEAN.replace("400000000002", str(cycles)))) == [
+        (START + 10, 1001.25, 0),
+        *VALUES[1:],
+    ]
+    assert f'line 2, column 6 (CYCLES): "{cycles}" is out of range' in complaint("in.csv")
 
 
 def test_counter_that_lost_digits_is_kept_and_reported():
@@ -234,12 +241,13 @@ def test_row_of_another_release_is_read_and_reported():
 
 @pytest.mark.parametrize("names", ["JOB_DEF_FREQ;EARL_ENABLED", "JOB_DEF_FREQEARL_ENABLED"])
 def test_application_of_5_2_without_its_frequency_field_does_not_shift(names):
-    text = f"JOBID;STEPID;APPID;JOB_TYPE;{names};NODENAME;TIME_SEC\n7;0;1;;1;n1;5\n7;1;1;2;2400000;1;n1;6\n"
+    text = f"JOBID;STEPID;APPID;JOB_TYPE;{names};NODENAME;TIME_SEC\n7;0;1;;1;n1;5\n7;1;1;\3;2400000;1;n1;6\n"
     apps = export(write(text), "--strict")["apps"]
     assert [(r["JOB_DEF_FREQ"], r["EARL_ENABLED"], float(r["TIME_SEC"])) for r in apps] == [
         ("0", "1", 5),
         ("2400000", "1", 6),
     ]
+    assert [row["JOB_TYPE"] for row in apps] == ["0", "3"]
 
 
 @pytest.mark.parametrize("name", ["a;b;c", '"', '"open', 'a "b"', "a,b"])

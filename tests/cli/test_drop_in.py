@@ -106,3 +106,7 @@ def test_traces_have_one_event_to_a_line():
 def test_flat_configuration_can_draw_a_column_that_earviz_does_not_know():
     Path("flat.json").write_text(json.dumps({"metrics": {"fan": {"column_name": "FAN0", "range": [0, 10]}}}))
     assert written(f"--format runtime -j 7 -s 0 {FILES} -c flat.json -r -m fan") == {"runtime_fan.png"}
+
+
+def test_no_arguments_are_a_usage_error():
+    assert "ear-job-visualizer" in visualizer("", status=2).stderr

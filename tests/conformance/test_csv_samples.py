@@ -101,6 +101,17 @@ def test_export_starts_with_the_header_of_ear_6(kind):
     assert [ours[0][n] for n in dates] == [theirs[1].split(";")[names.index(n)] for n in dates]
 
 
+@pytest.mark.parametrize("path", sorted(EAR.glob("captures/synthetic/*/*loops.csv")), ids=name_of)
+def test_loops_of_every_build_read_the_same_without_their_header(path, tmp_path):
+    (tmp_path / "bare").write_bytes(path.read_bytes().split(b"\n", 1)[1])
+    assert export("bare", "--strict") == export(path, "--strict")
+
+
+@pytest.mark.parametrize("path", sorted(EAR.glob("captures/synthetic/v5.2*/*apps.csv")), ids=name_of)
+def test_job_type_is_read_as_a_number_or_a_character(path):
+    assert [row["JOB_TYPE"] for row in export(path, "--strict")["apps"]] == ["3"]
+
+
 def test_start_of_a_4_3_application_is_the_one_that_5_0_prints():
     old = export(EAR / "csv/4.3.1/csv_ts", "-j", "1002")["apps"]
     new = export(EAR / "csv/5.0.4/csv_ts", "-j", "1002")["apps"]
