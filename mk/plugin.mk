@@ -40,4 +40,4 @@ host: $(HOST) $(PLUGIN) ## build earviz-host, which calls a plug-in as EARL does
 # EAR's own plug-ins expect their host to have loaded libm.
 $(HOST): $(HOST_OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -rdynamic $^ $(or $(ZSTD_LIBS),-lzstd) -pthread -ldl -Wl,--no-as-needed -lm -o $@
+	$(LINK) -rdynamic $^ $(or $(ZSTD_LIBS),-lzstd) -pthread -ldl -lrt -Wl,-z,now,--no-as-needed -lm -o $@

@@ -1,0 +1,183 @@
+"""earviz.so finds out which EAR calls it, and reads that release's structs."""
+
+from pathlib import Path
+
+import pytest
+
+from support.csvjob import START
+from support.host import LAYOUTS, Earl, numbers_by_app
+from support.programs import export
+
+# A few of EAR 6's fields. A file that leaves the others out records these alone.
+SMALL_LAYOUT = """\
+struct field offset size kind count stride
+loop_t * 0 1376 struct 1 0
+loop_t id.event 0 8 u64 1 0
+loop_t jid 24 8 u64 1 0
+loop_t step_id 32 8 u64 1 0
+loop_t local_id 40 8 u64 1 0
+loop_t node_id 48 256 str 1 0
+loop_t total_iterations 304 8 u64 1 0
+loop_t signature.DC_power 312 8 f64 1 0
+loop_t signature.of_a_later_release 320 8 f64 1 0
+application_t * 0 2576 struct 1 0
+application_t job.id 0 8 u64 1 0
+application_t job.step_id 8 8 u64 1 0
+application_t node_id 1178 256 str 1 0
+""".replace(" ", "\t")
+
+
+def run(env=None, prepare=lambda earl: None, **options):
+    """Sends three loops, and returns what the plug-in said."""
+    with Earl(env=env, **options) as earl:
+        prepare(earl)
+        earl.init()
+        earl.numbered(3)
+    return earl.stderr
+
+
+def assert_refused(said, *words):
+    assert said.startswith("earviz: not recording: ") and said.count("\n") == 1
+    assert all(word in said for word in words), said
+    assert not Path("timelines").exists()
+
+
+def number(row, name):
+    return float(row.get(name) or 0)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_layout_is_found_by_measuring_and_gives_the_fields_it_has(layout):
+    gpus, workflows = "-gpu" in layout, layout >= "v5" and "nowf" not in layout
+    fields = {
+        "DC_NODE_POWER_W": (0.1 + 0.2, True),
+        "DPOPS_512": (2**53, True),
+        "PERC_MPI": (12.5, True),
+        "WINDOW_SEC": (9.75, True),
+        "MIX_COMP": (8_000_000, True),
+        "GPU1_MEM_UTIL_PERC": (61, gpus),
+        "GPU1_GFLOPS": (1234.5, gpus and workflows),
+        "GPU1_MEMTEMP": (70, gpus and workflows and layout >= "v5.1"),
+        "TEMP0": (-5, workflows and layout >= "v5.1"),
+        "CPU_UTIL": (6400, layout >= "v5.2"),
+        "LL_HITRATE": (0.875, layout >= "v6"),
+        "SEL_MEM_FREQ_KHZ": (2_400_000, layout >= "v5"),
+    }
+    values = {"NUM_GPUS": 2, "NUM_SOCKETS": 1, **{name: value for name, (value, _) in fields.items()}}
+    with Earl(layout=layout) as earl:
+        earl.init()
+        earl.loop(second=START, **values)
+        earl.application(POLICY="min_time", **values)
+    assert earl.stderr == ""
+    assert layout.encode() + b"\0" in Path("timelines/earviz_cn01_1001.evz").read_bytes()
+    rows = export("timelines", "--strict")
+    for row in (*rows["loops"], *rows["apps"]):
+        assert row["APPID"] == ("100" if workflows else "0")
+        assert {name: number(row, name) for name in fields} == {n: v * has for n, (v, has) in fields.items()}
+        # The host leaves rubbish in the devices past the counts.
+        assert number(row, "GPU2_POWER_W") == number(row, "TEMP1") == 0
+    assert (len(rows["loops"]), rows["apps"][0]["POLICY"]) == (1, "min_time")
+
+
+def test_dcgm_values_keep_every_digit():
+    names = ["gr_engine_active", "sm_active", "sm_occupancy", "tensor_active", "dram_active", "fp64_active"]
+    names += ["fp32_active", "fp16_active", "pcie_tx_bytes", "pcie_rx_bytes", "nvlink_tx_bytes"]
+    values = {f"GPU{gpu}_{name}": (i + 1) / 3 + gpu for i, name in enumerate(names) for gpu in (0, 1)}
+    with Earl() as earl:
+        earl.init()
+        earl.loop(second=START, WINDOW_SEC=10, NUM_GPUS=2, GPU0_nvlink_rx_bytes=5, **values)
+    (row,) = export("timelines")["loops"]
+    assert {name: number(row, name) for name in values} == values
+    assert number(row, "GPU0_nvlink_rx_bytes") == 0  # the host says that its GPUs cannot measure this
+
+
+@pytest.mark.parametrize("address", [4096, 1 << 46, 12345])
+def test_an_extension_in_another_process_is_not_followed(address):
+    with Earl() as earl:
+        earl.init()
+        earl.loop(second=START, CPI=2, extension=address)
+    (row,) = export("timelines")["loops"]
+    assert (number(row, "CPI"), number(row, "WINDOW_SEC")) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("measures", "words"),
+    [
+        ((1072, 1384, 2584, "6.0"), ["unknown build", "loop 1384"]),
+        ((616, 928, 2128, "6.0"), ["unknown build", "version 6.0"]),
+        ((1064, 1376, 2576, "7.0"), ["unknown build", "version 7.0"]),
+        ((1064, 1376, 2600, "6.0"), ["unknown build", "application 2600"]),
+        ((0, 0, 0, ""), ["cannot measure"]),
+    ],
+)
+def test_an_unknown_host_gets_advice_and_never_a_guess(measures, words):
+    assert_refused(run(prepare=lambda earl: earl.measures(*measures)), "EARVIZ_LAYOUT", *words)
+
+
+def test_ear_5_without_workflows_is_taken_for_the_layout_of_4_3():
+    assert run(prepare=lambda earl: earl.measures(552, 856, 2056, "5.1"), layout="v4.3-gpu") == ""
+    assert numbers_by_app() == {0: [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("values", "word"),
+    [({"node": "cn0"}, "node"), ({"now_ms": (START + 86400) * 1000}, "time"), ({"NUM_GPUS": 9}, "GPUs")],
+)
+def test_a_first_record_that_contradicts_the_layout_ends_the_recording(values, word):
+    with Earl() as earl:
+        earl.init()
+        earl.loop(second=START, **values)
+        earl.loop(second=START, node="cn01")
+    assert_refused(earl.stderr, "v6-gpu", word, "EARVIZ_LAYOUT")
+
+
+@pytest.mark.parametrize("variable", ["EARVIZ_LAYOUT", "SLURM_EARVIZ_LAYOUT"])
+def test_a_forced_layout_skips_identification_and_its_checks(variable):
+    assert run({variable: "V6-gpu"}, lambda earl: (earl.measures(0, 0, 0, ""), earl.host_name("other"))) == ""
+    assert numbers_by_app() == {100: [0, 1, 2]}
+
+
+def test_an_unknown_name_lists_the_layouts():
+    assert_refused(run({"EARVIZ_LAYOUT": "v7"}), "v7", *LAYOUTS)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SMALL_LAYOUT.encode(),
+        SMALL_LAYOUT.replace("\n", "\r\n").encode("utf-8-sig"),
+        SMALL_LAYOUT.encode("utf-16"),
+        ("Our EAR\n\n" + SMALL_LAYOUT.upper().replace("\t", ", ").replace("\n", "\n\n")).encode(),
+        SMALL_LAYOUT.replace("\t", "   ").strip().encode(),
+        "\r".join(";".join(f'"{c}"' for c in x.split()[::-1]) for x in SMALL_LAYOUT.splitlines()).encode(),
+    ],
+    ids=["plain", "windows", "utf-16", "title-commas-capitals", "spaces", "quoted-reversed"],
+)
+def test_a_layout_file_is_read_however_it_was_saved(data):
+    Path("site.tsv").write_bytes(data)
+    assert run({"EARVIZ_LAYOUT": "site.tsv"}) == ""
+    assert numbers_by_app() == {100: [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("\t312\t", "\t3x2\t", ["line 9", "offset", "3x2"]),
+        ("\t312\t", "\t-8\t", ["line 9", "offset"]),
+        ("\t312\t", "\t1372\t", ["loop_t", "1380", "1376"]),
+        ("312\t8\tf64", "312\t4\tf64", ["line 9", "f64"]),
+        ("312\t8\tf64", "312\t8\tdouble", ["line 9", "double"]),
+        ("312\t8\tf64", "312\t8\tstr", ["line 9", "signature.DC_power"]),
+        ("\tjid\t", "\tjob\t", ["loop_t lacks the field jid"]),
+        ("application_t\t*", "other_t\t*", ["size of application_t"]),
+        ("offset", "place", ["no line names the columns"]),
+        pytest.param("stride\n", "stride" + "\n" * 2**20, ["1 MiB"], id="too-large"),
+    ],
+)
+def test_a_faulty_layout_file_is_refused_with_the_place_and_cause(old, new, words):
+    Path("site.tsv").write_text(SMALL_LAYOUT.replace(old, new))
+    assert_refused(run({"EARVIZ_LAYOUT": "./site.tsv"}), "site.tsv", *words)
+
+
+def test_a_missing_layout_file_is_named():
+    assert_refused(run({"EARVIZ_LAYOUT": "no/such.tsv"}), "no/such.tsv", "No such file")
