@@ -56,7 +56,9 @@ def test_summary_events_and_the_application_follow_dispose_into_one_file():
     assert (earl.stderr, files()) == ("", [NODE_FILE])
     assert numbers_by_app() == {100: list(range(600))}
     rows = recorded()
-    events = [(row["APPID"], row["EVENT_TYPE"], row["EVENT_VALUE"], row["TIMESTAMP"]) for row in rows["events"]]
+    events = [
+        (row["APPID"], row["EVENT_TYPE"], row["EVENT_VALUE"], row["TIMESTAMP"]) for row in rows["events"]
+    ]
     assert sorted(events) == [
         ("100", "21", "600000000", "0"),
         ("100", "4", "1", str(START)),

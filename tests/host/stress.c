@@ -276,7 +276,8 @@ static _Noreturn void run_until_killed(uint64_t random, volatile unsigned *retur
     fuse.delay_ns = random_below(&random, 8) == 0 ? 0 : (long)random_below(&random, 150000);
     pretend.before_write = count_seals;
     pretend.before_sync = moment == 2 ? light_fuse : NULL;
-    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
+    if (timer_create(CLOCK_MONOTONIC,
+                     &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
                      &fuse.timer) != 0)
         die("cannot make a timer");
     earl_call(CALL_INIT, 0, NULL, 0);
@@ -289,7 +290,8 @@ static _Noreturn void run_until_killed(uint64_t random, volatile unsigned *retur
 
 void stress_with_kills(unsigned count, uint64_t seed)
 {
-    unsigned *returned = mmap(NULL, sizeof *returned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    unsigned *returned =
+        mmap(NULL, sizeof *returned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     earl.watchful = false;
     for (unsigned k = 1; k <= count; k++) {
         uint64_t random = random_below(&seed, UINT64_MAX);

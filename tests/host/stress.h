@@ -19,7 +19,7 @@ void stress_restart(void);
 void stress_plainly(unsigned count);
 void stress_slowly(unsigned count); /* for about as long as a replay takes */
 void stress_from_two_threads(unsigned count);
-void stress_with_signals(unsigned count);  /* whose handler sends loops too */
+void stress_with_signals(unsigned count); /* whose handler sends loops too */
 void stress_with_cancellation(unsigned count);
 void stress_on_small_stack(unsigned count); /* in a signal handler */
 void stress_without_standard_files(unsigned count);

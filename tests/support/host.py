@@ -58,7 +58,9 @@ class Earl:
     errno, the signal mask or the floating-point state. After the `with`, `stderr` holds what was said.
     """
 
-    def __init__(self, prefix="timelines/", env=None, status=0, wrapper=(), stderr=subprocess.PIPE, **options):
+    def __init__(
+        self, prefix="timelines/", env=None, status=0, wrapper=(), stderr=subprocess.PIPE, **options
+    ):
         self.status = status
         self.stderr = None
         self.process = subprocess.Popen(
@@ -101,7 +103,7 @@ class Earl:
 
 
 def numbers_by_app(*arguments):
-    """The numbers of each application's numbered loops, in the order of time, once their values are checked."""
+    """The numbers of each application's numbered loops in time order, once their values are checked."""
     numbers = {}
     for row in export(*(arguments or ["timelines", "--strict"]))["loops"]:
         number = int(row["LOOPID"])
