@@ -127,7 +127,7 @@ void rule_unfinished(struct inquiry *inquiry, struct verdict *verdict)
             double early_s = (double)(inquiry->step->group.to_ms - lane->to_ms) / 1000;
             struct spell last = {MAX_OF(lane->from_ms, lane->to_ms - 1000), lane->to_ms, early_s, 0, 0};
             verdict_add(verdict, node, -1, &last, NAN,
-                        "reported no end: it was killed or is still running. Its last record came");
+                        "reported no end: it was killed or is still running, and was last heard");
             break;
         }
     }

@@ -5,8 +5,10 @@
 
 /* A node with less of the usual activity is idle, and may lower its clock by choice. */
 static const double BUSY_SHARE = 0.5;
-/* Set frequencies closer than this are the same. */
-static const double SAME_SETTING = 0.98;
+/* EAR writes turbo as 1 MHz above the nominal frequency, so settings differ from very little on. */
+static const double SAME_SETTING = 0.9999;
+/* A clock this close to the set one follows it. */
+static const double AS_SET = 0.95;
 
 /* An application record averages a whole run, so it cannot be compared with the loops of other nodes. */
 static const float *means_at(const struct inquiry *inquiry, size_t node, size_t bin)
@@ -105,7 +107,7 @@ static double expected_khz(const float *means, struct clock reference)
     double set_khz = means[TREND_SET_FREQUENCY];
     if (means[TREND_ACTIVITY] < BUSY_SHARE * reference.activity || isnan(reference.khz))
         return NAN;
-    bool set_lower = !isnan(set_khz) && !(set_khz >= SAME_SETTING * reference.set_khz);
+    bool set_lower = !isnan(set_khz) && !(set_khz >= AS_SET * reference.set_khz);
     return set_lower ? fmin(set_khz, reference.khz) : reference.khz;
 }
 
@@ -140,6 +142,7 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
     struct spell stretch = {0};
     struct clock best = {NAN, NAN, NAN};
     size_t first = 0;
+    double hot_s = 0;
     for (size_t bin = 0; bin <= inquiry->binning.count; bin++) {
         const float *means = bin < inquiry->binning.count ? means_at(inquiry, node, bin) : NULL;
         double lost = means
@@ -149,11 +152,13 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
         if (means && lost > 0) {
             double part = lost / (lost + means[TREND_FREQUENCY]);
             add_bin(&stretch, inquiry, node, bin, means[TREND_POWER] * part, part);
+ if (means[TREND_TEMPERATURE] >= inquiry->limits->hot_cpu_celsius)
+ hot_s += inquiry->nodes[node].bins[bin].seconds;
             continue;
         }
         if (means && !(means[TREND_FREQUENCY] <= best.khz))
             best = (struct clock){means[TREND_FREQUENCY], means[TREND_SET_FREQUENCY], means[TREND_ACTIVITY]};
-        if (stretch.seconds > 0 && stretch.seconds >= inquiry->limits->throttle_s) {
+        if (stretch.seconds > 0 && (stretch.seconds >= inquiry->limits->throttle_cool_s || hot_s >= inquiry->limits->throttle_hot_s)) {
             spell_add(&total, stretch.from_ms, stretch.to_ms, stretch.seconds,
                       stretch.energy_j / stretch.seconds, stretch.evidence / stretch.seconds);
             while (first < bin)
@@ -161,6 +166,7 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
         }
         stretch = (struct spell){0};
         first = bin + 1;
+ hot_s = 0;
     }
     return total;
 }
@@ -190,7 +196,7 @@ static void report_throttling(struct inquiry *inquiry, struct verdict *verdict, 
     }
     for (int number = 0; number < WIDTH_GPU; number++) {
         const struct spell *gpu = &node->gpu[number].throttled;
-        if (!(gpu->seconds > 0 && gpu->seconds >= inquiry->limits->throttle_s))
+        if (!(gpu->seconds > 0 && gpu->seconds >= inquiry->limits->throttle_hot_s))
             continue;
         verdict_add(
             verdict, node, number, gpu, gpu->energy_j, "ran hot and %.0f%% below its best clock for %s",

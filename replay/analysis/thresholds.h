@@ -12,7 +12,8 @@
     X(straggler_points, "straggler.min_mpi_points") \
     X(straggler_share, "straggler.min_share")       \
     X(throttle_drop, "throttle.min_drop")           \
-    X(throttle_s, "throttle.min_s")                 \
+    X(throttle_hot_s, "throttle.min_hot_s") \
+ X(throttle_cool_s, "throttle.min_cool_s")                 \
     X(hot_cpu_celsius, "throttle.hot_cpu_celsius")  \
     X(hot_gpu_celsius, "throttle.hot_gpu_celsius")  \
     X(idle_util, "idle-gpu.max_util")               \

@@ -77,8 +77,8 @@ void verdict_add(struct verdict *verdict, const struct digest *node, int gpu, co
     verdict->worst_weight = weight;
 }
 
-/* "GPUs 1, 2, 3 on cn01", or "12 GPUs on cn[01-08]" where the nodes differ. Returns the number of nodes. */
-static size_t put_where(struct buffer *text, const struct finding_place *places, size_t count)
+/* "GPUs 1, 2, 3 on cn01", or "12 GPUs on cn[01-08]" where the nodes differ. */
+static void put_where(struct buffer *text, const struct finding_place *places, size_t count)
 {
     const char **names = memory_zeroed(count, sizeof(char *));
     size_t nodes = 0;
@@ -105,31 +105,39 @@ static size_t put_where(struct buffer *text, const struct finding_place *places,
         buffer_put(text, list);
     free(list);
     free(names);
-    return nodes;
+}
+
+static void put_when(struct buffer *text, const struct finding_place *place, const struct step *step)
+{
+    int64_t zero_ms = step->job->zero_ms;
+    int64_t length_ms = place->to_ms - place->from_ms;
+    struct phrase from = place->from_ms - zero_ms < 1000 ? (struct phrase){"the start"} : quantity_duration(place->from_ms - zero_ms);
+    if (length_ms <= 1000)
+        buffer_format(text, " %s into the job.", quantity_duration(place->to_ms - zero_ms).text);
+    else if ((double)length_ms >= 0.97 * (double)(step->group.to_ms - step->group.from_ms))
+        buffer_put(text, ", from start to end.");
+    else
+        buffer_format(text, ", between %s and %s into the job.", from.text, quantity_duration(place->to_ms - zero_ms).text);
 }
 
 static char *describe(const struct verdict *verdict, const struct inquiry *inquiry)
 {
     const struct finding *finding = &verdict->finding;
     const struct finding_place *worst = &finding->places.items[verdict->worst];
-    int64_t zero_ms = inquiry->step->job->zero_ms;
     struct buffer text = {0};
-    size_t nodes = put_where(&text, finding->places.items, finding->places.count);
-    if (nodes > 1 || (worst->gpu >= 0 && finding->places.count > 1)) {
-        buffer_put(&text, ". For instance, ");
-        put_where(&text, worst, 1);
+    if (finding->places.count > 1) {
+        buffer_format(&text, "%zu cases: ", finding->places.count);
+        put_where(&text, finding->places.items, finding->places.count);
+        buffer_put(&text, ". The largest: ");
     }
-    buffer_format(&text, " %s, ", verdict->evidence);
-    if (worst->to_ms - worst->from_ms >= 1000 && strcmp(finding->code, "unfinished") != 0)
-        buffer_format(&text, "between %s and ",
-                      worst->from_ms - zero_ms < 1000 ? "the start"
-                                                      : quantity_duration(worst->from_ms - zero_ms).text);
-    buffer_format(&text, "%s into the job.", quantity_duration(worst->to_ms - zero_ms).text);
+    put_where(&text, worst, 1);
+    buffer_format(&text, " %s", verdict->evidence);
+    put_when(&text, worst, inquiry->step);
     if (finding->energy_j > 0)
         buffer_format(&text, " At stake%s: %s", finding->places.count > 1 ? " in all" : "",
                       quantity_si(finding->energy_j, "J").text);
     if (finding->energy_j > 0 && inquiry->energy_j > 0)
-        buffer_format(&text, ", %.1f%% of the step's energy", 100 * finding->energy_j / inquiry->energy_j);
+        buffer_format(&text, ", %.3g%% of the step's energy", fmax(0.1, round(1000 * finding->energy_j / inquiry->energy_j) / 10));
     buffer_put(&text, finding->energy_j > 0 ? "." : "");
     return buffer_take(&text);
 }
