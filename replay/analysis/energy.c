@@ -91,7 +91,7 @@ static void put_names(struct buffer *text, unsigned bits, const char *const *nam
         buffer_format(text, "%s%s", names[__builtin_ctz(bits)], bits & (bits - 1) ? joint : "");
 }
 
-static char *describe_method(const struct energy *energy, bool shares_nodes)
+static char *describe_method(const struct energy *energy, enum overlap overlap)
 {
     static const char *const domains[] = {"DC node", "package", "DRAM", "GPU"};
     static const char *const bases[] = {"loop records", "application records",
@@ -99,8 +99,7 @@ static char *describe_method(const struct energy *energy, bool shares_nodes)
     if (energy->covered_s == 0)
         return text_copy("none: the records hold no plausible power");
     /* Applications that follow each other may overlap by EAR's rounding to seconds. */
-    bool modelled =
-        energy->shared_s > 0.005 * energy->covered_s || (shares_nodes && !(energy->bases & BASIS_WHOLE_NODE));
+    bool modelled = energy->shared_s > 0.005 * energy->covered_s || overlap == OVERLAP_UNDER_EARL;
     struct buffer text = {0};
     buffer_put(&text, modelled ? "modelled: " : "measured: ");
     put_names(&text, energy->domains, domains, " + ");
@@ -111,12 +110,12 @@ static char *describe_method(const struct energy *energy, bool shares_nodes)
     put_names(&text, energy->bases, bases, " and ");
     if (modelled)
         buffer_put(&text, "; EARL's shares of overlapping applications, each GPU counted once");
-    if (shares_nodes)
+    if (overlap != OVERLAP_NONE)
         buffer_put(&text, "; overlaps another step on a node, so do not add the steps");
     return buffer_take(&text);
 }
 
-void energy_state(const struct energy *energy, size_t nodes, double duration_s, bool shares_nodes,
+void energy_state(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
                   struct facts *facts)
 {
     static const char *const keys[] = {"energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j"};
@@ -124,7 +123,7 @@ void energy_state(const struct energy *energy, size_t nodes, double duration_s, 
         facts_add_figure(facts, "energy_j", energy->total_j);
     else
         facts_add_number(facts, "energy_j", NAN);
-    char *method = describe_method(energy, shares_nodes);
+    char *method = describe_method(energy, overlap);
     facts_add_text(facts, "energy_method", method);
     free(method);
     for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)

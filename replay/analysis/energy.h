@@ -24,8 +24,11 @@ void energy_merge(struct energy *energy, const struct energy *other);
 struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool applications_only,
                               const struct thresholds *thresholds);
 
-/* Adds the energy and power keys. `shares_nodes`: other steps ran on the same nodes at the same time. */
-void energy_state(const struct energy *energy, size_t nodes, double duration_s, bool shares_nodes,
+/* Whether other steps ran on the same nodes at the same time, and whether EARL then shared the nodes out. */
+enum overlap { OVERLAP_NONE, OVERLAP_ANY, OVERLAP_UNDER_EARL };
+
+/* Adds the energy and power keys. */
+void energy_state(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
                   struct facts *facts);
 
 /* Adds a finite number, rounded to the 12 digits that are not noise. */

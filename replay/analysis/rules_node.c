@@ -15,7 +15,7 @@ static double mean_evidence(const struct spell *spell)
 
 static double share(const struct spell *spell, const struct digest *node)
 {
-    return spell->seconds / node->all.seconds;
+    return spell->seconds / (node->all.seconds + node->energy.gap_s);
 }
 
 /* The time in which a GPU counts as idle, or NULL. All GPUs pause in a CPU phase, which is normal. */

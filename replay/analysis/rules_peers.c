@@ -152,13 +152,14 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
         if (means && lost > 0) {
             double part = lost / (lost + means[TREND_FREQUENCY]);
             add_bin(&stretch, inquiry, node, bin, means[TREND_POWER] * part, part);
- if (means[TREND_TEMPERATURE] >= inquiry->limits->hot_cpu_celsius)
- hot_s += inquiry->nodes[node].bins[bin].seconds;
+            if (means[TREND_TEMPERATURE] >= inquiry->limits->hot_cpu_celsius)
+                hot_s += inquiry->nodes[node].bins[bin].seconds;
             continue;
         }
         if (means && !(means[TREND_FREQUENCY] <= best.khz))
             best = (struct clock){means[TREND_FREQUENCY], means[TREND_SET_FREQUENCY], means[TREND_ACTIVITY]};
-        if (stretch.seconds > 0 && (stretch.seconds >= inquiry->limits->throttle_cool_s || hot_s >= inquiry->limits->throttle_hot_s)) {
+        if (stretch.seconds > 0 && (stretch.seconds >= inquiry->limits->throttle_cool_s ||
+                                    hot_s >= inquiry->limits->throttle_hot_s)) {
             spell_add(&total, stretch.from_ms, stretch.to_ms, stretch.seconds,
                       stretch.energy_j / stretch.seconds, stretch.evidence / stretch.seconds);
             while (first < bin)
@@ -166,7 +167,7 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
         }
         stretch = (struct spell){0};
         first = bin + 1;
- hot_s = 0;
+        hot_s = 0;
     }
     return total;
 }

@@ -24,8 +24,8 @@ struct work {
     const struct summary_settings *settings;
     const struct thresholds *thresholds;
     struct node_total *nodes;
-    struct lane **by_node; /* the job's lanes by node, then start */
-    bool *overlapping;     /* by step */
+    struct lane **by_node;     /* the job's lanes by node, then start */
+    enum overlap *overlapping; /* by step */
     struct binning binning;
     struct digest *digests; /* of the current step's nodes */
     size_t digest_count;
@@ -54,27 +54,28 @@ static int compare_step(const void *id, const void *step)
     return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
 }
 
-static void mark_overlap(struct work *work, const struct lane *lane)
+static void mark_overlap(struct work *work, const struct lane *lane, enum overlap kind)
 {
     const struct job *job = work->summary->job;
     const struct step *step =
         bsearch(&lane->key.step, job->steps, job->step_count, sizeof *step, compare_step);
-    work->overlapping[step - job->steps] = work->nodes[lane->node_index].steps_overlap = true;
+    work->overlapping[step - job->steps] = kind;
+    work->nodes[lane->node_index].steps_overlap = true;
 }
 
-static void find_overlaps(struct work *work)
+static void find_overlaps(struct work *work, enum overlap kind)
 {
-    const struct group *group = &work->summary->job->group;
-    memcpy(work->by_node, group->lanes, group->lane_count * sizeof(struct lane *));
-    memory_sort(work->by_node, group->lane_count, sizeof(struct lane *), compare_nodes_and_starts);
-    const struct lane *latest = work->by_node[0];
-    for (size_t i = 1; i < group->lane_count; i++) {
+    const struct lane *latest = NULL;
+    for (size_t i = 0; i < work->summary->job->group.lane_count; i++) {
         const struct lane *lane = work->by_node[i];
-        bool same_node = lane->node_index == latest->node_index;
+        if (kind == OVERLAP_UNDER_EARL &&
+            (!work->nodes[lane->node_index].steps_overlap || walk_is_by_daemon(lane)))
+            continue;
+        bool same_node = latest && lane->node_index == latest->node_index;
         if (same_node && lane->key.step != latest->key.step &&
             MIN_OF(lane->to_ms, latest->to_ms) - lane->from_ms > ROUNDING_MS) {
-            mark_overlap(work, lane);
-            mark_overlap(work, latest);
+            mark_overlap(work, lane, kind);
+            mark_overlap(work, latest, kind);
         }
         if (!same_node || lane->to_ms > latest->to_ms)
             latest = lane;
@@ -166,7 +167,7 @@ static void state_source(struct facts *facts, const struct energy_source *source
     }
 }
 
-static void state_step(struct work *work, struct step_summary *step, bool overlapping)
+static void state_step(struct work *work, struct step_summary *step, enum overlap overlapping)
 {
     const struct group *group = &step->step->group;
     struct facts *facts = &step->facts;
@@ -175,11 +176,13 @@ static void state_step(struct work *work, struct step_summary *step, bool overla
     struct statistics statistics = {0};
     const char **names = memory_zeroed(group->node_count, sizeof(char *));
     int64_t gpus = 0;
+    uint64_t implausible = 0;
     for (size_t i = 0; i < group->node_count; i++) {
         struct digest *digest = &work->digests[i];
         struct node_total *node = &work->nodes[digest->lanes[0]->node_index];
         names[i] = digest->lanes[0]->key.node;
         gpus += __builtin_popcount(digest->gpus);
+        implausible += digest->implausible.count;
         node->gpus |= digest->gpus;
         energy_merge(&node->energy, &digest->energy);
         energy_merge(&energy, &digest->energy);
@@ -190,7 +193,8 @@ static void state_step(struct work *work, struct step_summary *step, bool overla
     facts_add_integer(facts, "step_id", step->step->id);
     state_group(group, names, gpus, facts);
     facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->thresholds->shortest_s);
-    facts_add_flag(facts, "steps_overlap", overlapping);
+    facts_add_flag(facts, "steps_overlap", overlapping != OVERLAP_NONE);
+    facts_add_integer(facts, "implausible_values", (int64_t)implausible);
     energy_state(&energy, group->node_count, duration_s(group), overlapping, facts);
     double peak_w = follow_trends(work, step);
     if (peak_w > 0)
@@ -262,7 +266,7 @@ static void state_job(const struct work *work)
     facts_add_integer(facts, "steps", (int64_t)job->step_count);
     state_group(group, job->nodes, gpus, facts);
     facts_add_flag(facts, "steps_overlap", overlap);
-    energy_state(&energy, group->node_count, duration_s(group), false, facts);
+    energy_state(&energy, group->node_count, duration_s(group), OVERLAP_NONE, facts);
     double peak_w = NAN;
     for (size_t i = 0; i < job->step_count; i++)
         peak_w = fmax(peak_w, facts_number(&work->summary->steps[i].facts, "power_peak_w"));
@@ -280,8 +284,11 @@ void summary_compute(struct summary *summary, const struct job *job, const struc
                         .thresholds = settings->prepared ? settings->prepared : &thresholds,
                         .nodes = memory_zeroed(job->group.node_count, sizeof *work.nodes),
                         .by_node = memory_zeroed(job->group.lane_count, sizeof(struct lane *)),
-                        .overlapping = memory_zeroed(job->step_count, sizeof(bool))};
-    find_overlaps(&work);
+                        .overlapping = memory_zeroed(job->step_count, sizeof *work.overlapping)};
+    memcpy(work.by_node, job->group.lanes, job->group.lane_count * sizeof(struct lane *));
+    memory_sort(work.by_node, job->group.lane_count, sizeof(struct lane *), compare_nodes_and_starts);
+    find_overlaps(&work, OVERLAP_ANY);
+    find_overlaps(&work, OVERLAP_UNDER_EARL);
     for (size_t i = 0; i < job->step_count; i++)
         summarise_step(&work, i);
     state_job(&work);

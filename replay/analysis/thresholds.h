@@ -1,5 +1,4 @@
-/* The numbers of config/findings.json. One that the configuration removes is NaN, which turns its rule off.
- */
+/* The numbers of config/findings.json. One that is missing is NaN, which turns its rule off. */
 #ifndef EARVIZ_THRESHOLDS_H
 #define EARVIZ_THRESHOLDS_H
 
@@ -12,8 +11,8 @@
     X(straggler_points, "straggler.min_mpi_points") \
     X(straggler_share, "straggler.min_share")       \
     X(throttle_drop, "throttle.min_drop")           \
-    X(throttle_hot_s, "throttle.min_hot_s") \
- X(throttle_cool_s, "throttle.min_cool_s")                 \
+    X(throttle_hot_s, "throttle.min_hot_s")         \
+    X(throttle_cool_s, "throttle.min_cool_s")       \
     X(hot_cpu_celsius, "throttle.hot_cpu_celsius")  \
     X(hot_gpu_celsius, "throttle.hot_gpu_celsius")  \
     X(idle_util, "idle-gpu.max_util")               \

@@ -111,13 +111,15 @@ static void put_when(struct buffer *text, const struct finding_place *place, con
 {
     int64_t zero_ms = step->job->zero_ms;
     int64_t length_ms = place->to_ms - place->from_ms;
-    struct phrase from = place->from_ms - zero_ms < 1000 ? (struct phrase){"the start"} : quantity_duration(place->from_ms - zero_ms);
+    struct phrase from = place->from_ms - zero_ms < 1000 ? (struct phrase){"the start"}
+                                                         : quantity_duration(place->from_ms - zero_ms);
     if (length_ms <= 1000)
         buffer_format(text, " %s into the job.", quantity_duration(place->to_ms - zero_ms).text);
     else if ((double)length_ms >= 0.97 * (double)(step->group.to_ms - step->group.from_ms))
         buffer_put(text, ", from start to end.");
     else
-        buffer_format(text, ", between %s and %s into the job.", from.text, quantity_duration(place->to_ms - zero_ms).text);
+        buffer_format(text, ", between %s and %s into the job.", from.text,
+                      quantity_duration(place->to_ms - zero_ms).text);
 }
 
 static char *describe(const struct verdict *verdict, const struct inquiry *inquiry)
@@ -137,7 +139,8 @@ static char *describe(const struct verdict *verdict, const struct inquiry *inqui
         buffer_format(&text, " At stake%s: %s", finding->places.count > 1 ? " in all" : "",
                       quantity_si(finding->energy_j, "J").text);
     if (finding->energy_j > 0 && inquiry->energy_j > 0)
-        buffer_format(&text, ", %.3g%% of the step's energy", fmax(0.1, round(1000 * finding->energy_j / inquiry->energy_j) / 10));
+        buffer_format(&text, ", %.3g%% of the step's energy",
+                      fmax(0.1, round(1000 * finding->energy_j / inquiry->energy_j) / 10));
     buffer_put(&text, finding->energy_j > 0 ? "." : "");
     return buffer_take(&text);
 }

@@ -45,6 +45,14 @@ static bool adopt_daemon_values(struct record *record)
     return true;
 }
 
+bool walk_is_by_daemon(const struct lane *lane)
+{
+    struct record record;
+    if (lane->loops.count > 0)
+        return lane_is_whole_node(lane);
+    return !lane_application(lane, 0, &record) || adopt_daemon_values(&record);
+}
+
 static const struct record *application(struct walk *walk, const struct lane *lane, size_t index)
 {
     if (index >= lane->applications.count)

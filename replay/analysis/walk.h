@@ -53,6 +53,9 @@ const struct columns *walk_columns(const struct walk *walk);
 const struct span *walk_next(struct walk *walk);
 struct implausible walk_close(struct walk *walk);
 
+/* Whether the node daemon measured the lane, and not EARL. */
+bool walk_is_by_daemon(const struct lane *lane);
+
 static inline double span_value(const struct span *span, const struct columns *columns, unsigned slot)
 {
     return span->values[columns->of_slot[slot]];

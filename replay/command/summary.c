@@ -100,8 +100,8 @@ static void add_jobs(struct listing *listing, const struct view *view)
     bool with_system = options->database || options->selection.jobs.count > 0 ||
                        listing->around.logs.count > 0 || (alone && options->selection.shard_count == 0);
     struct job_batch batch = {.settings = {.prepared = &listing->around.thresholds,
-                                       .threads = alone ? options->threads : 1,
-                                       .reporter = alone ? reporter : NULL}};
+                                           .threads = alone ? options->threads : 1,
+                                           .reporter = alone ? reporter : NULL}};
     for (size_t next = 0; next < view->job_count;) {
         size_t count = 0;
         for (; next < view->job_count && count < BATCH_JOBS; next++)

@@ -66,6 +66,12 @@ CASES = {
     "gap": (silent("b", 500, 900), [("gap", "b", None)]),
     "silent to the end": (silent("b", 1500, 2000), [("gap", "b", None)]),
     "all silent": (silent("abc", 500, 900), []),
+    "a gap does not magnify a phase": (
+        lambda node, second: (
+            {"CPI": 1.5, "MEM_GBS": 180.0} if second <= 700 else silent("b", 800, 1900)(node, second)
+        ),
+        [("gap", "b", None)],
+    ),
     "short hole": (silent("b", 500, 540), []),
     "absurd power": (where("a", 100, 120, DC_NODE_POWER_W=9e6), [("sensor", "a", None)]),
     "dead sensor": (where("a", 1000, DC_NODE_POWER_W=0.0), [("sensor", "a", None)]),
@@ -117,8 +123,7 @@ def test_findings_are_ranked_and_say_where_and_when(tmp_path):
     assert "100 kJ" in second["text"]
 
 
-@pytest.mark.parametrize("rule", [{"min_share": 0.6}, None])
-def test_the_configuration_moves_a_threshold_or_removes_a_rule(tmp_path, rule):
-    (tmp_path / "config.json").write_text(json.dumps({"findings": {"mpi-wait": rule}}))
+def test_the_configuration_moves_a_threshold(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"findings": {"mpi-wait": {"min_share": 0.6}}}))
     job = steady_job(tmp_path / "job", where("abc", PERC_MPI=50.0))
     assert findings(job, "-c", tmp_path / "config.json") == []

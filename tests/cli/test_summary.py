@@ -63,9 +63,20 @@ def test_overlapping_steps_say_so_and_the_job_counts_each_joule_once(tmp_path):
     job = write_job(tmp_path, loops, [*applications, batch])
     rows = summarise(job)
     assert [(row["energy_j"], row["steps_overlap"]) for row in rows] == [(400_000, True), (450_000, True)]
+    assert all(re.match("measured.*overlaps another step", row["energy_method"]) for row in rows)
     text = replay(job, "--format", "summary").stdout
     assert "550 kJ" in text.splitlines()[0]
     assert "Steps overlap" in text
+
+
+def test_steps_that_share_a_node_under_earl_are_modelled(tmp_path):
+    rows = summarise(write_jobs(tmp_path, steady_rows(step=0), steady_rows(step=1, app=101)))
+    assert [row["energy_method"].split(":")[0] for row in rows] == ["modelled", "modelled"]
+
+
+def test_impossible_values_are_counted_and_left_out(tmp_path):
+    job = steady_job(tmp_path, lambda _, second: {"DC_NODE_POWER_W": -5.0} if second == 100 else {})
+    assert_has(summarise(job)[0], implausible_values=3, energy_j=3 * 400 * 1980, dc_power_min=400)
 
 
 def test_application_records_alone_and_without_dc_power(tmp_path):
@@ -92,12 +103,16 @@ def test_energies_are_cross_checked(tmp_path, watts, disagree):
 def test_ears_estimates_come_from_its_closing_events(tmp_path):
     job = steady_job(tmp_path, nodes="a")
     rows = [loop(0, "a", EVENT_TYPE=kind, EVENT_VALUE=value) for kind, value in ((12, 8), (21, 30), (23, 10))]
-    (job / "events.csv").write_text("\n".join(";".join(map(str, r)) for r in [rows[0], *(r.values() for r in rows)]) + "\n")
+    (job / "events.csv").write_text(
+        "\n".join(";".join(map(str, r)) for r in [rows[0], *(r.values() for r in rows)]) + "\n"
+    )
     assert_has(summarise(job)[0], est_energy_saving_pct=8, phase_compute_frac=0.75, phase_io_frac=0.25)
 
 
 def test_threads_do_not_change_the_bytes(tmp_path):
-    job = steady_job(tmp_path, lambda node, second: {"DC_NODE_POWER_W": 400 + ord(node) / second}, nodes="abcdefg")
+    job = steady_job(
+        tmp_path, lambda node, second: {"DC_NODE_POWER_W": 400 + ord(node) / second}, nodes="abcdefg"
+    )
     outputs = {replay(job, "--format", "summary", "--json", "--threads", n).stdout for n in (1, 2, 5)}
     assert len(outputs) == 1
 
@@ -167,7 +182,11 @@ def test_colour_and_blocks_only_where_they_are_wanted(tmp_path):
 
 @pytest.mark.parametrize("has_loops", [True, False])
 def test_no_format_gives_the_summary_and_the_folder(tmp_path, has_loops):
-    write_job(tmp_path, steady_rows()[0] * has_loops, [application(0, 2000, n, DC_NODE_POWER_W=400.0) for n in "abc"])
+    write_job(
+        tmp_path,
+        steady_rows()[0] * has_loops,
+        [application(0, 2000, n, DC_NODE_POWER_W=400.0) for n in "abc"],
+    )
     assert "2.40 MJ" in replay("-j", 7, cwd=tmp_path).stdout
     files = {path.name for path in (tmp_path / "earviz-7").iterdir()}
     assert files >= ({"summary.json", "earviz-7.prv", "overview.png"} if has_loops else {"summary.json"})
