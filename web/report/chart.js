@@ -45,7 +45,7 @@ function curvesOf(scene, metric, devices) {
       { label: node.name, colour: "series-5", selection: select(scene, metric, "node"), ranged: true },
     ];
   const own = devices.map((device) => ({
-    label: `${node ? `${node.name} ` : ""}${metric.device} ${device}`,
+    label: `${metric.device} ${device}${node && device === devices.at(-1) ? ` of ${node.name}` : ""}`,
     colour: deviceColour(device),
     selection: select(scene, metric, node ? "node" : "all", device),
   }));

@@ -15,10 +15,11 @@ const DEVICE_LINES = 32;
 const ROOM_PX = 176;
 const MOST_LINE_PX = 18;
 const LABEL_PX = 13;
+const LEAST_FRAMED_PX = 5;
 const BLOCK_GAP_PX = 3;
 const MOST_OUTLINES = 60;
 
-/** An extreme takes a shared pixel from the mean if they are this share of the scale apart. */
+/** An extreme takes a shared pixel from the mean if it is this share of the scale beyond its peers'. */
 const OUTLIER_SHARE = 0.15;
 const LEAST_RANGE_SHARE = 0.05;
 
@@ -110,12 +111,30 @@ class Layout {
  * @param {string} aggregate
  * @param {number} outlierDistance
  */
-function shownValues({ mean, min, max }, aggregate, outlierDistance) {
+function shownValues({ mean, min, max, columns, lines }, aggregate, outlierDistance) {
   if (aggregate !== "outliers") return aggregate === "min" ? min : aggregate === "max" ? max : mean;
+  // Where a phase ends, every line has both extremes, and neither is an outlier.
+  const [usualMin, usualMax] = [min, max].map((values) => columnMeans(lines > 2 ? values : mean, columns));
   return mean.map((value, i) => {
-    const extreme = max[i] - value >= value - min[i] ? max[i] : min[i];
-    return Math.abs(extreme - value) > outlierDistance ? extreme : value;
+    const below = Math.min(value, usualMin[i % columns]) - min[i];
+    const above = max[i] - Math.max(value, usualMax[i % columns]);
+    if (!(Math.max(below, above) > outlierDistance)) return value;
+    return above > below ? max[i] : min[i];
   });
+}
+
+/**
+ * @param {ArrayLike<number>} values line after line
+ * @param {number} columns
+ */
+function columnMeans(values, columns) {
+  const [sums, counts] = [new Float64Array(columns), new Float64Array(columns)];
+  for (let i = 0; i < values.length; i++) {
+    if (!Number.isFinite(values[i])) continue;
+    sums[i % columns] += values[i];
+    counts[i % columns]++;
+  }
+  return sums.map((sum, column) => sum / counts[column]);
 }
 
 /**
@@ -187,7 +206,7 @@ function marks(layout, metric) {
     const chosen = scene.node && layout.place(block, scene.node);
     return [
       ...outlines.slice(0, MOST_OUTLINES).map((style) => element("div", { class: "outline", style })),
-      chosen ? element("div", { class: "chosen-node", style: chosen }) : null,
+      chosen ? element("div", { class: `chosen-node ${layout.linePx >= LEAST_FRAMED_PX ? "framed" : ""}`, style: chosen }) : null,
     ];
   });
 }

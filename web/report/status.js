@@ -108,8 +108,8 @@ export function drawResolution(scene, served) {
   fill(
     byId("resolution"),
     badge("Reduced data", "warning"),
-    ` Bins of ${bin(row)}${band}, each with its mean, minimum and maximum.`,
+    ` Bins of ${bin(row)}${band} keep the mean and both extremes.`,
     !served && own && ` Those of ${scene.node?.name} are ${bin(own)} long.`,
-    served ? " Zoom in for every sample." : " For every sample use --serve, or --from, --to and --nodes.",
+    served ? " Zoom in for every sample." : !own && " --serve has every sample.",
   );
 }
