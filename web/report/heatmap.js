@@ -206,7 +206,12 @@ function marks(layout, metric) {
     const chosen = scene.node && layout.place(block, scene.node);
     return [
       ...outlines.slice(0, MOST_OUTLINES).map((style) => element("div", { class: "outline", style })),
-      chosen ? element("div", { class: `chosen-node ${layout.linePx >= LEAST_FRAMED_PX ? "framed" : ""}`, style: chosen }) : null,
+      chosen
+        ? element("div", {
+            class: `chosen-node ${layout.linePx >= LEAST_FRAMED_PX ? "framed" : ""}`,
+            style: chosen,
+          })
+        : null,
     ];
   });
 }

@@ -35,7 +35,9 @@ function tiles(facts, findings, count) {
     tile(
       "Duration",
       duration(facts.duration_s),
-      facts.node_hours > 0 ? `${facts.node_hours.toLocaleString("en-US", { maximumSignificantDigits: 3 })} node-hours` : "",
+      facts.node_hours > 0
+        ? `${facts.node_hours.toLocaleString("en-US", { maximumSignificantDigits: 3 })} node-hours`
+        : "",
     ),
     tile("Nodes", facts.nodes.toLocaleString("en-US"), facts.gpus > 0 ? counted(facts.gpus, "GPU") : ""),
     tile("Energy", quantity(energy_j, "J"), listed(energyNote)),

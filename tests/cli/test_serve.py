@@ -1,0 +1,177 @@
+"""What --serve answers and refuses. tests/system has the page in a browser, and a real Prometheus."""
+
+import contextlib
+import json
+import re
+import socket
+from pathlib import Path
+
+import pytest
+
+from support.csvjob import START, application, loop, write_job
+from support.host import record_job
+from support.programs import replay
+from support.server import Server, eventually
+
+PATHS = ["/", "/state", "/frame", "/metrics", "/missing"]
+WINDOW = f"from={START * 1000}&to={(START + 30) * 1000}&percent=100"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    def values(node, second):
+        gpus = {"GPU0_POWER_W": 100.0 + second, "GPU1_POWER_W": 50.0 if node == "n1" else 0.0}
+        return {"DC_NODE_POWER_W": 300.5 + second, "AVG_CPUFREQ_KHZ": 2400000, "MEM_GBS": 1.5, **gpus}
+
+    nodes = ["n1", 'a"b\\c']
+    loops = [loop(second, node, **values(node, second)) for node in nodes for second in (10, 20, 30)]
+    with Server(write_job(tmp_path_factory.mktemp("job"), loops, [application(0, 30)])) as running:
+        yield running
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_request_without_the_right_token_is_refused(server, path):
+    nearly = server.token[:-1] + ("0" if server.token[-1] != "0" else "1")
+    for token in ("", nearly, server.token[:-1], server.token + "0"):
+        assert server.request(f"{path}?token={token}").status == 403
+        assert server.request(path, headers={"Authorization": f"Bearer {token}"}).status == 403
+    refusal = server.request(path)
+    assert refusal.status == 403
+    assert "token is missing" in refusal.text
+
+
+def test_the_token_counts_as_a_parameter_or_a_bearer(server):
+    assert server.request(f"/metrics?token={server.token}").status == 200
+    assert server.request("/metrics", headers={"Authorization": f"bearer {server.token}"}).status == 200
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:9000", 200),
+        ("127.0.0.1:1", 200),
+        ("[::1]:9000", 200),
+        ("LOCALHOST", 200),
+        ("example.org", 403),
+        ("localhost.example.org", 403),
+        ("127.0.0.1.example.org:80", 403),
+        ("localhost:80@example.org", 403),
+        ("", 403),
+    ],
+)
+def test_only_loopback_names_are_served_but_on_any_port_of_a_tunnel(server, host, status):
+    assert server.request(f"/state?token={server.token}", headers={"Host": host}).status == status
+
+
+def test_no_file_is_served_by_its_path(server, tmp_path):
+    (tmp_path / "notes.txt").write_text("private")
+    for path in (f"{tmp_path}/notes.txt", "/../notes.txt", "/%2e%2e/notes.txt", "/web/report/main.js"):
+        assert server.request(f"{path}?token={server.token}").status == 404
+
+
+def test_only_reading_is_allowed(server):
+    target = f"/state?token={server.token}"
+    assert [server.request(target, method).status for method in ("HEAD", "POST", "PUT")] == [200, 405, 405]
+    assert server.request(target, headers={"Content-Length": "1000000000"}).status == 400
+
+
+def test_the_url_cannot_leak_through_a_referrer_a_cache_or_a_frame(server):
+    headers = server.request(f"/?token={server.token}").headers
+    assert headers["Referrer-Policy"] == "no-referrer"
+    assert headers["Cache-Control"] == "no-store"
+    assert headers["X-Frame-Options"] == "DENY"
+
+
+def test_an_oversized_request_is_refused(server):
+    with contextlib.suppress(ConnectionError):
+        assert server.request(f"/?token={server.token}", headers={"Cookie": "x" * 40000}).status == 431
+    assert server.get("/state")
+
+
+def test_connections_are_bounded_and_the_server_recovers(server):
+    def open_sockets():
+        links = []
+        for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                links.append(str(descriptor.readlink()))
+        return sum(link.startswith("socket:") for link in links)
+
+    with contextlib.ExitStack() as connections:
+        for _ in range(90):
+            connections.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        eventually(lambda: open_sockets() >= 65)
+        assert open_sockets() == 65  # with the listener
+    eventually(lambda: open_sockets() == 1)
+    assert server.get("/state")
+
+
+def test_the_listener_is_on_loopback_only(server):
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    listeners = [row[1] for row in rows if row[1].endswith(f":{server.port:04X}") and row[3] == "0A"]
+    assert listeners == [f"0100007F:{server.port:04X}"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "from=5&to=5&percent=1",
+        "from=9&to=5&percent=1",
+        "from=-1&to=5&percent=1",
+        "from=1&to=99999999999999999999&percent=1",
+        "from=1&to=5&percent=101",
+        f"{WINDOW}&node=2",
+        f"{WINDOW}&step=9",
+    ],
+)
+def test_a_frame_that_makes_no_sense_is_a_bad_request(server, query):
+    assert server.request(f"/frame?token={server.token}&{query}").status == 400
+
+
+@pytest.mark.parametrize("window", [WINDOW, "from=1&to=2&percent=0", f"from=0&to={2**62 - 1}&percent=100"])
+def test_a_frame_has_the_metrics_asked_for(server, window):
+    frame = json.loads(server.get(f"/frame?{window}&metric.gpu_power=1&metric.unknown=1&node=1&step=0"))
+    assert [(c["metric"], c["device"]) for c in frame["channels"]] == [("gpu_power", 0), ("gpu_power", 1)]
+
+
+def test_metrics_are_the_latest_values_in_base_units(server):
+    series = dict(line.rsplit(" ", 1) for line in server.get("/metrics").splitlines() if line[0] != "#")
+    first = 'job_id="7",step="0",app="100",node="n1"'
+    odd = r'job_id="7",step="0",app="100",node="a\"b\\c"'
+    expected = {
+        "earviz_nodes": 2,
+        f"earviz_dc_power_watts{{{first}}}": 330.5,
+        f"earviz_avg_cpufreq_hertz{{{first}}}": 2.4e9,
+        f"earviz_gbs_bytes_per_second{{{odd}}}": 1.5e9,
+        f'earviz_gpu_power_watts{{{first},gpu="1"}}': 50,
+        f'earviz_gpu_power_watts{{{odd},gpu="0"}}': 130,
+        f"earviz_running{{{first}}}": 0,
+        f"earviz_running{{{odd}}}": 1,
+        f"earviz_last_record_timestamp_seconds{{{first}}}": START + 30,
+        'earviz_step_energy_joules{job_id="7",step="0"}': 2 * 10 * (310.5 + 320.5 + 330.5),
+    }
+    assert {name: float(series[name]) for name in expected} == expected
+    assert f'earviz_gpu_power_watts{{{odd},gpu="1"}}' not in series
+
+
+def test_a_server_started_early_follows_the_job_and_repeats_no_description():
+    with Server("timelines") as early:
+        state = json.loads(early.get("/state"))
+        assert state["description"]["job"] is None
+        assert "earviz_nodes 0\n" in early.get("/metrics")
+        assert "description" not in json.loads(early.get(f"/state?known={state['version']}"))
+        record_job(nodes=2, records=5)
+        eventually(lambda: "earviz_nodes 2\n" in early.get("/metrics"))
+        state = json.loads(early.get(f"/state?known={state['version']}"))
+        assert state["description"]["job"]["nodes"] == ["cn01", "cn02"]
+    assert re.search(rf"ssh -N -L {early.port}:127\.0\.0\.1:{early.port} \S+", early.said)
+
+
+def test_a_port_can_be_named_and_each_run_has_its_own_token():
+    with Server() as first:
+        refusal = replay("--serve", first.port, status=1).stderr
+    assert f"cannot listen on 127.0.0.1:{first.port}: Address already in use" in refusal
+    with Server(port=first.port) as second:
+        assert second.port == first.port
+        assert len(second.token) == 32
+        assert second.request(f"/?token={first.token}").status == 403

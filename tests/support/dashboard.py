@@ -1,0 +1,64 @@
+"""The job report in a browser, worked as a user works it."""
+
+from selenium.webdriver import ActionChains
+
+from support.browser import Page
+
+
+class Dashboard(Page):
+    """Places are shares of a surface's width and height, from its top left."""
+
+    def __init__(self, where, fragment="", ready=".tile", **keywords):
+        super().__init__(where, fragment, **keywords)
+        self.find(ready)
+
+    def tile(self, label):
+        return self.text(f'.tile[data-label="{label}"] .tile-value')
+
+    def fragment(self):
+        return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
+
+    def _point(self, actions, surface, x, y):
+        box = self.run(
+            "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()",
+            self.find(surface),
+        )
+        pointer = actions.w3c_actions.pointer_action
+        pointer.move_to_location(box["left"] + x * box["width"], box["top"] + y * box["height"])
+        return pointer
+
+    def hover(self, surface, x, y=0.5):
+        """The lines of the tooltip, each with single spaces."""
+        actions = ActionChains(self.driver, duration=0)
+        self._point(actions, surface, x, y)
+        actions.perform()
+        return self.tooltip()
+
+    def tooltip(self):
+        return [" ".join(line.split()) for line in self.texts("#tooltip:not([hidden]) > *")]
+
+    def click(self, surface, x, y=0.5):
+        actions = ActionChains(self.driver, duration=0)
+        self._point(actions, surface, x, y).click()
+        actions.perform()
+
+    def drag(self, surface, from_x, to_x):
+        actions = ActionChains(self.driver, duration=0)
+        self._point(actions, surface, from_x, 0.5).pointer_down()
+        self._point(actions, surface, to_x, 0.5).pointer_up()
+        actions.perform()
+
+    def colour(self, metric, x, y):
+        """The red, green, blue and alpha of a place in a heatmap's first block."""
+        script = """const [canvas, x, y] = arguments, copy = new OffscreenCanvas(1, 1).getContext('2d');
+            copy.drawImage(canvas, -Math.floor(x * canvas.width), -Math.floor(y * canvas.height));
+            return [...copy.getImageData(0, 0, 1, 1).data]"""
+        return self.run(script, self.find(f'[data-metric="{metric}"] .heatmap canvas'), x, y)
+
+
+def heatmap(metric):
+    return f'[data-metric="{metric}"] .heatmap .surface'
+
+
+def chart(metric):
+    return f'[data-metric="{metric}"] .chart .surface'

@@ -1,0 +1,127 @@
+"""--serve while the real plug-in writes, watched by Chromium and scraped by Prometheus."""
+
+import json
+import re
+import socket
+import subprocess
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from support.dashboard import Dashboard, chart, heatmap
+from support.host import record_job, start_job
+from support.programs import export, replay, require_program
+from support.server import Server, eventually
+
+
+def loops_shown(page):
+    found = re.search(r"([\d,]+) loop record", page.text("#facts"))
+    return int(found[1].replace(",", "")) if found else 0
+
+
+def frame_requests(page):
+    return [dict(urllib.parse.parse_qsl(url.split("?")[1])) for url in page.requests() if "/frame?" in url]
+
+
+def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
+    Path("quick.json").write_text('{"interval": {"gap_seconds": 1}}')
+    with Server("timelines", "-c", "quick.json", "-m", "dc_power") as server:
+        page = Dashboard(server.url, ready="#waiting")
+        page.run("window.neverReloaded = true")
+        with start_job(nodes=2, pace=0.25, records=2000) as first:
+            try:
+                page.wait(lambda: loops_shown(page) >= 24 and page.all(".panel"))
+                assert page.tile("Nodes") == "2"
+                page.run("location.hash = 'from=0.2&to=2.4'")
+                with start_job(nodes=1, first_node="cn03", pace=0.25, records=4, end="sigkill") as late:
+                    late.communicate()
+                page.wait(lambda: page.tile("Nodes") == "3" and len(page.all(".panel .row-label")) == 3)
+                page.wait(lambda: "Gone quiet: cn03 (" in "".join(page.texts("#quiet")))
+                assert page.text("#window") == "0:00:00 – 0:00:02"
+            finally:
+                first.kill()
+
+        loops = export("timelines")["loops"]
+        page.find("#zoom-reset").click()
+        page.wait(lambda: loops_shown(page) == len(loops) and page.text("#status") == "Quiet")
+        # The node that reported last reaches the right edge.
+        powers = [
+            float([row for row in loops if row["NODENAME"] == n][-1]["DC_NODE_POWER_W"])
+            for n in ("cn01", "cn02")
+        ]
+        shown = [page.hover(heatmap("dc_power"), 0.995, y)[-1] for y in (0.2, 0.5)]
+        assert {f"DC node power {power:.5g} W" for power in powers} & set(shown)
+        assert page.run("return window.neverReloaded")
+        page.assert_clean()
+        server.stop()
+        page.wait(lambda: page.text("#status") == "Disconnected")
+        assert page.all(".panel")
+
+
+def test_a_large_job_gets_only_its_new_part_and_a_zoom_gets_every_sample():
+    shape = {"sealed": "timelines/", "plain": True, "nodes": 150, "gpus": 4}
+    record_job(**shape, records=600)
+    with Server("timelines") as server:
+        page = Dashboard(server.url, ready=".panel")
+        assert "Reduced data" in page.text("#resolution")
+        start_ms = int(frame_requests(page)[0]["from"])
+        record_job(**shape, records=20, step=1, start=start_ms // 1000 + 6010)
+        page.wait(
+            lambda: (
+                loops_shown(page) == 150 * 620 and page.hover(chart("dc_power"), 0.99)[-1].endswith(" samples")
+            )
+        )
+        assert all(int(request["from"]) >= start_ms + 6000_000 for request in frame_requests(page)[1:])
+
+        page.run("location.hash = 'from=1000&to=1100'")
+        page.wait(lambda: "Full resolution" in page.text("#resolution"))
+        rows = export("timelines", "--nodes", "cn01", "--from", "1040", "--to", "1060")["loops"]
+        tooltip = page.hover(heatmap("cpi"), 0.5, 0.5 / 128)
+        assert tooltip[0] == "cn01 – cn02"
+        values = [float(line.split()[1]) for line in tooltip if line.startswith(("Maximum", "Minimum"))]
+        assert any(value == pytest.approx(float(row["CPI"]), rel=1e-4) for row in rows for value in values)
+        page.assert_clean()
+
+
+def test_prometheus_scrapes_the_latest_values_with_the_token_only():
+    record_job(nodes=2, gpus=2, records=20)
+    last = export("timelines")["loops"][-1]
+    (step,) = json.loads(replay("timelines", "--format", "summary", "--json").stdout)
+    with Server("timelines") as server, socket.socket() as placeholder:
+        check = [require_program("promtool"), "check", "metrics"]
+        complaints = subprocess.run(check, input=server.get("/metrics"), capture_output=True, text=True)
+        assert (complaints.returncode, complaints.stderr) == (0, "")
+
+        target = {"static_configs": [{"targets": [f"127.0.0.1:{server.port}"]}]}
+        jobs = [{"job_name": "with", "authorization": {"credentials": server.token}}, {"job_name": "without"}]
+        config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job | target for job in jobs]}
+        Path("prometheus.yml").write_text(json.dumps(config))
+        placeholder.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{placeholder.getsockname()[1]}"
+        placeholder.close()
+        command = [require_program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+        def query(expression):
+            try:
+                with opener.open(
+                    f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
+                ) as answer:
+                    return [float(series["value"][1]) for series in json.load(answer)["data"]["result"]]
+            except OSError:
+                return []
+
+        with subprocess.Popen(
+            [*command, f"--web.listen-address={address}"], stderr=subprocess.DEVNULL
+        ) as prometheus:
+            try:
+                eventually(lambda: len(query("up")) == 2)
+                assert (query('up{job="with"}'), query('up{job="without"}')) == ([1], [0])
+                labels = f'job_id="1001",node="{last["NODENAME"]}"'
+                assert query(f"earviz_dc_power_watts{{{labels}}}") == [float(last["DC_NODE_POWER_W"])]
+                assert query(f'earviz_gpu_power_watts{{{labels},gpu="1"}}') == [float(last["GPU1_POWER_W"])]
+                assert query("earviz_step_energy_joules") == [step["energy_j"]]
+            finally:
+                prometheus.terminate()
