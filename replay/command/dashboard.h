@@ -8,7 +8,7 @@
 struct dashboard {
     struct grid_tracks tracks;
     struct measures measures;
-    struct report report; /* the caller sets its summary */
+    struct report report; /* without a summary */
 };
 
 /*

@@ -1,9 +1,9 @@
+#include "replay/base/file.h"
 #include "replay/command/commands.h"
 #include "replay/command/dashboard.h"
 #include "replay/output/page.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static void warn_of_absent_metrics(const struct dashboard *dashboard, struct reporter *reporter)
 {
@@ -37,12 +37,11 @@ bool produce_report(struct session *session, const struct summary *summary, cons
 
 static char *choose_path(const char *output, const struct job *job)
 {
-    struct stat status;
-    bool ends_in_slash = output && text_ends_with(output, "/");
-    if (output && !ends_in_slash && !(stat(output, &status) == 0 && S_ISDIR(status.st_mode)))
+    if (output && !text_ends_with(output, "/") && !file_is_directory(output))
         return text_copy(output);
-    return text_format("%s%sreport_%" PRIu64 ".html", output ? output : "",
-                       output && !ends_in_slash ? "/" : "", job->id);
+    char name[48];
+    snprintf(name, sizeof name, "report_%" PRIu64 ".html", job->id);
+    return output ? file_join(output, name) : text_copy(name);
 }
 
 bool command_report(struct session *session, struct error *error)

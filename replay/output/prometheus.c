@@ -153,7 +153,7 @@ static void put_states(struct exposition *exposition)
     }
 }
 
-static void put_totals(struct buffer *text, const struct summary *summary)
+void prometheus_write_totals(struct buffer *text, const struct summary *summary)
 {
     static const char *const names[] = {"earviz_step_energy_joules", "earviz_step_findings"};
     static const char *const helps[] = {"The energy of the step so far", "The findings of the step so far"};
@@ -174,7 +174,7 @@ static void put_totals(struct buffer *text, const struct summary *summary)
 }
 
 void prometheus_write(struct buffer *text, const struct grid_tracks *tracks, const struct measure *measures,
-                      size_t measure_count, const struct summary *summary)
+                      size_t measure_count)
 {
     put_family(text, "earviz_nodes", "The nodes that have reported");
     buffer_format(text, "earviz_nodes %zu\n", tracks ? tracks->job->group.node_count : 0);
@@ -192,7 +192,6 @@ void prometheus_write(struct buffer *text, const struct grid_tracks *tracks, con
     for (size_t i = 0, first_value = 0; i < measure_count; first_value += measures[i++].count)
         put_measure(&exposition, &measures[i], first_value);
     put_states(&exposition);
-    put_totals(text, summary);
     for (size_t i = 0; i < exposition.tracks.count; i++) {
         free(exposition.tracks.items[i].labels);
         free(exposition.tracks.items[i].values);

@@ -4,7 +4,7 @@
 #include "replay/output/report_frame.h"
 
 /* The page's code and uPlot take the rest of 5 MB. */
-enum { MOST_JSON_BYTES = 4700000, FIRST_TRY_VALUES = 1800000, LEAST_VALUES = 50000 };
+enum { MOST_JSON_BYTES = 4700000, FIRST_TRY_VALUES = 1400000, LEAST_VALUES = 50000 };
 
 /* Reduced frames cannot tell steps apart, so up to this many steps get a frame each. */
 enum { MOST_STEP_FRAMES = 8 };
@@ -72,7 +72,10 @@ static void describe_with_frames(struct buffer *json, const struct report *repor
     struct buffer frames = {0};
     if (has_samples(group))
         write_frames(&frames, &request);
-    report_describe(json, &offer, frames.data ? frames.data : "");
+    struct buffer summary = {0};
+    report_describe_summary(&summary, report->summary);
+    report_describe(json, &offer, summary.data, frames.data ? frames.data : "");
+    free(summary.data);
     free(frames.data);
 }
 
@@ -94,7 +97,7 @@ bool report_compose(struct buffer *html, const struct report *report, struct err
         return false;
     struct buffer json = {0};
     if (report->served)
-        report_describe(&json, &(struct report){.title = report->title}, NULL);
+        report_describe(&json, &(struct report){.title = report->title}, NULL, NULL);
     else
         describe_within_limit(&json, report);
     char *title = report_title(report);

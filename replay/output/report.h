@@ -9,7 +9,7 @@ struct report {
     const char *title; /* NULL: the job's id and name */
     const struct grid_tracks
         *tracks;                   /* NULL before a running job's first record, and then the rest is unused */
-    const struct summary *summary; /* may be of an earlier state of the job */
+    const struct summary *summary; /* for a file only */
     const struct measure *measures; /* all that the page may offer */
     size_t measure_count;
     size_t first_count; /* the first so many are shown at first */
@@ -21,8 +21,15 @@ struct report {
 /* For free(). */
 NEVER_NULL char *report_title(const struct report *report);
 
-/* Appends the Description of web/report/types.d.ts, with the items of its "frames" unless that is NULL. */
-void report_describe(struct buffer *json, const struct report *report, const char *frames);
+/* Appends the members of a Job that come from its summary, each after a comma. */
+void report_describe_summary(struct buffer *json, const struct summary *summary);
+
+/*
+ * Appends the Description of web/report/types.d.ts. `summary` is the text above, which may be of an earlier
+ * state of the same nodes. `frames` are the items of that member, or NULL.
+ */
+void report_describe(struct buffer *json, const struct report *report, const char *summary,
+                     const char *frames);
 
 /*
  * Appends the page. A served one has no data. A file stays under 5 MB: it has all measures and every sample

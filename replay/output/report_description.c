@@ -191,7 +191,7 @@ static void put_places(struct buffer *json, const struct finding *finding, int64
     buffer_put(json, "]");
 }
 
-static void put_summary(struct buffer *json, const struct summary *summary)
+void report_describe_summary(struct buffer *json, const struct summary *summary)
 {
     const struct group *group = &summary->job->group;
     buffer_put(json, ",\"totals\":");
@@ -218,7 +218,7 @@ static void put_summary(struct buffer *json, const struct summary *summary)
     buffer_put(json, "]");
 }
 
-static void put_job(struct buffer *json, const struct report *report)
+static void put_job(struct buffer *json, const struct report *report, const char *summary)
 {
     const struct job *job = report->tracks->job;
     buffer_format(json, "{\"zero\":%" PRId64 ",", job->zero_ms);
@@ -231,7 +231,7 @@ static void put_job(struct buffer *json, const struct report *report)
         put_progress(json, report->tracks);
     put_steps(json, report->tracks);
     put_metrics(json, report);
-    put_summary(json, report->summary);
+    buffer_put(json, summary);
     buffer_put(json, "}");
 }
 
@@ -243,7 +243,8 @@ char *report_title(const struct report *report)
     return text_format("Job %" PRIu64 "%s%s", job->id, *job->group.name ? " · " : "", job->group.name);
 }
 
-void report_describe(struct buffer *json, const struct report *report, const char *frames)
+void report_describe(struct buffer *json, const struct report *report, const char *summary,
+                     const char *frames)
 {
     buffer_format(json, "{\"release\":\"" EARVIZ_VERSION "\",\"wild_colour\":%d,\"palette\":[",
                   PALETTE_ABOVE);
@@ -255,7 +256,7 @@ void report_describe(struct buffer *json, const struct report *report, const cha
     free(title);
     buffer_put(json, ",\"job\":");
     if (report->tracks)
-        put_job(json, report);
+        put_job(json, report, summary);
     else
         buffer_put(json, "null");
     if (frames)

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <zlib.h>
 
-enum { LEAST_EXPONENT = -37, INFINITE_EXPONENT = 39 };
+enum { LEAST_EXPONENT = -37 };
+static const double LEAST_SIZE = 1.1e-37, INFINITE_SIZE = 1e39;
 
 void pack_integer(struct buffer *pack, int64_t integer)
 {
@@ -21,8 +22,8 @@ int64_t pack_code(double value, int digits)
     static const int64_t least_mantissas[] = {0, 1, 10, 100, 1000, 10000, 100000, 1000000};
     if (isnan(value))
         return 0;
-    double size = fmin(fabs(value), exp10(INFINITE_EXPONENT));
-    if (size < exp10(LEAST_EXPONENT))
+    double size = fmin(fabs(value), INFINITE_SIZE);
+    if (size < LEAST_SIZE)
         return 1;
     /* A mantissa that rounds up to ten times the least has the code of the next exponent's least. */
     int exponent = (int)floor(log10(size));

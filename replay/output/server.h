@@ -9,7 +9,7 @@
 #include "common/error.h"
 #include "replay/base/text.h"
 
-enum http_status { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_NOT_FOUND = 404 };
+enum http_status { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_NOT_FOUND = 404, HTTP_UNAVAILABLE = 503 };
 
 struct server;
 struct server_request;

@@ -1,5 +1,7 @@
 """The job report in a browser, worked as a user works it."""
 
+import math
+
 from selenium.webdriver import ActionChains
 
 from support.browser import Page
@@ -24,7 +26,7 @@ class Dashboard(Page):
             self.find(surface),
         )
         pointer = actions.w3c_actions.pointer_action
-        pointer.move_to_location(box["left"] + x * box["width"], box["top"] + y * box["height"])
+        pointer.move_to_location(box["left"] + x * box["width"], math.ceil(box["top"] + y * box["height"]))
         return pointer
 
     def hover(self, surface, x, y=0.5):

@@ -103,7 +103,7 @@ def test_hover_gives_node_time_and_the_exact_value(plain):
     assert len(cursors) > 4
     assert len(set(cursors)) == 1
     assert float(cursors[0].removesuffix("%")) == pytest.approx(100 * 15 / 400, abs=0.3)
-    assert  not page.find("#gpu").is_displayed()
+    assert not page.find("#gpu").is_displayed()
     page.assert_clean()
 
 
@@ -212,8 +212,8 @@ def test_reduced_data_keep_one_odd_sample_among_a_million_and_say_so():
     assert page.colour("dc_power", 0.502, 1000 / 4096) == VIRIDIS_HIGH
     page.run("location.hash = 'from=4900&to=5200'")
     page.wait(lambda: page.text("#window").startswith("1:21:40"))
-    tooltip = page.hover(heatmap("dc_power"), 135 / 300, 31.5 / 128)
+    tooltip = page.hover(heatmap("dc_power"), 135 / 300, 31 / 128)
     assert (tooltip[0], tooltip[2], tooltip[5]) == ("n992 – n1023", "Maximum 777 W n1000", "Reduced data")
-    page.click(heatmap("dc_power"), 135 / 300, 31.5 / 128)
+    page.click(heatmap("dc_power"), 135 / 300, 31 / 128)
     assert page.fragment()["node"] == "n1000"
     page.assert_clean()

@@ -70,7 +70,8 @@ def test_a_large_job_gets_only_its_new_part_and_a_zoom_gets_every_sample():
         record_job(**shape, records=20, step=1, start=start_ms // 1000 + 6010)
         page.wait(
             lambda: (
-                loops_shown(page) == 150 * 620 and page.hover(chart("dc_power"), 0.99)[-1].endswith(" samples")
+                loops_shown(page) == 150 * 620
+                and page.hover(chart("dc_power"), 0.99)[-1].endswith(" samples")
             )
         )
         assert all(int(request["from"]) >= start_ms + 6000_000 for request in frame_requests(page)[1:])
@@ -78,7 +79,7 @@ def test_a_large_job_gets_only_its_new_part_and_a_zoom_gets_every_sample():
         page.run("location.hash = 'from=1000&to=1100'")
         page.wait(lambda: "Full resolution" in page.text("#resolution"))
         rows = export("timelines", "--nodes", "cn01", "--from", "1040", "--to", "1060")["loops"]
-        tooltip = page.hover(heatmap("cpi"), 0.5, 0.5 / 128)
+        tooltip = page.hover(heatmap("cpi"), 0.5, 0)
         assert tooltip[0] == "cn01 – cn02"
         values = [float(line.split()[1]) for line in tooltip if line.startswith(("Maximum", "Minimum"))]
         assert any(value == pytest.approx(float(row["CPI"]), rel=1e-4) for row in rows for value in values)

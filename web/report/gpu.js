@@ -24,7 +24,8 @@ export function drawGpuTable(card, scene, metrics) {
       "td",
       { class: "number" },
       element("b", {}, mean),
-      element("span", { class: "muted" }, ` (${min} to ${max})`),
+      " ",
+      element("span", { class: "muted" }, `(${min} to ${max})`),
     );
   };
   const row = (/** @type {number} */ device) =>
