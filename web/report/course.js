@@ -70,23 +70,34 @@ function frequencyMarks(scene) {
 }
 
 /**
- * The times of a finding, with those that overlap joined.
+ * The times of some places, with those that overlap joined.
+ * @param {Finding["places"]} places
+ */
+function joined(places) {
+  /** @type {Span[]} */
+  const spans = [];
+  for (const [, , , from, to] of [...places].sort((a, b) => a[3] - b[3])) {
+    const before = spans.at(-1);
+    if (before && from <= before.to) before.to = Math.max(before.to, to);
+    else spans.push({ from, to });
+  }
+  return spans;
+}
+
+/**
  * @param {Scene} scene
  * @param {Finding} finding
  * @returns {Mark[]}
  */
 function findingMarks(scene, finding) {
-  /** @type {Mark[]} */
-  const marks = [];
   const [first, last] = finding.places[0];
   const alone = finding.places.every((place) => place[0] === first && place[1] === first);
   const text = finding.title + (alone && first === last ? ` · ${scene.job.nodes[first]}` : "");
-  for (const [, , , from, to] of [...finding.places].sort((a, b) => a[3] - b[3])) {
-    const before = marks.at(-1);
-    if (before && from <= before.to) before.to = Math.max(before.to, to);
-    else marks.push({ from, to, text, activate: () => showFinding(scene, finding) });
-  }
-  return marks;
+  return joined(finding.places).map((span) => ({
+    ...span,
+    text,
+    activate: () => showFinding(scene, finding),
+  }));
 }
 
 /**
@@ -110,9 +121,10 @@ function drawMarks(scene, marks, kind, labelled) {
  * @param {Scene} scene
  */
 export function chartMarks(scene) {
-  const findings = scene.findings
-    .slice(0, MOST_FINDING_LINES)
-    .flatMap((finding) => findingMarks(scene, finding));
+  const findings = joined(scene.findings.flatMap((finding) => finding.places)).map((span) => ({
+    ...span,
+    text: "",
+  }));
   return [
     ...drawMarks(scene, phaseMarks(scene), "phase", false),
     ...drawMarks(scene, findings, "finding", false),

@@ -10,7 +10,7 @@ const RETRY_MS = 3000;
 /** A frame with more samples is worth keeping: only what comes after it is fetched again. */
 const KEEP_SAMPLES = 50000;
 /** Nor is one kept that is shorter than this share of the window, so that they stay few. */
-const KEEP_SHARE = 1 / 50;
+const KEEP_SHARE = 1 / 100;
 
 /**
  * @param {string} path

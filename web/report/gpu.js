@@ -25,7 +25,7 @@ export function drawGpuTable(card, scene, metrics) {
       { class: "number" },
       element("b", {}, mean),
       " ",
-      element("span", { class: "muted" }, `(${min} to ${max})`),
+      min !== max && element("span", { class: "muted" }, `(${min} to ${max})`),
     );
   };
   const row = (/** @type {number} */ device) =>

@@ -205,7 +205,11 @@ function marks(layout, metric) {
     });
     const chosen = scene.node && layout.place(block, scene.node);
     return [
-      ...outlines.slice(0, MOST_OUTLINES).map((style) => element("div", { class: "outline", style })),
+      ...outlines
+        .slice(0, MOST_OUTLINES)
+        .map((style) =>
+          element("div", { class: layout.linePx < LEAST_FRAMED_PX ? "outline thin" : "outline", style }),
+        ),
       chosen
         ? element("div", {
             class: `chosen-node ${layout.linePx >= LEAST_FRAMED_PX ? "framed" : ""}`,

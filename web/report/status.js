@@ -110,6 +110,6 @@ export function drawResolution(scene, served) {
     badge("Reduced data", "warning"),
     ` Bins of ${bin(row)}${band} keep the mean and both extremes.`,
     !served && own && ` Those of ${scene.node?.name} are ${bin(own)} long.`,
-    served ? " Zoom in for every sample." : !own && " --serve has every sample.",
+    served ? " Zoom in for every sample." : !own && " For every sample, use --serve.",
   );
 }

@@ -35,8 +35,8 @@ function tiles(facts, findings, count) {
     tile(
       "Duration",
       duration(facts.duration_s),
-      facts.node_hours > 0
-        ? `${facts.node_hours.toLocaleString("en-US", { maximumSignificantDigits: 3 })} node-hours`
+      facts.node_hours >= 0.005
+        ? `${facts.node_hours.toLocaleString("en-US", { maximumFractionDigits: facts.node_hours < 10 ? 2 : 0 })} node-hours`
         : "",
     ),
     tile("Nodes", facts.nodes.toLocaleString("en-US"), facts.gpus > 0 ? counted(facts.gpus, "GPU") : ""),
