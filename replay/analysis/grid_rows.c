@@ -31,14 +31,18 @@ static int compare_placed(const void *a, const void *b)
 static size_t pack_lanes(struct placed_lane *lanes, size_t count)
 {
     ARRAY(int64_t) ends_ms = {0};
+    size_t whole_node_track = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         const struct lane *lane = lanes[i].lane;
         size_t track = 0;
         while (track < ends_ms.count && ends_ms.items[track] > lane->start_ms + OVERLAP_SLACK_MS)
             track++;
+        /* A node's whole-node samples are dealt out among its steps, so that no two have the same time. */
+        if (lane_is_whole_node(lane))
+            track = whole_node_track = whole_node_track == SIZE_MAX ? track : whole_node_track;
         if (track == ends_ms.count)
             *ARRAY_PUSH(&ends_ms) = 0;
-        ends_ms.items[track] = lane->end_ms;
+        ends_ms.items[track] = MAX_OF(ends_ms.items[track], lane->end_ms);
         lanes[i].track = track;
     }
     free(ends_ms.items);

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Pictures of many metrics are made in several passes, which bounds their memory. */
+enum { GRIDS_PER_PASS = 8 };
+
 static bool has_measure(const struct measures *measures, const char *name)
 {
     for (size_t i = 0; i < measures->count; i++)
@@ -201,10 +204,16 @@ bool pictures_write_each(struct session *session, const struct job *job, const c
 {
     struct run run;
     bool done = open_runs(session, &run, &job, 1, error);
-    if (done)
-        fill_grids(session, &run, 1, &FIGURE_SINGLE);
-    for (size_t i = 0; done && i < run.grids.count; i++)
-        done = write_single(session, &run.grids.items[i], before, after, error);
+    for (size_t first = 0; done && first < run.grids.count; first += GRIDS_PER_PASS) {
+        struct run pass = run;
+        pass.grids.items += first;
+        pass.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
+        fill_grids(session, &pass, 1, &FIGURE_SINGLE);
+        for (size_t i = 0; done && i < pass.grids.count; i++) {
+            done = write_single(session, &pass.grids.items[i], before, after, error);
+            grid_close(&pass.grids.items[i]);
+        }
+    }
     run_close(&run);
     return done;
 }

@@ -64,6 +64,7 @@ static bool draw_comparison(struct session *session, const struct job *job, cons
     struct selection selection = session->options->selection;
     selection.jobs.items = &spec;
     selection.jobs.count = 1;
+    selection.shard_count = 0;
     const struct view *other = session_load(session, &selection, error);
     char *path = figure_path(naming, "comparison");
     bool done = other && produce_comparison(session, job, other->jobs, path, error);

@@ -67,6 +67,26 @@ static bool lacks_end(const struct lane *lane)
     return lane->unfinished;
 }
 
+/* The longest of the first samples with a value: the others were cut at the ends of steps, or mark holes. */
+static int64_t whole_node_period_ms(const struct group *group)
+{
+    enum { ENOUGH_SAMPLES = 1000 };
+    static const uint16_t slots[] = {SLOT_DC_POWER, SLOT_AVG_CPUFREQ};
+    int64_t longest_ms = 0;
+    size_t samples = 0;
+    for (size_t i = 0; i < group->lane_count && samples < ENOUGH_SAMPLES; i++) {
+        if (!lane_is_whole_node(group->lanes[i]))
+            continue;
+        struct cursor *cursor = cursor_open(group->lanes[i], slots, COUNT_OF(slots), CURSOR_REAL);
+        for (const struct sample *sample; samples < ENOUGH_SAMPLES && (sample = cursor_next(cursor));
+             samples++)
+            if (sample->present[0] || sample->present[1])
+                longest_ms = MAX_OF(longest_ms, sample->length_ms - sample->bridged_ms);
+        cursor_close(cursor);
+    }
+    return longest_ms;
+}
+
 void caption_note_job(struct texts *notes, const char *prefix, const struct grid_tracks *tracks)
 {
     static const struct {
@@ -78,15 +98,10 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
         {lacks_end, false, "No end was reported by", ": still running, or killed"},
     };
     const struct group *group = &tracks->job->group;
-    for (size_t i = 0; i < group->lane_count; i++) {
-        if (lane_is_whole_node(group->lanes[i])) {
-            note(
-                notes, prefix,
-                "Whole-node data from EAR's daemon, one sample every %s: it includes all that ran on a node.",
-                quantity_duration(cursor_first_distance_ms(group->lanes[i])).text);
-            break;
-        }
-    }
+    if (group->whole_node)
+        note(notes, prefix,
+             "Whole-node data from EAR's daemon, one sample every %s: it includes all that ran on a node.",
+             quantity_duration(whole_node_period_ms(group)).text);
     if (tracks->count > group->node_count)
         note(notes, prefix,
              "Applications that ran on a node at once have a row each, with their modelled share of its "
@@ -181,8 +196,8 @@ void caption_note_reduction(struct texts *notes, const char *prefix, const struc
     struct phrase span =
         quantity_duration((grids->window.to_ms - grids->window.from_ms) / (int64_t)grids->window.columns);
     if (most_rows > 1)
-        note(notes, prefix, "A pixel shows the %s over %s and up to %zu rows.", aggregate_names[aggregate],
-             span.text, most_rows);
+        note(notes, prefix, "A pixel shows the %s over about %s and up to %zu rows.",
+             aggregate_names[aggregate], span.text, most_rows);
     else if (crowded)
-        note(notes, prefix, "A pixel shows the %s over %s.", aggregate_names[aggregate], span.text);
+        note(notes, prefix, "A pixel shows the %s over about %s.", aggregate_names[aggregate], span.text);
 }

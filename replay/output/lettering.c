@@ -12,15 +12,6 @@ static size_t character_bytes(const char *text)
     return size;
 }
 
-/* Unicode's noncharacters are valid UTF-8, but cairo gives up the whole page over one. */
-static bool is_noncharacter(const unsigned char *bytes, size_t size)
-{
-    if (size == 3 && bytes[0] == 0xef && bytes[1] == 0xb7)
-        return bytes[2] >= 0x90 && bytes[2] <= 0xaf;
-    return size >= 3 && (bytes[size - 3] & 0x0f) == 0x0f && bytes[size - 2] == 0xbf &&
-           bytes[size - 1] >= 0xbe;
-}
-
 static const char *ascii_stand_in(const char *character, size_t size)
 {
     static const char *const pairs[][2] = {{"°", "deg "}, {"·", "|"}, {"×", "x"}, {"–", "-"}};
@@ -36,7 +27,7 @@ char *lettering_prepare(const char *text, bool ascii_only)
     struct buffer result = {0};
     for (const char *at = printable; *at && result.size < MOST_TEXT_BYTES; at += character_bytes(at)) {
         size_t size = character_bytes(at);
-        if (size > 1 && (ascii_only || is_noncharacter((const unsigned char *)at, size)))
+        if (size > 1 && ascii_only)
             buffer_put(&result, ascii_stand_in(at, size));
         else
             buffer_append(&result, at, size);

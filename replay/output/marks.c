@@ -49,8 +49,10 @@ void marks_draw_steps(struct canvas *canvas, const struct grid *grid, const stru
     for (size_t i = 0; i < count; i++) {
         double x = panel_x(grid, map, steps[i]->group.from_ms);
         double end = panel_x(grid, map, steps[i]->group.to_ms);
-        if (x > map.x)
-            marks_draw_boundary(canvas, x, place->strip.y - (x >= free_from ? 24 : 0), map.y + map.height);
+        if (x > map.x) {
+            marks_draw_boundary(canvas, x, place->strip.y - (x >= free_from ? 24 : 0), map.y - 1);
+            marks_draw_boundary(canvas, x, map.y, map.y + map.height);
+        }
         /* A label that has to make way must stay over its own step. */
         char *label = text_format(count <= 8 ? "step %s" : "%s", step_name(steps[i]->id).text);
         double width = canvas_text_width(canvas, STEP_FONT, label);
@@ -240,7 +242,9 @@ void marks_draw_findings(struct canvas *canvas, const struct figure *figure, con
         size_t panel = choose_panel(figure, finding);
         struct box boxes[MOST_OUTLINES];
         size_t box_count = list_boxes(figure->panels[panel].grid, places[panel].map, finding, boxes);
-        for (size_t box = 0; box < box_count; box++)
+        bool has_crosses = strcmp(finding->code, "unfinished") == 0 &&
+                           marks_shows_stops(figure->panels[panel].grid->tracks->job);
+        for (size_t box = 0; box < box_count && !has_crosses; box++)
             outline(canvas, boxes[box]);
         if (box_count > 0)
             badges[i] = place_badge(boxes[0], places[panel].map, badges, i);

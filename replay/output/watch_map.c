@@ -166,36 +166,58 @@ static void put_time_axis(struct pen *pen, const struct grid *grid, size_t margi
     put_plain(pen, "\n");
 }
 
-static void put_words(struct pen *pen, const char *before, const char *words, const char *after)
+/* Appends words if the line has room for them, and takes that from *room. */
+static void put_words(struct pen *pen, size_t *room, const char *before, const char *words)
 {
     char *shown = lettering_prepare(words, pen->traits->ascii_only);
-    put_plain(pen, before);
-    buffer_put(pen->text, shown);
-    buffer_put(pen->text, after);
+    size_t count = strlen(before) + lettering_count(shown);
+    if (count <= *room) {
+        put_plain(pen, before);
+        buffer_put(pen->text, shown);
+    }
+    *room -= MIN_OF(count, *room);
     free(shown);
+}
+
+static void put_colour_bar(struct pen *pen, size_t *room, const struct scale *scale, const char *unit)
+{
+    size_t cells = MIN_OF(*room / 4, (size_t)KEY_CELLS);
+    if (isnan(scale->max) || cells < 2)
+        return;
+    if (scale->max > scale->min) {
+        put_words(pen, room, "", axis_quantity(scale->min, unit).text);
+        put_words(pen, room, " ", "");
+    }
+    cells = MIN_OF(cells, *room);
+    *room -= cells;
+    for (size_t i = 0; i < cells; i++) {
+        unsigned shade = scale_level(scale, scale->min + (scale->max - scale->min) * (double)i /
+                                                             fmax((double)cells - 1, 1));
+        put_cell(pen, shade, shade);
+    }
+    put_words(pen, room, " ", axis_quantity(scale->max, unit).text);
+}
+
+static void put_swatch(struct pen *pen, size_t *room, unsigned shade, const char *meaning)
+{
+    if (*room < strlen(meaning) + 5)
+        return;
+    put_words(pen, room, "   ", "");
+    put_cell(pen, shade, shade);
+    --*room;
+    put_words(pen, room, " ", meaning);
 }
 
 static void put_key(struct pen *pen, const struct grid *grid, const struct scale *scale, size_t margin)
 {
+    size_t room = grid->window.columns;
     put_label(pen, margin, "");
-    if (scale->max > scale->min)
-        put_words(pen, "", axis_quantity(scale->min, grid->measure.unit).text, " ");
-    for (unsigned i = 0; i < KEY_CELLS && !isnan(scale->max); i++) {
-        double value = scale->min + (scale->max - scale->min) * i / (KEY_CELLS - 1);
-        unsigned shade = scale_level(scale, value);
-        put_cell(pen, shade, shade);
-    }
-    if (!isnan(scale->max))
-        put_words(pen, " ", axis_quantity(scale->max, grid->measure.unit).text, "   ");
-    put_cell(pen, SHADE_NONE, SHADE_NONE);
-    put_plain(pen, " no data");
-    for (unsigned shade = SHADE_BELOW; shade <= SHADE_ABOVE; shade++) {
-        if (shade == SHADE_BELOW ? !scale->below : !scale->above)
-            continue;
-        put_plain(pen, "   ");
-        put_cell(pen, shade, shade);
-        put_plain(pen, " off the scale");
-    }
+    put_colour_bar(pen, &room, scale, grid->measure.unit);
+    if (scale->above)
+        put_swatch(pen, &room, SHADE_ABOVE, "off the scale");
+    if (scale->below)
+        put_swatch(pen, &room, SHADE_BELOW, "off the scale");
+    put_swatch(pen, &room, SHADE_NONE, "no data");
     put_plain(pen, "\n");
 }
 
