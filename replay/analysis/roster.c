@@ -1,0 +1,312 @@
+#include "replay/analysis/roster.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct term omission_terms[OMISSION_COUNT] = {
+    [OMITTED_REPEAT] = {"repeat", "given more than once"},
+    [OMITTED_PERIOD] = {"period", "ended outside the period"},
+    [OMITTED_USER] = {"user", "of other users"},
+    [OMITTED_NAME] = {"name", "with other names"},
+    [OMITTED_SIZE] = {"size", "with too few or too many nodes"},
+    [OMITTED_SHORT] = {"short", "too short to judge"},
+    [OMITTED_IMPLAUSIBLE] = {"implausible", "with impossible values in place of features"},
+    [OMITTED_UNMEASURED] = {"unmeasured", "without the measurements that the features need"},
+    [OMITTED_ENCLOSING] = {"enclosing", "batch or interactive, around steps that count already"},
+    [OMITTED_LACKING] = {"lacking", "without a feature that nearly all others have"},
+};
+
+const struct term yardstick_terms[YARDSTICK_COUNT] = {
+    [YARDSTICK_FLOPS] = {"gflops_per_watt", "GFLOPS/W"},
+    [YARDSTICK_GPU_USE] = {"busy_gpus_per_kw", "busy GPUs/kW"},
+};
+
+const struct term part_terms[PART_COUNT] = {
+    [PART_PACKAGE] = {"energy_package_j", "CPU packages"},
+    [PART_DRAM] = {"energy_dram_j", "DRAM"},
+    [PART_GPU] = {"energy_gpu_j", "GPUs"},
+    [PART_REST] = {"energy_node_j", "Rest of the node"},
+};
+
+static const char *const own_keys[] = {
+    "job_id",   "step_id", "array_job",     "array_task",      "start_time",      "end_time",
+    "nodes",    "user",    "account",       "job_name",        "policy",          "duration_s",
+    "energy_j", "gpus",    "gpu_util_mean", "gpu_gflops_mean", "gflops_per_watt", "implausible_values",
+    "loops",
+};
+
+/* Of a step's loop records. */
+static const double sound_share = 0.05;
+
+void roster_destroy(struct roster *roster)
+{
+    for (size_t i = 0; i < roster->jobs.count; i++)
+        free(roster->jobs.items[i].values);
+    free(roster->jobs.items);
+    free(roster->lacking);
+    free(roster->usable);
+    table_destroy(&roster->words, free);
+}
+
+void roster_keys(const struct roster *roster, struct texts *keys)
+{
+    for (size_t i = 0; i < COUNT_OF(own_keys); i++)
+        texts_add(keys, own_keys[i]);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        texts_add(keys, part_terms[i].code);
+    for (size_t i = 0; i < roster->settings.limits->count; i++)
+        texts_add(keys, roster->settings.limits->items[i].key);
+    feature_set_keys(roster->settings.set, keys);
+}
+
+static bool is_same_text(const void *item, const void *key)
+{
+    return strcmp(item, key) == 0;
+}
+
+static const char *intern(struct roster *roster, const char *text)
+{
+    char *word = text_printable(text, false);
+    uint64_t hash = hash_text(0, word);
+    const char *known = table_find(&roster->words, hash, is_same_text, word);
+    if (known) {
+        free(word);
+        return known;
+    }
+    table_add(&roster->words, hash, word);
+    return word;
+}
+
+static bool is_listed(const struct texts *list, const char *text, bool patterns)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0 || (patterns && fnmatch(list->items[i], text, 0) == 0))
+            return true;
+    return list->count == 0;
+}
+
+static enum omission judge(const struct roster_settings *settings, const struct fleet_job *job,
+                           const struct facts *row)
+{
+    if (job->end_s <= settings->after_s || job->end_s > settings->until_s)
+        return OMITTED_PERIOD;
+    if (!is_listed(settings->users, job->user, false))
+        return OMITTED_USER;
+    if (!is_listed(settings->name_patterns, job->name, true))
+        return OMITTED_NAME;
+    if (job->nodes < settings->min_nodes || (settings->max_nodes > 0 && job->nodes > settings->max_nodes))
+        return OMITTED_SIZE;
+    if (facts_number(row, "duration_s") < settings->min_duration_s)
+        return OMITTED_SHORT;
+    if (feature_set_applies(settings->set, row))
+        return OMITTED_NOT;
+    return job->implausible ? OMITTED_IMPLAUSIBLE : OMITTED_UNMEASURED;
+}
+
+/* NaN for what is not a finite amount. */
+static double amount(const struct facts *row, const char *key)
+{
+    double value = facts_number(row, key);
+    return value >= 0 && isfinite(value) ? value : NAN;
+}
+
+static const char *find_implausible(const struct roster_settings *settings, const struct facts *row)
+{
+    for (size_t i = 0; i < settings->limits->count; i++) {
+        const struct fact *limit = &settings->limits->items[i];
+        if (facts_number(row, limit->key) > limit->number)
+            return limit->key;
+    }
+    /* The summary has put such values aside. A few among many samples leave the means sound. */
+    if (facts_number(row, "implausible_values") > sound_share * fmax(facts_number(row, "loops"), 0))
+        return "implausible_values";
+    double power_w = amount(row, "energy_j") / amount(row, "duration_s") / amount(row, "nodes");
+    return power_w > 0 && power_w < settings->min_node_power_w ? "energy_j" : NULL;
+}
+
+static void take_energy(struct fleet_job *job, const struct facts *row)
+{
+    double energy_j = amount(row, "energy_j");
+    job->energy_j = energy_j > 0 ? energy_j : NAN;
+    double parts_j = 0;
+    for (size_t i = 0; i < PART_REST; i++) {
+        job->part_energy_j[i] = amount(row, part_terms[i].code);
+        parts_j += fmax(job->part_energy_j[i], 0);
+    }
+    double node_j = amount(row, part_terms[PART_REST].code);
+    job->basis = node_j > 0                             ? ENERGY_OF_NODE
+                 : job->part_energy_j[PART_PACKAGE] > 0 ? ENERGY_OF_PARTS
+                                                        : ENERGY_WITHOUT_CPUS;
+    job->part_energy_j[PART_REST] = node_j > 0 ? fmax(node_j - parts_j, 0) : NAN;
+
+    double busy_gpus = amount(row, "gpus") * amount(row, "gpu_util_mean") / 100;
+    double per_kw = busy_gpus * amount(row, "duration_s") / job->energy_j * 1000;
+    job->uncounted_gpu_work = busy_gpus > 0 && !(amount(row, "gpu_gflops_mean") > 0);
+    job->efficiencies[YARDSTICK_GPU_USE] = isfinite(per_kw) ? per_kw : NAN;
+    job->efficiencies[YARDSTICK_FLOPS] = energy_j > 0 ? amount(row, "gflops_per_watt") : NAN;
+}
+
+void roster_add(struct roster *roster, const struct facts *row)
+{
+    const struct feature_set *set = roster->settings.set;
+    const struct fact *step = facts_find(row, "step_id");
+    struct fleet_job job = {
+        .id = (uint64_t)facts_find(row, "job_id")->integer,
+        .step = step ? (uint32_t)step->integer : 0,
+        .arrival = roster->jobs.count,
+        .array_job = amount(row, "array_job"),
+        .array_task = amount(row, "array_task"),
+        .start_s = amount(row, "start_time"),
+        .end_s = amount(row, "end_time"),
+        .nodes = amount(row, "nodes"),
+        .user = intern(roster, facts_text(row, "user")),
+        .account = intern(roster, facts_text(row, "account")),
+        .name = intern(roster, facts_text(row, "job_name")),
+        .policy = intern(roster, facts_text(row, "policy")),
+        .values = memory_zeroed(set->features.count, sizeof(double)),
+        .implausible = find_implausible(&roster->settings, row),
+    };
+    job.omission = judge(&roster->settings, &job, row);
+    for (size_t i = 0; i < set->features.count; i++)
+        job.values[i] = feature_value(&set->features.items[i], row);
+    take_energy(&job, job.implausible ? &(struct facts){0} : row);
+    *ARRAY_PUSH(&roster->jobs) = job;
+}
+
+/* Slurm's ids wrap around, so the start is part of what tells steps apart. */
+static int compare_steps(const struct fleet_job *x, const struct fleet_job *y)
+{
+    if (x->id != y->id)
+        return COMPARE(x->id, y->id);
+    return x->step != y->step ? COMPARE(x->step, y->step) : COMPARE(fmax(x->start_s, 0), fmax(y->start_s, 0));
+}
+
+static int compare_jobs(const void *a, const void *b)
+{
+    const struct fleet_job *x = a;
+    const struct fleet_job *y = b;
+    int order = compare_steps(x, y);
+    return order != 0 ? order : COMPARE(x->arrival, y->arrival);
+}
+
+static int compare_kept_first(const void *a, const void *b)
+{
+    const struct fleet_job *x = a;
+    const struct fleet_job *y = b;
+    int order = COMPARE(x->omission != OMITTED_NOT, y->omission != OMITTED_NOT);
+    return order != 0 ? order : compare_jobs(a, b);
+}
+
+static bool is_shell_step(uint32_t step)
+{
+    return step == STEP_BATCH || step == STEP_INTERACTIVE;
+}
+
+/* A job's numbered steps sort before the steps of its shell. */
+static void omit_doubles(struct roster *roster)
+{
+    const struct fleet_job *numbered = NULL;
+    for (size_t i = 0; i < roster->jobs.count; i++) {
+        struct fleet_job *job = &roster->jobs.items[i];
+        if (i > 0 && compare_steps(job - 1, job) == 0)
+            job->omission = OMITTED_REPEAT;
+        else if (job->omission == OMITTED_NOT && !is_shell_step(job->step))
+            numbered = job;
+        else if (job->omission == OMITTED_NOT && numbered && numbered->id == job->id)
+            job->omission = OMITTED_ENCLOSING;
+    }
+}
+
+/* EAR writes 0 for what it cannot measure, so a feature that is 0 throughout is lacking too. Faulty jobs have
+ * no say. */
+static void choose_feature(struct roster *roster, size_t feature)
+{
+    size_t jobs = 0;
+    size_t lacking = 0;
+    bool measured = false;
+    for (size_t i = 0; i < roster->jobs.count; i++) {
+        const struct fleet_job *job = &roster->jobs.items[i];
+        if (job->omission != OMITTED_NOT)
+            continue;
+        jobs++;
+        lacking += isnan(job->values[feature]) && !job->implausible;
+        measured |= job->values[feature] > 0;
+    }
+    roster->lacking[feature] = measured ? lacking : jobs;
+    roster->usable[feature] =
+        measured && (roster->settings.set->features.items[feature].shown_only ||
+                     (double)lacking <= roster->settings.max_lacking_share * (double)jobs);
+}
+
+void roster_settle(struct roster *roster)
+{
+    const struct feature_set *set = roster->settings.set;
+    memory_sort(roster->jobs.items, roster->jobs.count, sizeof(struct fleet_job), compare_jobs);
+    omit_doubles(roster);
+    roster->lacking = memory_zeroed(set->features.count, sizeof(size_t));
+    roster->usable = memory_zeroed(set->features.count, sizeof(bool));
+    for (size_t f = 0; f < set->features.count; f++)
+        choose_feature(roster, f);
+    for (size_t i = 0; i < roster->jobs.count; i++) {
+        struct fleet_job *job = &roster->jobs.items[i];
+        for (size_t f = 0; f < set->features.count && job->omission == OMITTED_NOT; f++)
+            if (roster->usable[f] && !set->features.items[f].shown_only && isnan(job->values[f]))
+                job->omission = job->implausible ? OMITTED_IMPLAUSIBLE : OMITTED_LACKING;
+        *(job->omission == OMITTED_NOT ? &roster->kept : &roster->omitted[job->omission]) += 1;
+    }
+    memory_sort(roster->jobs.items, roster->jobs.count, sizeof(struct fleet_job), compare_kept_first);
+}
+
+struct alias {
+    const char *word, *alias;
+};
+
+static bool is_alias_of(const void *item, const void *key)
+{
+    return ((const struct alias *)item)->word == key;
+}
+
+static const char *alias_for(struct roster *roster, struct table *aliases, const char *noun, const char *word)
+{
+    if (!*word)
+        return word;
+    uint64_t hash = hash_text(0, word);
+    struct alias *known = table_find(aliases, hash, is_alias_of, word);
+    if (!known) {
+        char *text = text_format("%s #%zu", noun, aliases->count + 1);
+        known = memory_zeroed(1, sizeof *known);
+        *known = (struct alias){word, intern(roster, text)};
+        table_add(aliases, hash, known);
+        free(text);
+    }
+    return known->alias;
+}
+
+void roster_anonymize(struct roster *roster)
+{
+    struct table users = {0};
+    struct table names = {0};
+    const char *nothing = intern(roster, "");
+    for (size_t i = 0; i < roster->jobs.count; i++) {
+        struct fleet_job *job = &roster->jobs.items[i];
+        job->user = alias_for(roster, &users, "user", job->user);
+        job->name = alias_for(roster, &names, "application", job->name);
+        job->account = nothing;
+    }
+    table_destroy(&users, free);
+    table_destroy(&names, free);
+}
+
+bool fleet_job_matches(const struct fleet_job *job, const struct job_spec *spec)
+{
+    return (!spec->has_step || spec->step == job->step) &&
+           (spec->has_task ? job->array_job == (double)spec->job && job->array_task == (double)spec->task
+                           : job->id == spec->job);
+}
+
+struct phrase fleet_job_name(const struct fleet_job *job)
+{
+    return job_spec_name(&(struct job_spec){.job = job->id, .step = job->step, .has_step = true});
+}

@@ -1,0 +1,148 @@
+#include "replay/command/fleet_input.h"
+
+#include "replay/base/file.h"
+#include "replay/base/parallel.h"
+#include "replay/source/database_steps.h"
+#include "replay/source/inputs.h"
+#include "replay/source/rows.h"
+
+#include <string.h>
+
+enum { JOBS_AT_A_TIME = 128 };
+
+static void receive_row(void *roster, const struct facts *row)
+{
+    roster_add(roster, row);
+}
+
+/* Reads the summary rows at a path. The path joins `others` if it may hold anything else that counts. */
+static bool read_rows_at(const char *path, struct inputs *inputs, struct rows_reader *reader,
+                         struct texts *others, struct error *error)
+{
+    /* What cannot be listed matters for rows as for records, and the latter's reader says so. */
+    if (!inputs_add_path(inputs, path, NULL, error))
+        return false;
+    size_t before = reader->files;
+    bool has_records = inputs->timelines.count > 0;
+    bool done = true;
+    for (size_t i = 0; i < inputs->others.count && done; i++) {
+        const char *file = inputs->others.items[i].path;
+        enum rows_format format = rows_detect(file);
+        if (format != ROWS_NONE)
+            done = rows_read(reader, file, format, error);
+        else
+            has_records |= strcasestr(file_base_name(file), ".csv") != NULL;
+    }
+    if (has_records || (reader->files == before && (inputs->others.count > 0 || before == 0)))
+        texts_add(others, path);
+    inputs_clear(inputs);
+    return done;
+}
+
+static bool read_rows(struct session *session, struct roster *roster, struct texts *others,
+                      struct error *error)
+{
+    const struct texts *paths = &session->options->paths;
+    struct rows_reader reader = {.receive = receive_row, .context = roster};
+    roster_keys(roster, &reader.keys);
+    struct inputs inputs = {0};
+    bool done = true;
+    for (size_t i = 0; i < paths->count && done; i++)
+        done = read_rows_at(paths->items[i], &inputs, &reader, others, error);
+    done = done && rows_check_shards(&reader, error);
+    if (done && reader.files > 0)
+        reporter_say(session->reporter, REPORT_NOTE, "%zu summary row%s from %zu file%s", reader.rows,
+                     text_plural(reader.rows), reader.files, text_plural(reader.files));
+    inputs_destroy(&inputs);
+    rows_reader_destroy(&reader);
+    return done;
+}
+
+struct batch_of_jobs {
+    const struct job *jobs;
+    struct summary_settings settings;
+    struct summary summaries[JOBS_AT_A_TIME];
+};
+
+static void summarise_job(void *context, size_t index)
+{
+    struct batch_of_jobs *batch = context;
+    summary_compute(&batch->summaries[index], &batch->jobs[index], &batch->settings);
+}
+
+static void summarise_view(const struct session *session, const struct view *view, struct roster *roster)
+{
+    struct thresholds thresholds;
+    thresholds_read(&thresholds, &session->thresholds);
+    struct batch_of_jobs batch = {.settings = {.prepared = &thresholds, .threads = 1}};
+    for (size_t first = 0; first < view->job_count; first += JOBS_AT_A_TIME) {
+        size_t count = MIN_OF(view->job_count - first, (size_t)JOBS_AT_A_TIME);
+        batch.jobs = view->jobs + first;
+        parallel_for(session->options->threads, count, summarise_job, &batch);
+        for (struct summary *summary = batch.summaries; summary < batch.summaries + count; summary++) {
+            for (size_t step = 0; step < summary->job->step_count; step++)
+                roster_add(roster, &summary->steps[step].facts);
+            summary_destroy(summary);
+        }
+        reporter_progress(session->reporter, "summarising jobs", first + count, view->job_count);
+    }
+}
+
+static bool summarise_records(struct session *session, const struct texts *paths, struct roster *roster,
+                              struct error *error)
+{
+    /* -j and -s mark jobs and must not narrow the fleet. The dataset keeps pointing at its selection. */
+    static const struct selection everything = {0};
+    const struct options *given = session->options;
+    struct options narrowed = *given;
+    narrowed.paths = *paths;
+    session->options = &narrowed;
+    const struct view *view = session_load(session, &everything, error);
+    session->options = given;
+    if (view)
+        summarise_view(session, view, roster);
+    return view != NULL;
+}
+
+static bool receive_step(void *roster, struct facts *row, struct error *error __attribute__((unused)))
+{
+    roster_add(roster, row);
+    return true;
+}
+
+static bool query_database(struct session *session, struct roster *roster, struct error *error)
+{
+    const struct options *options = session->options;
+    struct database *database;
+    enum database_status status = database_open(options->database, session->reporter, &database, error);
+    if (status == DATABASE_NONE)
+        error_append(error, "; to take the period from files, name them");
+    if (status != DATABASE_OPEN)
+        return false;
+    size_t before = roster->jobs.count;
+    bool done =
+        database_steps(database, options->start_time.ms, options->end_time.ms, receive_step, roster, error);
+    if (done)
+        reporter_say(session->reporter, REPORT_NOTE, "%zu step%s from PostgreSQL, %s",
+                     roster->jobs.count - before, text_plural(roster->jobs.count - before),
+                     database_describe(database));
+    database_close(database);
+    return done;
+}
+
+bool fleet_gather(struct session *session, struct roster *roster, struct error *error)
+{
+    const struct options *options = session->options;
+    bool has_period = options->start_time.kind != MOMENT_UNSET;
+    bool has_paths = options->paths.count > 0;
+    if (options->database && !has_period && !has_paths)
+        return error_usage(error, "a fleet from the database needs --start-time and --end-time");
+    struct texts others = {0};
+    bool done = read_rows(session, roster, &others, error);
+    if (done && (others.count > 0 || (!has_paths && !has_period)))
+        done = summarise_records(session, &others, roster, error);
+    if (done && has_period && (!has_paths || options->database))
+        done = query_database(session, roster, error);
+    texts_destroy(&others);
+    return done;
+}

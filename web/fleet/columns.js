@@ -1,0 +1,229 @@
+// A column for each open group. All share their scales and colours, so that they can be read across.
+import { element, fill, swatch } from "shared/dom.js";
+import { NO_VALUE, counted, percent } from "shared/format.js";
+import { token } from "shared/theme.js";
+import {
+  amountAxes,
+  applicationOf,
+  countBy,
+  data,
+  efficiencyAxes,
+  energy,
+  flawOf,
+  ratioAxes,
+  total,
+  userOf,
+} from "fleet/model.js";
+import { JOB_FIELDS, mostSaving, table } from "fleet/tables.js";
+import { changeView, toggleColumn } from "fleet/view.js";
+
+/**
+ * @typedef {import("fleet/model.js").Group} Group
+ * @typedef {import("fleet/model.js").Axis} Axis
+ * @typedef {import("fleet/colours.js").Colours} Colours
+ */
+
+const STRIP = { width: 316, pad: 4, height: 18, tall: 64, mostDots: 1500 };
+const MOST_BARS = 4;
+
+/**
+ * @param {number[]} jobs
+ * @param {"user" | "application"} kind
+ * @param {Colours} colours
+ */
+function bars(jobs, kind, colours) {
+  const counts = countBy(jobs, kind === "user" ? userOf : applicationOf);
+  const rest = counts.splice(counts.length > MOST_BARS + 1 ? MOST_BARS : counts.length);
+  /** @type {(label: string, count: number, colour: string) => HTMLElement} */
+  const bar = (label, count, colour) =>
+    element(
+      "div",
+      { class: "bar" },
+      element("span", { title: label }, label),
+      element(
+        "span",
+        {},
+        element("i", { style: `width: ${(100 * count) / jobs.length}%; background: ${colour}` }),
+      ),
+      element("span", { class: "number" }, count.toLocaleString("en-US")),
+    );
+  return [
+    ...counts.map(([label, count]) =>
+      bar(label, count, colours.by === kind ? colours.css(label) : "var(--other)"),
+    ),
+    rest.length > 0 &&
+      bar(
+        `${rest.length} more`,
+        d3.sum(rest, ([, count]) => count),
+        "var(--other)",
+      ),
+  ];
+}
+
+/**
+ * A dot for each job, or for an even sample of them, over a box from the first to the third quartile.
+ * @param {Axis} axis
+ * @param {number[]} jobs those that have a value
+ * @param {Colours} colours
+ * @param {number[]} quartiles
+ * @param {number} height
+ */
+function stripCanvas(axis, jobs, colours, quartiles, height) {
+  const canvas = element("canvas", { width: 2 * STRIP.width, height: 2 * height, "aria-hidden": "true" });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const x = (/** @type {number} */ place) => STRIP.pad + place * (STRIP.width - 2 * STRIP.pad);
+  const [low, median, high] = quartiles.map((value) => x(axis.place(value)));
+  context.scale(2, 2);
+  context.fillStyle = token("box");
+  context.fillRect(low, 0, high - low, height);
+  const fills = colours.resolve().map(String);
+  const step = Math.max(1, jobs.length / STRIP.mostDots);
+  context.globalAlpha = jobs.length > 300 ? 0.55 : 0.85;
+  for (let at = 0; at < jobs.length; at += step) {
+    const job = jobs[Math.floor(at)];
+    context.fillStyle = fills[colours.indexOf(job)];
+    // Multiples of the golden ratio spread evenly, and the same way on every visit.
+    context.fillRect(x(axis.places[job]) - 1.5, ((job * 0.618034) % 1) * (height - 3), 3, 3);
+  }
+  context.globalAlpha = 1;
+  context.fillStyle = token("text");
+  context.fillRect(median - 1, 0, 2, height);
+  context.font = `${Math.min(height, 22)}px sans-serif`;
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  for (const { index } of data.marked)
+    if (jobs.includes(index)) context.fillText("★", x(axis.places[index]), height / 2);
+  return canvas;
+}
+
+/**
+ * @param {Axis} axis
+ * @param {number[]} all
+ * @param {Colours} colours
+ * @param {number} height
+ */
+function strip(axis, all, colours, height = STRIP.height) {
+  const jobs = all.filter((job) => axis.values[job] != null);
+  const sorted = [...new Float64Array(jobs.map((job) => axis.values[job] ?? 0)).sort()];
+  const quartiles = [0.25, 0.5, 0.75].map((share) => d3.quantileSorted(sorted, share) ?? NaN);
+  const [low, median, high] = quartiles.map(axis.format);
+  return element(
+    "div",
+    { class: "strip", "data-name": axis.name },
+    element(
+      "div",
+      { class: "spread" },
+      element("span", {}, axis.label),
+      element("span", { class: "muted" }, low === high ? "" : `${low} to ${high}`),
+      element("strong", {}, median),
+    ),
+    stripCanvas(axis, jobs, colours, quartiles, height),
+  );
+}
+
+/** @param {Axis} axis */
+function ends(axis) {
+  const labels = [0, 1].map((place) => element("span", {}, axis.format(axis.valueAt(place))));
+  return element("div", { class: "ends muted" }, ...labels);
+}
+
+/** @param {number[]} jobs */
+function powerSplit(jobs) {
+  const parts = data.parts
+    .map(({ label, values }, index) => ({
+      label,
+      joules: total(values, jobs),
+      colour: `var(--part-${index})`,
+    }))
+    .filter(({ joules }) => joules > 0);
+  const whole = d3.sum(parts, ({ joules }) => joules);
+  if (parts.length === 0) return [element("p", { class: "muted" }, "No plausible power was measured.")];
+  const pieces = parts.map(({ joules, colour }) =>
+    element("i", { style: `flex: ${joules}; background: ${colour}` }),
+  );
+  const entries = parts.map(({ label, joules, colour }) =>
+    element("span", {}, swatch(colour), `${label} ${percent(joules / whole)}`),
+  );
+  return [element("div", { class: "split" }, ...pieces), element("div", { class: "legend" }, ...entries)];
+}
+
+/** @param {Group} group */
+function heading({ key, title, description, jobs }) {
+  const implausible = jobs.filter(flawOf).length;
+  const ranked = jobs.some((job) => data.saving_j[job] != null);
+  const close = {
+    class: "screen-only",
+    type: "button",
+    "aria-label": `Close ${title}`,
+    click: () => toggleColumn(key),
+  };
+  const plot = { class: "screen-only plot", type: "button", click: () => changeView({ plot: key }) };
+  const saving = ranked ? energy(total(data.saving_j, jobs)) : NO_VALUE;
+  return element(
+    "header",
+    {},
+    element(
+      "div",
+      { class: "controls" },
+      element("h3", {}, title),
+      element("button", plot, "Plot"),
+      element("button", close, "×"),
+    ),
+    element("p", {}, description),
+    element(
+      "p",
+      { class: "muted figures" },
+      `${counted(jobs.length, "job")} · ${energy(total(data.energy_j, jobs) || null)} · saving ${saving}`,
+    ),
+    implausible > 0 && element("span", { class: "badge warning" }, `${implausible} with implausible values`),
+  );
+}
+
+/**
+ * @param {Group} group
+ * @param {Colours} colours
+ */
+function column(group, colours) {
+  const { jobs } = group;
+  const savers = mostSaving(jobs, 5).filter((job) => data.saving_j[job]);
+  /** @type {[string, import("shared/dom.js").Child[]][]} */
+  const sections = [
+    ["Users", bars(jobs, "user", colours)],
+    ["Applications", bars(jobs, "application", colours)],
+    ["Ratio features", ratioAxes.map((axis) => strip(axis, jobs, colours))],
+    ["Absolute features", amountAxes.map((axis) => strip(axis, jobs, colours))],
+    ["Split of power", powerSplit(jobs)],
+    [
+      "Spread of efficiency",
+      efficiencyAxes.flatMap((axis) => [strip(axis, jobs, colours, STRIP.tall), ends(axis)]),
+    ],
+    [
+      "Jobs that would save most",
+      savers.length > 0 ? [table(savers, [JOB_FIELDS.name, JOB_FIELDS.user, JOB_FIELDS.saving])] : [],
+    ],
+  ];
+  return element(
+    "article",
+    { class: "card column", "data-key": group.key, tabindex: -1, "aria-label": group.title },
+    heading(group),
+    ...sections.map(([title, children]) =>
+      element("section", {}, children.length > 0 && element("h4", {}, title), ...children),
+    ),
+  );
+}
+
+/**
+ * @param {HTMLElement} container
+ * @param {Group[]} groups
+ * @param {Colours} colours
+ */
+export function drawColumns(container, groups, colours) {
+  const hadFocus = container.contains(document.activeElement);
+  fill(
+    container,
+    ...groups.map((group) => column(group, colours)),
+    groups.length === 0 &&
+      element("p", { class: "muted" }, "Choose a circle of the tree, a cluster or a user."),
+  );
+  if (hadFocus) /** @type {HTMLElement | null} */ (container.querySelector(".column:last-child"))?.focus();
+}

@@ -1,0 +1,155 @@
+// The rankings, and lists of jobs.
+import { element, fill } from "shared/dom.js";
+import { NO_VALUE, percent } from "shared/format.js";
+import {
+  NOISE,
+  applicationOf,
+  clusterOf,
+  countBy,
+  data,
+  efficiencyText,
+  energy,
+  findGroup,
+  nameOf,
+  userOf,
+} from "fleet/model.js";
+import { visitColumn } from "fleet/view.js";
+
+const FIRST_ROWS = 10;
+
+/**
+ * @template Row
+ * @typedef {[heading: string, cell: (row: Row, index: number) => import("shared/dom.js").Child, style?: string]} Field
+ */
+
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Field<Row>[]} fields
+ */
+export function table(rows, fields) {
+  const headings = fields.map(([heading, , style]) => element("th", { class: style, scope: "col" }, heading));
+  const lines = rows.map((row, index) =>
+    element("tr", {}, ...fields.map(([, cell, style]) => element("td", { class: style }, cell(row, index)))),
+  );
+  return element(
+    "table",
+    {},
+    element("thead", {}, element("tr", {}, ...headings)),
+    element("tbody", {}, ...lines),
+  );
+}
+
+/** @type {Record<string, Field<number>>} */
+export const JOB_FIELDS = {
+  name: ["Job", nameOf],
+  user: ["User", userOf],
+  application: ["Application", applicationOf],
+  cluster: ["Cluster", (job) => (clusterOf(job) === NOISE ? "none" : String(clusterOf(job))), "number"],
+  efficiency: ["Efficiency", efficiencyText, "number"],
+  energy: ["Energy", (job) => energy(data.energy_j[job]), "number"],
+  saving: ["Saving", (job) => energy(data.saving_j[job]), "number"],
+};
+
+/**
+ * The jobs that would save most, the first of them first.
+ * @param {Iterable<number>} jobs
+ * @param {number} count
+ */
+export function mostSaving(jobs, count) {
+  /** @type {number[]} */
+  const best = [];
+  const saving = (/** @type {number} */ job) => data.saving_j[job] ?? -1;
+  for (const job of jobs) {
+    if (best.length === count && saving(job) <= saving(best[count - 1])) continue;
+    best.splice(best.filter((other) => saving(other) >= saving(job)).length, 0, job);
+    best.length = Math.min(best.length, count);
+  }
+  return best;
+}
+
+/**
+ * @param {string} key
+ * @param {string} text
+ */
+export function columnLink(key, text) {
+  return element(
+    "button",
+    { class: "link", type: "button", "data-key": key, click: () => visitColumn(key) },
+    text,
+  );
+}
+
+/**
+ * @param {import("fleet/model.js").Tally[]} tallies
+ * @returns {Field<import("fleet/model.js").Tally>[]}
+ */
+function tallyFields(tallies) {
+  const most = d3.max(tallies, (tally) => tally.saving_j) || 1;
+  const saving = (/** @type {import("fleet/model.js").Tally} */ tally) =>
+    element(
+      "div",
+      { class: "meter", style: `--share: ${tally.saving_j / most}` },
+      tally.ranked_count > 0 ? energy(tally.saving_j) : NO_VALUE,
+    );
+  return [
+    ["Jobs ranked", (tally) => `${tally.ranked_count} of ${tally.job_count}`, "number"],
+    ["Energy", (tally) => energy(tally.energy_j || null), "number"],
+    ["Saving", saving, "number"],
+    ["Share", (tally) => percent(tally.saving_j / tally.ranked_energy_j), "number"],
+  ];
+}
+
+/**
+ * @template {import("fleet/model.js").Tally} Row
+ * @param {HTMLElement} container
+ * @param {Row[]} rows
+ * @param {Field<Row>} subject
+ * @param {number} shown
+ */
+function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
+  const showMore = () => {
+    drawRanking(container, rows, subject, shown * 10);
+    /** @type {HTMLElement} */ (container.querySelectorAll("tbody .link")[shown]).focus();
+  };
+  fill(
+    container,
+    table(rows.slice(0, shown), [subject, ...tallyFields(rows)]),
+    rows.length > shown &&
+      element(
+        "button",
+        { class: "more screen-only", type: "button", click: showMore },
+        `Show more of the ${rows.length}`,
+      ),
+  );
+}
+
+/** @param {import("fleet/model.js").Cluster} cluster */
+function clusterCell({ cluster, description }) {
+  const jobs = findGroup(`c${cluster}`)?.jobs ?? [];
+  const leader = (/** @type {(job: number) => string} */ labelOf) => {
+    const [[label, count]] = countBy(jobs, labelOf);
+    return `${label} (${percent(count / jobs.length)})`;
+  };
+  return element(
+    "div",
+    {},
+    columnLink(`c${cluster}`, `Cluster ${cluster}`),
+    element("span", { class: "muted" }, ` led by ${leader(userOf)}, ${leader(applicationOf)}`),
+    element("div", { class: "description" }, description),
+  );
+}
+
+/**
+ * @param {HTMLElement} forClusters
+ * @param {HTMLElement} forUsers
+ */
+export function drawRankings(forClusters, forUsers) {
+  drawRanking(forClusters, data.clusters, ["Cluster", clusterCell]);
+  drawRanking(
+    forUsers,
+    data.users,
+    ["User", ({ user }, rank) => columnLink(`u${rank}`, user || "unknown")],
+    16,
+  );
+}
