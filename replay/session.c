@@ -127,12 +127,24 @@ const struct job *session_load_job(struct session *session, struct error *error)
     return one ? view->jobs : NULL;
 }
 
-void session_summarise(const struct session *session, const struct job *job, struct summary *summary)
+static void summarise(const struct session *session, const struct job *job, bool findings_only,
+                      struct summary *summary)
 {
     summary_compute(summary, job,
                     &(struct summary_settings){.thresholds = &session->thresholds,
                                                .threads = session->options->threads,
-                                               .reporter = session->reporter});
+                                               .reporter = session->reporter,
+                                               .findings_only = findings_only});
+}
+
+void session_summarise(const struct session *session, const struct job *job, struct summary *summary)
+{
+    summarise(session, job, false, summary);
+}
+
+void session_find_waste(const struct session *session, const struct job *job, struct summary *summary)
+{
+    summarise(session, job, true, summary);
 }
 
 void session_report_damage(struct session *session)

@@ -34,6 +34,9 @@ bool session_refuse_several_jobs(const struct dataset *dataset, struct error *er
 /* Summarises a job with the configuration's thresholds. */
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary);
 
+/* The same with only the findings and the energy, which is quicker. */
+void session_find_waste(const struct session *session, const struct job *job, struct summary *summary);
+
 /* Warns of the damaged blocks that were met so far. */
 void session_report_damage(struct session *session);
 

@@ -93,7 +93,7 @@ bool command_ear2prv(struct session *session, struct error *error)
     if (!job)
         return false;
     struct summary summary;
-    session_summarise(session, job, &summary);
+    session_find_waste(session, job, &summary);
     bool compressed;
     char *base = output_base(session->options, job, &compressed);
     bool done = write_trace(session, &summary, base, compressed, error);
