@@ -14,14 +14,6 @@ DATA = reference("ear/db")
 RELEASES = sorted(path.relative_to(DATA) for path in DATA.glob("*/eacct-*[0-9]"))
 FAMILIES = sorted({release.parent.name for release in RELEASES})
 JOBS = range(1001, 1006)
-# Before 5.2, eacct's columns by the names of EAR 6.
-RENAMED = {
-    "CPU-GFLOPS": "CPU_GFLOPS",
-    "DP_256": "DPOPS_256",
-    "USER_ACC": "ACCOUNTID",
-    "START_TIME": "JOB_EARL_START_TIME",
-    "END_TIME": "JOB_EARL_END_TIME",
-}
 EVENT_TYPES = {
     "new_frequency": 0,
     "earl_state": 4,
@@ -63,7 +55,7 @@ def assert_same_rows(ours, theirs):
         # Before 5.2, eacct prints the daemon's values and the step's times where there was no EARL.
         merged = mine.get("EARL_ENABLED") == "0" and "EARL_ENABLED" not in expected
         for their_name, text in expected.items():
-            name = RENAMED.get(their_name, their_name)
+            name = eacct.RENAMED.get(their_name, their_name)
             if name in ("ELAPSED", "START_DATE", "END_DATE"):
                 continue
             if merged:

@@ -7,6 +7,15 @@ from pathlib import Path
 
 FILES = {"-r": "loops.csv", "-l": "apps.csv", "-x": "events.txt"}
 
+# Before 5.2, eacct's columns by the names of EAR 6.
+RENAMED = {
+    "CPU-GFLOPS": "CPU_GFLOPS",
+    "DP_256": "DPOPS_256",
+    "USER_ACC": "ACCOUNTID",
+    "START_TIME": "JOB_EARL_START_TIME",
+    "END_TIME": "JOB_EARL_END_TIME",
+}
+
 # Called as: eacct -j JOB OPTION -c FILE
 SCRIPT = """#!/bin/sh
 # A stand-in for eacct, not the real program.

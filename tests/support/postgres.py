@@ -155,6 +155,12 @@ def find_programs():
     return found[0].parent if found else missing("PostgreSQL's server is not installed")
 
 
+def scratch_parent():
+    """Memory, if there is plenty: each database is hundreds of files, which some disks are slow to delete."""
+    roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 8 << 30
+    return "/dev/shm" if roomy else "/tmp"
+
+
 def end_with_parent():
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGQUIT)
 
@@ -165,7 +171,7 @@ class Server:
         self.process = None
         self.numbers = itertools.count(1)
         # A socket's path must be short, and pytest's directories are closed to other users.
-        self.directory = Path(tempfile.mkdtemp(prefix="earviz-pg-", dir="/tmp"))
+        self.directory = Path(tempfile.mkdtemp(prefix="earviz-pg-", dir=scratch_parent()))
         atexit.register(self.destroy)
         self.options = {"cwd": self.directory, "env": {"LC_ALL": "C", "TZ": "UTC"}}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
