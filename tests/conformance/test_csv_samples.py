@@ -1,19 +1,13 @@
 """Every CSV file that EAR's own writers made, against a reading that knows each file's release."""
 
 import pytest
+from tests.support.eacct import RENAMED
 from tests.support.programs import export, reference, replay
 
 EAR = reference("ear")
 FILES = sorted(
     p for top in ("csv", "db") for p in (EAR / top).rglob("*") if p.suffix in (".csv", ".txt") and p.is_file()
 )
-RENAMED = {
-    "CPU-GFLOPS": "CPU_GFLOPS",
-    "DP_256": "DPOPS_256",
-    "USER_ACC": "ACCOUNTID",
-    "START_TIME": "JOB_EARL_START_TIME",
-    "END_TIME": "JOB_EARL_END_TIME",
-}
 NOT_KEPT = {"ELAPSED", "ITERATIONS", "DCGMI_EVENTS_COUNT"}
 TEXTS = {"NODENAME", "USERID", "GROUPID", "ACCOUNTID", "JOBNAME", "ENERGY_TAG", "POLICY"}
 
