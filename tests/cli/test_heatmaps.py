@@ -321,7 +321,9 @@ def test_thousands_of_rows_share_pixels_and_labels_do_not_collide():
 
 def test_whole_node_data_is_labelled_with_its_resolution():
     whole = {"DC_NODE_POWER_W": 300.0, "WHOLE_NODE": 1}
-    loops = [loop(t, **whole) for t in (31, 60, 120, 180, 200)] + [loop(20, step=1, **whole)]
+    windows = {31: 11, 60: 29, 120: 60, 180: 60, 200: 20}
+    loops = [loop(t, WINDOW_SEC=window, **whole) for t, window in windows.items()]
+    loops.append(loop(20, step=1, WINDOW_SEC=20, **whole))
     write_job("in", loops, [application(20, 200), application(0, 300, step=1)])
     text = words()
     assert "Whole-node data from EAR's daemon, one sample every 1 min:" in text
