@@ -74,15 +74,12 @@ static bool enter(struct guard *guard)
 /* Pages are private memory only once they are touched, and most of these never are. */
 static bool create_recorder(pid_t pid)
 {
-    struct recorder *fresh =
-        mmap(NULL, sizeof *fresh, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (fresh == MAP_FAILED)
-        return false;
+    static _Alignas(4096) struct recorder storage;
+    struct recorder *fresh = &storage;
+    madvise(fresh, sizeof *fresh, MADV_NOHUGEPAGE);
     fresh->writer.encoder = block_encoder_create(NULL);
-    if (!fresh->writer.encoder) {
-        munmap(fresh, sizeof *fresh);
+    if (!fresh->writer.encoder)
         return false;
-    }
     fresh->writer.prefix = fresh->setup.prefix;
     fresh->writer.context = &fresh->setup.context;
     fresh->owner = pid;
@@ -135,6 +132,12 @@ static void take_struct(enum ear_struct which, const uint8_t *bytes)
     struct extractor *extractor = &recorder->extractor;
     int64_t time_ms = now_ms();
     extract_struct(extractor, which, bytes);
+    /* EAR 5.2 and 6 send their estimates of CPU savings with the job, step and node left blank. */
+    if (which == STRUCT_EVENT && extractor->node[0] == '\0') {
+        if (recorder->writer.id == 0)
+            return;
+        extractor->lane = recorder->writer.lane;
+    }
     const char *doubt =
         recorder->checked[which] ? NULL : setup_doubt(&recorder->setup, extractor, which, time_ms);
     recorder->checked[which] = true;

@@ -143,9 +143,9 @@ const char *setup_doubt(const struct setup *setup, const struct extractor *extra
     if (setup->forced)
         return NULL;
     const struct record *record = &extractor->record;
+    const char *node = extractor->lane.node;
     size_t length = strcspn(setup->host_name, ".");
-    if (length > 0 &&
-        (strcspn(extractor->node, ".") != length || strncmp(extractor->node, setup->host_name, length) != 0))
+    if (length > 0 && (strcspn(node, ".") != length || strncmp(node, setup->host_name, length) != 0))
         return "its node is not this host";
     if (which == STRUCT_LOOP && (extractor->second < now_ms / 1000 - CLOCK_TOLERANCE_S ||
                                  extractor->second > now_ms / 1000 + CLOCK_TOLERANCE_S))

@@ -97,6 +97,17 @@ def test_a_process_without_loops_makes_no_tail():
     assert column(recorded()["events"], "APPID") == ["100"]
 
 
+def test_an_event_that_names_no_job_belongs_to_the_process_that_sent_it():
+    with Earl() as earl:
+        earl.init()
+        for second in (START, START + 10):
+            earl.event(job=0, step=0, node="", second=second, EVENT_TYPE=9, EVENT_VALUE=4)
+            earl.loop(job=1001, step=2, node="cn01", second=second)
+    assert (earl.stderr, files()) == ("", [NODE_FILE])
+    (event,) = recorded()["events"]
+    assert [event[name] for name in ("JOBID", "STEPID", "APPID", "NODENAME")] == ["1001", "2", "100", "cn01"]
+
+
 def test_only_the_master_records():
     with Earl() as earl:
         earl.rank(-1)
@@ -283,3 +294,15 @@ def test_a_record_costs_one_system_call_for_input_and_output():
     calls = re.findall(r"^(\w+)\((?![01],)", between, re.MULTILINE)
     assert calls.count("write") == 100
     assert set(calls) == {"write", "getpid", "fcntl", "rt_sigprocmask"}
+
+
+def test_the_hosts_shortcuts_for_benchmarks_hold_the_job_that_the_plugin_records():
+    options = {"plain": True, "nodes": 2, "gpus": 4, "records": 300, "plant": "idle-gpu"}
+    truth = record_job(**options)
+    assert record_job(sealed="sealed/", csv="printed", **options) == truth
+    loops = recorded()["loops"]
+    assert len(loops) == truth["loops"] == 600
+    for shortcut in (["sealed"], ["printed/loops", "printed/apps"]):
+        others = export(*shortcut, "--strict")["loops"]
+        for name in ("APPID", "TIMESTAMP", "DC_NODE_POWER_W", "CYCLES", "TEMP1", "GPU3_POWER_W"):
+            assert column(others, name) == column(loops, name)

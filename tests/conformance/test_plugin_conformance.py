@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.host import host_command
+from support.host import Earl, host_command
 from support.programs import PLUGIN, environment, export, read_rows, reference
 
 CAPTURES = reference("ear/captures")
@@ -130,6 +130,25 @@ def test_every_field_of_every_layout_is_recorded(capture, by):
             # Columns that EAR never prints have no name to check, but each value is a different one.
             assert unclaimed[row["value"]] > 0, row
             unclaimed[row["value"]] -= 1
+
+
+@each(SYNTHETIC)
+def test_the_extension_lies_where_the_compiler_put_it(capture):
+    """The host packs by the built-in offsets, and the plug-in reads by those of the reference."""
+    layout = capture["layout"]
+    extension = next(
+        row["ext_layout"] for row in table(LAYOUT_FILES / "index.tsv") if row["layout"] == layout
+    )
+    Path("both.tsv").write_text("".join((LAYOUT_FILES / f"{n}.tsv").read_text() for n in (layout, extension)))
+    names = "IO_READ_CHARS IO_CANCELLED_BYTES MAX_PERC_MPI WINDOW_SEC EST_TIME_PENALTY COMP_BOUND MIX_COMP"
+    names += " SEL_MEM_FREQ_KHZ GPU0_sm_active GPU1_sm_active GPU1_pcie_tx_bytes" * (layout >= "v5")
+    names += " EST_GPU_TIME_PENALTY" * (layout >= "v6")
+    values = {name: number for number, name in enumerate(names.split(), 1)}
+    with Earl(layout=layout, env={"EARVIZ_LAYOUT": "both.tsv"}) as earl:
+        earl.init()
+        earl.loop(second=1_700_000_000, **values)
+    (row,) = export("timelines")["loops"]
+    assert {name: float(row[name]) for name in values} == values
 
 
 PROGRAM = Path(__file__).with_name("busy.c")
