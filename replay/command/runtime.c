@@ -49,7 +49,7 @@ static bool draw_overview(struct session *session, const struct job *job, const 
                           struct error *error)
 {
     struct summary summary;
-    session_summarise(session, job, &summary);
+    session_find_waste(session, job, &summary);
     char *path = figure_path(naming, "overview");
     bool done = produce_overview(session, &summary, path, error);
     free(path);

@@ -215,9 +215,10 @@ struct strip {
 
 static double strip_y(const struct strip *strip, double value)
 {
-    double share = strip->max > strip->min ? (value - strip->min) / (strip->max - strip->min)
-                   : value == strip->max   ? 0.5
-                                           : value > strip->max;
+    double share = (value - strip->min) / (strip->max - strip->min);
+    /* Constant values run along the middle; infinities may be all there is. */
+    if (isnan(share))
+        share = isinf(value) ? value : 0.5;
     return strip->box.y + (1 - fmin(fmax(share, 0), 1)) * strip->box.height;
 }
 
