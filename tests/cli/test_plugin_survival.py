@@ -149,12 +149,14 @@ def test_recording_resumes_once_there_is_room_and_the_replay_reports_the_loss():
     assert f"{620 - len(numbers)} records" in said
 
 
-def test_a_seal_that_half_fits_leaves_its_tail():
-    with Earl() as earl:
-        earl.init()
-        earl.numbered(100)
-        earl.fail_writes(errno.ENOSPC, 1000)
-    assert numbers_by_app() == {100: list(range(100))}
+def test_a_seal_that_half_fits_leaves_its_tail_and_hides_no_later_block():
+    for app, room in ((1, 1000), (2, 10**6)):
+        with Earl() as earl:
+            earl.init()
+            earl.lane(app=app)
+            earl.numbered(100)
+            earl.fail_writes(errno.ENOSPC, room)
+        assert numbers_by_app() == {each: list(range(100)) for each in range(1, app + 1)}
 
 
 def test_a_really_full_file_system():
