@@ -1,9 +1,11 @@
 /* The rules that look at one node at a time. */
 #include "replay/analysis/verdict.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first use declares it */
 #define EACH_NODE(node)                              \
     for (const struct digest *node = inquiry->nodes; \
          node < inquiry->nodes + inquiry->step->group.node_count; node++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An unbroken stretch that is this much of a GPU's time is no phase of the program. */
 static const double MOSTLY = 0.75;

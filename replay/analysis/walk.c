@@ -9,6 +9,7 @@
 struct strand {
     const struct lane *lane;
     struct cursor *cursor;
+    unsigned loop_basis;
     size_t next_application;
     struct span span;
     double *values;
@@ -142,8 +143,8 @@ static void drop_strand(struct walk *walk, size_t index)
 struct implausible walk_close(struct walk *walk)
 {
     struct implausible implausible = walk->implausible;
-    while (walk->strands.count > 0)
-        drop_strand(walk, 0);
+    for (size_t i = walk->strands.count; i-- > 0;)
+        drop_strand(walk, i);
     free(walk->strands.items);
     free(walk);
     return implausible;
@@ -163,7 +164,7 @@ static inline void accept(struct walk *walk, struct strand *strand, size_t colum
     strand->values[column] = value;
 }
 
-static void set_span(struct strand *strand, const struct sample *sample, unsigned basis)
+static inline void set_span(struct strand *strand, const struct sample *sample, unsigned basis)
 {
     double covered_ms = (double)(sample->end_ms - sample->begin_ms);
     strand->span =
@@ -172,7 +173,7 @@ static void set_span(struct strand *strand, const struct sample *sample, unsigne
                       .gap_ms = sample->gap_ms,
                       .seconds = covered_ms / 1000,
                       .bridged_s = (double)sample->bridged_ms / 1000,
-                      .count_share = sample->length_ms > 0 ? covered_ms / (double)sample->length_ms : 1,
+                      .count_share = (double)sample->length_ms > covered_ms ? covered_ms / (double)sample->length_ms : 1,
                       .records = 1,
                       .basis = basis,
                       .values = strand->values};
@@ -202,7 +203,7 @@ static bool advance(struct walk *walk, struct strand *strand)
         const struct sample *sample = cursor_next(strand->cursor);
         if (!sample)
             return false;
-        set_span(strand, sample, lane_is_whole_node(lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS);
+        set_span(strand, sample, strand->loop_basis);
         for (size_t i = 0; i < count; i++)
             accept(walk, strand, i, sample->values[i].real);
         return true;
@@ -227,6 +228,7 @@ static void add_strand(struct walk *walk)
     struct strand *strand = ARRAY_PUSH(&walk->strands);
     *strand = (struct strand){.lane = lane, .values = memory_zeroed(columns->count + 2, sizeof(double))};
     strand->values[columns->count + 1] = NAN;
+    strand->loop_basis = lane_is_whole_node(lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
     if (reads_loops(walk, lane))
         strand->cursor = cursor_open(lane, columns->slots, columns->count, CURSOR_REAL);
     if (walk->lane_count > 1 && !advance(walk, strand))

@@ -21,7 +21,7 @@ def assert_has(row, **expected):
 
 
 def write_jobs(directory, *jobs):
-    return write_job(directory, *(sum(rows, []) for rows in zip(*jobs)))
+    return write_job(directory, *(sum(rows, []) for rows in zip(*jobs, strict=True)))
 
 
 def test_means_are_weighted_by_time_and_counts_add_up(tmp_path):
