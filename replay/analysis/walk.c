@@ -167,16 +167,16 @@ static inline void accept(struct walk *walk, struct strand *strand, size_t colum
 static inline void set_span(struct strand *strand, const struct sample *sample, unsigned basis)
 {
     double covered_ms = (double)(sample->end_ms - sample->begin_ms);
-    strand->span =
-        (struct span){.begin_ms = sample->begin_ms,
-                      .end_ms = sample->end_ms,
-                      .gap_ms = sample->gap_ms,
-                      .seconds = covered_ms / 1000,
-                      .bridged_s = (double)sample->bridged_ms / 1000,
-                      .count_share = (double)sample->length_ms > covered_ms ? covered_ms / (double)sample->length_ms : 1,
-                      .records = 1,
-                      .basis = basis,
-                      .values = strand->values};
+    strand->span = (struct span){
+        .begin_ms = sample->begin_ms,
+        .end_ms = sample->end_ms,
+        .gap_ms = sample->gap_ms,
+        .seconds = covered_ms / 1000,
+        .bridged_s = (double)sample->bridged_ms / 1000,
+        .count_share = (double)sample->length_ms > covered_ms ? covered_ms / (double)sample->length_ms : 1,
+        .records = 1,
+        .basis = basis,
+        .values = strand->values};
 }
 
 /* The time that an application record covers: its own length, which is finer than its start and end. */

@@ -70,12 +70,22 @@ void prose_put(const struct prose *prose, enum tone tone, size_t columns, const 
     free(shown);
 }
 
+/* The bytes of the first word. A number stays with a short word after it, which is likely its unit. */
+static size_t word_bytes(const char *text)
+{
+    enum { UNIT_BYTES = 4 };
+    size_t bytes = strcspn(text, " ");
+    bool number = bytes > 0 && text[bytes - 1] >= '0' && text[bytes - 1] <= '9' && text[bytes];
+    size_t unit = number ? strcspn(text + bytes + 1, " ") : 0;
+    return unit > 0 && unit <= UNIT_BYTES ? bytes + 1 + unit : bytes;
+}
+
 /* The bytes of the words that fit, and at least of one. */
 static size_t fitting_bytes(const char *text, size_t columns)
 {
-    size_t bytes = strcspn(text, " ");
+    size_t bytes = word_bytes(text);
     while (text[bytes]) {
-        size_t longer = bytes + 1 + strcspn(text + bytes + 1, " ");
+        size_t longer = bytes + 1 + word_bytes(text + bytes + 1);
         if (count_characters(text, longer) > columns)
             break;
         bytes = longer;

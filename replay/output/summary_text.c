@@ -63,6 +63,21 @@ static const struct item {
     {NULL, "phase_mpi_frac", "frac", "MPI {}", true},
     {NULL, "phase_io_frac", "frac", "I/O {}", true},
     {NULL, "phase_busy_waiting_frac", "frac", "busy waiting {}", true},
+    {"System", "system_nodes", "n", "nodes reporting: {}", false},
+    {NULL, "system_energy_node_j", "J", "{}", false},
+    {NULL, "system_dc_power_mean", "W", "per node: mean {}", false},
+    {NULL, "system_dc_power_max", "W", "peak {}", false},
+    {NULL, "system_temperature_mean", "°C", "mean {}", false},
+    {NULL, "system_temperature_max", "°C", "hottest {}", false},
+    {NULL, "system_cluster_power_w", "W", "whole cluster {}", false},
+    {"Health", "system_health_events", "n", "daemon errors: {}", false},
+    {NULL, "system_health_nodes", "text", "on {}", false},
+    {NULL, "system_powercap_events", "n", "power-cap events: {}", false},
+    {NULL, "system_powercap_min_w", "W", "lowest cap {}", false},
+    {"Concurrent", "system_concurrent_jobs", "n", "jobs: {}", false},
+    {NULL, "system_concurrent_nodes", "n", "nodes: {}", true},
+    {NULL, "system_concurrent_node_hours", "", "node-hours: {}", true},
+    {NULL, "system_sharing_jobs", "n", "jobs on the same nodes: {}", true},
     {"Darshan", "darshan_total_gibs_posix", "GiB", "POSIX {}", false},
     {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", "at {}", false},
     {NULL, "darshan_io_time", "s", "I/O time {}", false},
@@ -95,33 +110,6 @@ static void put_cross_check(const struct prose *prose, const struct facts *facts
     free(line.data);
 }
 
-/* The database's keys read well enough as words, and end in their unit. */
-static void put_system(const struct prose *prose, const struct facts *facts)
-{
-    static const char *const units[][2] = {
-        {"_w", "W"},     {"_j", "J"},       {"_c", "°C"}, {"_celsius", "°C"},
-        {"_khz", "kHz"}, {"_frac", "frac"}, {"", ""}};
-    static const char prefix[] = "system_";
-    struct buffer line = {0};
-    for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++) {
-        if (strncmp(fact->key, prefix, strlen(prefix)) != 0)
-            continue;
-        size_t unit = 0;
-        while (!text_ends_with(fact->key, units[unit][0]))
-            unit++;
-        buffer_put(&line, line.size ? ", " : "");
-        for (size_t i = strlen(prefix); i + strlen(units[unit][0]) < strlen(fact->key); i++)
-            buffer_append(&line, fact->key[i] == '_' ? " " : fact->key + i, 1);
-        buffer_format(&line, " %s",
-                      fact->text ? fact->text
-                                 : show(fact->number,
-                                        fact->type == FACT_INTEGER && !*units[unit][1] ? "n" : units[unit][1])
-                                       .text);
-    }
-    end_line(prose, "System", &line);
-    free(line.data);
-}
-
 static void put_facts(const struct prose *prose, const struct facts *facts)
 {
     double start_s = facts_number(facts, "start_time");
@@ -135,6 +123,8 @@ static void put_facts(const struct prose *prose, const struct facts *facts)
             const char *next = line.size == 0 && !*item->label ? label : item->label;
             end_line(prose, label, &line);
             label = next;
+            if (strcmp(item->label, "Power") == 0)
+                put_cross_check(prose, facts);
         }
         const struct fact *fact = facts_find(facts, item->key);
         if (!fact || (!fact->text && isnan(fact->number)) || (item->unless_zero && fact->number == 0))
@@ -147,8 +137,6 @@ static void put_facts(const struct prose *prose, const struct facts *facts)
     }
     end_line(prose, label, &line);
     free(line.data);
-    put_cross_check(prose, facts);
-    put_system(prose, facts);
 }
 
 static void put_trend(const struct prose *prose, const struct step_summary *step, enum trend trend,
@@ -331,6 +319,8 @@ void summary_text_comparison(const struct prose *prose, const struct summary *fi
         double gain = change * figure->better;
         if (!isfinite(change) || fabs(change) < 0.0005)
             fputs(isfinite(change) ? "none\n" : "-\n", prose->stream);
+        else if (strcmp(figure->unit, "%") == 0)
+            fprintf(prose->stream, "%+.1f points\n", after - before);
         else
             prose_say(prose, NULL,
                       gain > 0.005    ? TONE_GOOD

@@ -4,14 +4,16 @@ import csv
 import json
 import os
 import pty
+import random
 import re
 import subprocess
 
 import pytest
 
+from support import postgres
 from support.csvjob import START, application, loop, write_job
 from support.programs import REPLAY, environment, replay
-from support.steady import steady_job, steady_rows, summarise
+from support.steady import HEALTHY, steady_job, steady_rows, summarise
 
 BATCH = 4294967291
 
@@ -55,6 +57,49 @@ def test_overlapping_applications_add_their_shares_and_count_a_gpu_once(tmp_path
     assert_has(row, energy_j=100 * 100 + 50 * 105 + 200 * 155, energy_gpu_j=200 * 155, node_power_peak_w=350)
     assert_has(row, dc_power_count=17, energy_coverage=1)
     assert row["energy_method"].startswith("modelled")
+
+
+def test_random_workflows_match_a_count_second_by_second(tmp_path):
+    rng = random.Random(os.environ.get("EARVIZ_SEED", "1"))
+    loops, applications, expected = [], [], []
+    for job in range(1, 30 * int(os.environ.get("EARVIZ_EFFORT", "1"))):
+        shares = {}
+        for app in range(1, rng.randrange(2, 8)):
+            start = now = rng.randrange(200)
+            has_loops = rng.random() < 0.7
+            for _ in range(rng.randrange(1, 9) if has_loops else 1):
+                length, share = rng.randrange(1, 30), rng.randrange(1, 200)
+                power = {"DC_NODE_POWER_W": 70.0 + share, "GPU0_POWER_W": 70.0}
+                for second in range(now, now + length):
+                    shares[second] = shares.get(second, 0) + share
+                now += length
+                loops += [loop(now, job=job, app=app, **power)] * has_loops
+            applications.append(application(start, now, job=job, app=app, **power))
+        expected.append(sum(shares.values()) + 70 * len(shares))
+    rows = summarise(write_job(tmp_path, loops, applications))
+    assert [row["energy_j"] for row in rows] == pytest.approx(expected)
+
+
+def test_extreme_values_and_instants_give_valid_json(tmp_path):
+    rng = random.Random(os.environ.get("EARVIZ_SEED", "1"))
+    columns = [*HEALTHY, "CYCLES", "GPU0_POWER_W", "GPU0_UTIL_PERC", "GPU0_FREQ_KHZ", "MY_OWN"]
+    values = [0, 0, 1, 50, 3_000_000, 2**63, "1e308", "1e-300", -1, "nan", "inf", ""]
+    loops = [
+        loop(
+            rng.choice([0, 10, 10, 500, rng.randrange(3000), 10**10]),
+            rng.choice("abc"),
+            job,
+            rng.randrange(2),
+            rng.randrange(3),
+            **{column: rng.choice(values) for column in columns},
+        )
+        for job in range(1, 40)
+        for _ in range(job * 2)
+    ]
+    job = write_job(tmp_path, loops)
+    text = replay(job, "--format", "summary", "--json").stdout
+    assert sum(row["loops"] for row in json.loads(text, parse_constant=pytest.fail)) > 1000
+    assert "Findings" in replay(job, "-j", 39, "--format", "summary").stdout
 
 
 def test_overlapping_steps_say_so_and_the_job_counts_each_joule_once(tmp_path):
@@ -158,6 +203,35 @@ def test_the_topology_is_joined(tmp_path):
     (tmp_path / "topology.conf").write_text("\n".join(lines))
     (row,) = summarise(steady_job(tmp_path / "in"), "--topology", tmp_path / "topology.conf")
     assert_has(row, topology_switches=2, topology_diameter_hops=4)
+
+
+def test_the_screen_shows_the_system_and_three_energies():
+    database = postgres.create()
+    loops = [loop(second, DC_NODE_POWER_W=200.0) for second in range(10, 101, 10)]
+    database.add_job(loops, [application(0, 100, DC_NODE_POWER_W=200.0)])
+    database.add_periodic(0, 100, "n1", watts=300, temp=61)
+    text = replay("-j", 7, "--db", database.conninfo, "--format", "summary").stdout
+    assert re.search("loops 20.0 kJ.*application records 20.0 kJ.*periodic_metrics 30.0 kJ.*disagree", text)
+    assert re.search("System.*mean 300 W.*hottest 61 °C", text)
+
+
+def test_a_window_picks_jobs_and_each_darshan_log_gives_a_row(tmp_path):
+    jobs = write_job(tmp_path / "in", [], [application(0, 60, job=1), application(100, 160, job=2)])
+    rows = summarise(jobs, "--start-time", START + 90, "--end-time", START + 200)
+    assert [row["job_id"] for row in rows] == [2]
+    logs = []
+    for job, processes in ((2, 4), (2, 8), (3, 16)):
+        header = {"darshan log version": 3.41, "jobid": job, "nprocs": processes}
+        header |= {"start_time": START + 100, "end_time": START + 160}
+        logs += ["--darshan", tmp_path / f"{processes}.txt"]
+        logs[-1].write_text("".join(f"# {key}: {value}\n" for key, value in header.items()))
+    rows = summarise(jobs, *logs)
+    assert [(row["job_id"], row.get("darshan_nprocs")) for row in rows] == [
+        (1, None),
+        (2, 4),
+        (2, 8),
+        (3, 16),
+    ]
 
 
 def on_terminal(job, **changes):
