@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.host import HOST
+from support.host import HOST, record_job
 from support.installation import lmod_init, make
 from support.programs import replay
 from support.slurm import NODES, running_cluster, wait_until
@@ -104,3 +104,21 @@ def test_a_finished_and_a_cancelled_job_both_replay(cluster, prefix):
             )
             for row in steps_of(job)
         ] == [(0, len(NODES), True, False), (1, len(NODES), True, last_unfinished)]
+
+
+def test_the_fleets_job_array_gives_what_one_run_gives(cluster, prefix):
+    for job in range(1, 25):
+        record_job(job=job, seed=job, nodes=1 + job % 2, gpus=4 * (job % 2), records=40)
+    grouping = ["--min-samples", "3", "--min-cluster-size", "4"]
+    cluster.run(
+        "bash", "-c", with_module(prefix, f"earviz-fleet -n 3 -d run timelines -- {' '.join(grouping)}")
+    )
+    cluster.wait_until_idle()
+    assert Path("run/fleet.html").exists(), Path("run/fleet.log").read_text()
+    shards = sorted(Path("run").glob("shard-*.json"))
+    sharded, whole = (
+        replay(*paths, "--format", "fleet", "--json", *grouping).stdout for paths in (shards, ["timelines"])
+    )
+    assert len(shards) == 3
+    assert len(json.loads(sharded)["jobs"]) == 24
+    assert sharded == whole
