@@ -188,7 +188,7 @@ static void report_throttling(struct inquiry *inquiry, struct verdict *verdict, 
     if (spell->seconds > 0) {
         double celsius = round(mean_where(node, slow, inquiry->binning.count, TREND_TEMPERATURE));
         verdict_add(verdict, node, -1, spell, spell->energy_j,
-                    "ran at %s, %.0f%% too slow and not by EAR's choice, %s%s%sfor %s",
+                    "ran at %s, %.0f%% below its expected clock and not by EAR's choice, %s%s%sfor %s",
                     quantity_si(mean_where(node, slow, inquiry->binning.count, TREND_FREQUENCY), "kHz").text,
                     100 * spell->evidence / spell->seconds, celsius > 0 ? "at " : "",
                     celsius > 0 ? quantity_si(celsius, "°C").text : "", celsius > 0 ? " " : "",

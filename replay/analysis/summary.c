@@ -72,7 +72,9 @@ static void find_overlaps(struct work *work, enum overlap kind)
             (!work->nodes[lane->node_index].steps_overlap || walk_is_by_daemon(lane)))
             continue;
         bool same_node = latest && lane->node_index == latest->node_index;
-        if (same_node && lane->key.step != latest->key.step &&
+        /* Each of the daemon's periodic samples goes to one step only. */
+        bool apart = !same_node || (lane_is_whole_node(lane) && lane_is_whole_node(latest));
+        if (!apart && lane->key.step != latest->key.step &&
             MIN_OF(lane->to_ms, latest->to_ms) - lane->from_ms > ROUNDING_MS) {
             mark_overlap(work, lane, kind);
             mark_overlap(work, latest, kind);
@@ -196,7 +198,8 @@ static void state_step(struct work *work, struct step_summary *step, enum overla
     facts_add_flag(facts, "steps_overlap", overlapping != OVERLAP_NONE);
     facts_add_integer(facts, "implausible_values", (int64_t)implausible);
     energy_state(&energy, group->node_count, duration_s(group), overlapping, facts);
-    double peak_w = follow_trends(work, step);
+    /* The mean makes up for nodes without data, so with poor coverage it is the better bound. */
+    double peak_w = fmax(follow_trends(work, step), facts_number(facts, "power_mean_w"));
     if (peak_w > 0)
         facts_add_figure(facts, "power_peak_w", peak_w);
     double node_s = duration_s(group) * (double)group->node_count;
@@ -267,7 +270,7 @@ static void state_job(const struct work *work)
     state_group(group, job->nodes, gpus, facts);
     facts_add_flag(facts, "steps_overlap", overlap);
     energy_state(&energy, group->node_count, duration_s(group), OVERLAP_NONE, facts);
-    double peak_w = NAN;
+    double peak_w = facts_number(facts, "power_mean_w");
     for (size_t i = 0; i < job->step_count; i++)
         peak_w = fmax(peak_w, facts_number(&work->summary->steps[i].facts, "power_peak_w"));
     facts_add_figure(facts, "power_peak_w", peak_w);

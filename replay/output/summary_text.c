@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS_SHOWN = 3, MOST_FINDINGS_SHOWN = 12, SPARK_COLUMNS = 80, SPARK_NOTE_COLUMNS = 18 };
+enum { MOST_FINDINGS_SHOWN = 12, SPARK_COLUMNS = 80, SPARK_NOTE_COLUMNS = 18 };
 
 /* Units of our own: "s" is a duration, "frac" a share, "text" a text, and "n" a plain count. */
 static struct phrase show(double value, const char *unit)
@@ -81,9 +81,9 @@ static const struct item {
     {"Darshan", "darshan_total_gibs_posix", "GiB", "POSIX {}", false},
     {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", "at {}", false},
     {NULL, "darshan_io_time", "s", "I/O time {}", false},
-    {NULL, "darshan_biggest_read_api_bytes", "B", "read {}", true},
+    {NULL, "darshan_biggest_read_api_bytes", "B", "read {}", false},
     {NULL, "darshan_biggest_read_fs", "text", "from {}", false},
-    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", true},
+    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", false},
     {NULL, "darshan_biggest_write_fs", "text", "to {}", false},
     {NULL, "darshan_app", "text", "program {}", false},
 };
@@ -256,13 +256,11 @@ void summary_text_job(const struct prose *prose, const struct summary *summary)
             prose_say(prose, NULL, TONE_PLAIN,
                       "Steps overlap on a node, so their energies do not add up; this total counts each "
                       "joule once.");
-        if (job->step_count > MOST_STEPS_SHOWN)
-            summary_text_list(prose, summary, true);
+        summary_text_list(prose, summary, true);
+        prose_say(prose, NULL, TONE_FAINT, "The dearest step follows; -s STEP shows another.");
         fputc('\n', prose->stream);
     }
-    for (size_t i = 0; i < job->step_count; i++)
-        if (job->step_count <= MOST_STEPS_SHOWN || &summary->steps[i] == dearest)
-            put_step(prose, &summary->steps[i]);
+    put_step(prose, dearest);
     put_findings(prose, summary);
 }
 

@@ -5,7 +5,7 @@
 #include "replay/analysis/summary.h"
 #include "replay/output/prose.h"
 
-/* One job: its total, its steps, and the findings. */
+/* One job: its total, a line a step, the dearest step in full, and the findings. */
 void summary_text_job(const struct prose *prose, const struct summary *summary);
 
 /* A line for each step, under a heading if `first`. */

@@ -114,6 +114,16 @@ def test_overlapping_steps_say_so_and_the_job_counts_each_joule_once(tmp_path):
     assert "Steps overlap" in text
 
 
+def test_steps_made_of_the_daemons_samples_add_up(tmp_path):
+    loops = [loop(at, step=at // 10 % 2, DC_NODE_POWER_W=100.0, WHOLE_NODE=1) for at in range(10, 100, 10)]
+    assert [row["steps_overlap"] for row in summarise(write_job(tmp_path, loops))] == [False, False]
+
+
+def test_the_peak_is_never_below_the_mean(tmp_path):
+    job = steady_job(tmp_path, lambda node, at: {} if (node == "a") == (at <= 1000) else None, nodes="ab")
+    assert_has(summarise(job)[0], power_mean_w=800, power_peak_w=800, energy_coverage=0.5)
+
+
 def test_steps_that_share_a_node_under_earl_are_modelled(tmp_path):
     rows = summarise(write_jobs(tmp_path, steady_rows(step=0), steady_rows(step=1, app=101)))
     assert [row["energy_method"].split(":")[0] for row in rows] == ["modelled", "modelled"]
