@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* Between looks at the timelines: three times as long as the last one took, within these limits. */
-enum { REST_FACTOR = 3, LEAST_REST_MS = 200, MOST_REST_MS = 700 };
+enum { REST_FACTOR = 3, LEAST_REST_MS = 200, MOST_REST_MS = 500 };
 
 /* Less than a file has, because the page can ask for more, and may be at the end of a slow tunnel. */
 enum { FRAME_VALUES = 1000000, LEAST_FRAME_VALUES = 100000 };
@@ -78,9 +78,16 @@ static void summarise(void *context, struct buffer *texts)
     silent.reporter = NULL;
     struct summary summary;
     session_summarise(&silent, live_job(serving->live), &summary);
-    report_describe_summary(texts, &summary);
+    /* Every running job is unfinished. The page tells of nodes that have gone quiet instead. */
+    struct summary shown = summary;
+    shown.findings = (struct findings){0};
+    for (size_t i = 0; i < summary.findings.count; i++)
+        if (strcmp(summary.findings.items[i].code, "unfinished") != 0)
+            *ARRAY_PUSH(&shown.findings) = summary.findings.items[i];
+    report_describe_summary(texts, &shown);
     buffer_append(texts, "", 1);
-    prometheus_write_totals(texts, &summary);
+    prometheus_write_totals(texts, &shown);
+    free(shown.findings.items);
     summary_destroy(&summary);
 }
 

@@ -196,7 +196,7 @@ def test_whole_node_data_are_labelled_and_nonsense_stays_out_of_the_scale():
     page = Dashboard(write_report(write_rows("job_loops.csv", rows)))
     assert "whole-node data" in page.text("#whole-node")
     assert page.texts('[data-metric="pck_power"] .colour-scale span') == ["100 W", "200 W"]
-    assert page.hover(heatmap("pck_power"), 49.5 / 200)[-1] in ("Package power 3 GW", "Of 2 samples")
+    assert page.hover(heatmap("pck_power"), 49.5 / 200)[-1] == "Package power 3 GW"
     assert "no DC power" in page.text("#tiles")
 
 

@@ -34,6 +34,7 @@ def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
             try:
                 page.wait(lambda: loops_shown(page) >= 24 and page.all(".panel"))
                 assert page.tile("Nodes") == "2"
+                assert not page.all('[data-code="unfinished"]')
                 page.run("location.hash = 'from=0.2&to=2.4'")
                 with start_job(nodes=1, first_node="cn03", pace=0.25, records=4, end="sigkill") as late:
                     late.communicate()

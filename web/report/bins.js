@@ -216,3 +216,15 @@ export function read(selection, span, first = 0, last = Infinity) {
   }
   return reading && { ...reading, mean: area / weight };
 }
+
+/**
+ * The same for the time of a pixel, but the one sample at its middle if that is no shorter than the pixel.
+ * @param {Selection} selection
+ * @param {Span} pixel
+ */
+export function readPixel(selection, pixel, first = 0, last = Infinity) {
+  const middle = (pixel.from + pixel.to) / 2;
+  const sample = read(selection, { from: middle, to: middle + 0.01 }, first, last);
+  const fills = sample?.exact && sample.count === 1 && sample.to - sample.from >= pixel.to - pixel.from;
+  return fills ? { ...sample, mean: sample.min } : read(selection, pixel, first, last);
+}

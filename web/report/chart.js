@@ -2,7 +2,7 @@
 import { element, fill, swatch } from "shared/dom.js";
 import { counted, terseQuantity } from "shared/format.js";
 import { token } from "shared/theme.js";
-import { Bins, read, select, tameLimit, tameRange } from "report/bins.js";
+import { Bins, readPixel, select, tameLimit, tameRange } from "report/bins.js";
 import { chartMarks } from "report/course.js";
 import { briefLine, fullLines, heading } from "report/readout.js";
 import { Surface } from "report/surface.js";
@@ -177,14 +177,18 @@ export class Chart {
    * @param {Span} span
    */
   #describe(scene, [all, ...others], span) {
-    const reading = read(all.selection, span);
+    const reading = readPixel(all.selection, span);
     const nodes = new Set(scene.tracks.map((track) => scene.job.track_nodes[track])).size;
     const title = nodes === 1 ? scene.job.track_labels[scene.tracks[0]] : `All ${counted(nodes, "node")}`;
     return [
       ...heading(scene, title, reading ?? span),
       ...fullLines(scene, this.metric, reading),
       ...others.map(({ label, colour, selection }) =>
-        briefLine(element("span", {}, swatch(`var(--${colour})`), label), this.metric, read(selection, span)),
+        briefLine(
+          element("span", {}, swatch(`var(--${colour})`), label),
+          this.metric,
+          readPixel(selection, span),
+        ),
       ),
     ];
   }

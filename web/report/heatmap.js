@@ -1,7 +1,7 @@
 // A metric by node and time: a block of lines for the node, or for each socket or GPU.
 import { element, fill } from "shared/dom.js";
 import { quantity } from "shared/format.js";
-import { Bins, read, select, tameLimit, tameRange } from "report/bins.js";
+import { Bins, read, readPixel, select, tameLimit, tameRange } from "report/bins.js";
 import { fullLines, heading, tracksName } from "report/readout.js";
 import { toggleNode, tracksOfNodes } from "report/scene.js";
 import { Surface } from "report/surface.js";
@@ -327,7 +327,7 @@ export class Heatmap {
    */
   #describe(scene, span, line) {
     const { metric } = this;
-    const reading = read(select(scene, metric, "heatmap", line.device), span, line.first, line.last);
+    const reading = readPixel(select(scene, metric, "heatmap", line.device), span, line.first, line.last);
     // A stored band may be wider than the line, when a step has only some of the nodes.
     const rows = reading ? [line, reading.minRow, reading.maxRow] : [line];
     const tracks = {
