@@ -24,8 +24,10 @@ task = json.load(sys.stdin)
 model = HDBSCAN(metric="manhattan", copy=True, **task["settings"]).fit(np.array(task["points"]))
 answer = {"rand": adjusted_rand_score(task["labels"], model.labels_)}
 if task["edges"]:
-    tree = make_single_linkage(np.array([(a, b, reach) for reach, a, b in task["edges"]], dtype=MST_edge_dtype))
-    answer["same_heights"] = np.allclose(tree["value"], model._single_linkage_tree_["value"], rtol=0, atol=1e-12)
+    edges = [(a, b, reach) for reach, a, b in task["edges"]]
+    tree = make_single_linkage(np.array(edges, dtype=MST_edge_dtype))
+    heights = model._single_linkage_tree_["value"]
+    answer["same_heights"] = np.allclose(tree["value"], heights, rtol=0, atol=1e-12)
     labels, _ = tree_to_labels(tree, task["settings"]["min_cluster_size"])
     answer["rand_with_our_ties"] = adjusted_rand_score(task["labels"], labels)
 print(json.dumps(answer))
