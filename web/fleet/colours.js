@@ -4,6 +4,9 @@ import { token } from "shared/theme.js";
 import { NOISE, applicationOf, clusterOf, countBy, userOf } from "fleet/model.js";
 
 const HUES = 7;
+const OTHERS_OPACITY = 0.6;
+/** A label with a smaller share of its group gets a colour only after those of all groups. */
+const LEAST_LEADER_SHARE = 0.01;
 const NO_CLUSTER = "no cluster";
 
 /** @type {Record<string, (job: number) => string>} */
@@ -21,9 +24,19 @@ export class Colours {
   constructor(by, groups) {
     this.by = by;
     this.labelOf = LABELLERS[by];
-    const rankings = groups.map((jobs) => countBy(jobs, this.labelOf).map(([label]) => label));
-    const inTurn = d3.range(HUES + 2).flatMap((place) => rankings.flatMap((labels) => labels[place] ?? []));
-    const labels = [...new Set(inTurn)];
+    const entries = groups.flatMap((jobs) =>
+      countBy(jobs, this.labelOf).map(([label, count], place) => ({
+        label,
+        place,
+        minor: count < LEAST_LEADER_SHARE * jobs.length,
+      })),
+    );
+    const inTurn = d3.sort(
+      entries,
+      ({ minor }) => minor,
+      ({ place }) => place,
+    );
+    const labels = [...new Set(inTurn.map(({ label }) => label))];
     this.labels = labels.filter((label) => by !== "cluster" || label !== NO_CLUSTER).slice(0, HUES);
     this.hasOthers = labels.length > this.labels.length;
     this.tokens = [...this.labels.map((_, index) => `series-${index}`), "other"];
@@ -42,7 +55,9 @@ export class Colours {
 
   /** The present theme's values, for a canvas. */
   resolve() {
-    return this.tokens.map((name) => d3.rgb(token(name)));
+    return this.tokens.map((name) =>
+      d3.rgb(token(name)).copy({ opacity: name === "other" ? OTHERS_OPACITY : 1 }),
+    );
   }
 
   /** @param {HTMLElement} container */

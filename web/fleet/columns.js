@@ -14,7 +14,7 @@ import {
   total,
   userOf,
 } from "fleet/model.js";
-import { JOB_FIELDS, mostSaving, table } from "fleet/tables.js";
+import { JOB_FIELDS, leaders, table } from "fleet/tables.js";
 import { changeView, toggleColumn } from "fleet/view.js";
 
 /**
@@ -25,6 +25,28 @@ import { changeView, toggleColumn } from "fleet/view.js";
 
 const STRIP = { width: 316, pad: 4, height: 18, tall: 64, mostDots: 1500 };
 const MOST_BARS = 4;
+const MOST_JOBS = 5;
+
+/** @type {WeakMap<number[], Map<Axis, { jobs: number[], quartiles: number[] }>>} */
+const spreads = new WeakMap();
+
+/**
+ * The jobs that have a value, and their quartiles. Every change of view redraws all columns, so these are kept.
+ * @param {Axis} axis
+ * @param {number[]} all
+ */
+function spreadOf(axis, all) {
+  const known = spreads.get(all)?.get(axis);
+  if (known) return known;
+  const jobs = all.filter((job) => axis.values[job] != null);
+  const sorted = [...new Float64Array(jobs.map((job) => axis.values[job] ?? 0)).sort()];
+  const spread = {
+    jobs,
+    quartiles: [0.25, 0.5, 0.75].map((share) => d3.quantileSorted(sorted, share) ?? NaN),
+  };
+  spreads.set(all, (spreads.get(all) ?? new Map()).set(axis, spread));
+  return spread;
+}
 
 /**
  * @param {number[]} jobs
@@ -103,9 +125,7 @@ function stripCanvas(axis, jobs, colours, quartiles, height) {
  * @param {number} height
  */
 function strip(axis, all, colours, height = STRIP.height) {
-  const jobs = all.filter((job) => axis.values[job] != null);
-  const sorted = [...new Float64Array(jobs.map((job) => axis.values[job] ?? 0)).sort()];
-  const quartiles = [0.25, 0.5, 0.75].map((share) => d3.quantileSorted(sorted, share) ?? NaN);
+  const { jobs, quartiles } = spreadOf(axis, all);
   const [low, median, high] = quartiles.map(axis.format);
   return element(
     "div",
@@ -180,12 +200,26 @@ function heading({ key, title, description, jobs }) {
 }
 
 /**
+ * @param {number[]} jobs
+ * @returns {[string, HTMLElement[]]}
+ */
+function leadingJobs(jobs) {
+  const saves = jobs.some((job) => data.saving_j[job]);
+  const values = saves ? data.saving_j : data.energy_j;
+  const rows = leaders(jobs, values, MOST_JOBS).filter((job) => values[job]);
+  const fields = [JOB_FIELDS.name, JOB_FIELDS.user, saves ? JOB_FIELDS.saving : JOB_FIELDS.energy];
+  return [
+    saves ? "Jobs that would save most" : "Jobs that used most",
+    rows.length > 0 ? [table(rows, fields)] : [],
+  ];
+}
+
+/**
  * @param {Group} group
  * @param {Colours} colours
  */
 function column(group, colours) {
   const { jobs } = group;
-  const savers = mostSaving(jobs, 5).filter((job) => data.saving_j[job]);
   /** @type {[string, import("shared/dom.js").Child[]][]} */
   const sections = [
     ["Users", bars(jobs, "user", colours)],
@@ -197,10 +231,7 @@ function column(group, colours) {
       "Spread of efficiency",
       efficiencyAxes.flatMap((axis) => [strip(axis, jobs, colours, STRIP.tall), ends(axis)]),
     ],
-    [
-      "Jobs that would save most",
-      savers.length > 0 ? [table(savers, [JOB_FIELDS.name, JOB_FIELDS.user, JOB_FIELDS.saving])] : [],
-    ],
+    leadingJobs(jobs),
   ];
   return element(
     "article",

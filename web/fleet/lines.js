@@ -4,6 +4,8 @@
 /** What a frame may spend on adding lines. */
 const FRAME_BUDGET_MS = 8;
 const LINES_BETWEEN_CLOCKS = 128;
+/** A segment is its top, rise and thickness, and its opacity, red, green and blue. */
+const SEGMENT_FIELDS = 7;
 
 /**
  * @typedef {object} Scene
@@ -22,6 +24,7 @@ export class Lines {
     this.image = new ImageData(1, 1);
     /** For each pixel, column by column: the weight of its lines, and their weighted red, green and blue. */
     this.sums = new Float32Array(4);
+    this.segments = new Float64Array(SEGMENT_FIELDS * LINES_BETWEEN_CLOCKS);
     this.frame = 0;
   }
 
@@ -50,7 +53,8 @@ export class Lines {
       const deadline = performance.now() + FRAME_BUDGET_MS;
       do {
         const end = Math.min(drawn + LINES_BETWEEN_CLOCKS, scene.jobs.length);
-        for (; drawn < end; drawn++) this.addLine(scene, scene.jobs[drawn]);
+        for (let axis = 0; axis + 1 < scene.xs.length; axis++) this.addSegments(scene, axis, drawn, end);
+        drawn = end;
       } while (drawn < scene.jobs.length && performance.now() < deadline);
       // Shading costs as much as a frame's lines, and shows little that is new until they have doubled.
       if (drawn >= 2 * shown || drawn === scene.jobs.length) this.shade((shown = drawn));
@@ -60,29 +64,40 @@ export class Lines {
   }
 
   /**
+   * Adds some jobs' lines from one axis to the next, column by column, so that the sums stay in the cache.
    * @param {Scene} scene
-   * @param {number} job
+   * @param {number} axis
+   * @param {number} first
+   * @param {number} end
    */
-  addLine({ xs, ys, colours, colourIndexes }, job) {
-    const { r, g, b } = colours[colourIndexes[job]];
-    const { sums } = this;
+  addSegments({ xs, ys, jobs, colours, colourIndexes }, axis, first, end) {
+    const { sums, segments } = this;
     const { height } = this.image;
-    for (let axis = 0; axis + 1 < xs.length; axis++) {
-      const right = xs[axis + 1];
-      let y = ys[axis][job];
-      const rise = (ys[axis + 1][job] - y) / (right - xs[axis]);
+    const columns = xs[axis + 1] - xs[axis];
+    const size = SEGMENT_FIELDS * (end - first);
+    for (let line = first, at = 0; line < end; line++, at += SEGMENT_FIELDS) {
+      const job = jobs[line];
+      const { r, g, b, opacity } = colours[colourIndexes[job]];
+      const rise = (ys[axis + 1][job] - ys[axis][job]) / columns;
       // In each column the line covers this much height, shared among the pixels that it touches.
       const thickness = Math.sqrt(1 + rise * rise);
-      for (let x = xs[axis]; x < right; x++, y += rise) {
-        const top = y + (rise - thickness) / 2;
-        const bottom = top + thickness;
-        for (let row = top > 0 ? top | 0 : 0; row < bottom && row < height; row++) {
-          const weight = (row + 1 < bottom ? row + 1 : bottom) - (row > top ? row : top);
-          const at = 4 * (x * height + row);
+      segments.set([ys[axis][job] + (rise - thickness) / 2, rise, thickness, opacity, r, g, b], at);
+    }
+    for (let column = 0; column < columns; column++) {
+      const start = (xs[axis] + column) * height;
+      for (let segment = 0; segment < size; segment += SEGMENT_FIELDS) {
+        const top = segments[segment] + column * segments[segment + 1];
+        const bottom = top + segments[segment + 2];
+        const opacity = segments[segment + 3];
+        const last = Math.min(bottom | 0, height - 1);
+        let covered = top;
+        for (let row = top > 0 ? top | 0 : 0; row <= last; covered = ++row) {
+          const weight = opacity * ((row < last ? row + 1 : bottom) - covered);
+          const at = 4 * (start + row);
           sums[at] += weight;
-          sums[at + 1] += weight * r;
-          sums[at + 2] += weight * g;
-          sums[at + 3] += weight * b;
+          sums[at + 1] += weight * segments[segment + 4];
+          sums[at + 2] += weight * segments[segment + 5];
+          sums[at + 3] += weight * segments[segment + 6];
         }
       }
     }
@@ -93,7 +108,7 @@ export class Lines {
     const { sums } = this;
     const { width, height, data: pixels } = this.image;
     const lone = Math.max(0.07, Math.min(0.9, 9 / Math.sqrt(lines)));
-    const full = Math.max(2, lines / 60);
+    const full = Math.max(2, lines / 200);
     for (let x = 0, at = 0; x < width; x++) {
       for (let pixel = 4 * x; pixel < 4 * width * height; pixel += 4 * width, at += 4) {
         const weight = sums[at];

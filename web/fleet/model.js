@@ -52,8 +52,8 @@ export const userOf = (job) => data.jobs[job][1] || "unknown";
 export const applicationOf = (job) => data.jobs[job][2] || "unknown";
 /** @param {number} job */
 export const clusterOf = (job) => data.jobs[job][4];
-/** @param {number} job The key whose value cannot be true, or "". */
-export const flawOf = (job) => data.jobs[job][5];
+/** @param {number} job What cannot be true of it, or "". */
+export const flawOf = (job) => data.jobs[job][5].replace("implausible_values", "sensor readings");
 
 /** @param {number | null} joules */
 export const energy = (joules) => (joules == null ? NO_VALUE : quantity(joules / 3600, "Wh"));
@@ -110,8 +110,10 @@ function amountAxis(column, unit, factor = 1) {
   const leastPositive = d3.min(column.values, (value) => value || null) ?? 1;
   const knee = Math.max(leastPositive, most / 1e7);
   const scale = d3.scaleSymlog([least, most], [0, 1]).constant(knee);
-  const decades = d3.range(Math.ceil(Math.log10(knee * factor)), Math.log10(most * factor) + 1e-9);
-  const ticks = unit === "s" ? TIME_TICKS : decades.map((decade) => 10 ** decade / factor);
+  const decades = d3.range(Math.floor(Math.log10(knee * factor)), Math.log10(most * factor) + 1e-9);
+  const steps = decades.length > 4 ? [1] : [1, 3];
+  const round = decades.flatMap((decade) => steps.map((step) => (step * 10 ** decade) / factor));
+  const ticks = unit === "s" ? TIME_TICKS : round.filter((tick) => tick >= knee);
   return axis(
     column,
     scale,
@@ -183,11 +185,20 @@ function branchEnd(index) {
 
 /** @typedef {{ key: string, title: string, description: string, jobs: number[] }} Group */
 
+/** @type {Map<string, Group | undefined>} */
+const groups = new Map();
+
 /**
  * @param {string} key
  * @returns {Group | undefined} undefined for a key that names nothing
  */
 export function findGroup(key) {
+  if (!groups.has(key)) groups.set(key, makeGroup(key));
+  return groups.get(key);
+}
+
+/** @param {string} key */
+function makeGroup(key) {
   const [, kind, digits] = /^([bcu])(-?\d+)$/.exec(key) ?? [];
   const index = Number(digits);
   /** @type {(title: string, description: string, holds: (job: number) => boolean) => Group} */

@@ -14,7 +14,7 @@ import {
   ratioAxes,
   total,
 } from "fleet/model.js";
-import { JOB_FIELDS, mostSaving, table } from "fleet/tables.js";
+import { JOB_FIELDS, leaders, table } from "fleet/tables.js";
 
 const MARGIN = { top: 44, right: 56, bottom: 34, left: 84 };
 const UNKNOWN_OFFSET_PX = 20;
@@ -29,9 +29,10 @@ export class Plot {
   constructor() {
     this.lines = new Lines(/** @type {HTMLCanvasElement} */ (byId("lines")));
     const features = [...ratioAxes, ...amountAxes].filter(({ name }) => data.feature_names.includes(name));
-    this.chosen = new Set(
-      [...features.slice(0, FIRST_AXES - 2), ...efficiencyAxes, ...outcomeAxes].slice(0, FIRST_AXES),
-    );
+    const mostVaried = d3
+      .sort(features, ({ places }) => -(d3.deviation(places) ?? 0))
+      .slice(0, FIRST_AXES - 2);
+    this.chosen = new Set([...mostVaried, ...efficiencyAxes, ...outcomeAxes].slice(0, FIRST_AXES));
     /** @type {Map<import("fleet/model.js").Axis, import("fleet/brush.js").Range>} */
     this.ranges = new Map();
     /** @type {import("fleet/lines.js").Scene} */
@@ -151,6 +152,6 @@ export class Plot {
         ranges || "Drag along an axis to brush it, or tab to it and use the arrow keys.",
       ),
     );
-    fill(byId("plot-jobs"), table(mostSaving(jobs, LISTED_JOBS), Object.values(JOB_FIELDS)));
+    fill(byId("plot-jobs"), table(leaders(jobs, data.saving_j, LISTED_JOBS), Object.values(JOB_FIELDS)));
   }
 }

@@ -52,17 +52,18 @@ export const JOB_FIELDS = {
 };
 
 /**
- * The jobs that would save most, the first of them first.
- * @param {Iterable<number>} jobs
+ * The jobs with the highest values in a column, the highest first.
+ * @param {number[]} jobs
+ * @param {import("fleet/model.js").Column} column
  * @param {number} count
  */
-export function mostSaving(jobs, count) {
+export function leaders(jobs, column, count) {
   /** @type {number[]} */
   const best = [];
-  const saving = (/** @type {number} */ job) => data.saving_j[job] ?? -1;
+  const value = (/** @type {number} */ job) => column[job] ?? -1;
   for (const job of jobs) {
-    if (best.length === count && saving(job) <= saving(best[count - 1])) continue;
-    best.splice(best.filter((other) => saving(other) >= saving(job)).length, 0, job);
+    if (best.length === count && value(job) <= value(best[count - 1])) continue;
+    best.splice(best.filter((other) => value(other) >= value(job)).length, 0, job);
     best.length = Math.min(best.length, count);
   }
   return best;
@@ -125,7 +126,7 @@ function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
 }
 
 /** @param {import("fleet/model.js").Cluster} cluster */
-function clusterCell({ cluster, description }) {
+function clusterCell({ cluster, description, implausible_count }) {
   const jobs = findGroup(`c${cluster}`)?.jobs ?? [];
   const leader = (/** @type {(job: number) => string} */ labelOf) => {
     const [[label, count]] = countBy(jobs, labelOf);
@@ -136,7 +137,13 @@ function clusterCell({ cluster, description }) {
     {},
     columnLink(`c${cluster}`, `Cluster ${cluster}`),
     element("span", { class: "muted" }, ` led by ${leader(userOf)}, ${leader(applicationOf)}`),
-    element("div", { class: "description" }, description),
+    element(
+      "div",
+      { class: "description" },
+      `${description} `,
+      2 * implausible_count > jobs.length &&
+        element("span", { class: "badge warning" }, "mostly implausible"),
+    ),
   );
 }
 
