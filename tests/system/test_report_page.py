@@ -190,6 +190,13 @@ def test_a_job_without_loops_has_its_summary_and_says_why_there_are_no_charts():
     page.assert_clean()
 
 
+def test_a_step_without_loops_and_a_choice_of_no_metric_say_why_they_are_empty():
+    loops = [loop(10, CPI=1.0), loop(20, CPI=1.0)]
+    path = write_report(write_job("job", loops, [application(0, 20), application(20, 40, step=1)]))
+    assert Dashboard(path, "step=1").text("#resolution") == "This step has no loop records."
+    assert "Choose metrics" in Dashboard(path, "metrics=").text("#resolution")
+
+
 def test_whole_node_data_are_labelled_and_nonsense_stays_out_of_the_scale():
     power = {50: 3e9, 100: 200.0}
     rows = [loop(10 * i, PCK_POWER_W=power.get(i, 100.0), WHOLE_NODE=1) for i in range(1, 201)]

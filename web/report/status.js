@@ -1,6 +1,7 @@
 // What the reader must know before trusting the charts: whether the job runs, and what the data are.
 import { byId, element, fill } from "shared/dom.js";
 import { counted, duration } from "shared/format.js";
+import { devicesOf } from "report/bins.js";
 
 /** @import { Job, Scene } from "report/types.js" */
 /** @typedef {{ now: number, connected: boolean }} Connection */
@@ -92,6 +93,14 @@ export function drawResolution(scene, served) {
     element("span", { class: `badge ${kind}` }, text);
   if (scene.frames.length === 0)
     return fill(byId("resolution"), served ? "Fetching the samples…" : "No samples in this window.");
+  if (scene.tracks.length === 0) return fill(byId("resolution"), "This step has no loop records.");
+  if (!scene.metrics.some((metric) => devicesOf(scene, metric).length > 0))
+    return fill(
+      byId("resolution"),
+      scene.job.metrics.length > 0
+        ? "Choose metrics that this job has under Metrics."
+        : "All values in the loop records are zero.",
+    );
   if (reduced.length === 0)
     return fill(
       byId("resolution"),
