@@ -69,10 +69,11 @@ static bool is_unfinished(const struct lane *lane)
 static void warn_of_missing_jobs(const struct dataset *dataset, struct reporter *reporter)
 {
     const struct selection *selection = dataset->selection;
-    for (size_t i = 0; i < selection->jobs.count && selection->shard_count == 0; i++)
-        if (!dataset_has(dataset, &selection->jobs.items[i]))
-            reporter_say(reporter, REPORT_DAMAGE, "no records of job %s",
-                         job_spec_name(&selection->jobs.items[i]).text);
+    for (size_t i = 0; i < selection->jobs.count && selection->shard_count == 0; i++) {
+        struct job_spec spec = selection_job(selection, i);
+        if (!dataset_has(dataset, &spec))
+            reporter_say(reporter, REPORT_DAMAGE, "no records of job %s", job_spec_name(&spec).text);
+    }
 }
 
 const struct view *session_load(struct session *session, const struct selection *selection,

@@ -13,7 +13,8 @@ struct live {
     struct inputs inputs;
     struct dataset *dataset;
     struct timeline_source *timelines;
-    uint64_t records;
+    uint64_t changes;
+    bool prefix_serves; /* EARVIZ_PREFIX has timelines */
     struct view view;
     struct view summarised; /* an earlier view that the summary refers to */
     const struct job *job;
@@ -29,9 +30,11 @@ static void list_inputs(struct live *live)
         if (!inputs_add_path(&live->inputs, paths->items[i], NULL, &not_there_yet))
             continue;
     }
-    if (paths->count == 0)
-        inputs_add_recorded(&live->inputs, NULL);
-    if (paths->count == 0 && (live->selection.jobs.count > 0 || live->inputs.listed.count == 0))
+    if (paths->count > 0)
+        return;
+    inputs_add_recorded(&live->inputs, NULL);
+    live->prefix_serves |= live->inputs.timelines.count > 0;
+    if (live->selection.jobs.count > 0 || !live->prefix_serves)
         inputs_add_working_directory(&live->inputs, NULL);
 }
 
@@ -42,8 +45,13 @@ static bool adopt(struct live *live, struct view *view, struct error *error)
         view_close(view);
         return session_refuse_several_jobs(live->dataset, error);
     }
-    if (live->selection.jobs.count == 0) {
-        live->chosen = (struct job_spec){.job = view->jobs->id};
+    /* Until an array task is known by its id, every job is loaded. */
+    if (live->selection.jobs.count == 0 ||
+        (live->selection.jobs.count == 1 && live->selection.jobs.items->has_task)) {
+        if (live->selection.jobs.count == 1)
+            live->chosen = *live->selection.jobs.items;
+        live->chosen.job = view->jobs->id;
+        live->chosen.has_task = false;
         live->selection.jobs.items = &live->chosen;
         live->selection.jobs.count = 1;
     }
@@ -62,12 +70,12 @@ bool live_poll(struct live *live, bool *changed, struct error *error)
     bool done = timeline_source_read(live->timelines, &live->inputs.timelines, error);
     inputs_clear(&live->inputs);
     store_report_damage(live->dataset->workshop.store, live->session->reporter);
-    uint64_t records = timeline_source_records(live->timelines);
+    uint64_t changes = timeline_source_changes(live->timelines);
     struct view view;
     struct error nothing_yet;
     *changed =
-        done && records != live->records && view_open(&view, live->dataset, &live->selection, &nothing_yet);
-    live->records = records;
+        done && changes != live->changes && view_open(&view, live->dataset, &live->selection, &nothing_yet);
+    live->changes = changes;
     return done && (!*changed || adopt(live, &view, error));
 }
 

@@ -16,6 +16,13 @@ struct dataset *dataset_create(const struct selection *selection, struct interva
     return dataset;
 }
 
+static void job_destroy(void *item)
+{
+    struct dataset_job *job = item;
+    free(job->steps.items);
+    free(job);
+}
+
 void dataset_destroy(struct dataset *dataset)
 {
     if (!dataset)
@@ -24,6 +31,8 @@ void dataset_destroy(struct dataset *dataset)
         lane_destroy(dataset->lanes.items[i]);
     table_destroy(&dataset->lane_table, NULL);
     table_destroy(&dataset->node_table, free);
+    table_destroy(&dataset->job_table, job_destroy);
+    free(dataset->array_tasks.items);
     block_encoder_destroy(dataset->workshop.encoder);
     store_destroy(dataset->workshop.store);
     free(dataset->lanes.items);
@@ -72,13 +81,61 @@ static void note_passed(struct dataset *dataset, const struct lane_key *key)
     *ARRAY_PUSH(&dataset->passed) = (struct job_spec){.job = key->job, .step = key->step, .has_step = true};
 }
 
+static bool has_id(const void *job, const void *id)
+{
+    return ((const struct dataset_job *)job)->id == *(const uint64_t *)id;
+}
+
+static struct dataset_job *find_job(const struct dataset *dataset, uint64_t id)
+{
+    return table_find(&dataset->job_table, hash_number(0, id), has_id, &id);
+}
+
+const struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id)
+{
+    return find_job(dataset, id);
+}
+
+static void note_step(struct dataset *dataset, const struct lane_key *key)
+{
+    struct dataset_job *job = find_job(dataset, key->job);
+    if (!job) {
+        job = memory_zeroed(1, sizeof *job);
+        job->id = key->job;
+        table_add(&dataset->job_table, hash_number(0, job->id), job);
+    }
+    if (job->steps.count == 0 || job->steps.items[job->steps.count - 1] != key->step)
+        *ARRAY_PUSH(&job->steps) = key->step;
+}
+
+static void note_array_task(struct dataset *dataset, uint64_t id, const struct record *context)
+{
+    struct dataset_job *job = find_job(dataset, id);
+    if (job->in_array || !record_has(context, SLOT_ARRAY_JOB) || !record_has(context, SLOT_ARRAY_TASK))
+        return;
+    job->in_array = true;
+    job->array_job = context->values[SLOT_ARRAY_JOB].natural;
+    job->array_task = context->values[SLOT_ARRAY_TASK].natural;
+    *ARRAY_PUSH(&dataset->array_tasks) = job;
+}
+
+bool dataset_wants_job(struct dataset *dataset, uint64_t job)
+{
+    if (!dataset->last_asked.known || dataset->last_asked.job != job) {
+        dataset->last_asked.job = job;
+        dataset->last_asked.known = true;
+        dataset->last_asked.wanted = selection_may_want_job(dataset->selection, job);
+    }
+    return dataset->last_asked.wanted;
+}
+
 bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum origin origin, struct lane **lane,
                   struct error *error)
 {
     *lane = NULL;
     struct lane *found = dataset->latest;
     if (!found || !has_key(found, key)) {
-        if (!selection_may_want_job(dataset->selection, key->job)) {
+        if (!dataset_wants_job(dataset, key->job)) {
             note_passed(dataset, key);
             return true;
         }
@@ -96,11 +153,12 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
             found->key.node = intern_node(dataset, key->node);
             table_add(&dataset->lane_table, hash, found);
             *ARRAY_PUSH(&dataset->lanes) = found;
+            note_step(dataset, key);
         }
         dataset->latest = found;
     }
     /* Events alone do not claim a lane: app 0 also holds those whose application is unknown. */
-    if (found->loops.count == 0 && !found->loops.waiting && found->applications.count == 0)
+    if (!lane_has_measurements(found))
         found->origin = origin;
     if (found->origin == origin)
         *lane = found;
@@ -159,6 +217,7 @@ void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind ki
     } else if (kind == RECORD_CONTEXT) {
         if (!lane->context.bytes)
             lane->context = store_record(dataset, kind, record);
+        note_array_task(dataset, lane->key.job, record);
     } else {
         if (!lane->loops.waiting && !lane->events.waiting)
             *ARRAY_PUSH(&dataset->unflushed) = lane;
@@ -177,21 +236,28 @@ void dataset_flush(struct dataset *dataset)
     dataset->unflushed.count = 0;
 }
 
-bool lane_matches(const struct lane *lane, const struct job_spec *spec)
+bool dataset_job_matches(const struct dataset_job *job, const struct job_spec *spec)
 {
-    if (spec->has_step && lane->key.step != spec->step)
-        return false;
     if (!spec->has_task)
-        return lane->key.job == spec->job;
-    struct record context;
-    return lane_context(lane, &context) && record_number(&context, SLOT_ARRAY_JOB) == (double)spec->job &&
-           record_number(&context, SLOT_ARRAY_TASK) == (double)spec->task;
+        return job->id == spec->job;
+    return job->in_array && job->array_job == spec->job && job->array_task == spec->task;
+}
+
+static bool has_step_of(const struct dataset_job *job, const struct job_spec *spec)
+{
+    for (size_t i = 0; job && i < job->steps.count; i++)
+        if (!spec->has_step || job->steps.items[i] == spec->step)
+            return true;
+    return false;
 }
 
 bool dataset_has(const struct dataset *dataset, const struct job_spec *spec)
 {
-    for (size_t i = 0; i < dataset->lanes.count; i++)
-        if (lane_matches(dataset->lanes.items[i], spec))
+    if (!spec->has_task)
+        return has_step_of(find_job(dataset, spec->job), spec);
+    for (size_t i = 0; i < dataset->array_tasks.count; i++)
+        if (dataset_job_matches(dataset->array_tasks.items[i], spec) &&
+            has_step_of(dataset->array_tasks.items[i], spec))
             return true;
     return false;
 }

@@ -8,14 +8,26 @@
 
 enum { DATASET_MAX_LANES = 1000000, DATASET_MAX_PASSED = 1000 };
 
+/* What is known of a job that has lanes. */
+struct dataset_job {
+    uint64_t id, array_job, array_task;
+    bool in_array;
+    ARRAY(uint32_t) steps; /* in no order, and some more than once */
+};
+
 struct dataset {
     const struct selection *selection; /* records of jobs that it cannot want are not kept */
     struct reporter *reporter;
     struct interval_rule rule;
     struct series_workshop workshop; /* workshop.store holds the blocks */
     ARRAY(struct lane *) lanes;
-    struct table lane_table, node_table;
+    struct table lane_table, node_table, job_table;
+    ARRAY(struct dataset_job *) array_tasks;
     struct lane *latest;
+    struct {
+        uint64_t job;
+        bool known, wanted;
+    } last_asked;
     ARRAY(struct lane *) unflushed;
     ARRAY(struct job_spec) passed; /* some of the steps that were not kept, to tell the user what there is */
 };
@@ -24,6 +36,9 @@ struct dataset {
 struct dataset *dataset_create(const struct selection *selection, struct interval_rule rule,
                                struct reporter *reporter);
 void dataset_destroy(struct dataset *dataset);
+
+/* As selection_may_want_job, and quick when the job is that of the last call. */
+bool dataset_wants_job(struct dataset *dataset, uint64_t job);
 
 /*
  * Finds or makes the lane that a source's record belongs to. *lane is NULL if the record should be skipped:
@@ -48,8 +63,13 @@ void dataset_flush(struct dataset *dataset);
 /* The names of the extra slots. */
 struct extras *dataset_extras(const struct dataset *dataset);
 
-/* Whether a lane is of this job or array task, and of the step if one is named. */
-bool lane_matches(const struct lane *lane, const struct job_spec *spec);
+/* NULL if the job has no lane. */
+const struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id);
+
+/* Whether `spec` names the job, by its id or as an array task, whatever it says of steps. */
+bool dataset_job_matches(const struct dataset_job *job, const struct job_spec *spec);
+
+/* Whether there is a lane of this job or array task, and of the step if one is named. */
 bool dataset_has(const struct dataset *dataset, const struct job_spec *spec);
 
 /* Appends the jobs and steps that were met, wanted or not: "job 7 (steps 0, 1), job 9 (step batch)". */

@@ -35,6 +35,11 @@ bool lane_context(const struct lane *lane, struct record *record)
     return stored_record_read(&lane->context, lane->store, record);
 }
 
+bool lane_has_measurements(const struct lane *lane)
+{
+    return lane->loops.count > 0 || lane->loops.waiting || lane->applications.count > 0;
+}
+
 /* EARL's own time, else the step's, else 0. Without EARL its end is 0 or the largest 32-bit number. */
 static int64_t reported_ms(const struct record *application, unsigned earl_slot, unsigned job_slot)
 {
@@ -102,10 +107,14 @@ void lane_describe(struct lane *lane)
     }
     if (lane_context(lane, &record))
         keep_texts(lane, &record);
-    lane->unfinished = !ended;
 
     bool has_start = lane->start_ms != INT64_MAX;
+    int64_t reported_end_ms = lane->end_ms;
     cover(lane, &lane->loops);
+    /* A requeued job may keep its lane, and the end of an earlier run says nothing of the last. */
+    bool ran_again = reported_end_ms > 0 && lane->end_ms - reported_end_ms > lane->rule->least_ms &&
+                     !lane_is_whole_node(lane);
+    lane->unfinished = !ended || ran_again;
     if (!has_start && lane->loops.count > 0)
         lane->start_ms = MAX_OF(0, lane->start_ms - cursor_first_distance_ms(lane));
     if (!has_start && lane->loops.count == 0)

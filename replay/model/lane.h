@@ -49,6 +49,9 @@ bool lane_application(const struct lane *lane, size_t index, struct record *reco
 /* Likewise the context of the lane's writer. */
 bool lane_context(const struct lane *lane, struct record *record);
 
+/* Whether it has loops or an application record, and not only events. */
+bool lane_has_measurements(const struct lane *lane);
+
 /* Sets the fields from start_ms on, as far as the lane's own records tell them. */
 void lane_describe(struct lane *lane);
 

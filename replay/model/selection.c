@@ -138,3 +138,18 @@ bool selection_may_want_job(const struct selection *selection, uint64_t job)
             return true;
     return selection->jobs.count == 0;
 }
+
+bool selection_has_window(const struct selection *selection)
+{
+    return selection->from.kind != MOMENT_UNSET || selection->to.kind != MOMENT_UNSET;
+}
+
+struct job_spec selection_job(const struct selection *selection, size_t index)
+{
+    struct job_spec spec = selection->jobs.items[index];
+    if (!spec.has_step) {
+        spec.has_step = selection->has_step;
+        spec.step = selection->step;
+    }
+    return spec;
+}

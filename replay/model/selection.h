@@ -41,6 +41,11 @@ struct phrase step_name(uint32_t step);
 /* Whether records of the job are worth loading. Any job could turn out to be a selected array task. */
 bool selection_may_want_job(const struct selection *selection, uint64_t job);
 
+bool selection_has_window(const struct selection *selection);
+
+/* The job at `index`, with the selection's step if it names none of its own. */
+struct job_spec selection_job(const struct selection *selection, size_t index);
+
 /* A domain is ignored on either side, because EAR leaves it out. */
 bool selection_wants_node(const struct selection *selection, const char *node);
 

@@ -159,6 +159,7 @@ static void encode_waiting(struct series *series, struct series_workshop *worksh
             if (words > ENCODER_MAX_WORDS)
                 break;
             rows[count++] = row;
+            series->mixed |= waiting->entries.items[next].writer != label.writer;
         }
         struct block_bytes block = block_encode(workshop->encoder, &label, rows, count);
         struct block_header header;
@@ -294,6 +295,34 @@ void series_settle(struct series *series, struct series_workshop *workshop)
     }
     free(blocks);
     series->disordered = false;
+}
+
+static bool is_copy_within(const struct block_ref *block, const struct block_header *header)
+{
+    return !block->file && block->writer == header->label.writer && block->first_ms >= header->first_ms &&
+           block->last_ms <= header->last_ms;
+}
+
+bool series_release(struct series *series, struct series_workshop *workshop,
+                    const struct block_header *header, uint64_t count)
+{
+    series_flush(series, workshop);
+    struct block_ref *blocks = series->blocks.items;
+    uint64_t found = 0;
+    for (size_t i = 0; i < series->blocks.count; i++)
+        found += is_copy_within(&blocks[i], header) ? blocks[i].count : 0;
+    if (found != count || series->mixed)
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < series->blocks.count; i++) {
+        if (is_copy_within(&blocks[i], header))
+            free(blocks[i].bytes);
+        else
+            memmove(&blocks[kept++], &blocks[i], sizeof *blocks);
+    }
+    series->blocks.count = kept;
+    series->count -= count;
+    return true;
 }
 
 void series_take(struct series *series, struct series *from, struct series_workshop *workshop)

@@ -14,6 +14,7 @@ struct series {
     struct slotset nonzero;  /* slots in which any has a value other than zero */
     struct waiting *waiting; /* NULL if no record waits */
     bool disordered;         /* blocks overlap or are out of order until series_settle */
+    bool mixed;              /* a block holds records of several writers */
 };
 
 /* What the series of one dataset share while they are built. */
@@ -42,10 +43,16 @@ void series_flush(struct series *series, struct series_workshop *workshop);
 
 /*
  * Makes the series readable: in time order, with each record once. Equal records count as one, as does one
- * that another repeats with more columns, unless a
- * single writer numbered them apart.
+ * that another repeats with more columns, unless a single writer numbered them apart.
  */
 void series_settle(struct series *series, struct series_workshop *workshop);
+
+/*
+ * Drops the `count` records that came one by one and that the sealed block of `header` holds too. False, with
+ * nothing dropped, if they cannot be told from the others.
+ */
+bool series_release(struct series *series, struct series_workshop *workshop,
+                    const struct block_header *header, uint64_t count);
 
 /* Moves all records of `from`, which is left empty. */
 void series_take(struct series *series, struct series *from, struct series_workshop *workshop);

@@ -1,8 +1,8 @@
 #include "replay/model/view.h"
 
 #include "replay/base/hostlist.h"
-
-#include <inttypes.h>
+#include "replay/model/funnel.h"
+#include "replay/model/siblings.h"
 
 static int compare_places(const struct lane *x, const struct lane *y)
 {
@@ -19,13 +19,6 @@ static int compare_keys(const void *a, const void *b)
     const struct lane *y = *(const struct lane *const *)b;
     int order = compare_places(x, y);
     return order ? order : COMPARE(x->key.app, y->key.app);
-}
-
-static int compare_starts(const void *a, const void *b)
-{
-    const struct lane *x = *(const struct lane *const *)a;
-    const struct lane *y = *(const struct lane *const *)b;
-    return x->start_ms != y->start_ms ? COMPARE(x->start_ms, y->start_ms) : COMPARE(x->key.app, y->key.app);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -46,95 +39,39 @@ static size_t run_end(struct lane *const *lanes, size_t count, size_t first, enu
     return end;
 }
 
-static bool has_measurements(const struct lane *lane)
+static bool wants_step(const struct selection *selection, const struct dataset_job *job, uint32_t step)
 {
-    return lane->loops.count > 0 || lane->applications.count > 0;
-}
-
-/* A process that ends in _exit or exec sends no application record, though its parent finishes. */
-static void excuse_children(struct lane *const *lanes, size_t count)
-{
-    int64_t finished_until_ms = -1;
-    for (size_t i = 0, next = 0; i < count; i++) {
-        struct lane *lane = lanes[i];
-        int64_t first_ms = lane->loops.count > 0 ? lane->loops.blocks.items[0].first_ms : lane->start_ms;
-        for (; next < count && lanes[next]->start_ms <= first_ms; next++)
-            if (!lanes[next]->unfinished && lanes[next]->applications.count > 0)
-                finished_until_ms = MAX_OF(finished_until_ms, lanes[next]->end_ms);
-        /* EAR cuts the end to a whole second. */
-        if (lane->applications.count == 0 && lane->end_ms < finished_until_ms + 1000)
-            lane->unfinished = false;
-    }
-}
-
-/* Prepares the lanes of one step on one node, moves those worth showing to the front and counts them. */
-static size_t prepare_node(struct dataset *dataset, struct lane **lanes, size_t count)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct lane *lane = lanes[i];
-        series_settle(&lane->loops, &dataset->workshop);
-        if (!has_measurements(lane))
-            continue;
-        lanes[i] = lanes[kept];
-        lanes[kept++] = lane;
-        lane_describe(lane);
-    }
-    memory_sort(lanes, kept, sizeof(struct lane *), compare_starts);
-    for (size_t i = MAX_OF(kept, 1); i < count; i++) {
-        /* A less trusted origin would only repeat the events that came with the lane. */
-        if (lanes[i]->origin <= lanes[0]->origin)
-            series_take(&lanes[0]->events, &lanes[i]->events, &dataset->workshop);
-    }
-    for (size_t i = 0; i < MAX_OF(kept, 1); i++)
-        series_settle(&lanes[i]->events, &dataset->workshop);
-    if (kept == 0 && lanes[0]->events.count > 0)
-        lane_describe(lanes[kept++]);
-    excuse_children(lanes, kept);
-    return kept;
-}
-
-static bool wants_step(const struct selection *selection, struct lane *const *lanes, size_t count,
-                       uint32_t step)
-{
-    bool by_default = !selection->has_step || selection->step == step;
     for (size_t i = 0; i < selection->jobs.count; i++) {
-        const struct job_spec *spec = &selection->jobs.items[i];
-        struct job_spec whole = *spec;
-        whole.has_step = false;
-        /* An array task is known by its timelines alone, but all lanes of its job belong to it. */
-        for (size_t lane = 0; lane < (spec->has_task ? count : 1); lane++)
-            if ((spec->has_step ? spec->step == step : by_default) && lane_matches(lanes[lane], &whole))
-                return true;
+        if (!dataset_job_matches(job, &selection->jobs.items[i]))
+            continue;
+        struct job_spec spec = selection_job(selection, i);
+        if (!spec.has_step || spec.step == step)
+            return true;
     }
-    return selection->jobs.count == 0 && by_default;
+    return selection->jobs.count == 0 && (!selection->has_step || selection->step == step);
 }
-
-/* How many lanes each test of the selection let through, to explain an empty view. */
-struct funnel {
-    size_t of_step, of_node, of_app;
-    int64_t start_ms, end_ms;
-};
 
 /* Prepares the lanes of one job and appends the selected ones to the view. Returns the job's start. */
 static int64_t select_lanes(struct view *view, struct dataset *dataset, const struct selection *selection,
                             struct lane **lanes, size_t count, struct funnel *funnel)
 {
-    bool windowed = selection->from.kind != MOMENT_UNSET || selection->to.kind != MOMENT_UNSET;
+    const struct dataset_job *job = dataset_job(dataset, lanes[0]->key.job);
+    bool windowed = selection_has_window(selection);
     int64_t start_ms = INT64_MAX;
     size_t first_selected = view->lane_count;
     bool step_wanted = false;
     for (size_t first = 0, end, step_end = 0; first < count; first = end) {
         if (first == step_end) {
             step_end = run_end(lanes, count, first, SAME_STEP);
-            step_wanted = wants_step(selection, lanes, count, lanes[first]->key.step);
+            step_wanted = wants_step(selection, job, lanes[first]->key.step);
         }
         end = run_end(lanes, count, first, SAME_NODE);
         bool wanted = step_wanted && selection_wants_node(selection, lanes[first]->key.node);
         funnel->of_step += step_wanted;
         funnel->of_node += wanted;
         /* A window counts from the start of the whole job, so then the other lanes matter too. */
-        size_t kept = wanted || windowed ? prepare_node(dataset, lanes + first, end - first) : 0;
+        size_t kept =
+            wanted || windowed ? siblings_prepare(lanes + first, end - first, &dataset->workshop) : 0;
         for (struct lane **lane = lanes + first; lane < lanes + first + kept; lane++) {
             if (!(*lane)->untimed)
                 start_ms = MIN_OF(start_ms, (*lane)->start_ms);
@@ -250,61 +187,6 @@ char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *l
     return list;
 }
 
-static void list_all_nodes(struct lane *const *lanes, size_t count, struct buffer *text)
-{
-    struct job job = {.group = {.lanes = (struct lane **)lanes, .lane_count = count}};
-    list_nodes(&job);
-    char *list = hostlist_brief(job.nodes, job.group.node_count);
-    buffer_put(text, list);
-    free(list);
-    free(job.nodes);
-}
-
-static void list_apps(struct lane *const *lanes, size_t count, struct buffer *text)
-{
-    uint64_t listed[12];
-    size_t listed_count = 0;
-    for (size_t i = 0; i < count && listed_count < COUNT_OF(listed); i++) {
-        size_t at = 0;
-        while (at < listed_count && listed[at] != lanes[i]->key.app)
-            at++;
-        if (at == listed_count && has_measurements(lanes[i])) {
-            listed[listed_count++] = lanes[i]->key.app;
-            buffer_format(text, "%s%" PRIu64, at > 0 ? ", " : "", lanes[i]->key.app);
-        }
-    }
-}
-
-static void explain_empty(const struct dataset *dataset, const struct selection *selection,
-                          const struct funnel *funnel, struct error *error)
-{
-    struct buffer text = {0};
-    if (funnel->of_app > 0) {
-        buffer_format(&text, "no records between --from and --to; the job ran for %s from %s",
-                      quantity_duration(funnel->end_ms - funnel->start_ms).text,
-                      quantity_date(funnel->start_ms).text);
-    } else if (funnel->of_node > 0 && selection->has_app) {
-        buffer_format(&text, "no records of application %" PRIu64 "; found application ids ", selection->app);
-        list_apps(dataset->lanes.items, dataset->lanes.count, &text);
-    } else if (funnel->of_step > 0 && funnel->of_node == 0) {
-        buffer_put(&text, "no records of the nodes in --nodes; found ");
-        list_all_nodes(dataset->lanes.items, dataset->lanes.count, &text);
-    } else {
-        buffer_put(&text, "no records");
-        for (size_t i = 0; i < MIN_OF(selection->jobs.count, (size_t)20); i++)
-            buffer_format(&text, "%s %s", i > 0 ? "," : " of job",
-                          job_spec_name(&selection->jobs.items[i]).text);
-        if (selection->has_step)
-            buffer_format(&text, "%s step %s", selection->jobs.count ? "," : " of",
-                          step_name(selection->step).text);
-        if (dataset->lanes.count + dataset->passed.count > 0)
-            buffer_put(&text, "; found ");
-        dataset_list_jobs(dataset, &text);
-    }
-    error_format(error, "%s", text.data);
-    free(text.data);
-}
-
 bool view_open(struct view *view, struct dataset *dataset, const struct selection *selection,
                struct error *error)
 {
@@ -334,13 +216,11 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
         list_nodes(job);
         list_steps(job);
         group_describe(&job->group);
-        job->zero_ms = selection->from.kind != MOMENT_UNSET || selection->to.kind != MOMENT_UNSET
-                           ? start_ms
-                           : job->group.from_ms;
+        job->zero_ms = selection_has_window(selection) ? start_ms : job->group.from_ms;
     }
     if (view->job_count > 0)
         return true;
-    explain_empty(dataset, selection, &funnel, error);
+    funnel_explain(&funnel, dataset, selection, error);
     view_close(view);
     return false;
 }

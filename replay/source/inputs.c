@@ -22,9 +22,10 @@ struct search {
     struct reporter *reporter;
 };
 
-/* A file is known by its inode. Inodes of deleted tails are soon used again, so a tail's name counts too. */
+/* A file is known by its inode. Those of deleted files are soon used again, so a timeline's name counts too.
+ */
 struct identity {
-    uint64_t device, inode, tail;
+    uint64_t device, inode, name;
 };
 
 static bool is_identity(const void *item, const void *key)
@@ -36,8 +37,9 @@ static bool is_identity(const void *item, const void *key)
 static bool list_once(struct inputs *inputs, const char *path, const struct stat *status)
 {
     struct identity identity = {status->st_dev, status->st_ino,
-                                timeline_is_tail(path) ? hash_text(0, file_base_name(path)) : 0};
-    uint64_t hash = hash_number(identity.device ^ identity.tail, identity.inode);
+                                text_ends_with(path, TIMELINE_SUFFIX) ? hash_text(0, file_base_name(path))
+                                                                      : 0};
+    uint64_t hash = hash_number(identity.device ^ identity.name, identity.inode);
     if (table_find(&inputs->listed, hash, is_identity, &identity))
         return false;
     table_add(&inputs->listed, hash, memcpy(memory_zeroed(1, sizeof identity), &identity, sizeof identity));
@@ -63,6 +65,7 @@ static bool is_timeline(const char *path)
 
 static void add_file(struct inputs *inputs, const char *path, const struct stat *status, bool named)
 {
+    inputs->met++;
     if (!list_once(inputs, path, status))
         return;
     /* A pipe can be read only once, so it is left to the reader of CSV. */
@@ -113,15 +116,68 @@ static int add_directory(struct inputs *inputs, const char *directory, struct se
     return 0;
 }
 
+/* With its final slash, or empty. */
+static char *directory_of(const char *path)
+{
+    return text_format("%.*s", (int)(file_base_name(path) - path), path);
+}
+
 /* Adds the files that start as the plug-in's and EAR's do under a file name prefix. */
 static void add_prefixed(struct inputs *inputs, const char *prefix, struct search search)
 {
-    char *directory = text_format("%.*s", (int)(file_base_name(prefix) - prefix), prefix);
+    char *directory = directory_of(prefix);
     char *name_start = text_format("%s_", file_base_name(prefix));
     search.name_start = name_start;
     add_directory(inputs, directory, search);
     free(directory);
     free(name_start);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The tails in the directory of `path`, sorted. Thousands of named files mostly lie in one directory. */
+static const struct texts *list_tails(struct inputs *inputs, const char *path)
+{
+    char *directory = directory_of(path);
+    bool listed = inputs->tails_directory && strcmp(inputs->tails_directory, directory) == 0;
+    free(inputs->tails_directory);
+    inputs->tails_directory = directory;
+    if (listed)
+        return &inputs->tails;
+    texts_destroy(&inputs->tails);
+    DIR *listing = opendir(*directory ? directory : ".");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (timeline_is_tail(entry->d_name))
+            *ARRAY_PUSH(&inputs->tails) = file_join(directory, entry->d_name);
+    if (listing)
+        closedir(listing);
+    memory_sort(inputs->tails.items, inputs->tails.count, sizeof(char *), compare_paths);
+    return &inputs->tails;
+}
+
+/* The latest records of a running or killed job are in tails, which a pattern such as *_1234.evz leaves out.
+ */
+static void add_tails(struct inputs *inputs, const char *node_path)
+{
+    const struct texts *tails = list_tails(inputs, node_path);
+    size_t stem = timeline_stem_length(node_path);
+    size_t at = 0;
+    for (size_t high = tails->count; at < high;) {
+        size_t middle = at + (high - at) / 2;
+        if (strncmp(tails->items[middle], node_path, stem) < 0)
+            at = middle + 1;
+        else
+            high = middle;
+    }
+    for (; at < tails->count && strncmp(tails->items[at], node_path, stem) == 0; at++) {
+        struct stat status;
+        if (timeline_stem_length(tails->items[at]) == stem && stat(tails->items[at], &status) == 0 &&
+            S_ISREG(status.st_mode))
+            add_file(inputs, tails->items[at], &status, false);
+    }
 }
 
 bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter, struct error *error)
@@ -130,15 +186,17 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
     struct stat status;
     int cause = stat(path, &status) == 0 ? 0 : errno;
     if (cause == ENOENT) {
-        size_t before = inputs->listed.count;
+        size_t before = inputs->met;
         add_prefixed(inputs, path, search);
-        if (inputs->listed.count > before || timeline_is_tail(path))
+        if (inputs->met > before || timeline_is_tail(path))
             return true;
     } else if (cause == 0 && S_ISDIR(status.st_mode)) {
         search.depth = MAX_DEPTH;
         cause = add_directory(inputs, path, search);
     } else if (cause == 0) {
         add_file(inputs, path, &status, true);
+        if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path))
+            add_tails(inputs, path);
     }
     return cause == 0 || error_set(error, "cannot read %s: %s", path, strerror(cause));
 }
@@ -164,6 +222,9 @@ void inputs_clear(struct inputs *inputs)
     for (size_t i = 0; i < inputs->others.count; i++)
         free(inputs->others.items[i].path);
     inputs->others.count = 0;
+    texts_destroy(&inputs->tails);
+    free(inputs->tails_directory);
+    inputs->tails_directory = NULL;
 }
 
 void inputs_destroy(struct inputs *inputs)

@@ -17,10 +17,15 @@ struct inputs {
     struct texts timelines;
     ARRAY(struct input) others; /* CSV files, or anything else that lay in a directory */
     struct table listed;
+    size_t met;         /* files, those listed before too */
+    struct texts tails; /* all that lie in tails_directory */
+    char *tails_directory;
 };
 
-/* Adds a file, a directory with all below it that is not hidden, or the files that have `path` as their
- * prefix. */
+/*
+ * Adds a file, a directory with all below it that is not hidden, or the files that have `path` as their
+ * prefix. A node's file brings its tails.
+ */
 MUST_CHECK bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter,
                                 struct error *error);
 

@@ -11,7 +11,8 @@ struct search {
     struct dataset *dataset;
     struct buffer *advice;
     struct inputs inputs;
-    ARRAY(struct job_spec) missing; /* the jobs that EAR's database could have, and the dataset lacks */
+    struct timeline_source *timelines; /* one for all places, since it knows which records it has taken */
+    ARRAY(struct job_spec) missing;    /* the jobs that EAR's database could have, and the dataset lacks */
     bool database_answered;
     char *database_failure;
 };
@@ -30,11 +31,7 @@ static bool is_served(struct search *search)
     bool served = search->dataset->lanes.count > 0;
     search->missing.count = 0;
     for (size_t i = 0; i < selection->jobs.count; i++) {
-        struct job_spec spec = selection->jobs.items[i];
-        if (!spec.has_step && selection->has_step) {
-            spec.has_step = true;
-            spec.step = selection->step;
-        }
+        struct job_spec spec = selection_job(selection, i);
         if (dataset_has(search->dataset, &spec))
             continue;
         served = false;
@@ -47,9 +44,8 @@ static bool is_served(struct search *search)
 static bool load_inputs(struct search *search, struct error *error)
 {
     struct inputs *inputs = &search->inputs;
-    struct timeline_source *timelines = timeline_source_create(search->dataset, false);
-    bool done = timeline_source_read(timelines, &inputs->timelines, error);
-    timeline_source_destroy(timelines);
+    bool done =
+        inputs->timelines.count == 0 || timeline_source_read(search->timelines, &inputs->timelines, error);
     done = done && csv_load(search->dataset, inputs->others.items, inputs->others.count, ORIGIN_CSV, error);
     inputs_clear(inputs);
     return done;
@@ -165,7 +161,10 @@ static void explain_unasked(const struct search *search)
 bool sources_load(const struct source_request *request, struct dataset *dataset, struct buffer *advice,
                   struct error *error)
 {
-    struct search search = {.request = request, .dataset = dataset, .advice = advice};
+    struct search search = {.request = request,
+                            .dataset = dataset,
+                            .advice = advice,
+                            .timelines = timeline_source_create(dataset, false)};
     bool done = true;
     bool served = false;
     for (size_t i = 0; i < COUNT_OF(sources) && done && !served; i++) {
@@ -177,6 +176,7 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
     /* The advice is shown only if nothing at all was found. */
     if (done && search.database_failure && search.missing.count < dataset->selection->jobs.count)
         reporter_say(dataset->reporter, REPORT_WARNING, "%s", search.database_failure);
+    timeline_source_destroy(search.timelines);
     inputs_destroy(&search.inputs);
     free(search.missing.items);
     free(search.database_failure);

@@ -11,7 +11,7 @@ struct timeline_source;
 
 /*
  * With `follow`, the files are expected to grow: a cut-off end is left for the next read, and sealed blocks
- * are kept in memory, up to a bound, so that they are not read again.
+ * are kept in memory, up to a bound, so that they are not read again. They take the place of their tails.
  */
 struct timeline_source *timeline_source_create(struct dataset *dataset, bool follow);
 void timeline_source_destroy(struct timeline_source *source);
@@ -23,7 +23,7 @@ void timeline_source_destroy(struct timeline_source *source);
 MUST_CHECK bool timeline_source_read(struct timeline_source *source, const struct texts *paths,
                                      struct error *error);
 
-/* How many records it has given the dataset so far. */
-uint64_t timeline_source_records(const struct timeline_source *source);
+/* A number that rises whenever the source changes the dataset. */
+uint64_t timeline_source_changes(const struct timeline_source *source);
 
 #endif

@@ -34,7 +34,9 @@ int timeline_walk_open(struct timeline_walk *walk, const char *path, uint64_t of
     struct stat status;
     if (walk->descriptor < 0 || fstat(walk->descriptor, &status) != 0)
         return errno;
-    walk->file_size = MAX_OF((uint64_t)status.st_size, offset);
+    walk->file_size = (uint64_t)status.st_size;
+    if (offset > walk->file_size)
+        walk->next = offset = 0;
     size_t size = walk->file_size - offset;
     if (at_once && size <= AT_ONCE_MAX_BYTES) {
         look(walk, offset, &size);
@@ -114,6 +116,12 @@ static bool is_whole(struct timeline_walk *walk)
         return true;
     const uint8_t *bytes = timeline_walk_block(walk);
     return bytes && block_body_is_intact(bytes, &walk->header);
+}
+
+void timeline_walk_reject(struct timeline_walk *walk)
+{
+    walk->size = MIN_OF(walk->size, find_header(walk, walk->offset + 1) - walk->offset);
+    walk->next = walk->offset + walk->size;
 }
 
 enum walk_result timeline_walk_next(struct timeline_walk *walk)

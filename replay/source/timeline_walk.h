@@ -28,14 +28,17 @@ struct timeline_walk {
 };
 
 /*
- * Starts at `offset`. With `at_once`, the rest of the file is read now and the file closed, so that it may
- * vanish. Returns 0 or errno; close the walk either way.
+ * Starts at `offset`, or at 0 if the file is shorter and so a new one. With `at_once`, the rest of the file
+ * is read now and the file closed, so that it may vanish. Returns 0 or errno; close the walk either way.
  */
 MUST_CHECK int timeline_walk_open(struct timeline_walk *walk, const char *path, uint64_t offset,
                                   bool at_once);
 void timeline_walk_close(struct timeline_walk *walk);
 
 enum walk_result timeline_walk_next(struct timeline_walk *walk);
+
+/* Says that the current block's body is damaged: it may be a torn one, so blocks are sought within it. */
+void timeline_walk_reject(struct timeline_walk *walk);
 
 /* The whole current block, until the next call, or NULL if it cannot be read. */
 const uint8_t *timeline_walk_block(struct timeline_walk *walk);

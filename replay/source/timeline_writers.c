@@ -3,11 +3,15 @@
 /* The first range that ends at or after `number`. */
 static size_t first_reaching(const struct ranges *ranges, uint64_t number)
 {
-    size_t at = ranges->count;
-    /* Records come in order, so the answer is at or near the end. */
-    while (at > 0 && ranges->items[at - 1].end >= number)
-        at--;
-    return at;
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].end < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void ranges_add(struct ranges *ranges, struct range range)
@@ -57,6 +61,7 @@ static void writer_destroy(void *item)
     for (size_t kind = 0; kind < RECORD_KIND_END; kind++) {
         free(writer->taken[kind].items);
         free(writer->in_tails[kind].items);
+        free(writer->lost[kind].items);
     }
     free(writer->lanes.items);
     free(writer->context.bytes);
@@ -101,15 +106,36 @@ void writers_share_contexts(const struct writers *writers, struct dataset *datas
     }
 }
 
-uint64_t writers_count_missing(const struct writers *writers)
+/* Adds a range and returns how many of its numbers were new. */
+static uint64_t add_new(struct ranges *ranges, struct range range)
+{
+    if (range.first >= range.end)
+        return 0;
+    uint64_t known = ranges_overlap(ranges, range);
+    ranges_add(ranges, range);
+    return range.end - range.first - known;
+}
+
+uint64_t writer_lose(struct writer *writer, enum record_kind kind, struct range range)
+{
+    const struct ranges *taken = &writer->taken[kind];
+    uint64_t lost = 0;
+    for (size_t i = first_reaching(taken, range.first); i < taken->count && taken->items[i].first < range.end;
+         i++) {
+        lost += add_new(&writer->lost[kind], (struct range){range.first, taken->items[i].first});
+        range.first = taken->items[i].end;
+    }
+    return lost + add_new(&writer->lost[kind], range);
+}
+
+uint64_t writer_lose_missing(struct writer *writer)
 {
     uint64_t missing = 0;
-    for (size_t i = 0; i < writers->all.count; i++) {
-        for (size_t kind = 0; kind < RECORD_KIND_END; kind++) {
-            const struct ranges *taken = &writers->all.items[i]->taken[kind];
-            for (size_t range = 1; range < taken->count; range++)
-                missing += taken->items[range].first - taken->items[range - 1].end;
-        }
+    for (enum record_kind kind = RECORD_LOOP; kind < RECORD_KIND_END; kind++) {
+        const struct ranges *taken = &writer->taken[kind];
+        if (taken->count > 1)
+            missing += writer_lose(writer, kind,
+                                   (struct range){taken->items[0].end, taken->items[taken->count - 1].first});
     }
     return missing;
 }

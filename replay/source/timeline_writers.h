@@ -25,6 +25,7 @@ struct writer {
     uint64_t id;
     struct ranges taken[RECORD_KIND_END];
     struct ranges in_tails[RECORD_KIND_END];
+    struct ranges lost[RECORD_KIND_END]; /* counted as lost, so that no record is counted twice */
     ARRAY(struct lane *) lanes;
     struct stored_record context;
 };
@@ -47,7 +48,10 @@ uint64_t writer_app(const struct writer *writer, const struct lane_key *key);
 /* Gives each writer's context to its lanes. */
 void writers_share_contexts(const struct writers *writers, struct dataset *dataset);
 
-/* The number of records that are missing between those that were taken. */
-uint64_t writers_count_missing(const struct writers *writers);
+/* Counts the records of `range` as lost. Returns how many of them were neither taken nor counted before. */
+uint64_t writer_lose(struct writer *writer, enum record_kind kind, struct range range);
+
+/* The same for all the records that are missing between those that were taken. */
+uint64_t writer_lose_missing(struct writer *writer);
 
 #endif

@@ -1,5 +1,7 @@
 """Reading timelines: files from a writer of the tests' own, tails, and damage."""
 
+import json
+import os
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from support import evz
 from support.csvjob import START, application, loop, write_job
 from support.evz import Block, encode, key
-from support.programs import export, replay
+from support.programs import REPLAY, export, replay, require_program
 
 POWER, CYCLES, GPU_POWER = key(10), key(13), 51
 EVENT_TYPE, EVENT_VALUE, ARRAY_JOB, ARRAY_TASK = key(136), key(137), key(141), key(142)
@@ -96,7 +98,83 @@ def test_damage_is_reported_with_counts_and_strict_writes_nothing():
 
 def test_records_missing_between_whole_blocks_are_reported():
     NODE_FILE.write_bytes(loops(0, 50) + loops(80, 100))
-    assert "lack 30 records" in warnings(NODE_FILE)
+    assert "the timelines of n1 lack 30 records" in warnings(NODE_FILE)
+
+
+def test_a_loss_is_counted_once():
+    NODE_FILE.write_bytes(loops(0, 50) + loops(50, 100)[:200] + loops(110, 150))
+    Path("q.evz").write_bytes(loops(50, 100)[:200])
+    TAIL.write_bytes(tail(50, 60))
+    text = warnings(".")
+    assert text.count("records lost") == 1
+    assert "; 40 records lost" in text
+    assert "lack 10 records" in text
+
+
+@pytest.mark.parametrize("later", [b"", loops(3, 5, writer=2, app=200)], ids=["last", "followed"])
+def test_blocks_that_fill_a_torn_seal_to_the_byte_are_found(later):
+    filler = loops(0, 3, writer=2, app=200)
+    NODE_FILE.write_bytes(loops(0, 50)[: -len(filler)] + filler + later)
+    TAIL.write_bytes(tail(0, 50))
+    assert sorted(powers(".", "--strict")) == sorted([*range(50), *range(5 if later else 3)])
+
+
+@pytest.mark.parametrize("directory", [".", "runs"])
+def test_a_named_nodes_file_brings_its_tails_and_no_others(directory):
+    place = Path(directory)
+    place.mkdir(exist_ok=True)
+    (place / NODE_FILE).write_bytes(loops(0, 50))
+    (place / TAIL).write_bytes(tail(50, 60))
+    (place / "p_n1_70.tail-0000000000000002-000000.evz").write_bytes(loops(0, 1, job=70, writer=2))
+    assert powers(place / NODE_FILE) == list(range(60))
+    assert powers(place / NODE_FILE, place / "p") == [*range(60), 0]
+
+
+def test_a_copy_in_the_working_directory_does_not_double_the_prefixs_records():
+    Path("runs").mkdir()
+    for path in (NODE_FILE, "runs" / NODE_FILE):
+        path.write_bytes(loops(0, 3))
+    Path("p_n1_8.evz").write_bytes(loops(0, 2, job=8, writer=2))
+    assert powers("-j", "7,8", "--strict", env={"EARVIZ_PREFIX": "runs/"}) == [0, 1, 2, 0, 1]
+
+
+@pytest.mark.parametrize(("timeline_app", "csv_app"), [(100, 0), (0, 100)])
+def test_a_source_that_names_no_application_does_not_double_one_that_does(timeline_app, csv_app):
+    NODE_FILE.write_bytes(loops(0, 3, app=timeline_app))
+    write_job(
+        ".", [loop(10 * i, node, app=csv_app, DC_NODE_POWER_W=9.0) for node in ("n1", "n2") for i in (1, 2)]
+    )
+    assert powers(".") == [0, 1, 2, 9, 9]
+
+
+def test_the_end_of_an_earlier_run_does_not_finish_a_requeued_job():
+    def codes(rows):
+        write_job(".", rows, [application(0, 105, app=0)])
+        (step,) = json.loads(replay(".", "--json").stdout)
+        return {finding["code"] for finding in step["findings"]}
+
+    first = [loop(10 * i, app=0, DC_NODE_POWER_W=300.0) for i in range(1, 12)]
+    assert "unfinished" not in codes(first)
+    assert "unfinished" in codes(first + [{**row, "TIMESTAMP": row["TIMESTAMP"] + 5000} for row in first])
+
+
+def test_a_job_that_lacks_the_selected_step_does_not_go_missing_in_silence():
+    NODE_FILE.write_bytes(loops(0, 3, step=1) + loops(0, 3, job=8, writer=2))
+    assert "no records of job 8.1" in warnings(NODE_FILE, "-j", "7,8", "-s", "1")
+
+
+def test_another_users_unreadable_timeline_does_not_stop_the_replay():
+    def run(*arguments, **keywords):
+        command = [REPLAY, ".", "--json", *arguments]
+        if os.geteuid() == 0:  # root reads any file unless it gives up the right to
+            command[:0] = [require_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+        return replay(*command[1:], program=command[0], **keywords)
+
+    NODE_FILE.write_bytes(loops(0, 3))
+    Path("p_n1_8.evz").touch(mode=0)
+    assert "p_n1_8" not in run("-j", "7", "--strict").stderr
+    assert "skipped ./p_n1_8.evz: Permission denied" in run().stderr
+    run("--strict", status=1)
 
 
 def test_a_selection_does_not_decode_what_it_excludes():

@@ -9,10 +9,12 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
 
-from support.csvjob import application, loop, write_job
+from support import evz
+from support.csvjob import START, application, loop, write_job
 from support.host import record_job, start_job
 from support.programs import REPLAY, environment, replay
 
@@ -111,6 +113,15 @@ def test_it_waits_for_the_first_record_and_then_follows_the_job(watch):
     assert [line[:4] for line in terminal.screen() if line.startswith("cn")] == ["cn01", "cn02", "cn03"]
     terminal.press(b"q")
     assert terminal.end() == 0
+
+
+def test_other_files_in_the_working_directory_do_not_end_the_search_there(watch):
+    Path("job.sh").write_text("srun ./solver\n")
+    terminal = watch()
+    terminal.expect("Waiting for the first record")
+    record = ((START + 10) * 1000, {evz.key(10): 300.0})
+    Path("p_n1_7.evz").write_bytes(evz.encode(evz.Block([record])))
+    terminal.expect("Last power 300 W")
 
 
 def test_power_now_leaves_out_quiet_nodes_which_are_named(watch):

@@ -1,6 +1,7 @@
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 
+#include "common/timeline_name.h"
 #include "replay/model/cursor.h"
 #include "replay/source/timeline.h"
 
@@ -22,27 +23,33 @@ static double power_of(size_t record)
     return (double)(hash_number(0, record) % 1000000) / 1000;
 }
 
+/* Appends the records from `first` up to `end` as one block. */
+static void put_block(struct buffer *bytes, size_t first, size_t end)
+{
+    struct block_encoder *encoder = block_encoder_create(NULL);
+    struct batch *batch = memory_zeroed(1, sizeof *batch);
+    struct block_label label = {RECORD_LOOP, {7, 1, 0, "n1"}, 1, first};
+    batch_clear(batch);
+    for (size_t next = first; next < end; next++) {
+        struct record record = {.time_ms = SKETCH_START_MS + 10000 * (int64_t)next};
+        record_set_number(&record, SLOT_DC_POWER, power_of(next));
+        batch_add(batch, &record);
+    }
+    struct block_bytes block = block_encode(encoder, &label, batch->rows, batch->count);
+    buffer_append(bytes, block.data, block.size);
+    free(batch);
+    block_encoder_destroy(encoder);
+}
+
 static void specimen_make(struct specimen *specimen)
 {
     static const size_t counts[BLOCKS] = {60, 1, 1, 200, 2, 90, 1};
-    struct block_encoder *encoder = block_encoder_create(NULL);
-    struct batch *batch = memory_zeroed(1, sizeof *batch);
     *specimen = (struct specimen){0};
-    for (size_t block = 0, next = 0; block < BLOCKS; block++) {
-        struct block_label label = {RECORD_LOOP, {7, 1, 0, "n1"}, 1, next};
-        batch_clear(batch);
-        for (; batch->count < counts[block]; next++) {
-            struct record record = {.time_ms = SKETCH_START_MS + 10000 * (int64_t)next};
-            record_set_number(&record, SLOT_DC_POWER, power_of(next));
-            batch_add(batch, &record);
-        }
-        struct block_bytes bytes = block_encode(encoder, &label, batch->rows, batch->count);
-        buffer_append(&specimen->bytes, bytes.data, bytes.size);
+    for (size_t block = 0, next = 0; block < BLOCKS; next += counts[block++]) {
+        put_block(&specimen->bytes, next, next + counts[block]);
         specimen->block_end[block] = specimen->bytes.size;
-        specimen->record_end[block] = next;
+        specimen->record_end[block] = next + counts[block];
     }
-    free(batch);
-    block_encoder_destroy(encoder);
     snprintf(specimen->path, sizeof specimen->path, "%s/earviz-test-XXXXXX", P_tmpdir);
     close(mkstemp(specimen->path));
 }
@@ -187,6 +194,74 @@ TEST(a_followed_file_gives_each_block_once_when_its_last_byte_arrives)
     specimen_destroy(&specimen);
 }
 
+static void append_block(const char *path, size_t first, size_t end)
+{
+    struct buffer bytes = {0};
+    put_block(&bytes, first, end);
+    FILE *file = fopen(path, "a");
+    assert_int_equal(fwrite(bytes.data, 1, bytes.size, file), bytes.size);
+    fclose(file);
+    free(bytes.data);
+}
+
+/* Otherwise following a job would keep all its records in memory, for each is first seen in a tail. */
+TEST(a_sealed_block_takes_the_place_of_its_followed_tail)
+{
+    enum { SEAL_RECORDS = 59, SEALS = 6 };
+    struct specimen specimen;
+    specimen_make(&specimen);
+    save(&specimen, "", 0);
+    struct sketch sketch;
+    sketch_open(&sketch);
+    struct timeline_source *source = timeline_source_create(sketch.dataset, true);
+    char tail[300];
+    struct texts paths = {(char *[]){tail, specimen.path}, 2, 2};
+    for (size_t record = 0; record < specimen.record_end[BLOCKS - 1]; record++) {
+        size_t seal = record / SEAL_RECORDS;
+        if (record % SEAL_RECORDS == 0 && seal > 0) {
+            append_block(specimen.path, record - SEAL_RECORDS, record);
+            unlink(tail);
+            paths.count = 1;
+        }
+        assert_true(timeline_tail_name(tail, sizeof tail, specimen.path, 1, seal));
+        append_block(tail, record, record + 1);
+        /* Some seals come before the tail's last records were seen, and some after. */
+        if (record % 2 == 0) {
+            assert_true(timeline_source_read(source, &paths, &sketch.error));
+            paths.count = 0;
+            assert_int_equal(sketch_job(&sketch)->group.loop_count, record + 1);
+        }
+    }
+    expect_records(&sketch, &specimen, 0);
+    const struct series *loops = &sketch.dataset->lanes.items[0]->loops;
+    assert_int_equal(loops->blocks.count, SEALS + 1);
+    for (size_t i = 0; i < SEALS; i++)
+        assert_non_null(loops->blocks.items[i].file);
+    unlink(tail);
+    timeline_source_destroy(source);
+    sketch_close(&sketch);
+    specimen_destroy(&specimen);
+}
+
+TEST(a_followed_file_that_is_made_again_is_read_from_its_start)
+{
+    struct specimen specimen;
+    specimen_make(&specimen);
+    struct sketch sketch;
+    sketch_open(&sketch);
+    struct timeline_source *source = timeline_source_create(sketch.dataset, true);
+    size_t split = specimen.block_end[3];
+    save(&specimen, specimen.bytes.data, split);
+    assert_true(
+        timeline_source_read(source, &(struct texts){(char *[]){specimen.path}, 1, 1}, &sketch.error));
+    save(&specimen, specimen.bytes.data + split, specimen.bytes.size - split);
+    assert_true(timeline_source_read(source, &(struct texts){0}, &sketch.error));
+    expect_records(&sketch, &specimen, 0);
+    timeline_source_destroy(source);
+    sketch_close(&sketch);
+    specimen_destroy(&specimen);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +269,8 @@ int main(void)
         cmocka_unit_test(a_flip_of_any_byte_loses_only_its_block),
         cmocka_unit_test(zeroed_pages_lose_only_the_blocks_they_touch),
         cmocka_unit_test(a_followed_file_gives_each_block_once_when_its_last_byte_arrives),
+        cmocka_unit_test(a_sealed_block_takes_the_place_of_its_followed_tail),
+        cmocka_unit_test(a_followed_file_that_is_made_again_is_read_from_its_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

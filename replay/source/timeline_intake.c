@@ -1,0 +1,258 @@
+#include "replay/source/timeline_intake.h"
+
+#include "replay/model/scan.h"
+
+/* Bytes that were no block. They are no loss if a tail still has their records. */
+struct hole {
+    struct timeline_file *file;
+    uint64_t offset, size;
+    struct writer *writer; /* NULL if even the header is lost */
+    enum record_kind kind;
+    struct range range;
+};
+
+/* A block of events whose application shows only once the rest of its node's files are read. */
+struct deferred {
+    uint8_t *bytes;
+    size_t size;
+    struct timeline_file *file;
+};
+
+void intake_open(struct intake *intake, struct dataset *dataset, size_t keep_bytes)
+{
+    *intake = (struct intake){.dataset = dataset, .store = dataset->workshop.store, .keep_bytes = keep_bytes};
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (catalogue_at(slot)->type != TYPE_TEXT)
+            slotset_add(&intake->numeric, slot);
+}
+
+void intake_close(struct intake *intake)
+{
+    for (size_t i = 0; i < intake->deferred.count; i++)
+        free(intake->deferred.items[i].bytes);
+    free(intake->holes.items);
+    free(intake->deferred.items);
+    writers_destroy(&intake->writers);
+}
+
+static struct store_file *stored_file(struct intake *intake, struct timeline_file *file)
+{
+    if (!file->stored)
+        file->stored = store_add_file(intake->store, file->path);
+    return file->stored;
+}
+
+static struct range range_of(const struct block_header *header)
+{
+    return (struct range){header->label.sequence, header->label.sequence + header->count};
+}
+
+static bool is_known_kind(const struct block_header *header)
+{
+    return header->label.kind >= RECORD_LOOP && header->label.kind < RECORD_KIND_END;
+}
+
+void intake_expect(struct intake *intake, const struct block_header *header)
+{
+    if (is_known_kind(header) && dataset_wants_job(intake->dataset, header->label.lane.job))
+        ranges_add(&writers_find(&intake->writers, header->label.writer)->in_tails[header->label.kind],
+                   range_of(header));
+}
+
+void intake_damage(struct intake *intake, struct timeline_file *file, const struct timeline_walk *walk)
+{
+    const struct block_header *header = &walk->header;
+    if (walk->has_header && !dataset_wants_job(intake->dataset, header->label.lane.job))
+        return;
+    struct hole *hole = ARRAY_PUSH(&intake->holes);
+    *hole = (struct hole){.file = file, .offset = walk->offset, .size = walk->size};
+    if (walk->has_header && is_known_kind(header) && walk->size <= header->size) {
+        hole->writer = writers_find(&intake->writers, header->label.writer);
+        hole->kind = header->label.kind;
+        hole->range = range_of(header);
+    }
+}
+
+/* Decodes a block of several records and adds those that were not taken before. */
+static void take_rows(struct intake *intake, struct timeline_file *file, const uint8_t *bytes,
+                      const struct block_header *header, struct lane *lane, const struct ranges *taken)
+{
+    struct series copy = {0};
+    series_add_block(&copy, intake->store, bytes, header, stored_file(intake, file), file->offset, true);
+    uint16_t slots[SLOT_COUNT];
+    size_t slot_count = slotset_list(&copy.present, slots);
+    struct scan scan;
+    scan_open(&scan, intake->store, copy.blocks.items, 1, slots, slot_count, false);
+    struct record record;
+    for (uint64_t number = header->label.sequence; scan_next(&scan); number++) {
+        if (ranges_overlap(taken, (struct range){number, number + 1}) > 0)
+            continue;
+        record_assemble(&record, scan.time_ms, slots, slot_count, scan.values, scan.present);
+        dataset_add(intake->dataset, lane, header->label.kind, &record, header->label.writer);
+    }
+    scan_close(&scan);
+    series_destroy(&copy);
+}
+
+/* Decodes a whole block, which lies at file->offset, into the lane. False if it is damaged. */
+static bool take_records(struct intake *intake, struct timeline_file *file, const uint8_t *bytes,
+                         const struct block_header *header, struct lane *lane, const struct ranges *taken)
+{
+    enum record_kind kind = header->label.kind;
+    bool in_series = kind == RECORD_LOOP || kind == RECORD_EVENT;
+    struct record record;
+    if (block_read_single(bytes, header, store_extras(intake->store), &record)) {
+        for (size_t word = 0; in_series && word < SLOTSET_WORDS; word++)
+            record.present.words[word] &= intake->numeric.words[word];
+        dataset_add(intake->dataset, lane, kind, &record, header->label.writer);
+        return true;
+    }
+    if (!in_series || !block_body_is_intact(bytes, header))
+        return false;
+    take_rows(intake, file, bytes, header, lane, taken);
+    return true;
+}
+
+/*
+ * Lets the lane refer to a sealed block. The `repeats` of its records that came from a tail earlier leave
+ * memory, or else the block is decoded for the others. False if it is damaged.
+ */
+static bool take_sealed(struct intake *intake, struct timeline_file *file, struct timeline_walk *walk,
+                        struct lane *lane, const struct writer *writer, uint64_t repeats)
+{
+    const struct block_header *header = &walk->header;
+    enum record_kind kind = header->label.kind;
+    struct series *series = kind == RECORD_LOOP ? &lane->loops : &lane->events;
+    bool keep = header->size <= intake->keep_bytes;
+    /* A block must prove intact before it displaces the same records in a tail. */
+    bool check = keep || repeats > 0 || ranges_overlap(&writer->in_tails[kind], range_of(header)) > 0;
+    const uint8_t *bytes = check ? timeline_walk_block(walk) : walk->header_bytes;
+    if (check && (!bytes || !block_body_is_intact(bytes, header)))
+        return false;
+    if (repeats > 0 &&
+        (kind != RECORD_LOOP || !series_release(series, &intake->dataset->workshop, header, repeats)))
+        return repeats == header->count ||
+               take_records(intake, file, bytes, header, lane, &writer->taken[kind]);
+    intake->keep_bytes -= keep ? header->size : 0;
+    series_add_block(series, intake->store, bytes, header, stored_file(intake, file), walk->offset, keep);
+    return true;
+}
+
+/* Keeps a context, or events of an application that is not known yet. False if the block is damaged. */
+static bool set_aside(struct intake *intake, struct timeline_file *file, struct timeline_walk *walk,
+                      struct writer *writer)
+{
+    const uint8_t *bytes = timeline_walk_block(walk);
+    if (!bytes || !block_body_is_intact(bytes, &walk->header))
+        return false;
+    struct stored_record copy = {store_copy_block(bytes, walk->header.size), walk->header.size};
+    if (walk->header.label.kind == RECORD_EVENT) {
+        *ARRAY_PUSH(&intake->deferred) = (struct deferred){copy.bytes, copy.size, file};
+    } else {
+        free(writer->context.bytes);
+        writer->context = copy;
+    }
+    return true;
+}
+
+static bool find_lane(struct intake *intake, const struct block_label *label, struct writer *writer,
+                      struct lane **lane, struct error *error)
+{
+    struct lane_key key = label->lane;
+    if (label->kind == RECORD_EVENT && key.app == 0)
+        key.app = writer_app(writer, &key);
+    if (!dataset_lane(intake->dataset, &key, ORIGIN_TIMELINE, lane, error))
+        return false;
+    if (*lane)
+        writer_add_lane(writer, *lane);
+    return true;
+}
+
+/* A window counts from the start of the whole job, which any node may show. Without one, only the selected
+ * nodes matter. */
+static bool is_excluded(const struct intake *intake, const struct block_label *label)
+{
+    const struct selection *selection = intake->dataset->selection;
+    return label->kind == RECORD_LOOP && !selection_has_window(selection) &&
+           !selection_wants_node(selection, label->lane.node);
+}
+
+bool intake_block(struct intake *intake, struct timeline_file *file, struct timeline_walk *walk,
+                  struct error *error)
+{
+    const struct block_header *header = &walk->header;
+    const struct block_label *label = &header->label;
+    struct lane *lane;
+    if (!is_known_kind(header))
+        return true;
+    if (!dataset_wants_job(intake->dataset, label->lane.job))
+        return label->kind == RECORD_CONTEXT ||
+               dataset_lane(intake->dataset, &label->lane, ORIGIN_TIMELINE, &lane, error);
+    struct writer *writer = writers_find(&intake->writers, label->writer);
+    struct ranges *taken = &writer->taken[label->kind];
+    uint64_t repeats = ranges_overlap(taken, range_of(header));
+    bool sealed = header->count > 1 && !file->tail && label->kind != RECORD_APPLICATION;
+    bool displaces_tail = sealed && ranges_overlap(&writer->in_tails[label->kind], range_of(header)) > 0;
+    if (repeats == header->count && !displaces_tail)
+        return true;
+
+    bool intact = true;
+    bool unplaced =
+        label->kind == RECORD_EVENT && label->lane.app == 0 && writer->lanes.count == 0 && repeats == 0;
+    if (label->kind == RECORD_CONTEXT || unplaced) {
+        intact = set_aside(intake, file, walk, writer);
+    } else if (!find_lane(intake, label, writer, &lane, error)) {
+        return false;
+    } else if (lane && sealed) {
+        intact = take_sealed(intake, file, walk, lane, writer, repeats);
+    } else if (lane && !is_excluded(intake, label)) {
+        const uint8_t *bytes = timeline_walk_block(walk);
+        intact = bytes && take_records(intake, file, bytes, header, lane, taken);
+    }
+    if (intact) {
+        ranges_add(taken, range_of(header));
+        intake->changes++;
+    } else {
+        timeline_walk_reject(walk);
+        intake_damage(intake, file, walk);
+    }
+    return true;
+}
+
+static bool place_deferred(struct intake *intake, struct error *error)
+{
+    for (size_t i = 0; i < intake->deferred.count; i++) {
+        struct deferred *deferred = &intake->deferred.items[i];
+        struct block_header header;
+        struct lane *lane = NULL;
+        if (block_parse_header(deferred->bytes, deferred->size, &header) == BLOCK_OK &&
+            !find_lane(intake, &header.label, writers_find(&intake->writers, header.label.writer), &lane,
+                       error))
+            return false;
+        if (lane)
+            take_records(intake, deferred->file, deferred->bytes, &header, lane, &(struct ranges){0});
+        free(deferred->bytes);
+        deferred->bytes = NULL;
+    }
+    intake->deferred.count = 0;
+    return true;
+}
+
+static void count_losses(struct intake *intake)
+{
+    for (size_t i = 0; i < intake->holes.count; i++) {
+        const struct hole *hole = &intake->holes.items[i];
+        uint64_t lost = hole->writer ? writer_lose(hole->writer, hole->kind, hole->range) : 0;
+        if (lost > 0 || !hole->writer)
+            store_note_damage(intake->store, stored_file(intake, hole->file), hole->offset, hole->size, lost);
+    }
+    intake->holes.count = 0;
+}
+
+bool intake_end_node(struct intake *intake, struct error *error)
+{
+    bool done = place_deferred(intake, error);
+    count_losses(intake);
+    dataset_flush(intake->dataset);
+    return done;
+}
