@@ -1,5 +1,6 @@
 #include "replay/source/rows_file.h"
 
+#include "replay/base/file.h"
 #include "replay/model/selection.h"
 #include "replay/source/csv_number.h"
 
@@ -128,16 +129,30 @@ bool rows_take_value(struct rows_file *file, const char *key, const char *text)
 
 bool rows_end_row(struct rows_file *file)
 {
-    bool is_job = facts_find(&file->row, "job_id") != NULL;
-    /* A shard without jobs has one row that holds only its name. */
-    if (!is_job && !(file->row.count == 1 && facts_find(&file->row, "shard")))
+    if (!facts_find(&file->row, "job_id"))
         return rows_refuse(file, "this row has no job_id");
-    if (is_job) {
-        file->reader->receive(file->reader->context, &file->row);
-        file->reader->rows++;
-    }
+    file->reader->receive(file->reader->context, &file->row);
+    file->reader->rows++;
     facts_destroy(&file->row);
     return true;
+}
+
+static void note_empty_file(struct rows_reader *reader, const char *path)
+{
+    static const char digits[] = "0123456789";
+    static const char joint[] = "-of-";
+    const char *name = file_base_name(path);
+    const char *end = strstr(name, joint);
+    char *shard = NULL;
+    if (end) {
+        const char *start = end;
+        while (start > name && strchr(digits, start[-1]))
+            start--;
+        const char *count = end + strlen(joint);
+        shard = text_format("%.*s/%.*s", (int)(end - start), start, (int)strspn(count, digits), count);
+    }
+    reader->nameless_empty_files += !shard || !note_shard(reader, shard);
+    free(shard);
 }
 
 bool rows_read(struct rows_reader *reader, const char *path, enum rows_format format, struct error *error)
@@ -149,7 +164,10 @@ bool rows_read(struct rows_reader *reader, const char *path, enum rows_format fo
         memory_sort(reader->keys.items, reader->keys.count, sizeof(char *), compare_keys);
     }
     struct rows_file file = {.reader = reader, .path = path, .line = 1, .decimal_mark = '.', .error = error};
+    size_t before = reader->rows;
     bool done = format == ROWS_JSON ? rows_json_read(&file) : rows_csv_read(&file);
+    if (done && reader->rows == before)
+        note_empty_file(reader, path);
     facts_destroy(&file.row);
     return done;
 }
@@ -164,12 +182,14 @@ bool rows_check_shards(const struct rows_reader *reader, struct error *error)
             if (!set->seen[shard] && missing++ < MOST_SHARDS_NAMED)
                 buffer_format(&names, "%s%u/%u", missing > 1 ? ", " : "", shard + 1, set->count);
     }
-    if (missing > 0)
-        error_format(error,
-                     "the summary rows are incomplete: shard%s %s%s %s missing; write each with "
-                     "--format summary --json --shard I/N",
-                     text_plural(missing), names.data, missing > MOST_SHARDS_NAMED ? " and more" : "",
-                     missing == 1 ? "is" : "are");
+    size_t empty = reader->nameless_empty_files;
+    if (missing > empty) {
+        error_format(error, "the summary rows are incomplete: shard%s %s%s %s missing", text_plural(missing),
+                     names.data, missing > MOST_SHARDS_NAMED ? " and more" : "", missing == 1 ? "is" : "are");
+        if (empty > 0)
+            error_append(error, ", except for %zu that held no job", empty);
+        error_append(error, "; write each with --format summary --json --shard I/N");
+    }
     free(names.data);
-    return missing == 0;
+    return missing <= empty;
 }

@@ -25,6 +25,7 @@ struct rows_reader {
 
     size_t files, rows;
     ARRAY(struct shard_set) shard_sets;
+    size_t nameless_empty_files;
 };
 
 void rows_reader_destroy(struct rows_reader *reader);
@@ -32,7 +33,10 @@ void rows_reader_destroy(struct rows_reader *reader);
 MUST_CHECK bool rows_read(struct rows_reader *reader, const char *path, enum rows_format format,
                           struct error *error);
 
-/* False, naming them, if some of the N shards of any N were not read. */
+/*
+ * False, naming them, if some of the N shards of any N were not read. A file without rows is the shard that
+ * an "I-of-N" in its name says, or else stands for any one.
+ */
 MUST_CHECK bool rows_check_shards(const struct rows_reader *reader, struct error *error);
 
 #endif

@@ -48,13 +48,13 @@ static size_t find_column(const struct sheet *sheet, const char *name)
     return index;
 }
 
-/* EAR's own event files have a Job_id too, so it takes a second column to tell. An empty shard has one. */
+/* EAR's own event files have a Job_id and a Step_id too. An empty shard has those two and no other. */
 static bool is_header(const struct sheet *sheet)
 {
     size_t count = field_count(sheet);
-    if (find_column(sheet, "job_id") == count)
-        return csv_fields_used(&sheet->fields) == 1 && field_is(sheet, 0, "shard");
-    return find_column(sheet, "nodes") < count || find_column(sheet, "duration_s") < count;
+    return find_column(sheet, "job_id") < count &&
+           (find_column(sheet, "nodes") < count || find_column(sheet, "duration_s") < count ||
+            (csv_fields_used(&sheet->fields) == 2 && find_column(sheet, "step_id") < count));
 }
 
 static bool seek_header(struct sheet *sheet)

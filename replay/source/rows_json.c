@@ -47,7 +47,7 @@ static bool starts_rows(const char *start)
         return false;
     start += 1 + strspn(start + 1, blanks);
     return (*start == ']' && start[1 + strspn(start + 1, blanks)] == '\0') ||
-           ((*start == ']' || *start == '{') && (strstr(start, "\"job_id\"") || strstr(start, "\"shard\"")));
+           ((*start == ']' || *start == '{') && strstr(start, "\"job_id\""));
 }
 
 bool rows_json_detect(const char *path)

@@ -114,6 +114,15 @@ def test_empty_shards_count_as_present(suffix):
     assert fleet_text(write_shards(source, 4, suffix)) == fleet_text(source)
 
 
+def test_an_empty_file_stands_for_one_shard_unless_its_name_says_which():
+    write_json([row(1, shard="1/3")], "first.json")
+    assert "shards 2/3, 3/3 are missing, except for 1 that" in refusal(
+        "first.json", write_json([], "empty.json")
+    )
+    assert "shard 2/3 is missing" in refusal("first.json", write_json([], "shard-3-of-3.json"))
+    assert len(fleet("first.json", "empty.json", "shard-3-of-3.json")["jobs"]) == 1
+
+
 def test_timelines_csv_and_rows_mix():
     source = synthetic_csv(60)
     replay(source, "--format", "stream", "-o", "mixed/")
