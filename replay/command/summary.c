@@ -134,8 +134,6 @@ static bool list_jobs(struct listing *listing, struct error *error)
     }
     if (listing->count == 0 && listing->shard.count == 0)
         return error_set(error, "no job ran between --start-time and --end-time");
-    if (listing->count == 0 && listing->rows)
-        summary_rows_add(listing->rows, &listing->shard, NULL, NULL);
     return true;
 }
 

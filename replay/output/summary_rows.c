@@ -114,7 +114,7 @@ void summary_rows_add(struct summary_rows *rows, const struct facts *facts, cons
 /* Early rows lack the columns that later ones brought. */
 static bool copy_spool(struct summary_rows *rows)
 {
-    fprintf(rows->stream, "%s\n", rows->count > 0 ? rows->header.data : "job_id");
+    fprintf(rows->stream, "%s\n", rows->count > 0 ? rows->header.data : "job_id,step_id");
     bool done = fflush(rows->spool) == 0 && !ferror(rows->spool) && fseek(rows->spool, 0, SEEK_SET) == 0;
     for (size_t row = 0; done && row < rows->count; row++) {
         ssize_t length = getline(&rows->line.data, &rows->line.capacity, rows->spool);

@@ -193,8 +193,11 @@ def test_shards_name_themselves_and_together_give_all_rows(tmp_path):
     rows = []
     for index in range(1, 7):
         shard = summarise(jobs, "--shard", f"{index}/6")
-        assert {row.pop("shard") for row in shard} == {f"{index}/6"}
-        rows += filter(None, shard)
+        assert {row.pop("shard") for row in shard} <= {f"{index}/6"}
+        rows += shard
+        replay(jobs, "--shard", f"{index}/6", "-o", tmp_path / "shard.csv")
+        header, *lines = (tmp_path / "shard.csv").read_text().splitlines()
+        assert (header.split(",")[:2], len(lines)) == (["job_id", "step_id"], len(shard))
     assert sorted(rows, key=lambda row: row["job_id"]) == summarise(jobs)
 
 
