@@ -37,7 +37,7 @@ double energy_add(struct energy *energy, const struct span *span, const struct c
     energy->bridged_s += span->bridged_s;
     energy->shared_s += span->shared ? span->seconds : 0;
     energy->peak_w = MAX_OF(energy->peak_w, power_w);
-    energy->bases |= span->basis;
+    energy->bases |= span->basis & BASIS_WHOLE_NODE ? BASIS_WHOLE_NODE : span->basis;
     energy->gflop += span->seconds * (known(span_value(span, columns, SLOT_GFLOPS)) +
                                       columns_gpu_sum(columns, span->values, SLOT_GPU_GFLOPS));
     if (span->basis & BASIS_LOOPS) {

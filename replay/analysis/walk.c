@@ -31,15 +31,25 @@ struct walk {
     bool decoded_by_daemon;
 };
 
+/* Up to 5.1 no column says that EARL was off: the daemon gives a clock, but no policy and no counters. */
+static bool lacks_earl(const struct lane *lane, const struct record *record)
+{
+    if (record_has(record, SLOT_EARL_ENABLED))
+        return record_number(record, SLOT_EARL_ENABLED) == 0;
+    return !*lane->policy && record_number(record, SLOT_AVG_CPUFREQ) > 0 &&
+           record_number(record, SLOT_CPI) == 0 && !(record_number(record, SLOT_CYCLES) > 0) &&
+           !(record_number(record, SLOT_GFLOPS) > 0);
+}
+
 /* Without EARL, releases from 5.2 hold the node daemon's values in columns of their own. */
-static bool adopt_daemon_values(struct record *record)
+static bool adopt_daemon_values(const struct lane *lane, struct record *record)
 {
     static const uint16_t pairs[][2] = {
         {SLOT_DC_POWER, SLOT_DAEMON_DC_POWER},     {SLOT_PCK_POWER, SLOT_DAEMON_PCK_POWER},
         {SLOT_DRAM_POWER, SLOT_DAEMON_DRAM_POWER}, {SLOT_AVG_CPUFREQ, SLOT_DAEMON_AVG_CPUFREQ},
         {SLOT_DEF_FREQ, SLOT_DAEMON_DEF_FREQ},     {SLOT_ITERATION_TIME, SLOT_DAEMON_TIME}};
     if (record_number(record, SLOT_DC_POWER) > 0 || !(record_number(record, SLOT_DAEMON_DC_POWER) > 0))
-        return record_number(record, SLOT_EARL_ENABLED) == 0;
+        return lacks_earl(lane, record);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (record_number(record, pairs[i][1]) > 0)
             record_set_number(record, pairs[i][0], record_number(record, pairs[i][1]));
@@ -51,7 +61,7 @@ bool walk_is_by_daemon(const struct lane *lane)
     struct record record;
     if (lane->loops.count > 0)
         return lane_is_whole_node(lane);
-    return !lane_application(lane, 0, &record) || adopt_daemon_values(&record);
+    return !lane_application(lane, 0, &record) || adopt_daemon_values(lane, &record);
 }
 
 static const struct record *application(struct walk *walk, const struct lane *lane, size_t index)
@@ -60,7 +70,7 @@ static const struct record *application(struct walk *walk, const struct lane *la
         return NULL;
     if (walk->decoded_lane != lane || walk->decoded_index != index) {
         lane_application(lane, index, &walk->decoded);
-        walk->decoded_by_daemon = adopt_daemon_values(&walk->decoded);
+        walk->decoded_by_daemon = adopt_daemon_values(lane, &walk->decoded);
         walk->decoded_lane = lane;
         walk->decoded_index = index;
     }
