@@ -89,8 +89,10 @@ static void watch_node(const struct pass *pass, const struct span *span, double 
            digest->gpus ? gpu_util + known(VALUE(SLOT_GFLOPS)) / 100 : VALUE(SLOT_GFLOPS));
     if (cpi > limits->memory_cpi && gbs > limits->memory_gbs && !in_io)
         extend(&digest->memory_bound, span, package_w > 0 ? package_w : power_w, gbs);
+    /* EAR writes zeros where it cannot read the memory controllers. */
     if (cpi > 0 && cpi < limits->spin_cpi && gbs < limits->spin_gbs &&
-        VALUE(SLOT_GFLOPS) < limits->spin_gflops && !in_io && !(gpu_util > limits->idle_util))
+        slotset_has(&pass->columns->nonzero, SLOT_GBS) && VALUE(SLOT_GFLOPS) < limits->spin_gflops &&
+        !in_io && !(gpu_util > limits->idle_util))
         extend(&digest->spinning, span, power_w, cpi);
     if (!slotset_has(&pass->columns->nonzero, SLOT_DC_POWER))
         return;

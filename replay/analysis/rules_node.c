@@ -20,14 +20,23 @@ static double share(const struct spell *spell, const struct digest *node)
     return spell->seconds / (node->all.seconds + node->energy.gap_s);
 }
 
+/* Also outside a window, which may show only a phase without GPU work. */
+static bool never_used(const struct digest *node, int gpu)
+{
+    for (size_t i = 0; i < node->lane_count; i++)
+        if (slotset_has(&node->lanes[i]->loops.nonzero, SLOT_GPU_UTIL + (unsigned)gpu))
+            return false;
+    return node->gpu[gpu].all.seconds > 0 && node->gpu[gpu].all.evidence == 0;
+}
+
 /* The time in which a GPU counts as idle, or NULL. All GPUs pause in a CPU phase, which is normal. */
-static const struct spell *idle_time(const struct gpu_digest *gpu, const struct inquiry *inquiry)
+static const struct spell *idle_time(const struct digest *node, int number, const struct inquiry *inquiry)
 {
     const struct thresholds *limits = inquiry->limits;
+    const struct gpu_digest *gpu = &node->gpu[number];
     const struct spell *stretch = &gpu->longest_idle;
     bool judged = gpu->all.seconds >= limits->shortest_s;
-    if (judged ? mean_evidence(&gpu->all) <= limits->idle_util
-               : stretch->seconds > 0 && stretch->seconds >= gpu->all.seconds)
+    if (mean_evidence(&gpu->all) <= limits->idle_util && (judged || never_used(node, number)))
         return &gpu->all;
     double part = stretch->seconds / gpu->all.seconds;
     bool counts = stretch->seconds >= limits->idle_stretch_s && part >= limits->idle_share &&
@@ -40,14 +49,16 @@ void rule_idle_gpu(struct inquiry *inquiry, struct verdict *verdict)
     EACH_NODE(node)
     {
         for (int number = 0; number < WIDTH_GPU; number++) {
-            const struct gpu_digest *gpu = &node->gpu[number];
-            const struct spell *idle = idle_time(gpu, inquiry);
-            if (idle)
-                verdict_add(verdict, node, number, idle, idle->energy_j, "%s for %s%s%s",
-                            gpu->all.evidence == 0 ? "was never used and sat idle" : "sat idle",
-                            quantity_duration(llround(idle->seconds * 1000)).text,
-                            idle->energy_j > 0 ? " at " : "",
-                            idle->energy_j > 0 ? quantity_si(idle->energy_j / idle->seconds, "W").text : "");
+            const struct spell *idle = idle_time(node, number, inquiry);
+            if (!idle)
+                continue;
+            const char *state = never_used(node, number) ? "was never used" : "sat idle";
+            if (idle->energy_j > 0)
+                verdict_add(verdict, node, number, idle, idle->energy_j, "%s, and drew %s for %s", state,
+                            quantity_si(idle->energy_j / idle->seconds, "W").text,
+                            rough_duration(idle->seconds).text);
+            else
+                verdict_add(verdict, node, number, idle, NAN, "%s", state);
         }
     }
 }
@@ -59,7 +70,7 @@ void rule_weak_gpu(struct inquiry *inquiry, struct verdict *verdict)
         for (int number = 0; number < WIDTH_GPU; number++) {
             const struct gpu_digest *gpu = &node->gpu[number];
             double util = mean_evidence(&gpu->all);
-            if (util < inquiry->limits->weak_util && !idle_time(gpu, inquiry))
+            if (util < inquiry->limits->weak_util && !idle_time(node, number, inquiry))
                 verdict_add(verdict, node, number, &gpu->all, gpu->all.energy_j * (1 - util / 100),
                             "had work for only %.0f%% of the time", util);
         }
@@ -110,7 +121,8 @@ void rule_io_stall(struct inquiry *inquiry, struct verdict *verdict)
         /* A mean over a whole run cannot tell stalls from steady I/O beside computation. */
         if (!(node->bases & BASIS_LOOPS) || !(share(&node->io, node) >= inquiry->limits->io_share))
             continue;
-        double usual_work = node->not_io.seconds > 0 ? mean_evidence(&node->not_io) : 1;
+        /* Where no arithmetic was ever counted, it was not measured or the work is of another kind. */
+        double usual_work = node->not_io.seconds > 0 ? mean_evidence(&node->not_io) : node->io.evidence > 0;
         if (mean_evidence(&node->io) < inquiry->limits->io_work * usual_work)
             verdict_add(verdict, node, -1, &node->io, node->io.energy_j,
                         "did I/O with next to no computation for %.0f%% of the time",
@@ -129,7 +141,7 @@ void rule_unfinished(struct inquiry *inquiry, struct verdict *verdict)
             double early_s = (double)(inquiry->step->group.to_ms - lane->to_ms) / 1000;
             struct spell last = {MAX_OF(lane->from_ms, lane->to_ms - 1000), lane->to_ms, early_s, 0, 0};
             verdict_add(verdict, node, -1, &last, NAN,
-                        "reported no end: it was killed or is still running, and was last heard");
+                        "stopped reporting without an end record: it was killed, or is still running");
             break;
         }
     }
@@ -144,9 +156,10 @@ void rule_sensor(struct inquiry *inquiry, struct verdict *verdict)
         struct spell when = {seen->from_ms, seen->to_ms, (double)seen->count, 0, 0};
         if (seen->count > 0)
             verdict_add(verdict, node, -1, &when, NAN,
-                        "gave %llu impossible value%s, left out here (%s of %s)",
-                        (unsigned long long)seen->count, text_plural(seen->count), metric->name,
-                        quantity_si(seen->value, metric->unit).text);
+                        "reported %llu impossible value%s %s for %s. No figure includes %s",
+                        (unsigned long long)seen->count, seen->count > 1 ? "s, such as" : ":",
+                        quantity_si(seen->value, metric->unit).text, metric->name,
+                        seen->count > 1 ? "them" : "it");
         else if (share(&node->unpowered, node) >= 0.05)
             verdict_add(verdict, node, -1, &node->unpowered, NAN,
                         "read 0 W of DC power for %.0f%% of the time, which is missing from the energy",

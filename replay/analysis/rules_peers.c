@@ -1,6 +1,7 @@
 /* The rules that compare a node with the others at the same time, so that a program's phases cancel out. */
 #include "replay/analysis/verdict.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* A node with less of the usual activity is idle, and may lower its clock by choice. */
@@ -9,6 +10,10 @@ static const double BUSY_SHARE = 0.5;
 static const double SAME_SETTING = 0.9999;
 /* A clock this close to the set one follows it. */
 static const double AS_SET = 0.95;
+/* Percentage points of time in MPI by which the others must exceed a node to be waiting for it. */
+static const double WAITING_POINTS = 5;
+/* A node with this many times the usual I/O does it for the others. */
+static const double WRITER_FACTOR = 3;
 
 /* An application record averages a whole run, so it cannot be compared with the loops of other nodes. */
 static const float *means_at(const struct inquiry *inquiry, size_t node, size_t bin)
@@ -57,6 +62,29 @@ static float *usual_values(const struct inquiry *inquiry, enum trend trend)
         usual[bin] = count > 1 ? select_nth(values, count, count / 2) : NAN;
     }
     return usual;
+}
+
+/* The median node, bin by bin. */
+struct peers {
+    float *khz, *set_khz, *activity, *mpi, *io;
+};
+
+/* By how many percentage points the others spent more time in MPI, unless the node wrote for them. */
+static double waiting_points(const struct inquiry *inquiry, const float *means, const struct peers *peers,
+                             size_t bin)
+{
+    bool writes =
+        means[TREND_IO] >= inquiry->limits->io_mbs && means[TREND_IO] > WRITER_FACTOR * peers->io[bin];
+    return writes ? 0 : peers->mpi[bin] - means[TREND_MPI];
+}
+
+static void peers_destroy(struct peers *peers)
+{
+    free(peers->khz);
+    free(peers->set_khz);
+    free(peers->activity);
+    free(peers->mpi);
+    free(peers->io);
 }
 
 static void add_bin(struct spell *spell, const struct inquiry *inquiry, size_t node, size_t bin,
@@ -112,21 +140,28 @@ static double expected_khz(const float *means, struct clock reference)
 }
 
 /* `best` is the node's own fastest bin so far. Returns the clock that a throttled node lost, else NaN. */
-static double lost_clock_khz(const struct inquiry *inquiry, const float *means, struct clock peers,
-                             struct clock best)
+static double lost_clock_khz(const struct inquiry *inquiry, const float *means, const struct peers *peers,
+                             size_t bin, struct clock best)
 {
     const struct thresholds *limits = inquiry->limits;
     const struct group *group = &inquiry->step->group;
     bool hot = means[TREND_TEMPERATURE] >= limits->hot_cpu_celsius;
-    /* A policy may slow single cores, which the set frequency does not show; it does not heat them. */
+    bool awaited = waiting_points(inquiry, means, peers, bin) >= WAITING_POINTS;
+    /*
+     * A policy may slow single cores, which the set frequency does not show. It picks those that have time to
+     * spare, and does not heat them.
+     */
     bool policy_acts = *group->policy && strcasecmp(group->policy, "monitoring") != 0;
-    if (!hot && policy_acts && (!isnan(means[TREND_TEMPERATURE]) || isnan(means[TREND_SET_FREQUENCY])))
+    if (!hot && policy_acts &&
+        (isnan(means[TREND_SET_FREQUENCY]) || (!awaited && !isnan(means[TREND_TEMPERATURE]))))
         return NAN;
     double khz = means[TREND_FREQUENCY];
-    double expected = expected_khz(means, peers);
+    double expected =
+        expected_khz(means, (struct clock){peers->khz[bin], peers->set_khz[bin], peers->activity[bin]});
     if (hot) {
         expected = fmax(fmax(expected, expected_khz(means, best)), means[TREND_SET_FREQUENCY]);
-    } else if (means[TREND_IO] >= limits->io_mbs || khz >= SAME_SETTING * means[TREND_SET_FREQUENCY]) {
+    } else if ((means[TREND_IO] >= limits->io_mbs && !awaited) ||
+               khz >= SAME_SETTING * means[TREND_SET_FREQUENCY]) {
         return NAN; /* turbo differs with the load, and nobody promised it */
     } else if (group->node_count == 1 && !isnan(means[TREND_SET_FREQUENCY]) && best.activity > 0) {
         expected = isnan(expected_khz(means, best)) ? NAN : fmin(best.khz, means[TREND_SET_FREQUENCY]);
@@ -135,7 +170,7 @@ static double lost_clock_khz(const struct inquiry *inquiry, const float *means, 
 }
 
 /* Flags the bins of stretches in which the node was throttled for long enough. */
-static struct spell find_throttling(const struct inquiry *inquiry, size_t node, float *const usual[3],
+static struct spell find_throttling(const struct inquiry *inquiry, size_t node, const struct peers *peers,
                                     bool *slow)
 {
     struct spell total = {0};
@@ -145,10 +180,7 @@ static struct spell find_throttling(const struct inquiry *inquiry, size_t node, 
     double hot_s = 0;
     for (size_t bin = 0; bin <= inquiry->binning.count; bin++) {
         const float *means = bin < inquiry->binning.count ? means_at(inquiry, node, bin) : NULL;
-        double lost = means
-                          ? lost_clock_khz(inquiry, means,
-                                           (struct clock){usual[0][bin], usual[1][bin], usual[2][bin]}, best)
-                          : NAN;
+        double lost = means ? lost_clock_khz(inquiry, means, peers, bin, best) : NAN;
         if (means && lost > 0) {
             double part = lost / (lost + means[TREND_FREQUENCY]);
             add_bin(&stretch, inquiry, node, bin, means[TREND_POWER] * part, part);
@@ -188,20 +220,19 @@ static void report_throttling(struct inquiry *inquiry, struct verdict *verdict, 
     if (spell->seconds > 0) {
         double celsius = round(mean_where(node, slow, inquiry->binning.count, TREND_TEMPERATURE));
         verdict_add(verdict, node, -1, spell, spell->energy_j,
-                    "ran at %s, %.0f%% below its expected clock and not by EAR's choice, %s%s%sfor %s",
+                    "ran at %s%s%s for %s, %.0f%% below its expected clock. EAR did not choose this",
                     quantity_si(mean_where(node, slow, inquiry->binning.count, TREND_FREQUENCY), "kHz").text,
-                    100 * spell->evidence / spell->seconds, celsius > 0 ? "at " : "",
-                    celsius > 0 ? quantity_si(celsius, "°C").text : "", celsius > 0 ? " " : "",
-                    quantity_duration(llround(spell->seconds * 1000)).text);
+                    celsius > 0 ? " and " : "", celsius > 0 ? quantity_si(celsius, "°C").text : "",
+                    rough_duration(spell->seconds).text, 100 * spell->evidence / spell->seconds);
         inquiry->throttled[index] = true;
     }
     for (int number = 0; number < WIDTH_GPU; number++) {
         const struct spell *gpu = &node->gpu[number].throttled;
         if (!(gpu->seconds > 0 && gpu->seconds >= inquiry->limits->throttle_hot_s))
             continue;
-        verdict_add(
-            verdict, node, number, gpu, gpu->energy_j, "ran hot and %.0f%% below its best clock for %s",
-            100 * (1 - gpu->evidence / gpu->seconds), quantity_duration(llround(gpu->seconds * 1000)).text);
+        verdict_add(verdict, node, number, gpu, gpu->energy_j,
+                    "ran hot and %.0f%% below its best clock for %s",
+                    100 * (1 - gpu->evidence / gpu->seconds), rough_duration(gpu->seconds).text);
         inquiry->throttled[index] = true;
     }
 }
@@ -210,66 +241,75 @@ void rule_throttle(struct inquiry *inquiry, struct verdict *verdict)
 {
     size_t nodes = inquiry->step->group.node_count;
     size_t bins = inquiry->binning.count;
-    float *usual[] = {usual_values(inquiry, TREND_FREQUENCY), usual_values(inquiry, TREND_SET_FREQUENCY),
-                      usual_values(inquiry, TREND_ACTIVITY)};
+    struct peers peers = {usual_values(inquiry, TREND_FREQUENCY), usual_values(inquiry, TREND_SET_FREQUENCY),
+                          usual_values(inquiry, TREND_ACTIVITY), usual_values(inquiry, TREND_MPI),
+                          usual_values(inquiry, TREND_IO)};
     bool *slow = memory_zeroed(nodes, bins);
     struct spell *spells = memory_zeroed(nodes, sizeof *spells);
     /* The daemon's data do not show whether a node was busy. */
     for (size_t node = 0; node < nodes; node++)
         if (inquiry->nodes[node].bases & BASIS_LOOPS)
-            spells[node] = find_throttling(inquiry, node, usual, slow + node * bins);
+            spells[node] = find_throttling(inquiry, node, &peers, slow + node * bins);
     price_waiting(inquiry, slow, spells);
     for (size_t node = 0; node < nodes; node++)
         report_throttling(inquiry, verdict, node, &spells[node], slow + node * bins);
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        free(usual[i]);
+    peers_destroy(&peers);
     free(slow);
     free(spells);
 }
 
-/* The slow node is the one that does not wait. One that writes for all the others is not slow. */
-static struct spell find_straggling(const struct inquiry *inquiry, size_t node, const float *usual_mpi,
-                                    const float *usual_io, bool *slow)
+/* The slow node is the one that does not wait. */
+static struct spell find_straggling(const struct inquiry *inquiry, size_t node, const struct peers *peers,
+                                    bool *slow)
 {
     const struct thresholds *limits = inquiry->limits;
     struct spell spell = {0};
     double compared_s = 0;
     for (size_t bin = 0; bin < inquiry->binning.count; bin++) {
         const float *means = means_at(inquiry, node, bin);
-        if (!means || isnan(usual_mpi[bin]))
+        if (!means || isnan(peers->mpi[bin]))
             continue;
         compared_s += inquiry->nodes[node].bins[bin].seconds;
-        bool writes = means[TREND_IO] >= limits->io_mbs && means[TREND_IO] > 3 * usual_io[bin];
-        slow[bin] = !writes && usual_mpi[bin] - means[TREND_MPI] >= limits->straggler_points;
+        slow[bin] = waiting_points(inquiry, means, peers, bin) >= limits->straggler_points;
         if (slow[bin])
-            add_bin(&spell, inquiry, node, bin, 0, usual_mpi[bin]);
+            add_bin(&spell, inquiry, node, bin, 0, peers->mpi[bin]);
     }
     bool lasts =
         spell.seconds >= limits->straggler_share * compared_s && spell.seconds >= limits->shortest_s / 2;
     return lasts ? spell : (struct spell){0};
 }
 
+/* Where most nodes take turns at being waited for, the program has phases and no node is to blame. */
+static void excuse_turns(const struct inquiry *inquiry, struct spell *spells)
+{
+    size_t nodes = inquiry->step->group.node_count;
+    size_t blamed = 0;
+    for (size_t node = 0; node < nodes; node++)
+        blamed += spells[node].seconds > 0;
+    if (2 * blamed > nodes)
+        memset(spells, 0, nodes * sizeof *spells);
+}
+
 void rule_straggler(struct inquiry *inquiry, struct verdict *verdict)
 {
     size_t nodes = inquiry->step->group.node_count;
     size_t bins = inquiry->binning.count;
-    float *usual_mpi = usual_values(inquiry, TREND_MPI);
-    float *usual_io = usual_values(inquiry, TREND_IO);
+    struct peers peers = {.mpi = usual_values(inquiry, TREND_MPI), .io = usual_values(inquiry, TREND_IO)};
     bool *slow = memory_zeroed(nodes, bins);
     struct spell *spells = memory_zeroed(nodes, sizeof *spells);
     /* A node that is never in MPI runs something else, or was not measured. */
     for (size_t node = 0; node < nodes; node++)
         if (!inquiry->throttled[node] && inquiry->nodes[node].mpi.evidence > 0)
-            spells[node] = find_straggling(inquiry, node, usual_mpi, usual_io, slow + node * bins);
+            spells[node] = find_straggling(inquiry, node, &peers, slow + node * bins);
+    excuse_turns(inquiry, spells);
     price_waiting(inquiry, slow, spells);
     for (size_t node = 0; node < nodes; node++)
         if (spells[node].seconds > 0)
             verdict_add(verdict, &inquiry->nodes[node], -1, &spells[node], spells[node].energy_j,
-                        "held the others up: they spent %.0f%% of their time in MPI against its %.0f%%",
+                        "held the others up: they spent %.0f%% of their time in MPI, and it only %.0f%%",
                         spells[node].evidence / spells[node].seconds,
                         mean_where(&inquiry->nodes[node], slow + node * bins, bins, TREND_MPI));
-    free(usual_mpi);
-    free(usual_io);
+    peers_destroy(&peers);
     free(slow);
     free(spells);
 }
@@ -308,7 +348,7 @@ void rule_gap(struct inquiry *inquiry, struct verdict *verdict)
             const struct spell *silence = &node->silences.items[i];
             if (others_reported(inquiry, index, silence))
                 verdict_add(verdict, node, -1, silence, NAN, "was silent for %s while other nodes reported",
-                            quantity_duration(silence->to_ms - silence->from_ms).text);
+                            rough_duration(silence->seconds).text);
         }
     }
 }

@@ -16,13 +16,11 @@ static const struct rule {
     const char *method, *advice;
 } rules[] = {
     {"throttle", "Throttling", rule_throttle, 2, false,
-     "energy while slowed times the share of the clock that was lost, plus the other nodes' extra time in "
-     "MPI "
-     "times their power",
-     "Report the node to the site, which should check its cooling and power cap. Until then, use --exclude."},
+     "its energy times the share of the clock lost, plus the others' extra energy in MPI",
+     "Ask the site to check its cooling and power cap; until then, use sbatch --exclude."},
     {"straggler", "Straggler", rule_straggler, 1, false,
-     "the other nodes' time in MPI beyond the slow node's, times their power",
-     "Check how work is divided. If the same node is slow in other runs, exclude it and tell the site."},
+     "the other nodes' extra time in MPI, times their power",
+     "Check how the work is divided. If this node is slow in other runs too, tell the site."},
     {"idle-gpu", "Idle GPU", rule_idle_gpu, 3, true, "the GPUs' own power over the time they were idle",
      "Ask for fewer GPUs, or check that each process is bound to a GPU of its own."},
     {"weak-gpu", "Weak GPU use", rule_weak_gpu, 4, false,
@@ -34,8 +32,9 @@ static const struct rule {
     {"busy-wait", "Busy waiting", rule_busy_wait, 6, false, "node power over the time spent spinning",
      "Unless this is integer work, look for spinning threads: try OMP_WAIT_POLICY=passive or fewer cores."},
     {"memory-bound", "Memory-bound", rule_memory_bound, 7, false,
-     "package energy (else node energy) in those phases times memory-bound.assumed_saving, an assumption",
-     "A lower CPU clock costs such code little time: try --ear-policy=min_energy and check with --compare."},
+     "an assumed share of the CPUs' energy in those phases (memory-bound.assumed_saving)",
+     "A lower CPU clock costs such code little time. Unless EAR already lowers it, try "
+     "--ear-policy=min_energy."},
     {"io-stall", "I/O stalls", rule_io_stall, 8, false, "node power over the time in I/O",
      "Read and write less often or in larger pieces, or overlap I/O with computation; --darshan shows more."},
     {"gap", "Gap", rule_gap, 9, true,
@@ -107,19 +106,29 @@ static void put_where(struct buffer *text, const struct finding_place *places, s
     free(names);
 }
 
+struct phrase rough_duration(double seconds)
+{
+    return quantity_duration(seconds < 600 ? llround(seconds * 1000) : llround(seconds / 60) * 60000);
+}
+
 static void put_when(struct buffer *text, const struct finding_place *place, const struct step *step)
 {
-    int64_t zero_ms = step->job->zero_ms;
-    int64_t length_ms = place->to_ms - place->from_ms;
-    struct phrase from = place->from_ms - zero_ms < 1000 ? (struct phrase){"the start"}
-                                                         : quantity_duration(place->from_ms - zero_ms);
-    if (length_ms <= 1000)
-        buffer_format(text, " %s into the job.", quantity_duration(place->to_ms - zero_ms).text);
-    else if ((double)length_ms >= 0.97 * (double)(step->group.to_ms - step->group.from_ms))
-        buffer_put(text, ", from start to end.");
+    const struct group *group = &step->group;
+    int64_t slack_ms = (group->to_ms - group->from_ms) / 50;
+    bool from_start = place->from_ms <= group->from_ms + slack_ms;
+    bool to_end = place->to_ms >= group->to_ms - slack_ms;
+    struct phrase from = rough_duration((double)(place->from_ms - step->job->zero_ms) / 1000);
+    struct phrase to = rough_duration((double)(place->to_ms - step->job->zero_ms) / 1000);
+    if (place->to_ms - place->from_ms <= 1000 || strcmp(from.text, to.text) == 0)
+        buffer_format(text, "%s into the job", to.text);
+    else if (from_start && to_end)
+        buffer_put(text, "throughout");
+    else if (from_start)
+        buffer_format(text, "until %s into the job", to.text);
+    else if (to_end)
+        buffer_format(text, "from %s into the job onwards", from.text);
     else
-        buffer_format(text, ", between %s and %s into the job.", from.text,
-                      quantity_duration(place->to_ms - zero_ms).text);
+        buffer_format(text, "%s to %s into the job", from.text, to.text);
 }
 
 static char *describe(const struct verdict *verdict, const struct inquiry *inquiry)
@@ -130,18 +139,19 @@ static char *describe(const struct verdict *verdict, const struct inquiry *inqui
     if (finding->places.count > 1) {
         buffer_format(&text, "%zu cases: ", finding->places.count);
         put_where(&text, finding->places.items, finding->places.count);
-        buffer_put(&text, ". The largest: ");
+        buffer_put(&text, ". The worst: ");
     }
     put_where(&text, worst, 1);
-    buffer_format(&text, " %s", verdict->evidence);
+    buffer_format(&text, " %s. When: ", verdict->evidence);
     put_when(&text, worst, inquiry->step);
     if (finding->energy_j > 0)
-        buffer_format(&text, " At stake%s: %s", finding->places.count > 1 ? " in all" : "",
+        buffer_format(&text, ". At stake%s: %s", finding->places.count > 1 ? " in all" : "",
                       quantity_si(finding->energy_j, "J").text);
-    if (finding->energy_j > 0 && inquiry->energy_j > 0)
-        buffer_format(&text, ", %.3g%% of the step's energy",
-                      fmax(0.1, round(1000 * finding->energy_j / inquiry->energy_j) / 10));
-    buffer_put(&text, finding->energy_j > 0 ? "." : "");
+    double percent = 100 * finding->energy_j / inquiry->energy_j;
+    if (percent > 0)
+        buffer_format(&text, ", %s%.3g%% of the step's energy", percent < 0.05 ? "under " : "",
+                      fmax(0.1, round(10 * percent) / 10));
+    buffer_put(&text, ".");
     return buffer_take(&text);
 }
 

@@ -3,6 +3,7 @@
 #define EARVIZ_VERDICT_H
 
 #include "replay/analysis/digest.h"
+#include "replay/base/quantity.h"
 
 struct inquiry {
     const struct step *step;
@@ -28,6 +29,9 @@ struct verdict {
 PRINTF_LIKE(6, 7)
 void verdict_add(struct verdict *verdict, const struct digest *node, int gpu, const struct spell *when,
                  double energy_j, const char *evidence, ...);
+
+/* A duration for a finding's text: in whole minutes from ten on. */
+struct phrase rough_duration(double seconds);
 
 /* Rules that look at one node at a time. */
 void rule_idle_gpu(struct inquiry *inquiry, struct verdict *verdict);

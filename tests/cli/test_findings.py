@@ -40,6 +40,18 @@ CASES = {
     "straggler": (where("ac", **WAITING), [("straggler", "b", 2 * 0.25 * 400 * 2000)]),
     "one node writes for all": (where("b", IO_MBS=500.0, otherwise=WAITING), []),
     "brief imbalance": (where("ac", 0, 200, **WAITING), []),
+    "nodes take turns": (lambda node, second: {} if node == "abc"[(second - 1) // 700] else WAITING, []),
+    "throttled beside steady I/O": (
+        where("b", **SLOW, IO_MBS=50.0, otherwise={**WAITING, "IO_MBS": 50.0}),
+        [("throttle", "b", 3 * 0.25 * 400 * 2000)],
+    ),
+    "a low clock in a long checkpoint": (
+        lambda node, second: {"IO_MBS": 500.0, **where("b", **SLOW)(node, second)} if second > 1600 else {},
+        [],
+    ),
+    "a slower kind of node": (where("b", **SLOW, DEF_FREQ_KHZ=1_500_000), []),
+    "no counters but CPI": (where("abc", CPI=0.3, MEM_GBS=0.0, GFLOPS=0.0), []),
+    "integer work on a stream": (where("abc", IO_MBS=50.0, GFLOPS=0.0), []),
     "throttle": (where("b", 1000, **SLOW), [("throttle", "b", 0.25 * 400 * 1000)]),
     "all hot": (where("abc", 1800, **SLOW, TEMP0=95), [("throttle", "abc", 3 * 0.25 * 400 * 200)]),
     "throttled, so no straggler": (
@@ -88,6 +100,32 @@ def test_rule(tmp_path, case):
 
 def test_a_cool_slow_node_under_an_optimising_policy_is_not_throttled(tmp_path):
     assert findings(steady_job(tmp_path, where("b", 1000, **SLOW), policy="min_energy")) == []
+
+
+def test_a_cool_slow_node_that_the_others_wait_for_is_throttled_under_any_policy(tmp_path):
+    job = steady_job(tmp_path, where("b", **SLOW, otherwise=WAITING), policy="min_energy")
+    assert findings(job) == [("throttle", "b", pytest.approx(3 * 0.25 * 400 * 2000))]
+
+
+def test_a_window_on_a_cpu_phase_does_not_make_a_gpu_unused(tmp_path):
+    job = steady_job(tmp_path, where("abc", 0, 600, **gpus(0, 0), otherwise=BUSY))
+    assert findings(job, "--to", 100) == []
+    (idle,) = summarise(job, "--to", 500)[0]["findings"]
+    assert "GPU 0 on a sat idle, and drew 100 W for 8 min 20 s." in idle["text"]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "when"),
+    [
+        (0, 2000, "throughout"),
+        (0, 1200, "until 20 min into the job"),
+        (600, 2000, "from 10 min into the job onwards"),
+        (300, 900, "5 min to 15 min into the job"),
+    ],
+)
+def test_a_finding_says_when(tmp_path, first, last, when):
+    (found,) = summarise(steady_job(tmp_path, where("b", first, last, **SLOW)))[0]["findings"]
+    assert f". When: {when}. " in found["text"]
 
 
 def test_a_single_node_is_compared_with_its_past(tmp_path):
