@@ -306,6 +306,7 @@ void summary_destroy(struct summary *summary)
     for (size_t i = 0; summary->steps && i < summary->job->step_count; i++) {
         facts_destroy(&summary->steps[i].facts);
         free(summary->steps[i].trends);
+        free(summary->steps[i].logs.items);
     }
     free(summary->steps);
     facts_destroy(&summary->facts);

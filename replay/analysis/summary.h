@@ -25,6 +25,7 @@ struct step_summary {
     struct facts facts;           /* the keys of docs/summary.md, which --json prints */
     float (*trends)[TREND_COUNT]; /* means over the nodes, in equal parts of the step; NaN where unknown */
     size_t trend_length;
+    ARRAY(const struct facts *) logs; /* of Darshan, which the caller adds and keeps */
 };
 
 struct summary {

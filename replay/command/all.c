@@ -11,8 +11,8 @@ static bool write_rows(struct session *session, const struct summary *summary, c
 {
     FILE *stream = staging_open(session->staging, path, error);
     struct summary_rows *rows = stream ? summary_rows_open(stream, false, error) : NULL;
-    for (size_t i = 0; rows && i < summary->job->step_count; i++)
-        summary_rows_add(rows, &summary->steps[i].facts, &summary->findings, summary->steps[i].step);
+    if (rows)
+        summary_rows_add_job(rows, summary);
     bool done = rows && summary_rows_finish(rows, error) && staging_close(session->staging, stream, error);
     summary_rows_destroy(rows);
     return done;
@@ -64,11 +64,10 @@ static bool present(struct surroundings *around, const struct job *job, struct e
     struct summary summary;
     struct summary other;
     bool compares = session->options->has_compare;
-    if (compares && !surroundings_compared(around, &other, error))
+    if (compares && !surroundings_compared(around, job, &other, error))
         return false;
     session_summarise(session, job, &summary);
     surroundings_add(around, &summary, true);
-    surroundings_join_logs(around, &summary);
     summary_text_job(&prose, &summary);
     if (compares) {
         fputc('\n', stdout);

@@ -28,12 +28,12 @@ static bool names_picture(const char *output)
     return false;
 }
 
-static void add_row(struct listing *listing, struct facts *facts, const struct findings *findings,
-                    const struct step *step)
+/* A row without records. */
+static void add_row(struct listing *listing, struct facts *facts)
 {
     facts_merge(facts, &listing->shard);
     if (listing->rows) {
-        summary_rows_add(listing->rows, facts, findings, step);
+        summary_rows_add(listing->rows, facts, NULL, NULL);
     } else {
         fputs(listing->count > 0 ? "\n" : "", listing->prose.stream);
         summary_text_facts(&listing->prose, facts);
@@ -41,32 +41,13 @@ static void add_row(struct listing *listing, struct facts *facts, const struct f
     listing->count++;
 }
 
-/* A row for each of the step's Darshan logs, or one if it has none. */
-static void add_step(struct listing *listing, const struct summary *summary, struct step_summary *step)
-{
-    size_t before = listing->count;
-    for (size_t i = 0; i < listing->around.logs.count; i++) {
-        if (listing->around.logs.items[i].step != step->step)
-            continue;
-        struct facts row = {0};
-        facts_merge(&row, &step->facts);
-        facts_merge(&row, &listing->around.logs.items[i].log.facts);
-        add_row(listing, &row, &summary->findings, step->step);
-        facts_destroy(&row);
-    }
-    if (listing->count == before)
-        add_row(listing, &step->facts, &summary->findings, step->step);
-}
-
 static void add_job(struct listing *listing, struct summary *summary, bool alone)
 {
-    if (listing->rows) {
-        for (size_t i = 0; i < summary->job->step_count; i++)
-            add_step(listing, summary, &summary->steps[i]);
-        return;
-    }
-    surroundings_join_logs(&listing->around, summary);
-    if (alone)
+    for (size_t i = 0; i < summary->job->step_count; i++)
+        facts_merge(&summary->steps[i].facts, &listing->shard);
+    if (listing->rows)
+        summary_rows_add_job(listing->rows, summary);
+    else if (alone)
         summary_text_job(&listing->prose, summary);
     else
         summary_text_list(&listing->prose, summary, listing->count == 0);
@@ -129,7 +110,7 @@ static bool list_jobs(struct listing *listing, struct error *error)
             continue;
         struct facts row = {0};
         surroundings_state_log(&listing->around, &listing->around.logs.items[i].log, &row);
-        add_row(listing, &row, NULL, NULL);
+        add_row(listing, &row);
         facts_destroy(&row);
     }
     if (listing->count == 0 && listing->shard.count == 0)
@@ -142,7 +123,7 @@ static bool list_window(struct listing *listing, struct error *error)
     struct facts row = {0};
     bool done = surroundings_state_window(&listing->around, &row, error);
     if (done)
-        add_row(listing, &row, NULL, NULL);
+        add_row(listing, &row);
     facts_destroy(&row);
     return done;
 }
@@ -153,7 +134,7 @@ static bool list_comparison(struct listing *listing, struct error *error)
     const struct job *job = session_load_job(session, error);
     struct summary first;
     struct summary second;
-    if (!job || !surroundings_compared(&listing->around, &second, error))
+    if (!job || !surroundings_compared(&listing->around, job, &second, error))
         return false;
     session_summarise(session, job, &first);
     surroundings_add(&listing->around, &first, true);

@@ -31,17 +31,20 @@ void surroundings_close(struct surroundings *around)
         database_close(around->database);
 }
 
+static int64_t shared_ms(const struct step *step, const struct darshan *log)
+{
+    return MIN_OF(step->group.to_ms, log->end_ms) - MAX_OF(step->group.from_ms, log->start_ms);
+}
+
 /* The step that ran for most of the log's time; a batch script spans it too, but did not do the I/O. */
 static const struct step *step_of_log(const struct job *job, const struct darshan *log)
 {
     const struct step *best = job->steps;
     int64_t best_ms = INT64_MIN;
     for (const struct step *step = job->steps; step < job->steps + job->step_count; step++) {
-        int64_t shared_ms =
-            MIN_OF(step->group.to_ms, log->end_ms) - MAX_OF(step->group.from_ms, log->start_ms);
-        if (shared_ms > best_ms && (step->id < STEP_INTERACTIVE || best_ms < 0)) {
+        if (shared_ms(step, log) > best_ms && (step->id < STEP_INTERACTIVE || best_ms < 0)) {
             best = step;
-            best_ms = shared_ms;
+            best_ms = shared_ms(step, log);
         }
     }
     return best;
@@ -53,7 +56,7 @@ static void match_log(struct surroundings *around, struct joined_log *joined, co
     for (const struct job *job = view->jobs; job < view->jobs + view->job_count && !joined->step; job++)
         if (job->id == joined->log.job)
             joined->step = step_of_log(job, &joined->log);
-    if (joined->step || !chosen || view->job_count != 1)
+    if (joined->step || !chosen || view->job_count != 1 || around->session->options->has_compare)
         return;
     joined->step = step_of_log(view->jobs, &joined->log);
     reporter_say(around->session->reporter, REPORT_WARNING,
@@ -107,6 +110,9 @@ static void add_system(struct surroundings *around, const struct system_window *
 static void add_to_step(struct surroundings *around, struct step_summary *step, bool with_system)
 {
     const struct group *group = &step->step->group;
+    for (size_t i = 0; i < around->logs.count; i++)
+        if (around->logs.items[i].step == step->step)
+            *ARRAY_PUSH(&step->logs) = &around->logs.items[i].log.facts;
     const char **nodes = memory_zeroed(group->node_count, sizeof(char *));
     for (size_t i = 0, count = 0; i < group->lane_count; i++)
         if (i == 0 || group->lanes[i]->node_index != group->lanes[i - 1]->node_index)
@@ -136,18 +142,6 @@ void surroundings_add(struct surroundings *around, struct summary *summary, bool
 {
     for (size_t i = 0; i < summary->job->step_count; i++)
         add_to_step(around, &summary->steps[i], with_system);
-}
-
-void surroundings_join_logs(const struct surroundings *around, struct summary *summary)
-{
-    for (struct step_summary *step = summary->steps; step < summary->steps + summary->job->step_count;
-         step++) {
-        size_t at = 0;
-        while (at < around->logs.count && around->logs.items[at].step != step->step)
-            at++;
-        if (at < around->logs.count)
-            facts_merge(&step->facts, &around->logs.items[at].log.facts);
-    }
 }
 
 static void state_span(const struct system_window *window, struct facts *facts)
@@ -186,7 +180,22 @@ bool surroundings_state_window(struct surroundings *around, struct facts *facts,
     return database_system(around->database, &window, facts, error);
 }
 
-bool surroundings_compared(struct surroundings *around, struct summary *other, struct error *error)
+/* The runs may be two steps of one job. */
+static void match_either(struct surroundings *around, struct joined_log *joined, const struct job *first,
+                         const struct job *second)
+{
+    const struct darshan *log = &joined->log;
+    const struct step *other = second->id == log->job ? step_of_log(second, log) : NULL;
+    joined->step = first->id == log->job ? step_of_log(first, log) : other;
+    if (other && shared_ms(other, log) > shared_ms(joined->step, log))
+        joined->step = other;
+    if (!joined->step)
+        reporter_say(around->session->reporter, REPORT_WARNING,
+                     "the Darshan log of job %" PRIu64 " belongs to neither run, and is left out", log->job);
+}
+
+bool surroundings_compared(struct surroundings *around, const struct job *first, struct summary *other,
+                           struct error *error)
 {
     struct session *session = around->session;
     free(around->selection.jobs.items);
@@ -196,6 +205,8 @@ bool surroundings_compared(struct surroundings *around, struct summary *other, s
     const struct view *view = session_load(session, &around->selection, error);
     if (!view || view->job_count == 0)
         return view ? error_usage(error, "--compare does not go with --shard") : false;
+    for (size_t i = 0; i < around->logs.count; i++)
+        match_either(around, &around->logs.items[i], first, view->jobs);
     session_summarise(session, view->jobs, other);
     surroundings_add(around, other, true);
     return true;

@@ -27,11 +27,8 @@ void surroundings_close(struct surroundings *around);
 /* Loads the jobs and gives each log to a step. The view is empty where the logs stand alone. */
 MUST_CHECK const struct view *surroundings_load(struct surroundings *around, struct error *error);
 
-/* Adds the topology, the cross-check of energies and, if `with_system`, the database's keys to each step. */
+/* Gives each step its logs, the topology, the cross-check of energies and, if `with_system`, the system. */
 void surroundings_add(struct surroundings *around, struct summary *summary, bool with_system);
-
-/* Adds to each step the first of its logs. */
-void surroundings_join_logs(const struct surroundings *around, struct summary *summary);
 
 /* The row of a log without records. */
 void surroundings_state_log(struct surroundings *around, const struct darshan *log, struct facts *facts);
@@ -40,8 +37,9 @@ void surroundings_state_log(struct surroundings *around, const struct darshan *l
 MUST_CHECK bool surroundings_state_window(struct surroundings *around, struct facts *facts,
                                           struct error *error);
 
-/* Loads and summarises the run of --compare. Destroy the summary if this succeeds. */
-MUST_CHECK bool surroundings_compared(struct surroundings *around, struct summary *other,
-                                      struct error *error);
+/* Loads and summarises the run of --compare, and divides the logs between the two. Destroy the summary if
+ * this succeeds. */
+MUST_CHECK bool surroundings_compared(struct surroundings *around, const struct job *first,
+                                      struct summary *other, struct error *error);
 
 #endif

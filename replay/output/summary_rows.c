@@ -111,6 +111,22 @@ void summary_rows_add(struct summary_rows *rows, const struct facts *facts, cons
     rows->count++;
 }
 
+void summary_rows_add_job(struct summary_rows *rows, const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->job->step_count; i++) {
+        const struct step_summary *step = &summary->steps[i];
+        if (step->logs.count == 0)
+            summary_rows_add(rows, &step->facts, &summary->findings, step->step);
+        for (size_t log = 0; log < step->logs.count; log++) {
+            struct facts row = {0};
+            facts_merge(&row, &step->facts);
+            facts_merge(&row, step->logs.items[log]);
+            summary_rows_add(rows, &row, &summary->findings, step->step);
+            facts_destroy(&row);
+        }
+    }
+}
+
 /* Early rows lack the columns that later ones brought. */
 static bool copy_spool(struct summary_rows *rows)
 {

@@ -2,8 +2,7 @@
 #ifndef EARVIZ_SUMMARY_ROWS_H
 #define EARVIZ_SUMMARY_ROWS_H
 
-#include "replay/analysis/finding.h"
-#include "replay/model/facts.h"
+#include "replay/analysis/summary.h"
 
 #include <stdio.h>
 
@@ -15,6 +14,9 @@ MUST_CHECK struct summary_rows *summary_rows_open(FILE *stream, bool as_csv, str
 /* A row with the findings of `step`; with none if that is NULL. */
 void summary_rows_add(struct summary_rows *rows, const struct facts *facts, const struct findings *findings,
                       const struct step *step);
+
+/* A row for each step, or for each of its Darshan logs if it has any. */
+void summary_rows_add_job(struct summary_rows *rows, const struct summary *summary);
 
 /* Ends the output. The stream stays open. */
 MUST_CHECK bool summary_rows_finish(struct summary_rows *rows, struct error *error);

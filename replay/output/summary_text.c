@@ -8,6 +8,9 @@
 
 enum { MOST_FINDINGS_SHOWN = 12, SPARK_COLUMNS = 80, SPARK_NOTE_COLUMNS = 18 };
 
+/* Coverages this far apart skew a comparison of energies. */
+static const double UNEQUAL_COVERAGE = 0.02;
+
 /* Units of our own: "s" is a duration, "frac" a share, "text" a text, and "n" a plain count. */
 static struct phrase show(double value, const char *unit)
 {
@@ -21,28 +24,33 @@ static struct phrase show(double value, const char *unit)
         snprintf(phrase.text, sizeof phrase.text, "%.4g%%", percent);
     } else if (strcmp(unit, "n") == 0) {
         snprintf(phrase.text, sizeof phrase.text, "%.0f", value);
+    } else if (strcmp(unit, "J s") == 0) {
+        snprintf(phrase.text, sizeof phrase.text, "%.32s s", quantity_si(value, "J").text);
     } else {
         phrase = quantity_si(value, unit);
     }
     return phrase;
 }
 
-/* The screen's lines. An item shows if its key is there; "{}" stands for the value. */
+/*
+ * The screen's lines. An item shows if its key is there. "{}" stands for the value and "{s}" for a plural's
+ * ending. A pattern that starts with a blank goes on from the item before it, and shows only with that.
+ */
 static const struct item {
     const char *label; /* starts a line */
     const char *key, *unit, *pattern;
     bool unless_zero;
 } items[] = {
     {"Nodes", "nodes", "n", "{}", false},
-    {NULL, "node_list", "text", "{}", false},
-    {NULL, "gpus", "n", "GPUs: {}", true},
+    {NULL, "node_list", "text", " ({})", false},
+    {NULL, "gpus", "n", "{} GPU{s}", true},
     {NULL, "topology_switches", "n", "switches: {}", false},
-    {NULL, "topology_diameter_hops", "n", "diameter {} hops", false},
+    {NULL, "topology_diameter_hops", "n", "diameter {} hop{s}", false},
     {"Energy", "energy_j", "J", "{}", false},
-    {NULL, "energy_j", "Wh", "or {}", false},
-    {NULL, "energy_coverage", "frac", "coverage {}", false},
-    {NULL, "gap_s", "s", "gaps {}", true},
-    {NULL, "interpolated_s", "s", "interpolated {}", true},
+    {NULL, "energy_j", "Wh", " ({})", false},
+    {NULL, "energy_coverage", "frac", "coverage {}", true},
+    {NULL, "gap_s", "node s", "gaps {}", true},
+    {NULL, "interpolated_s", "node s", "interpolated {}", true},
     {"", "energy_node_j", "J", "node {}", false},
     {NULL, "energy_package_j", "J", "package {}", false},
     {NULL, "energy_dram_j", "J", "DRAM {}", false},
@@ -50,42 +58,41 @@ static const struct item {
     {"", "energy_method", "text", "{}", false},
     {"Power", "power_mean_w", "W", "mean {}", false},
     {NULL, "power_peak_w", "W", "peak {}", false},
-    {NULL, "node_power_mean_w", "W", "per node: mean {}", false},
+    {"Per node", "node_power_mean_w", "W", "mean {}", false},
     {NULL, "node_power_peak_w", "W", "peak {}", false},
     {"Efficiency", "gflops_per_watt", "", "{} GFLOPS per watt", false},
     {NULL, "cpi_mean", "", "CPI {}", true},
     {"Policy", "policy", "text", "{}", false},
     {NULL, "est_energy_saving_pct", "%", "EAR estimates {} energy saved", false},
     {NULL, "est_power_saving_pct", "%", "{} power saved", false},
-    {NULL, "est_time_penalty_pct", "%", "{} more time", false},
+    {NULL, "est_time_penalty_pct", "%", "{} time penalty", false},
     {"Phases", "phase_compute_frac", "frac", "compute {}", true},
     {NULL, "phase_cpu_gpu_frac", "frac", "CPU and GPU {}", true},
     {NULL, "phase_mpi_frac", "frac", "MPI {}", true},
     {NULL, "phase_io_frac", "frac", "I/O {}", true},
     {NULL, "phase_busy_waiting_frac", "frac", "busy waiting {}", true},
-    {"System", "system_nodes", "n", "nodes reporting: {}", false},
+    {"System", "system_nodes", "n", "{} node{s} reporting", false},
     {NULL, "system_energy_node_j", "J", "{}", false},
-    {NULL, "system_dc_power_mean", "W", "per node: mean {}", false},
-    {NULL, "system_dc_power_max", "W", "peak {}", false},
-    {NULL, "system_temperature_mean", "°C", "mean {}", false},
-    {NULL, "system_temperature_max", "°C", "hottest {}", false},
+    {NULL, "system_dc_power_mean", "W", "{} per node", false},
+    {NULL, "system_dc_power_max", "W", " (peak {})", false},
+    {NULL, "system_temperature_mean", "°C", "{}", false},
+    {NULL, "system_temperature_max", "°C", " (hottest {})", false},
     {NULL, "system_cluster_power_w", "W", "whole cluster {}", false},
-    {"Health", "system_health_events", "n", "daemon errors: {}", false},
-    {NULL, "system_health_nodes", "text", "on {}", false},
-    {NULL, "system_powercap_events", "n", "power-cap events: {}", false},
+    {"Health", "system_health_events", "n", "{} daemon error{s}", false},
+    {NULL, "system_health_nodes", "text", " on {}", false},
+    {NULL, "system_powercap_events", "n", "{} power-cap event{s}", false},
     {NULL, "system_powercap_min_w", "W", "lowest cap {}", false},
-    {"Concurrent", "system_concurrent_jobs", "n", "jobs: {}", false},
-    {NULL, "system_concurrent_nodes", "n", "nodes: {}", true},
-    {NULL, "system_concurrent_node_hours", "", "node-hours: {}", true},
-    {NULL, "system_sharing_jobs", "n", "jobs on the same nodes: {}", true},
-    {"Darshan", "darshan_total_gibs_posix", "GiB", "POSIX {}", false},
-    {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", "at {}", false},
-    {NULL, "darshan_io_time", "s", "I/O time {}", false},
-    {NULL, "darshan_biggest_read_api_bytes", "B", "read {}", false},
-    {NULL, "darshan_biggest_read_fs", "text", "from {}", false},
-    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", false},
-    {NULL, "darshan_biggest_write_fs", "text", "to {}", false},
-    {NULL, "darshan_app", "text", "program {}", false},
+    {"Concurrent", "system_concurrent_jobs", "n", "{} job{s}", false},
+    {NULL, "system_concurrent_nodes", "n", " on {} node{s}", true},
+    {NULL, "system_concurrent_node_hours", "", "{} node-hours", true},
+    {NULL, "system_sharing_jobs", "n", "{} job{s} on the same nodes", true},
+    {"Darshan", "darshan_app", "text", "{}", false},
+    {"", "darshan_biggest_read_api_bytes", "B", "read {}", true},
+    {NULL, "darshan_biggest_read_fs", "text", " from {}", false},
+    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", true},
+    {NULL, "darshan_biggest_write_fs", "text", " to {}", false},
+    {NULL, "darshan_io_time", "s", "{} in POSIX I/O", false},
+    {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", " at {}", false},
 };
 
 static void end_line(const struct prose *prose, const char *label, struct buffer *line)
@@ -110,13 +117,30 @@ static void put_cross_check(const struct prose *prose, const struct facts *facts
     free(line.data);
 }
 
-static void put_facts(const struct prose *prose, const struct facts *facts)
+static void put_item(struct buffer *line, const struct item *item, const struct fact *fact,
+                     const struct facts *facts)
 {
-    double start_s = facts_number(facts, "start_time");
-    prose_say(prose, "Duration", TONE_PLAIN, "%s%s%s", show(facts_number(facts, "duration_s"), "s").text,
-              start_s > 0 ? ", from " : "", start_s > 0 ? quantity_date(llround(start_s * 1000)).text : "");
+    struct phrase number = show(fact->number, item->unit);
+    if (strcmp(item->unit, "Wh") == 0)
+        number = show(fact->number / 3600, "Wh");
+    if (strcmp(item->unit, "node s") == 0)
+        number = show(fact->number / 3600 / facts_number(facts, "node_hours"), "frac");
+    const char *mark = strstr(item->pattern, "{}");
+    const char *plural = strstr(mark, "{s}");
+    buffer_format(line, "%s%.*s%.200s%s", line->size > 0 && *item->pattern != ' ' ? ", " : "",
+                  (int)(mark - item->pattern), item->pattern, fact->text ? fact->text : number.text,
+                  fact->text && strlen(fact->text) > 200 ? "..." : "");
+    mark += strlen("{}");
+    if (plural)
+        buffer_format(line, "%.*s%s", (int)(plural - mark), mark, fact->number == 1 ? "" : "s");
+    buffer_put(line, plural ? plural + strlen("{s}") : mark);
+}
+
+static void put_items(const struct prose *prose, const struct facts *facts)
+{
     struct buffer line = {0};
     const char *label = "";
+    bool shown = false;
     for (const struct item *item = items; item < items + COUNT_OF(items); item++) {
         if (item->label) {
             /* A line whose label was not shown passes it on to the line that continues it. */
@@ -127,16 +151,37 @@ static void put_facts(const struct prose *prose, const struct facts *facts)
                 put_cross_check(prose, facts);
         }
         const struct fact *fact = facts_find(facts, item->key);
-        if (!fact || (!fact->text && isnan(fact->number)) || (item->unless_zero && fact->number == 0))
-            continue;
-        const char *mark = strstr(item->pattern, "{}");
-        double value = strcmp(item->unit, "Wh") == 0 ? fact->number / 3600 : fact->number;
-        buffer_format(&line, "%s%.*s%.200s%s%s", line.size ? ", " : "", (int)(mark - item->pattern),
-                      item->pattern, fact->text ? fact->text : show(value, item->unit).text,
-                      fact->text && strlen(fact->text) > 200 ? "..." : "", mark + 2);
+        shown = (shown || *item->pattern != ' ') && fact && (fact->text || !isnan(fact->number)) &&
+                !(item->unless_zero && fact->number == 0);
+        if (shown)
+            put_item(&line, item, fact, facts);
     }
     end_line(prose, label, &line);
     free(line.data);
+}
+
+static void put_facts(const struct prose *prose, const struct facts *facts)
+{
+    double start_s = facts_number(facts, "start_time");
+    prose_say(prose, "Duration", TONE_PLAIN, "%s%s%s", show(facts_number(facts, "duration_s"), "s").text,
+              start_s > 0 ? ", from " : "", start_s > 0 ? quantity_date(llround(start_s * 1000)).text : "");
+    put_items(prose, facts);
+}
+
+/* The Darshan logs of all steps but `shown`. */
+static void put_logs(const struct prose *prose, const struct summary *summary,
+                     const struct step_summary *shown)
+{
+    for (const struct step_summary *step = summary->steps; step < summary->steps + summary->job->step_count;
+         step++) {
+        if (step->logs.count == 0 || step == shown)
+            continue;
+        prose_say(prose, NULL, TONE_STRONG, "I/O of job %" PRIu64 ", step %s", summary->job->id,
+                  step_name(step->step->id).text);
+        for (size_t i = 0; i < step->logs.count; i++)
+            put_items(prose, step->logs.items[i]);
+        fputc('\n', prose->stream);
+    }
 }
 
 static void put_trend(const struct prose *prose, const struct step_summary *step, enum trend trend,
@@ -183,6 +228,8 @@ static void put_step(const struct prose *prose, const struct step_summary *step)
               step_name(step->step->id).text, *group->name ? ": " : "", group->name,
               *group->user ? ", by " : "", group->user);
     put_facts(prose, &step->facts);
+    for (size_t i = 0; i < step->logs.count; i++)
+        put_items(prose, step->logs.items[i]);
     for (size_t i = 0; i < COUNT_OF(trends) && step->trend_length > 2; i++)
         put_trend(prose, step, trends[i].trend, trends[i].label, trends[i].unit);
     if (facts_number(&step->facts, "too_short_to_judge") > 0)
@@ -196,7 +243,7 @@ static void put_findings(const struct prose *prose, const struct summary *summar
 {
     const struct findings *findings = &summary->findings;
     prose_say(prose, NULL, findings->count ? TONE_STRONG : TONE_GOOD, "%s",
-              findings->count ? "Findings, dearest first" : "No findings.");
+              findings->count ? "Findings, costliest first" : "No findings.");
     for (size_t i = 0; i < MIN_OF(findings->count, (size_t)MOST_FINDINGS_SHOWN); i++) {
         const struct finding *finding = &findings->items[i];
         bool several = summary->job->step_count > 1;
@@ -231,7 +278,8 @@ void summary_text_list(const struct prose *prose, const struct summary *summary,
         for (size_t i = 0; i < summary->findings.count; i++)
             if (summary->findings.items[i].step == step->step->id)
                 fprintf(prose->stream, " %s", summary->findings.items[i].code);
-        fputc('\n', prose->stream);
+        fputs(facts_number(&step->facts, "too_short_to_judge") > 0 ? " (too short to judge)\n" : "\n",
+              prose->stream);
         free(id);
         free(name);
     }
@@ -257,10 +305,11 @@ void summary_text_job(const struct prose *prose, const struct summary *summary)
                       "Steps overlap on a node, so their energies do not add up; this total counts each "
                       "joule once.");
         summary_text_list(prose, summary, true);
-        prose_say(prose, NULL, TONE_FAINT, "The dearest step follows; -s STEP shows another.");
+        prose_say(prose, NULL, TONE_FAINT, "The step with the most energy follows; -s STEP shows another.");
         fputc('\n', prose->stream);
     }
     put_step(prose, dearest);
+    put_logs(prose, summary, dearest);
     put_findings(prose, summary);
 }
 
@@ -296,8 +345,8 @@ static void put_caveats(const struct prose *prose, const struct summary *run)
                   run->findings.items[i].code, run->findings.items[i].text);
 }
 
-void summary_text_comparison(const struct prose *prose, const struct summary *first,
-                             const struct summary *second)
+static void put_differences(const struct prose *prose, const struct summary *first,
+                            const struct summary *second)
 {
     put_pair(prose, TONE_STRONG, "Job", run_name(first->job).text, run_name(second->job).text);
     prose_say(prose, NULL, TONE_STRONG, "Difference");
@@ -327,6 +376,19 @@ void summary_text_comparison(const struct prose *prose, const struct summary *fi
                       "%+.1f%% (%c%s)", 100 * change, change > 0 ? '+' : '-',
                       show(fabs(after - before), figure->unit).text);
     }
+}
+
+void summary_text_comparison(const struct prose *prose, const struct summary *first,
+                             const struct summary *second)
+{
+    put_differences(prose, first, second);
+    fputc('\n', prose->stream);
+    put_logs(prose, first, NULL);
+    put_logs(prose, second, NULL);
+    if (fabs(facts_number(&first->facts, "energy_coverage") -
+             facts_number(&second->facts, "energy_coverage")) > UNEQUAL_COVERAGE)
+        prose_say(prose, "Note", TONE_BAD,
+                  "The coverages differ: the run with less lacks more of its energy.");
     const char *methods[] = {facts_text(&first->facts, "energy_method"),
                              facts_text(&second->facts, "energy_method")};
     if (strcmp(methods[0], methods[1]) != 0)

@@ -82,6 +82,31 @@ def test_the_log_joins_its_job():
     assert (found["energy_j"], found["darshan_io_time"]) == (10000, 2.5)
 
 
+def write_logs(*jobs):
+    for index, job in enumerate(jobs):
+        text = LOG.replace("jobid: 7", f"jobid: {job}").replace("solver", f"solver{index}")
+        Path(f"{index}.txt").write_text(text)
+    return [f"--darshan={index}.txt" for index in range(len(jobs))]
+
+
+def test_every_log_of_a_step_is_on_the_screen_and_in_the_folder():
+    job = write_job("in", [], [application(0, 100, DC_NODE_POWER_W=100.0)])
+    text = replay(job, *write_logs(7, 7)).stdout
+    assert (text.count("solver0"), text.count("solver1"), text.count("read 100 B from /,")) == (1, 1, 2)
+    rows = json.loads(Path("earviz-7/summary.json").read_text())
+    assert [found["darshan_app"] for found in rows] == ["/apps/solver0", "/apps/solver1"]
+
+
+def test_a_comparison_gives_each_run_its_logs():
+    jobs = write_job("in", [], [application(0, 100, job=job, DC_NODE_POWER_W=100.0) for job in (7, 8)])
+    arguments = (jobs, "-j", 7, "--compare", 8, *write_logs(8, 7, 9))
+    result = replay(*arguments, "--json")
+    apps = [(found["job_id"], found["darshan_app"]) for found in json.loads(result.stdout)]
+    assert apps == [(7, "/apps/solver1"), (8, "/apps/solver0")]
+    assert "job 9 belongs to neither run" in result.stderr
+    assert "I/O of job 8, step 0\nDarshan     /apps/solver0" in replay(*arguments, "-o", "folder").stdout
+
+
 def test_a_binary_log_goes_through_the_parser_on_the_path():
     log = Path("-a $(log).darshan")
     log.write_bytes(b"3.41\0\0\0\0" + struct.pack("<q", 6567223))

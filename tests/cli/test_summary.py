@@ -114,6 +114,28 @@ def test_overlapping_steps_say_so_and_the_job_counts_each_joule_once(tmp_path):
     assert "Steps overlap" in text
 
 
+def test_a_step_without_earl_is_known_in_releases_that_have_no_column_for_it(tmp_path):
+    loops, applications = steady_rows(nodes="a", seconds=1000)
+    daemon = {"POLICY": " ", "DC_NODE_POWER_W": 300.0, "AVG_CPUFREQ_KHZ": 2_000_000, "CPI": 0.0}
+    job = write_job(tmp_path, loops, [*applications, application(0, 1500, "a", step=BATCH, app=0, **daemon)])
+    step, batch = (row["energy_method"] for row in summarise(job))
+    assert step.startswith("measured: DC node power, from loop records")
+    assert batch.startswith("measured: DC node power, from the daemon's whole-node data")
+    assert "550 kJ" in replay(job, "--format", "summary").stdout.splitlines()[0]
+
+
+def test_the_screen_gives_missing_time_as_a_share_and_marks_short_jobs(tmp_path):
+    holed = steady_rows(lambda _, second: None if 500 < second <= 900 else {})
+    jobs = write_jobs(tmp_path, holed, steady_rows(seconds=60, job=8))
+    text = replay(jobs, "-j", 7, "--format", "summary").stdout
+    assert "1.92 MJ (533 Wh), coverage 80%, gaps 20%\n" in text
+    _, long, short = replay(jobs, "--format", "summary").stdout.splitlines()
+    assert ("too short" in long, "too short" in short) == (False, True)
+    compared = replay(jobs, "-j", 7, "--compare", 8, "--format", "summary", cwd=tmp_path).stdout
+    assert "The coverages differ" in compared
+    assert re.search("Energy x time +3.84 GJ s +4.32 MJ s", compared)
+
+
 def test_steps_made_of_the_daemons_samples_add_up(tmp_path):
     loops = [loop(at, step=at // 10 % 2, DC_NODE_POWER_W=100.0, WHOLE_NODE=1) for at in range(10, 100, 10)]
     assert [row["steps_overlap"] for row in summarise(write_job(tmp_path, loops))] == [False, False]
@@ -225,7 +247,7 @@ def test_the_screen_shows_the_system_and_three_energies():
     database.add_periodic(0, 100, "n1", watts=300, temp=61)
     text = replay("-j", 7, "--db", database.conninfo, "--format", "summary").stdout
     assert re.search("loops 20.0 kJ.*application records 20.0 kJ.*periodic_metrics 30.0 kJ.*disagree", text)
-    assert re.search("System.*mean 300 W.*hottest 61 °C", text)
+    assert re.search("System.*300 W per node.*hottest 61 °C", text)
 
 
 def test_a_window_picks_jobs_and_each_darshan_log_gives_a_row(tmp_path):
