@@ -16,7 +16,7 @@ struct turn {
 
 static bool comes_before(const struct turn *a, const struct turn *b)
 {
-    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->task < b->task;
+    return (a->due_ms < b->due_ms) | ((a->due_ms == b->due_ms) & (a->task < b->task));
 }
 
 static void sift_down(struct turn *heap, size_t count, size_t at)
@@ -31,9 +31,21 @@ static void sift_down(struct turn *heap, size_t count, size_t at)
     heap[at] = moved;
 }
 
+/* The earlier child of the root nearly always comes next, and one of its own children soon after. */
+static void look_ahead(const struct turn *heap, size_t count)
+{
+    if (count < 7)
+        return;
+    size_t next = 1 + comes_before(&heap[2], &heap[1]);
+    paraver_track_expect_soon(heap[2 * next + 1].track);
+    paraver_track_expect_soon(heap[2 * next + 2].track);
+    paraver_track_expect_next(heap[next].track);
+}
+
 /* Writes the earliest task's next step, and returns how many tasks are left. */
 static size_t take_turn(struct paraver_writer *writer, struct turn *heap, size_t count)
 {
+    look_ahead(heap, count);
     if (!heap->track) {
         heap->track = paraver_track_open(writer, heap->task);
     } else if (!paraver_track_step(heap->track)) {
@@ -73,6 +85,7 @@ static void write_records(struct paraver_writer *writer, const struct paraver_ob
     reporter_progress(request->reporter, task, total, total);
     for (size_t i = 0; i < count; i++)
         paraver_track_close(heap[i].track);
+    paraver_forget_layouts(writer);
     free(heap);
     free(marks.items);
 }

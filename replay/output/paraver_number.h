@@ -37,7 +37,7 @@ static inline char *paraver_put_short(char *at, uint32_t number)
 }
 
 /* These write a number in decimal and return its end. */
-static inline char *paraver_put_natural(char *at, uint64_t number)
+__attribute__((always_inline)) static inline char *paraver_put_natural(char *at, uint64_t number)
 {
     const uint64_t eight_digits = 100000000;
     if (number < eight_digits)

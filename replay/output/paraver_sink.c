@@ -3,6 +3,7 @@
 #include "replay/base/memory.h"
 
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8 };
@@ -14,7 +15,7 @@ struct paraver_gzip {
 
 void paraver_sink_open(struct paraver_sink *sink, FILE *stream, bool compressed)
 {
-    char *start = memory_resize(NULL, PARAVER_SINK_BYTES, 1);
+    char *start = memory_resize(NULL, PARAVER_SINK_BYTES, 2);
     *sink = (struct paraver_sink){.start = start, .at = start, .stream = stream};
     if (!compressed)
         return;
@@ -24,15 +25,20 @@ void paraver_sink_open(struct paraver_sink *sink, FILE *stream, bool compressed)
         memory_exhausted();
 }
 
+/* The stream's buffer would cut each write in two. It gets only what a write left, and notes any failure. */
 static void write_bytes(struct paraver_sink *sink, const void *bytes, size_t size)
 {
-    sink->failed = sink->failed || fwrite(bytes, 1, size, sink->stream) != size;
+    if (sink->failed)
+        return;
+    ssize_t written = write(fileno(sink->stream), bytes, size);
+    size_t done = written > 0 ? (size_t)written : 0;
+    if (done < size)
+        sink->failed = fwrite((const char *)bytes + done, 1, size - done, sink->stream) != size - done ||
+                       fflush(sink->stream) != 0;
 }
 
-static void drain(struct paraver_sink *sink, int zlib_flush)
+static void drain(struct paraver_sink *sink, size_t size, int zlib_flush)
 {
-    size_t size = (size_t)(sink->at - sink->start);
-    sink->at = sink->start;
     struct paraver_gzip *gzip = sink->gzip;
     if (!gzip) {
         write_bytes(sink, sink->start, size);
@@ -50,18 +56,21 @@ static void drain(struct paraver_sink *sink, int zlib_flush)
 
 void paraver_sink_flush(struct paraver_sink *sink)
 {
-    drain(sink, Z_NO_FLUSH);
+    size_t rest = (size_t)(sink->at - sink->start) - PARAVER_SINK_BYTES;
+    drain(sink, PARAVER_SINK_BYTES, Z_NO_FLUSH);
+    memmove(sink->start, sink->start + PARAVER_SINK_BYTES, rest);
+    sink->at = sink->start + rest;
 }
 
 void paraver_sink_put(struct paraver_sink *sink, const char *text)
 {
     for (size_t size; (size = strnlen(text, PARAVER_SINK_BYTES)) > 0; text += size)
-        sink->at = mempcpy(paraver_sink_reserve(sink, size), text, size);
+        sink->at = mempcpy(paraver_sink_reserve(sink), text, size);
 }
 
 void paraver_sink_close(struct paraver_sink *sink)
 {
-    drain(sink, Z_FINISH);
+    drain(sink, (size_t)(sink->at - sink->start), Z_FINISH);
     if (sink->gzip)
         deflateEnd(&sink->gzip->zlib);
     free(sink->gzip);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Writes of one size, a power of two, let the kernel cache the file in pieces of that size. */
 enum { PARAVER_SINK_BYTES = 256 << 10 };
 
 /* Writers put text at `at`, after paraver_sink_reserve, and move it on. */
@@ -20,12 +21,13 @@ void paraver_sink_open(struct paraver_sink *sink, FILE *stream, bool compressed)
 /* Writes what is left. The stream stays open. */
 void paraver_sink_close(struct paraver_sink *sink);
 
+/* Writes the first PARAVER_SINK_BYTES, which must be there, and keeps the rest. */
 void paraver_sink_flush(struct paraver_sink *sink);
 
-/* Returns `at`, with room behind it for `size` bytes, at most PARAVER_SINK_BYTES. */
-static inline char *paraver_sink_reserve(struct paraver_sink *sink, size_t size)
+/* Returns `at`, with room behind it for PARAVER_SINK_BYTES. */
+static inline char *paraver_sink_reserve(struct paraver_sink *sink)
 {
-    if ((size_t)(sink->at - sink->start) + size > PARAVER_SINK_BYTES)
+    if (sink->at - sink->start >= PARAVER_SINK_BYTES)
         paraver_sink_flush(sink);
     return sink->at;
 }

@@ -11,54 +11,67 @@ enum {
     EVENT_BYTES = HEAD_BYTES + PARAVER_PREFIX_BYTES + 2 * PARAVER_NUMBER_BYTES, /* with a line to itself */
     STATE_RUNNING = 1,
 };
+/* Only prefetching rests on these, so they need not be exact. */
+enum { CACHE_LINE_BYTES = 64, CURSOR_BYTES = 448, USUAL_THREADS = 4 };
 _Static_assert(2 * SLOT_COUNT * EVENT_BYTES <= PARAVER_SINK_BYTES, "the widest sample must fit the sink");
 
 /* How a thread's event records start: "2:cpu:application:task:thread:". */
 struct head {
-    char text[HEAD_BYTES];
-    size_t size;
+    char text[HEAD_BYTES - 1];
+    uint8_t size;
 };
 
 struct column {
-    struct paraver_type *type;
-    uint16_t index; /* among the sample's values */
+    char prefix[PARAVER_PREFIX_BYTES]; /* this and the next three repeat the type's, to be at hand */
+    uint8_t prefix_size;
+    bool scaled, real;
     uint8_t thread;
+    uint32_t index; /* among the sample's values */
+    struct paraver_type *type;
+};
+
+/* Columns by thread. Tracks that have the same share them, which keeps them in the cache. */
+struct layout {
+    size_t value_count;
+    ARRAY(struct column) columns;
 };
 
 struct paraver_track {
     struct paraver_writer *writer;
-    const struct lane *lane;
+    const struct layout *layout;
     struct cursor *samples;
-    const struct sample *sample;  /* the next, or NULL */
-    int64_t covered_ms;           /* up to when the columns are written */
-    ARRAY(struct column) columns; /* by thread */
+    const struct sample *sample; /* the next, or NULL */
+    const union value *values;   /* the sample's, for prefetching without a look at it */
+    const struct event *event;   /* the next, or NULL */
+    int64_t covered_ms;          /* up to when the columns are written */
+    int64_t to_ms;               /* the lane's */
+    const struct lane *lane;
     struct event_cursor events;
-    const struct event *event; /* the next, or NULL */
-    uint64_t open_states;      /* a bit for each of EAR's types whose last named value is not 0 */
+    uint64_t open_states; /* a bit for each of EAR's types whose last named value is not 0 */
     struct head heads[];
 };
 
 static struct head make_head(const struct paraver_task *task, unsigned thread)
 {
     struct head head = {0};
-    head.size = (size_t)snprintf(head.text, sizeof head.text,
+    head.size = (uint8_t)snprintf(head.text, sizeof head.text,
                                  "2:%" PRIu32 ":%" PRIu32 ":%" PRIu32 ":%u:", paraver_task_cpu(task, thread),
                                  task->application, task->number, thread + 1);
     return head;
 }
 
 /* Copying whole arrays and keeping a part is quicker than copying a length that varies. */
-static inline char *put_head(char *at, const struct head *head, uint64_t time_us)
+static inline char *put_head(char *at, const struct head *head)
 {
-    memcpy(at, head->text, sizeof head->text);
-    return paraver_put_natural(at + head->size, time_us);
+    memcpy(at, head, sizeof *head);
+    return at + head->size;
 }
 
 static void write_event(struct paraver_writer *writer, const struct head *head, int64_t time_ms, uint32_t id,
                         int64_t value)
 {
-    char *at = paraver_sink_reserve(&writer->sink, EVENT_BYTES);
-    at = put_head(at, head, paraver_time(writer->job, time_ms));
+    char *at = paraver_sink_reserve(&writer->sink);
+    at = paraver_put_natural(put_head(at, head), paraver_time(writer->job, time_ms));
     *at++ = ':';
     at = paraver_put_natural(at, id);
     *at++ = ':';
@@ -94,20 +107,20 @@ __attribute__((noinline)) static int64_t convert(struct paraver_type *type, unio
 }
 
 /* As convert, with short cuts for the values that nearly all are. */
-static inline char *put_value(char *at, struct paraver_type *type, union value value)
+static inline char *put_value(char *at, const struct column *column, union value value)
 {
     if (value.natural == 0) {
         *at = '0';
         return at + 1;
     }
-    if (type->value_type == TYPE_REAL) {
-        if (type->scaled && value.real > 0 && value.real < 1e9)
+    if (column->real) {
+        if (column->scaled && value.real > 0 && value.real < 1e9)
             return paraver_put_natural(at, paraver_millionths(value.real));
     } else if (value.natural <= INT64_MAX / PARAVER_SCALE) {
         at = paraver_put_natural(at, value.natural);
-        return type->scaled ? paraver_put_digits(at, 0, 2) : at;
+        return column->scaled ? paraver_put_digits(at, 0, 2) : at;
     }
-    return paraver_put_integer(at, convert(type, value));
+    return paraver_put_integer(at, convert(column->type, value));
 }
 
 /* Writes an event of every column: a sample's values, or zeros for NULL. */
@@ -115,18 +128,21 @@ static void write_columns(struct paraver_track *track, int64_t time_ms, const un
 {
     static const union value zeros[SLOT_COUNT];
     struct paraver_writer *writer = track->writer;
-    const struct column *column = track->columns.items;
-    uint64_t time_us = paraver_time(writer->job, time_ms);
+    const struct column *column = track->layout->columns.items;
+    size_t count = track->layout->columns.count;
+    char time[PARAVER_NUMBER_BYTES] = "";
+    size_t time_size = (size_t)(paraver_put_natural(time, paraver_time(writer->job, time_ms)) - time);
     bool one_per_line = writer->one_per_line;
-    char *at = paraver_sink_reserve(&writer->sink, track->columns.count * EVENT_BYTES);
+    char *at = paraver_sink_reserve(&writer->sink);
     values = values ? values : zeros;
-    for (size_t left = track->columns.count; left > 0;) {
+    for (size_t left = count; left > 0;) {
         unsigned thread = column->thread;
-        at = put_head(at, &track->heads[thread], time_us);
+        at = put_head(at, &track->heads[thread]);
+        memcpy(at, time, sizeof time);
+        at += time_size;
         do {
-            struct paraver_type *type = column->type;
-            memcpy(at, type->prefix, sizeof type->prefix);
-            at = put_value(at + type->prefix_size, type, values[column->index]);
+            memcpy(at, column->prefix, sizeof column->prefix);
+            at = put_value(at + column->prefix_size, column, values[column->index]);
             column++;
         } while (--left > 0 && column->thread == thread && !one_per_line);
         *at++ = '\n';
@@ -135,13 +151,44 @@ static void write_columns(struct paraver_track *track, int64_t time_ms, const un
     track->covered_ms = time_ms;
 }
 
-/* Lists the columns of the lane's slots, with or without those that are written only once. */
-static size_t list_columns(struct paraver_track *track, const struct paraver_task *task, bool opening,
-                           uint16_t slots[SLOT_COUNT])
+static void add_column(struct layout *layout, struct paraver_type *type, unsigned thread)
 {
-    const struct paraver_types *types = track->writer->types;
-    size_t count = 0;
-    track->columns.count = 0;
+    struct column *column = ARRAY_PUSH(&layout->columns);
+    *column = (struct column){.prefix_size = type->prefix_size,
+                              .scaled = type->scaled,
+                              .real = type->value_type == TYPE_REAL,
+                              .thread = (uint8_t)thread,
+                              .index = (uint32_t)layout->value_count,
+                              .type = type};
+    memcpy(column->prefix, type->prefix, sizeof column->prefix);
+}
+
+static bool is_same_layout(const void *item, const void *key)
+{
+    const struct layout *a = item;
+    const struct layout *b = key;
+    bool same = a->columns.count == b->columns.count;
+    for (size_t i = 0; same && i < a->columns.count; i++) {
+        const struct column *x = &a->columns.items[i];
+        const struct column *y = &b->columns.items[i];
+        same = x->type == y->type && x->thread == y->thread && x->index == y->index;
+    }
+    return same;
+}
+
+static void destroy_layout(void *layout)
+{
+    free(((struct layout *)layout)->columns.items);
+    free(layout);
+}
+
+/* The columns of the lane's slots, with or without those that are written only once. */
+static const struct layout *find_layout(struct paraver_writer *writer, const struct paraver_task *task,
+                                        bool opening, uint16_t slots[SLOT_COUNT])
+{
+    const struct paraver_types *types = writer->types;
+    struct layout *layout = memory_zeroed(1, sizeof *layout);
+    uint64_t hash = 0;
     for (unsigned thread = 0; thread < task->thread_count; thread++) {
         SLOTSET_EACH (slot, &task->lane->loops.present) {
             const struct metric *metric = catalogue_at(slot);
@@ -151,12 +198,29 @@ static size_t list_columns(struct paraver_track *track, const struct paraver_tas
             if (!belongs || !types->of_slot[slot][0] || (!opening && slotset_has(&types->opening_only, slot)))
                 continue;
             for (size_t i = 0; i < COUNT_OF(types->of_slot[slot]) && types->of_slot[slot][i]; i++)
-                *ARRAY_PUSH(&track->columns) =
-                    (struct column){types->of_slot[slot][i], (uint16_t)count, (uint8_t)thread};
-            slots[count++] = (uint16_t)slot;
+                add_column(layout, types->of_slot[slot][i], thread);
+            slots[layout->value_count++] = (uint16_t)slot;
+            hash = hash_number(hash, slot);
         }
     }
-    return count;
+    const struct layout *known = table_find(&writer->layouts, hash, is_same_layout, layout);
+    if (known) {
+        destroy_layout(layout);
+        return known;
+    }
+    table_add(&writer->layouts, hash, layout);
+    return layout;
+}
+
+void paraver_forget_layouts(struct paraver_writer *writer)
+{
+    table_destroy(&writer->layouts, destroy_layout);
+}
+
+static void take_sample(struct paraver_track *track)
+{
+    track->sample = cursor_next(track->samples);
+    track->values = track->sample ? track->sample->values : NULL;
 }
 
 /* The Unix time of an instant, by which tools line the trace up with others. */
@@ -182,16 +246,18 @@ struct paraver_track *paraver_track_open(struct paraver_writer *writer, const st
     struct paraver_track *track = memory_zeroed(1, sizeof *track + task->thread_count * sizeof(struct head));
     track->writer = writer;
     track->lane = lane;
+    track->to_ms = lane->to_ms;
     for (unsigned thread = 0; thread < task->thread_count; thread++)
         track->heads[thread] = make_head(task, thread);
     write_running_state(track);
     write_clock(track, SLOT_EARL_START, lane->from_ms);
 
     uint16_t slots[SLOT_COUNT];
-    list_columns(track, task, true, slots);
+    track->layout = find_layout(writer, task, true, slots);
     write_columns(track, lane->from_ms, NULL);
-    track->samples = cursor_open(lane, slots, list_columns(track, task, false, slots), CURSOR_EXACT);
-    track->sample = cursor_next(track->samples);
+    track->layout = find_layout(writer, task, false, slots);
+    track->samples = cursor_open(lane, slots, track->layout->value_count, CURSOR_EXACT);
+    take_sample(track);
     event_cursor_open(&track->events, lane, lane->from_ms, lane->to_ms);
     track->event = event_cursor_next(&track->events);
     return track;
@@ -203,8 +269,28 @@ void paraver_track_close(struct paraver_track *track)
         return;
     cursor_close(track->samples);
     event_cursor_close(&track->events);
-    free(track->columns.items);
     free(track);
+}
+
+static void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size + CACHE_LINE_BYTES - 1; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)start + at);
+}
+
+void paraver_track_expect_soon(const struct paraver_track *track)
+{
+    if (track)
+        prefetch(track, offsetof(struct paraver_track, lane));
+}
+
+void paraver_track_expect_next(const struct paraver_track *track)
+{
+    if (!track || !track->sample)
+        return;
+    prefetch(track->samples, CURSOR_BYTES);
+    prefetch(track->heads, USUAL_THREADS * sizeof *track->heads);
+    prefetch(track->values, track->layout->value_count * sizeof *track->values);
 }
 
 static bool gap_comes_first(const struct paraver_track *track)
@@ -221,7 +307,7 @@ static int64_t sample_due_ms(const struct paraver_track *track)
 
 int64_t paraver_track_due_ms(const struct paraver_track *track)
 {
-    return MIN_OF(sample_due_ms(track), track->event ? track->event->at_ms : track->lane->to_ms);
+    return MIN_OF(sample_due_ms(track), track->event ? track->event->at_ms : track->to_ms);
 }
 
 static void write_ear_event(struct paraver_track *track, const struct event *event, int64_t time_ms)
@@ -261,8 +347,8 @@ bool paraver_track_step(struct paraver_track *track)
     } else if (gap_comes_first(track)) {
         write_columns(track, track->sample->begin_ms, NULL);
     } else {
-        write_columns(track, track->sample->end_ms, track->sample->values);
-        track->sample = cursor_next(track->samples);
+        write_columns(track, track->sample->end_ms, track->values);
+        take_sample(track);
     }
     return true;
 }

@@ -16,9 +16,12 @@ struct paraver_writer {
     const struct job *job;
     struct paraver_types *types;
     struct paraver_sink sink;
+    struct table layouts; /* for paraver_forget_layouts, once all tracks are closed */
     bool one_per_line;
     uint64_t events_left_out; /* of types that have no id */
 };
+
+void paraver_forget_layouts(struct paraver_writer *writer);
 
 struct paraver_track;
 
@@ -28,6 +31,13 @@ void paraver_track_close(struct paraver_track *track);
 
 /* When the next step is due. */
 int64_t paraver_track_due_ms(const struct paraver_track *track);
+
+/*
+ * Hints that a track, if not NULL, has its turn soon, or next. Since its last one, hundreds of others have
+ * pushed it out of the cache.
+ */
+void paraver_track_expect_soon(const struct paraver_track *track);
+void paraver_track_expect_next(const struct paraver_track *track);
 
 /* Writes the next step. False if that was the last. */
 bool paraver_track_step(struct paraver_track *track);
