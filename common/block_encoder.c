@@ -18,7 +18,6 @@ _Static_assert((int)HEADER_BYTES <= (int)BLOCK_MAX_HEADER_BYTES, "a header's len
 /* The buffers are sized for the worst case; only the pages that a block needs are ever touched. */
 struct block_encoder {
     const struct extras *extras;
-    void *zstd_memory;
     ZSTD_CCtx *zstd;
     uint64_t single_row[ROW_MAX_WORDS];
     const union value *next[ENCODER_MAX_ROWS]; /* each row's first value that no column has taken yet */
@@ -29,21 +28,21 @@ struct block_encoder {
     uint8_t main[MAIN_BYTES];
     uint8_t noise[NOISE_BYTES];
     uint8_t block[HEADER_BYTES + MAIN_BYTES + NOISE_BYTES];
+    uint64_t zstd_memory[];
 };
 
-struct block_encoder *block_encoder_create(const struct extras *extras)
+size_t block_encoder_bytes(void)
 {
-    struct block_encoder *encoder = malloc(sizeof *encoder);
-    if (!encoder)
-        return NULL;
+    return sizeof(struct block_encoder) + ZSTD_estimateCCtxSize(1);
+}
+
+struct block_encoder *block_encoder_place(void *memory, const struct extras *extras)
+{
+    struct block_encoder *encoder = memory;
     encoder->extras = extras;
-    size_t size = ZSTD_estimateCCtxSize(1);
-    encoder->zstd_memory = malloc(size);
-    encoder->zstd = encoder->zstd_memory ? ZSTD_initStaticCCtx(encoder->zstd_memory, size) : NULL;
-    if (!encoder->zstd) {
-        block_encoder_destroy(encoder);
+    encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_memory, ZSTD_estimateCCtxSize(1));
+    if (!encoder->zstd)
         return NULL;
-    }
     /* Short matches among residuals are chance, and cost more than their entropy code. */
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, 7);
@@ -51,10 +50,17 @@ struct block_encoder *block_encoder_create(const struct extras *extras)
     return encoder;
 }
 
+struct block_encoder *block_encoder_create(const struct extras *extras)
+{
+    void *memory = malloc(block_encoder_bytes());
+    struct block_encoder *encoder = memory ? block_encoder_place(memory, extras) : NULL;
+    if (!encoder)
+        free(memory);
+    return encoder;
+}
+
 void block_encoder_destroy(struct block_encoder *encoder)
 {
-    if (encoder)
-        free(encoder->zstd_memory);
     free(encoder);
 }
 

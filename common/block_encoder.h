@@ -19,6 +19,10 @@ struct block_bytes {
 MUST_CHECK struct block_encoder *block_encoder_create(const struct extras *extras);
 void block_encoder_destroy(struct block_encoder *encoder);
 
+/* The same within block_encoder_bytes() of the caller's aligned memory. It is not to be destroyed. */
+size_t block_encoder_bytes(void);
+MUST_CHECK struct block_encoder *block_encoder_place(void *memory, const struct extras *extras);
+
 /*
  * Encodes 1 to ENCODER_MAX_ROWS rows that take at most ENCODER_MAX_WORDS together. A single row is never
  * compressed. Records with text must go one to a block.
