@@ -2,10 +2,12 @@
 
 #include "common/wire.h"
 
-#include <sys/mman.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { DCGM_MAX_SETS = 32, DCGM_MAX_POSITION = 64 };
+enum { DCGM_MAX_SETS = 32, DCGM_MAX_POSITION = 64, SMALLEST_PAGE_BYTES = 4096 };
 
 /* In the order of EAR's dcgm_event_idx_t, which is the same from 5.0 to 6.3. */
 static const uint16_t dcgm_slots[] = {
@@ -99,6 +101,27 @@ void extract_struct(struct extractor *extractor, enum ear_struct which, const ui
     copy_cells(extractor, shape, bytes);
 }
 
+/*
+ * EARL passes signatures between processes through shared memory, pointers included. Such a pointer can land
+ * on nothing, or in what an allocator or a GPU driver has reserved without access, which msync and mincore
+ * take for mapped. Linux copies a signal mask in before it refuses the operation, and so tells which it is.
+ */
+static bool is_readable(struct extractor *extractor, const void *bytes, size_t size)
+{
+    uintptr_t start = (uintptr_t)bytes;
+    if (start < SMALLEST_PAGE_BYTES || start % sizeof(void *) != 0 || start + size <= start)
+        return false;
+    for (uintptr_t page = start / SMALLEST_PAGE_BYTES; page <= (start + size - 1) / SMALLEST_PAGE_BYTES;
+         page++) {
+        if (page != extractor->readable_page &&
+            (syscall(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE_BYTES, NULL, _NSIG / 8) == 0 ||
+             errno != EINVAL))
+            return false;
+        extractor->readable_page = page;
+    }
+    return true;
+}
+
 /* libear's own accessor prints six decimals in the job's locale, so the values are read where they lie. */
 static void copy_dcgm(struct extractor *extractor, const uint8_t *extension)
 {
@@ -107,38 +130,32 @@ static void copy_dcgm(struct extractor *extractor, const uint8_t *extension)
     int64_t set_count = load_role(shape, ROLE_SET_COUNT, extension, 0);
     int64_t gpus = MIN_OF(load_role(shape, ROLE_GPUS, extension, 0), WIDTH_GPU);
     const uint8_t *const *sets = (const void *)load_pointer(shape, ROLE_SETS, extension);
-    if (!extractor->locate_dcgm || !sets || set_count <= 0 || set_count > DCGM_MAX_SETS)
+    if (!extractor->locate_dcgm || set_count <= 0 || set_count > DCGM_MAX_SETS || gpus <= 0 ||
+        !is_readable(extractor, (const void *)sets, (size_t)set_count * sizeof *sets))
         return;
     for (unsigned metric = 0; metric < COUNT_OF(dcgm_slots); metric++) {
         int place[2] = {-1, -1};
         if (extractor->locate_dcgm((int)metric, &place) != 0 || place[0] < 0 || place[0] >= set_count ||
-            place[1] < 0 || place[1] >= DCGM_MAX_POSITION || !sets[place[0]])
+            place[1] < 0 || place[1] >= DCGM_MAX_POSITION ||
+            !is_readable(extractor, sets[place[0]], (size_t)gpus * profile->size))
             continue;
         for (unsigned gpu = 0; gpu < gpus; gpu++) {
             const double *values =
                 (const void *)load_pointer(profile, ROLE_VALUES, sets[place[0]] + gpu * profile->size);
-            if (values)
+            if (is_readable(extractor, values, (size_t)(place[1] + 1) * sizeof *values))
                 record_set(&extractor->record, dcgm_slots[metric] + gpu,
                            (union value){.real = values[place[1]]});
         }
     }
 }
 
-/* EARL passes signatures between processes through shared memory, pointers included. */
-static bool is_mapped(const uint8_t *bytes, size_t size)
-{
-    size_t into_page = (uintptr_t)bytes % (size_t)getpagesize();
-    return msync((void *)(bytes - into_page), into_page + size, MS_ASYNC) == 0;
-}
-
 void extract_extension(struct extractor *extractor, enum ear_struct which, const uint8_t *bytes)
 {
     const struct shape *shape = &extractor->layout.shapes[STRUCT_EXTENSION];
     const uint8_t *extension = load_pointer(&extractor->layout.shapes[which], ROLE_EXTENSION, bytes);
-    if (!extension || shape->size == 0 || (uintptr_t)extension % sizeof(void *) != 0 ||
-        (extension != extractor->known_extension && !is_mapped(extension, shape->size)))
+    extractor->readable_page = 0;
+    if (!is_readable(extractor, extension, shape->size))
         return;
-    extractor->known_extension = extension;
     copy_cells(extractor, shape, extension);
     copy_dcgm(extractor, extension);
 }

@@ -12,7 +12,7 @@ enum { EXTRACT_MAX_TEXTS = 8 };
 struct extractor {
     struct layout layout;
     dcgm_locator *locate_dcgm; /* NULL where the host has none */
-    const void *known_extension;
+    uintptr_t readable_page;   /* the last one found so, while this struct is read */
     /* The last struct's contents. */
     struct lane_key lane;
     int64_t second; /* EAR's Unix time, or 0 */

@@ -46,10 +46,10 @@ static bool try_lock(pid_t pid)
     return holder != pid && atomic_compare_exchange_strong(&lock_holder, &holder, pid);
 }
 
-static time_t steady_seconds(void)
+time_t guard_steady_seconds(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     return now.tv_sec;
 }
 
@@ -57,8 +57,8 @@ static bool lock(pid_t pid)
 {
     for (time_t deadline = 0; !try_lock(pid);) {
         if (deadline == 0)
-            deadline = steady_seconds() + LOCK_PATIENCE_S;
-        if (atomic_load(&lock_is_stuck) || steady_seconds() >= deadline) {
+            deadline = guard_steady_seconds() + LOCK_PATIENCE_S;
+        if (atomic_load(&lock_is_stuck) || guard_steady_seconds() >= deadline) {
             atomic_store(&lock_is_stuck, true);
             return false;
         }

@@ -31,6 +31,9 @@ struct guard {
 MUST_CHECK bool guard_enter(struct guard *guard);
 void guard_leave(struct guard *guard);
 
+/* Seconds on a clock that is never set. Reading it needs no system call. */
+time_t guard_steady_seconds(void);
+
 /* Takes back the signal that a write of ours raised when it failed with this errno, if it raises one. */
 void guard_forget_signal(int cause);
 

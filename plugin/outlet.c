@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,7 +61,7 @@ int outlet_open(struct outlet *outlet)
         return 0;
     outlet->descriptor = 0;
     /* Names are predictable, so a link or a pipe under ours must neither mislead nor block. */
-    int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
     int descriptor = open(outlet->path, flags, 0666);
     if (descriptor < 0 && errno == ENOENT) {
         int cause = make_directories(outlet->path);
@@ -138,6 +139,31 @@ bool outlet_is_lost(const struct outlet *outlet)
         return errno == ENOENT || errno == ENOTDIR || errno == ESTALE;
     return is_open(outlet) && (fstat(outlet->descriptor, &opened) != 0 || opened.st_ino != named.st_ino ||
                                opened.st_dev != named.st_dev);
+}
+
+uint64_t outlet_deleted_inode(const struct outlet *outlet)
+{
+    struct stat status;
+    bool deleted = is_open(outlet) && fstat(outlet->descriptor, &status) == 0 && status.st_nlink == 0;
+    return deleted && status.st_size > 0 ? status.st_ino : 0;
+}
+
+int outlet_copy(const struct outlet *outlet, char *path)
+{
+    struct stat status;
+    int cause = fstat(outlet->descriptor, &status) == 0 ? make_directories(path) : errno;
+    int copy = cause == 0 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    if (copy < 0)
+        return cause != 0 ? cause : errno;
+    ssize_t sent = 1;
+    for (off_t done = 0; sent > 0 && done < status.st_size;)
+        sent = sendfile(copy, outlet->descriptor, &done, (size_t)(status.st_size - done));
+    cause = sent < 0 ? errno : 0;
+    guard_forget_signal(cause);
+    close(copy);
+    if (cause != 0)
+        unlink(path);
+    return cause;
 }
 
 void outlet_close(struct outlet *outlet)

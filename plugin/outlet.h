@@ -30,6 +30,12 @@ MUST_CHECK int outlet_sync(struct outlet *outlet);
 /* Whether the file was open and its path no longer leads to it. */
 bool outlet_is_lost(const struct outlet *outlet);
 
+/* The inode of an open file that has been deleted and is not empty, else 0. */
+uint64_t outlet_deleted_inode(const struct outlet *outlet);
+
+/* Copies the open file to a new one at `path`. EEXIST if that is there already. */
+MUST_CHECK int outlet_copy(const struct outlet *outlet, char *path);
+
 /* Closes the descriptor only if it is still ours. */
 void outlet_close(struct outlet *outlet);
 

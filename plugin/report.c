@@ -71,15 +71,25 @@ static bool enter(struct guard *guard)
     return true;
 }
 
-/* Pages are private memory only once they are touched, and most of these never are. */
+/*
+ * Pages are private memory only once they are touched, and most of these never are. With transparent huge
+ * pages, the first touch would take 2 MiB.
+ */
 static bool create_recorder(pid_t pid)
 {
     static _Alignas(4096) struct recorder storage;
     struct recorder *fresh = &storage;
     madvise(fresh, sizeof *fresh, MADV_NOHUGEPAGE);
-    fresh->writer.encoder = block_encoder_create(NULL);
-    if (!fresh->writer.encoder)
+    size_t size = block_encoder_bytes();
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
         return false;
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    fresh->writer.encoder = block_encoder_place(memory, NULL);
+    if (!fresh->writer.encoder) {
+        munmap(memory, size);
+        return false;
+    }
     fresh->writer.prefix = fresh->setup.prefix;
     fresh->writer.context = &fresh->setup.context;
     fresh->owner = pid;
@@ -88,14 +98,14 @@ static bool create_recorder(pid_t pid)
     return true;
 }
 
-static bool begin(const struct report_id *id, pid_t pid, const void *caller)
+static bool begin(pid_t pid, const void *caller)
 {
     if (recorder) {
         writer_finish(&recorder->writer);
         start_afresh();
     }
     const char *prefix = setup_prefix();
-    if (!prefix || !is_master(id))
+    if (!prefix)
         return false;
     notice_prepare();
     if (!recorder && !create_recorder(pid)) {
@@ -192,9 +202,12 @@ __attribute__((destructor)) static void flush(void)
 int report_init(const struct report_id *id, const void *configuration)
 {
     (void)configuration;
+    /* Calls under another rank's id are ignored one by one, and do not end what a master began. */
+    if (!is_master(id))
+        return 0;
     struct guard guard;
     if (enter(&guard))
-        atomic_store(&recording, begin(id, guard.pid, __builtin_return_address(0)));
+        atomic_store(&recording, begin(guard.pid, __builtin_return_address(0)));
     guard_leave(&guard);
     return 0;
 }

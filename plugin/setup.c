@@ -128,7 +128,6 @@ bool setup_read(struct setup *setup, struct extractor *extractor, const char *pr
     bool done =
         resolve_prefix(setup, prefix, error) && choose_layout(setup, &extractor->layout, library, error);
     extractor->locate_dcgm = (dcgm_locator *)ear_host_function(library, "dcgmi_lib_get_event_info");
-    extractor->known_extension = NULL;
     if (opened)
         dlclose(opened);
     if (gethostname(setup->host_name, TEXT_MAX_BYTES) != 0)

@@ -2,6 +2,7 @@
 
 #include "common/crc32c.h"
 #include "common/timeline_name.h"
+#include "plugin/guard.h"
 #include "plugin/notice.h"
 
 #include <errno.h>
@@ -56,6 +57,7 @@ static bool start(struct writer *writer, const struct lane_key *lane)
     writer->file.kind = OUTLET_NODE;
     writer->tail.kind = OUTLET_TAIL;
     writer->id = fresh_id(writer->node);
+    writer->looked_s = guard_steady_seconds();
     if (timeline_name(writer->file.path, PATH_MAX, writer->prefix, writer->node, lane->job) &&
         name_tail(writer, writer->tail.path, 0))
         return true;
@@ -72,12 +74,26 @@ static void state_context(struct writer *writer)
             append(&writer->file, block_encode_record(writer->encoder, &label, writer->context));
 }
 
+/* A deleted file can be read while it is open. The node's writers all choose one name, so one copies it. */
+static bool rescue_file(struct writer *writer)
+{
+    uint64_t inode = outlet_deleted_inode(&writer->file);
+    if (inode == 0 || !timeline_tail_name(writer->scratch_path, PATH_MAX, writer->file.path, 0, inode))
+        return false;
+    int cause = outlet_copy(&writer->file, writer->scratch_path);
+    return cause == 0 || cause == EEXIST;
+}
+
 /* Writes to a deleted file succeed, so the path is looked at before anything that should last goes there. */
 static void prepare_file(struct writer *writer)
 {
     if (outlet_is_lost(&writer->file)) {
-        NOTICE(writer->file.path,
-               " was deleted or moved while the job ran. Recording goes on in a new file.");
+        if (rescue_file(writer))
+            NOTICE(writer->file.path, " was deleted while the job ran. Its records are now in ",
+                   writer->scratch_path, ", and recording goes on.");
+        else
+            NOTICE(writer->file.path,
+                   " was deleted or moved while the job ran. Recording goes on in a new file.");
         outlet_close(&writer->file);
         writer->has_context = false;
         writer->awaits_sync = false; /* that tail, if it is still there, is now the only copy */
@@ -139,18 +155,21 @@ void writer_reset(struct writer *writer)
     batch_clear(&writer->loops);
     batch_clear(&writer->events);
     memset(writer->sequences, 0, sizeof writer->sequences);
-    writer->id = writer->tail_number = 0;
+    writer->id = writer->tail_number = writer->lane_loops = 0;
+    writer->hopping = false;
     writer->has_context = writer->finished = writer->tail_has_records = writer->awaits_sync = false;
 }
 
 /* EARL keeps to one lane per process, but nothing promises it. */
 static bool turn_to(struct writer *writer, enum record_kind kind, const struct lane_key *lane)
 {
+    bool hopping = writer->lane_loops == 1 || writer->hopping;
     if (writer->id != 0 && (lane->job != writer->lane.job || strcmp(lane->node, writer->node) != 0)) {
         bool finished = writer->finished;
         writer_finish(writer);
         writer_reset(writer);
         writer->finished = finished;
+        writer->hopping = hopping;
     }
     if (writer->id == 0)
         return start(writer, lane);
@@ -158,8 +177,21 @@ static bool turn_to(struct writer *writer, enum record_kind kind, const struct l
         seal(writer);
         writer->lane.step = lane->step;
         writer->lane.app = lane->app;
+        writer->lane_loops = 0;
+        writer->hopping = hopping;
     }
     return true;
+}
+
+/* The next seal can be most of an hour away, and until then a kill would lose all that went to a lost file.
+ */
+static bool has_lost_a_file(struct writer *writer)
+{
+    time_t now_s = guard_steady_seconds();
+    if (now_s - writer->looked_s < WRITER_LOOK_SECONDS)
+        return false;
+    writer->looked_s = now_s;
+    return outlet_is_lost(&writer->tail) || outlet_is_lost(&writer->file);
 }
 
 void writer_add(struct writer *writer, enum record_kind kind, const struct lane_key *lane,
@@ -168,7 +200,10 @@ void writer_add(struct writer *writer, enum record_kind kind, const struct lane_
     if (!turn_to(writer, kind, lane))
         return;
     struct block_label label = label_of(writer, kind, writer->sequences[kind]++);
-    if (writer->finished || kind == RECORD_APPLICATION || writer->sequences[RECORD_LOOP] == 0) {
+    if (kind == RECORD_LOOP && ++writer->lane_loops > 1)
+        writer->hopping = false;
+    if (writer->finished || writer->hopping || kind == RECORD_APPLICATION ||
+        writer->sequences[RECORD_LOOP] == 0) {
         prepare_file(writer);
         append(&writer->file, block_encode_record(writer->encoder, &label, record));
         return;
@@ -177,6 +212,6 @@ void writer_add(struct writer *writer, enum record_kind kind, const struct lane_
     struct batch *batch = kind == RECORD_LOOP ? &writer->loops : &writer->events;
     const struct row *row = batch_add(batch, record);
     writer->tail_has_records |= append(&writer->tail, block_encode(writer->encoder, &label, &row, 1));
-    if (writer->loops.count >= writer->seal_at || batch_is_full(batch))
+    if (writer->loops.count >= writer->seal_at || batch_is_full(batch) || has_lost_a_file(writer))
         seal(writer);
 }

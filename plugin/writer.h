@@ -8,7 +8,9 @@
 
 #include "plugin/outlet.h"
 
-enum { WRITER_SEAL_RECORDS = 256 };
+#include <time.h>
+
+enum { WRITER_SEAL_RECORDS = 256, WRITER_LOOK_SECONDS = 60 };
 
 /* Starts as zero bytes, with the first three members set. */
 struct writer {
@@ -21,6 +23,9 @@ struct writer {
     struct lane_key lane;
     char node[TEXT_MAX_BYTES + 1];
     bool has_context, finished;
+    uint64_t lane_loops; /* since the lane last changed */
+    bool hopping;        /* the lane changes with every loop, so nothing would gather in a tail */
+    time_t looked_s;     /* when the files were last seen to be in their place */
     size_t seal_at;
     uint64_t tail_number;
     bool tail_has_records;

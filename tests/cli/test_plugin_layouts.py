@@ -100,6 +100,28 @@ def test_an_extension_in_another_process_is_not_followed(address):
     assert (number(row, "CPI"), number(row, "WINDOW_SEC")) == (2, 0)
 
 
+def test_an_extension_in_memory_without_access_is_not_followed():
+    with Earl() as earl:
+        earl.init()
+        closed, readable = earl.map_pages()
+        for second, address in enumerate([closed, readable - 8, 2**64 - 8]):
+            earl.loop(second=START + second, CPI=2, extension=address)
+    assert [number(row, "CPI") for row in export("timelines")["loops"]] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("depth", range(3))
+def test_dcgm_pointers_that_lead_nowhere_are_not_followed(depth):
+    with Earl() as earl:
+        earl.init()
+        sets, _ = earl.map_pages()
+        for _ in range(depth):
+            _, sets = earl.map_pages(*[sets] * 8)
+        # In EAR 6, the counts of sets and GPUs are at byte 184 and the sets at 208.
+        _, extension = earl.map_pages(*[0] * 23, 2 | 1 << 32, 0, 0, sets)
+        earl.loop(second=START, CPI=2, extension=extension)
+    assert [number(row, "CPI") for row in export("timelines")["loops"]] == [2]
+
+
 @pytest.mark.parametrize(
     ("measures", "words"),
     [

@@ -1,5 +1,6 @@
 """earviz.so answers each way in which EARL calls it."""
 
+import errno
 import re
 import shutil
 import signal
@@ -115,6 +116,18 @@ def test_only_the_master_records():
         earl.event(second=START, EVENT_TYPE=4, EVENT_VALUE=1)
         earl.dispose()
     assert (earl.stderr, files(".")) == ("", [])
+
+
+def test_an_init_under_another_ranks_id_does_not_stop_the_master():
+    with Earl() as earl:
+        earl.init()
+        earl.numbered(2)
+        earl.rank(-1)
+        earl.init()
+        earl.event(second=START, EVENT_TYPE=4, EVENT_VALUE=1)
+        earl.rank(0)
+        earl.numbered(2)
+    assert (numbers_by_app(), recorded()["events"]) == ({100: [0, 1, 2, 3]}, [])
 
 
 def test_without_a_prefix_nothing_happens_even_in_an_unknown_host():
@@ -249,6 +262,40 @@ def test_one_process_may_report_for_several_lanes():
     found = [(int(row["STEPID"]), int(row["APPID"]), row["NODENAME"]) for row in recorded()["loops"]]
     assert sorted(found) == sorted(lanes * 3)
     assert files() == [NODE_FILE, "earviz_cn02_1001.evz"]
+
+
+@pytest.mark.parametrize("lanes", [[(1, "cn01"), (2, "cn01")], [(1, "cn01"), (2, "cn02")]])
+def test_lanes_that_take_turns_do_not_wait_for_the_disk(lanes):
+    with Earl(status=-signal.SIGKILL) as earl:
+        earl.init()
+        for turn in range(20):
+            for app, node in lanes:
+                earl.loop(app=app, node=node, second=START + turn)
+                earl.event(second=START + turn, EVENT_TYPE=4, EVENT_VALUE=turn)
+            earl.fail_syncs(errno.EIO)
+        earl.send("end", "sigkill")
+    assert earl.stderr == ""
+    for kind in ("loops", "events"):
+        found = sorted((int(row["APPID"]), int(row["TIMESTAMP"])) for row in recorded()[kind])
+        assert found == [(app, START + turn) for app in (1, 2) for turn in range(20)]
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers map memory of their own")
+def test_the_buffers_cannot_become_huge_pages():
+    def eligible_kib(pid):
+        areas = re.findall(
+            r"^\S+ rw.*?^Size: +(\d+).*?^VmFlags:(.*?)$", Path(f"/proc/{pid}/smaps").read_text(), re.M | re.S
+        )
+        return sum(int(size) for size, flags in areas if "nh" not in flags.split())
+
+    if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+        pytest.skip("this kernel has no transparent huge pages")
+    with Earl() as earl:
+        earl.lane()
+        before = eligible_kib(earl.process.pid)
+        earl.init()
+        earl.numbered(300)
+        assert eligible_kib(earl.process.pid) < before
 
 
 def test_the_context_lets_an_array_task_be_found_and_names_a_killed_job():

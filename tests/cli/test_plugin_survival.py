@@ -213,7 +213,42 @@ def test_a_deleted_directory_is_made_again_and_gets_the_unsealed_records():
         shutil.rmtree("timelines")
         earl.numbered(500)
     assert_said_once(earl, "deleted")
-    assert (numbers_by_app(), tails()) == ({100: list(range(550))}, [])
+    assert numbers_by_app() == {100: list(range(550))}
+
+
+def test_a_deleted_directory_gets_back_what_was_sealed_once_for_all_writers():
+    with Earl() as first, Earl() as second:
+        for app, earl in enumerate((first, second), 1):
+            earl.init()
+            earl.lane(app=app)
+            earl.numbered(600)
+        shutil.rmtree("timelines")
+    assert_said_once(first, "deleted", str(*tails()))
+    assert numbers_by_app() == {1: list(range(600)), 2: list(range(600))}
+
+
+@pytest.mark.parametrize("pattern", ["*", "*.tail-*", NODE_FILE.name])
+def test_a_deletion_is_made_good_within_a_minute_so_that_a_later_kill_loses_nothing(pattern):
+    with Earl(status=-signal.SIGKILL) as earl:
+        earl.init()
+        earl.numbered(300)
+        for path in Path("timelines").glob(pattern):
+            path.unlink()
+        earl.numbered(5)
+        earl.skip_seconds(60)
+        earl.numbered(5)
+        earl.send("end", "sigkill")
+    assert numbers_by_app() == {100: list(range(310))}
+
+
+def test_a_deleted_file_that_no_longer_fits_is_given_up():
+    with Earl() as earl:
+        earl.init()
+        earl.numbered(3000)
+        shutil.rmtree("timelines")
+        earl.limit_files(100)
+    assert_said_once(earl, "deleted", "new file")
+    assert tails() == []
 
 
 def test_a_directory_that_is_moved_away_keeps_what_it_had():

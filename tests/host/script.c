@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,23 @@ static void fail_syncs(void)
     pretend.sync_error = (int)number();
 }
 
+static void skip_seconds(void)
+{
+    pretend.skipped_s += number();
+}
+
+/* Prints the address of a page that cannot be read, and of one that starts with the given numbers. */
+static void map_pages(void)
+{
+    size_t size = (size_t)getpagesize();
+    uint8_t *pages = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages, size, PROT_NONE) != 0)
+        die("cannot map pages");
+    for (uint8_t *at = pages + size; words && at < pages + 2 * size; at += sizeof(uint64_t))
+        memcpy(at, &(uint64_t){strtoull(word(), NULL, 10)}, sizeof(uint64_t));
+    printf(" %zu %zu", (size_t)pages, (size_t)pages + size);
+}
+
 static void limit_writes(void)
 {
     pretend.write_limit = number();
@@ -250,6 +268,8 @@ static const struct {
     {"host_name", .run = set_host_name},
     {"fail_writes", .run = fail_writes},
     {"fail_syncs", .run = fail_syncs},
+    {"skip_seconds", .run = skip_seconds},
+    {"map_pages", .run = map_pages},
     {"limit_writes", .run = limit_writes},
     {"limit_files", .run = limit_files},
     {"chdir", .run = change_directory},

@@ -24,10 +24,14 @@ __attribute__((constructor)) static void find_real_clock(void)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones */
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (clock != CLOCK_REALTIME || clock_ms == 0)
-        return real_clock ? real_clock(clock, now) : (int)syscall(SYS_clock_gettime, clock, now);
-    *now = (struct timespec){clock_ms / 1000, clock_ms % 1000 * 1000000};
-    return 0;
+    if (clock == CLOCK_REALTIME && clock_ms != 0) {
+        *now = (struct timespec){clock_ms / 1000, clock_ms % 1000 * 1000000};
+        return 0;
+    }
+    int result = real_clock ? real_clock(clock, now) : (int)syscall(SYS_clock_gettime, clock, now);
+    if (clock == CLOCK_MONOTONIC_COARSE)
+        now->tv_sec += pretend.skipped_s;
+    return result;
 }
 
 EXPORTED int gethostname(char *name, size_t size)
