@@ -203,10 +203,15 @@ static void finish(const struct pass *pass)
             apply_frequency_events(pass, digest->lanes[i]);
     }
     const struct interval_rule *rule = digest->lanes[0]->rule;
-    int64_t quiet_ms = end_ms - pass->last_ms;
-    if ((digest->bases & BASIS_LOOPS) && quiet_ms > rule->least_ms &&
+    const struct lane *first = digest->lanes[0];
+    /* A window may lie wholly within a gap. */
+    bool has_loops =
+        digest->bases ? digest->bases & BASIS_LOOPS : first->loops.count > 0 && !lane_is_whole_node(first);
+    int64_t last_ms = MAX_OF(pass->last_ms, first->from_ms);
+    int64_t quiet_ms = end_ms - last_ms;
+    if (has_loops && quiet_ms > rule->least_ms &&
         (double)quiet_ms > rule->usual_distances * (double)pass->longest_ms)
-        add_silence(digest, pass->last_ms, end_ms);
+        add_silence(digest, last_ms, end_ms);
 }
 
 /* An application record cannot say how much of its energy fell within a window. */

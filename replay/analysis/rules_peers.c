@@ -46,8 +46,9 @@ static float select_nth(float *values, ptrdiff_t count, ptrdiff_t nth)
     return values[nth];
 }
 
-/* For each bin, the upper median over the nodes: of two, the higher. NaN with fewer than two. For free(). */
-static float *usual_values(const struct inquiry *inquiry, enum trend trend)
+/* For each bin, the median node's value: of two, the higher if `upper`. NaN with fewer than two. For free().
+ */
+static float *medians(const struct inquiry *inquiry, enum trend trend, bool upper)
 {
     size_t nodes = inquiry->step->group.node_count;
     float *usual = memory_zeroed(inquiry->binning.count + nodes, sizeof *usual);
@@ -59,7 +60,7 @@ static float *usual_values(const struct inquiry *inquiry, enum trend trend)
             if (means && !isnan(means[trend]))
                 values[count++] = means[trend];
         }
-        usual[bin] = count > 1 ? select_nth(values, count, count / 2) : NAN;
+        usual[bin] = count > 1 ? select_nth(values, count, (count - !upper) / 2) : NAN;
     }
     return usual;
 }
@@ -67,6 +68,7 @@ static float *usual_values(const struct inquiry *inquiry, enum trend trend)
 /* The median node, bin by bin. */
 struct peers {
     float *khz, *set_khz, *activity, *mpi, *io;
+    float *lower_mpi; /* of two nodes, only this shows which one waits */
 };
 
 /* By how many percentage points the others spent more time in MPI, unless the node wrote for them. */
@@ -85,6 +87,7 @@ static void peers_destroy(struct peers *peers)
     free(peers->activity);
     free(peers->mpi);
     free(peers->io);
+    free(peers->lower_mpi);
 }
 
 static void add_bin(struct spell *spell, const struct inquiry *inquiry, size_t node, size_t bin,
@@ -154,6 +157,9 @@ static double lost_clock_khz(const struct inquiry *inquiry, const float *means, 
     bool policy_acts = *group->policy && strcasecmp(group->policy, "monitoring") != 0;
     if (!hot && policy_acts &&
         (isnan(means[TREND_SET_FREQUENCY]) || (!awaited && !isnan(means[TREND_TEMPERATURE]))))
+        return NAN;
+    /* A node that waits for the others is not held back, whoever lowered its clock. */
+    if (!hot && means[TREND_MPI] - peers->lower_mpi[bin] >= WAITING_POINTS)
         return NAN;
     double khz = means[TREND_FREQUENCY];
     double expected =
@@ -241,9 +247,10 @@ void rule_throttle(struct inquiry *inquiry, struct verdict *verdict)
 {
     size_t nodes = inquiry->step->group.node_count;
     size_t bins = inquiry->binning.count;
-    struct peers peers = {usual_values(inquiry, TREND_FREQUENCY), usual_values(inquiry, TREND_SET_FREQUENCY),
-                          usual_values(inquiry, TREND_ACTIVITY), usual_values(inquiry, TREND_MPI),
-                          usual_values(inquiry, TREND_IO)};
+    struct peers peers = {
+        medians(inquiry, TREND_FREQUENCY, true), medians(inquiry, TREND_SET_FREQUENCY, true),
+        medians(inquiry, TREND_ACTIVITY, true),  medians(inquiry, TREND_MPI, true),
+        medians(inquiry, TREND_IO, true),        medians(inquiry, TREND_MPI, false)};
     bool *slow = memory_zeroed(nodes, bins);
     struct spell *spells = memory_zeroed(nodes, sizeof *spells);
     /* The daemon's data do not show whether a node was busy. */
@@ -294,7 +301,7 @@ void rule_straggler(struct inquiry *inquiry, struct verdict *verdict)
 {
     size_t nodes = inquiry->step->group.node_count;
     size_t bins = inquiry->binning.count;
-    struct peers peers = {.mpi = usual_values(inquiry, TREND_MPI), .io = usual_values(inquiry, TREND_IO)};
+    struct peers peers = {.mpi = medians(inquiry, TREND_MPI, true), .io = medians(inquiry, TREND_IO, true)};
     bool *slow = memory_zeroed(nodes, bins);
     struct spell *spells = memory_zeroed(nodes, sizeof *spells);
     /* A node that is never in MPI runs something else, or was not measured. */

@@ -137,7 +137,7 @@ static char *describe(const struct verdict *verdict, const struct inquiry *inqui
     const struct finding_place *worst = &finding->places.items[verdict->worst];
     struct buffer text = {0};
     if (finding->places.count > 1) {
-        buffer_format(&text, "%zu cases: ", finding->places.count);
+        buffer_format(&text, "%zu cases%s ", finding->places.count, worst->gpu < 0 ? " on" : ":");
         put_where(&text, finding->places.items, finding->places.count);
         buffer_put(&text, ". The worst: ");
     }

@@ -110,9 +110,6 @@ static void add_system(struct surroundings *around, const struct system_window *
 static void add_to_step(struct surroundings *around, struct step_summary *step, bool with_system)
 {
     const struct group *group = &step->step->group;
-    for (size_t i = 0; i < around->logs.count; i++)
-        if (around->logs.items[i].step == step->step)
-            *ARRAY_PUSH(&step->logs) = &around->logs.items[i].log.facts;
     const char **nodes = memory_zeroed(group->node_count, sizeof(char *));
     for (size_t i = 0, count = 0; i < group->lane_count; i++)
         if (i == 0 || group->lanes[i]->node_index != group->lanes[i - 1]->node_index)
@@ -140,8 +137,12 @@ static void add_to_step(struct surroundings *around, struct step_summary *step, 
 
 void surroundings_add(struct surroundings *around, struct summary *summary, bool with_system)
 {
-    for (size_t i = 0; i < summary->job->step_count; i++)
+    for (size_t i = 0; i < summary->job->step_count; i++) {
         add_to_step(around, &summary->steps[i], with_system);
+        for (size_t log = 0; log < around->logs.count; log++)
+            if (around->logs.items[log].step == &summary->job->steps[i])
+                *ARRAY_PUSH(&summary->steps[i].logs) = &around->logs.items[log].log.facts;
+    }
 }
 
 static void state_span(const struct system_window *window, struct facts *facts)

@@ -107,6 +107,18 @@ def test_a_cool_slow_node_that_the_others_wait_for_is_throttled_under_any_policy
     assert findings(job) == [("throttle", "b", pytest.approx(3 * 0.25 * 400 * 2000))]
 
 
+@pytest.mark.parametrize("nodes", ["ab", "abc"])
+@pytest.mark.parametrize(("policy", "celsius"), [("min_energy", 0), ("monitoring", 55)])
+def test_a_node_that_waits_may_lower_its_clock(tmp_path, nodes, policy, celsius):
+    change = where("b", **SLOW, PERC_MPI=22.0, TEMP0=celsius)
+    assert findings(steady_job(tmp_path, change, nodes=nodes, policy=policy)) == []
+
+
+def test_a_window_within_a_gap_shows_it(tmp_path):
+    job = steady_job(tmp_path, silent("b", 500, 1200))
+    assert findings(job, "--from", 600, "--to", 1100) == [("gap", "b", None)]
+
+
 def test_a_window_on_a_cpu_phase_does_not_make_a_gpu_unused(tmp_path):
     job = steady_job(tmp_path, where("abc", 0, 600, **gpus(0, 0), otherwise=BUSY))
     assert findings(job, "--to", 100) == []

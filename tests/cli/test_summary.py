@@ -163,6 +163,11 @@ def test_application_records_alone_and_without_dc_power(tmp_path):
     assert "package + GPU power only" in row["energy_method"]
 
 
+def test_memory_power_alone_gives_no_efficiency(tmp_path):
+    (row,) = summarise(write_job(tmp_path, [], [application(0, 100, DRAM_POWER_W=10.0, GFLOPS=500.0)]))
+    assert_has(row, energy_j=1000, gflop_total=50_000, gflops_per_watt=None)
+
+
 def test_without_power_the_energy_is_null(tmp_path):
     (row,) = summarise(write_job(tmp_path, [loop(10, CPI=1.0), loop(20, CPI=1.0)]))
     assert row["energy_j"] is None
