@@ -19,6 +19,7 @@ struct staged {
 struct staging {
     ARRAY(struct staged) files;
     struct texts directories;
+    struct texts superseded;
     struct cleanup cleanup;
 };
 
@@ -56,6 +57,7 @@ void staging_destroy(struct staging *staging)
     }
     free(staging->files.items);
     texts_destroy(&staging->directories);
+    texts_destroy(&staging->superseded);
     free(staging);
 }
 
@@ -153,6 +155,11 @@ bool staging_write(struct staging *staging, const char *path, const void *bytes,
     return staging_close(staging, stream, error);
 }
 
+void staging_supersede(struct staging *staging, const char *path)
+{
+    texts_add(&staging->superseded, path);
+}
+
 bool staging_commit(struct staging *staging, struct error *error)
 {
     bool done = true;
@@ -166,6 +173,10 @@ bool staging_commit(struct staging *staging, struct error *error)
             file->temporary = NULL;
         }
     }
+    for (size_t i = 0; i < staging->superseded.count && done; i++)
+        done = unlink(staging->superseded.items[i]) == 0 || errno == ENOENT ||
+               error_set(error, "the new files are written, but %s cannot be removed: %s",
+                         staging->superseded.items[i], strerror(errno));
     cleanup_release();
     return done;
 }

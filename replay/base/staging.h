@@ -27,6 +27,9 @@ MUST_CHECK bool staging_close(struct staging *staging, FILE *stream, struct erro
 MUST_CHECK bool staging_write(struct staging *staging, const char *path, const void *bytes, size_t size,
                               struct error *error);
 
+/* Has an existing file removed once all staged files have their names. */
+void staging_supersede(struct staging *staging, const char *path);
+
 /* Gives the closed files their names. */
 MUST_CHECK bool staging_commit(struct staging *staging, struct error *error);
 

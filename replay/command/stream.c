@@ -1,46 +1,74 @@
 #include "replay/output/stream.h"
 #include "common/timeline_name.h"
+#include "replay/base/file.h"
 #include "replay/command/commands.h"
-#include "replay/source/inputs.h"
+#include "replay/source/timeline_walk.h"
 
 #include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* A lane without an end that was heard from so recently may be running. */
 enum { RUNNING_MS = 15 * 60 * 1000 };
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
+/* A timeline that was read. */
+struct original {
+    char *path;
+    char *node_path; /* for a tail, that of its node's file; else the same */
+    bool checked;
+};
 
-/* The real paths of the timelines that are read, sorted. */
-static struct texts list_sources(const struct texts *paths)
-{
-    struct inputs inputs = {0};
-    struct texts sources = {0};
-    struct error unused;
-    for (size_t i = 0; i < paths->count && inputs_add_path(&inputs, paths->items[i], NULL, &unused);)
-        i++;
-    if (paths->count == 0) {
-        inputs_add_recorded(&inputs, NULL);
-        inputs_add_working_directory(&inputs, NULL);
-    }
-    for (size_t i = 0; i < inputs.timelines.count; i++) {
-        char real[PATH_MAX];
-        if (realpath(inputs.timelines.items[i], real))
-            texts_add(&sources, real);
-    }
-    inputs_destroy(&inputs);
-    memory_sort(sources.items, sources.count, sizeof(char *), compare_paths);
-    return sources;
-}
+/* Writing to the place that is read, where a node's new file takes over from its old one and its tails. */
+struct folding {
+    ARRAY(struct original) originals; /* by node_path */
+    struct staging *staging;
+    bool cuts;
+    int64_t started_ms;
+    size_t files, tails;
+};
 
-static bool is_among(const char *path, const struct texts *sources)
+/* With links followed, even if the file itself is not there yet. Free it. */
+static char *resolve(const char *path)
 {
     char real[PATH_MAX];
-    const char *key = real;
-    return sources->count > 0 && realpath(path, real) &&
-           bsearch(&key, sources->items, sources->count, sizeof(char *), compare_paths);
+    if (realpath(path, real))
+        return text_copy(real);
+    char *directory = text_format("%.*s.", (int)(file_base_name(path) - path), path);
+    char *resolved = realpath(directory, real) ? file_join(real, file_base_name(path)) : text_copy(path);
+    free(directory);
+    return resolved;
+}
+
+static int compare_originals(const void *a, const void *b)
+{
+    return strcmp(((const struct original *)a)->node_path, ((const struct original *)b)->node_path);
+}
+
+static void list_originals(struct folding *folding, const struct store *store)
+{
+    for (size_t i = 0; store_file_path(store, i); i++) {
+        char *path = resolve(store_file_path(store, i));
+        char *node_path = timeline_is_tail(path)
+                              ? text_format("%.*s" TIMELINE_SUFFIX, (int)timeline_stem_length(path), path)
+                              : text_copy(path);
+        *ARRAY_PUSH(&folding->originals) = (struct original){.path = path, .node_path = node_path};
+    }
+    memory_sort(folding->originals.items, folding->originals.count, sizeof(struct original),
+                compare_originals);
+}
+
+/* The first of the originals that the file `path` would take over from, or NULL. */
+static struct original *find_originals(const struct folding *folding, const char *path)
+{
+    if (folding->originals.count == 0)
+        return NULL;
+    struct original key = {.node_path = resolve(path)};
+    struct original *found =
+        bsearch(&key, folding->originals.items, folding->originals.count, sizeof key, compare_originals);
+    while (found && found > folding->originals.items && compare_originals(found - 1, &key) == 0)
+        found--;
+    free(key.node_path);
+    return found;
 }
 
 /* Whether the selection can leave out records of a job on a node that it takes. */
@@ -53,35 +81,88 @@ static bool cuts_files(const struct selection *selection)
     return cuts;
 }
 
-/* A timeline may be replaced by what was read from it only if that is all it has, and all it will get. */
-static bool check_replacing(const struct session *session, const struct view *view, const char *prefix,
-                            struct error *error)
+/* Why the new file for a job and node would lack a part of the timeline `path`, or NULL. */
+static const char *find_loss(const char *path, const struct lane_key *key)
 {
-    struct texts sources = list_sources(&session->options->paths);
-    bool cuts = cuts_files(&session->options->selection);
-    int64_t now_ms = moment_now_ms();
+    static const char damaged[] = "damaged bytes would be dropped without a trace";
+    struct timeline_walk walk;
+    const char *loss = timeline_walk_open(&walk, path, 0, false) != 0 ? "it can no longer be read" : NULL;
+    for (enum walk_result result; !loss && (result = timeline_walk_next(&walk)) != WALK_END;) {
+        const uint8_t *bytes = result == WALK_BLOCK ? timeline_walk_block(&walk) : NULL;
+        const struct block_label *label = &walk.header.label;
+        if (!bytes || !block_body_is_intact(bytes, &walk.header))
+            loss = damaged;
+        else if (label->kind < RECORD_LOOP || label->kind >= RECORD_KIND_END)
+            loss = "records that only a newer earviz knows would be lost";
+        else if (label->lane.job != key->job || strcmp(label->lane.node, key->node) != 0)
+            loss = "it also holds another job or node";
+    }
+    timeline_walk_close(&walk);
+    return loss;
+}
+
+static bool has_changed_since(const char *path, int64_t time_ms)
+{
+    struct stat status;
+    return stat(path, &status) != 0 ||
+           status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 > time_ms;
+}
+
+static bool refuse(const char *path, const char *why, struct error *error)
+{
+    return error_set(error, "will not replace %s: %s; choose another place with -o", path, why);
+}
+
+/* A node's files may be replaced by what was read from them only if that is all they have, and will get. */
+static bool fold_lane(struct folding *folding, const struct lane *lane, struct original *first,
+                      struct error *error)
+{
+    if (folding->cuts)
+        return refuse(first->path, "the records outside the selection would be lost", error);
+    if (lane->unfinished && lane->end_ms > folding->started_ms - RUNNING_MS)
+        return refuse(first->path, "its job may still be writing, until it has been silent for 15 minutes",
+                      error);
+    if (first->checked)
+        return true;
+    first->checked = true;
+    bool has_node_file = false;
+    const struct original *end = folding->originals.items + folding->originals.count;
+    for (const struct original *file = first; file < end && compare_originals(file, first) == 0; file++) {
+        const char *loss = has_changed_since(file->path, folding->started_ms)
+                               ? "its job may still be writing, for it has just changed"
+                               : find_loss(file->path, &lane->key);
+        if (loss)
+            return refuse(file->path, loss, error);
+        bool is_tail = timeline_is_tail(file->path);
+        if (is_tail)
+            staging_supersede(folding->staging, file->path);
+        has_node_file |= !is_tail;
+        folding->tails += is_tail;
+        folding->files++;
+    }
+    return has_node_file || access(first->node_path, F_OK) != 0 ||
+           refuse(first->node_path, "only its tails were read, so its own records would be lost", error);
+}
+
+static bool plan_folding(struct folding *folding, const struct view *view, const char *prefix,
+                         struct error *error)
+{
+    if (view->lane_count > 0)
+        list_originals(folding, view->lanes[0]->store);
     bool safe = true;
-    bool replaces = false;
     for (size_t i = 0; safe && i < view->lane_count; i++) {
         const struct lane *lane = view->lanes[i];
         char path[PATH_MAX];
-        if (!timeline_name(path, sizeof path, prefix, lane->key.node, lane->key.job) ||
-            !is_among(path, &sources))
-            continue;
-        replaces = true;
-        if (cuts || (lane->unfinished && lane->end_ms > now_ms - RUNNING_MS))
-            safe = error_set(
-                error, "will not replace %s, which is also read: %s; choose another place with -o", path,
-                cuts ? "the records outside the selection would be lost"
-                     : "its job may still be writing to it");
+        struct original *first = timeline_name(path, sizeof path, prefix, lane->key.node, lane->key.job)
+                                     ? find_originals(folding, path)
+                                     : NULL;
+        safe = !first || fold_lane(folding, lane, first, error);
     }
-    size_t tails = 0;
-    for (size_t i = 0; i < sources.count; i++)
-        tails += timeline_is_tail(sources.items[i]);
-    if (safe && replaces && tails > 0)
-        reporter_say(session->reporter, REPORT_NOTE,
-                     "tails stay where they are; records that are in a new file too count once");
-    texts_destroy(&sources);
+    for (size_t i = 0; i < folding->originals.count; i++) {
+        free(folding->originals.items[i].path);
+        free(folding->originals.items[i].node_path);
+    }
+    free(folding->originals.items);
     return safe;
 }
 
@@ -92,7 +173,15 @@ bool command_stream(struct session *session, struct error *error)
         return error_usage(error,
                            "--format stream writes a file for each node, so -o must give a directory or "
                            "the start of their names");
+    struct folding folding = {.staging = session->staging,
+                              .cuts = cuts_files(&session->options->selection),
+                              .started_ms = moment_now_ms()};
     const struct view *view = session_load(session, &session->options->selection, error);
-    return view && check_replacing(session, view, prefix, error) &&
-           stream_export(view, prefix, session->staging, session->reporter, error);
+    if (!view || !plan_folding(&folding, view, prefix, error) ||
+        !stream_export(view, prefix, folding.files > 0, session->staging, session->reporter, error))
+        return false;
+    if (folding.tails > 0)
+        reporter_say(session->reporter, REPORT_NOTE, "folding in and removing %zu tail%s", folding.tails,
+                     text_plural(folding.tails));
+    return true;
 }

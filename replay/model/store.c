@@ -83,6 +83,11 @@ struct store_file *store_add_file(struct store *store, const char *path)
     return file;
 }
 
+const char *store_file_path(const struct store *store, size_t index)
+{
+    return index < store->files.count ? store->files.items[index]->path : NULL;
+}
+
 /* Prefers the loader that has `file` open. */
 static struct loader take_loader(struct store *store, const struct store_file *file)
 {

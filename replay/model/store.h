@@ -31,6 +31,9 @@ struct extras *store_extras(struct store *store);
 /* Registers a file that blocks will refer to. */
 struct store_file *store_add_file(struct store *store, const char *path);
 
+/* The paths of the registered files in turn, then NULL. */
+const char *store_file_path(const struct store *store, size_t index);
+
 /*
  * Loads a block into `reader`. False if it is damaged or cannot be read, which is counted once. Only a few
  * files stay open at a time, however many are read from.

@@ -3,7 +3,9 @@
 #include "common/timeline_name.h"
 #include "replay/output/lane_records.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 struct stream {
     struct block_encoder *encoder;
@@ -12,24 +14,36 @@ struct stream {
     FILE *file;
 };
 
-/* Readers drop what a writer numbered twice, so other records must get another writer. */
+static uint64_t hash_record(uint64_t hash, const struct record *record, enum record_kind kind)
+{
+    hash = hash_number(hash + kind, (uint64_t)record->time_ms);
+    SLOTSET_EACH (slot, &record->present)
+        hash = kind != RECORD_LOOP && catalogue_at(slot)->type == TYPE_TEXT
+                   ? hash_text(hash + slot, record->values[slot].text)
+                   : hash_number(hash + slot, record->values[slot].natural);
+    return hash;
+}
+
+/*
+ * Readers drop what a writer numbered twice, so other records must get another writer. Loops are known by
+ * their times and by the first one's values, which spares decoding them all twice.
+ */
 static uint64_t writer_of(const struct lane *lane)
 {
     uint64_t hash =
         hash_text(hash_number(hash_number(lane->key.job, lane->key.step), lane->key.app), lane->key.node);
     for (enum record_kind kind = RECORD_LOOP; kind < RECORD_KIND_END; kind++) {
         struct lane_records records;
-        const struct record *record = &records.record;
         lane_records_open(&records, lane, kind);
-        while (lane_records_next(&records)) {
-            hash = hash_number(hash + kind, (uint64_t)record->time_ms);
-            SLOTSET_EACH (slot, &record->present)
-                hash = kind != RECORD_LOOP && catalogue_at(slot)->type == TYPE_TEXT
-                           ? hash_text(hash + slot, record->values[slot].text)
-                           : hash_number(hash + slot, record->values[slot].natural);
-        }
+        for (bool more = true; more && lane_records_next(&records); more = kind != RECORD_LOOP)
+            hash = hash_record(hash, &records.record, kind);
         lane_records_close(&records);
     }
+    static const uint16_t power[] = {SLOT_DC_POWER};
+    struct cursor *loops = cursor_open(lane, power, COUNT_OF(power), CURSOR_EXACT);
+    for (const struct sample *sample; (sample = cursor_next(loops));)
+        hash = hash_number(hash, (uint64_t)sample->time_ms);
+    cursor_close(loops);
     return hash ? hash : 1;
 }
 
@@ -92,7 +106,13 @@ static bool place_lanes(const struct view *view, const char *prefix, struct plac
     return true;
 }
 
-bool stream_export(const struct view *view, const char *prefix, struct staging *staging,
+static bool sync_file(FILE *file, const char *path, struct error *error)
+{
+    return (fflush(file) == 0 && fsync(fileno(file)) == 0) ||
+           error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool stream_export(const struct view *view, const char *prefix, bool sync, struct staging *staging,
                    struct reporter *reporter, struct error *error)
 {
     size_t count = view->lane_count;
@@ -105,7 +125,8 @@ bool stream_export(const struct view *view, const char *prefix, struct staging *
         stream->file = staging_open(staging, path, error);
         for (; stream->file && next < count && strcmp(places[next].path, path) == 0; next++)
             write_lane(stream, places[next].lane);
-        done = stream->file && staging_close(staging, stream->file, error);
+        done = stream->file && (!sync || sync_file(stream->file, path, error)) &&
+               staging_close(staging, stream->file, error);
         reporter_progress(reporter, "writing timelines", next, count);
     }
     for (size_t i = 0; i < count; i++)

@@ -5,8 +5,11 @@
 #include "replay/base/staging.h"
 #include "replay/model/view.h"
 
-/* `prefix` is that of timeline_name. The same records always give the same bytes. */
-MUST_CHECK bool stream_export(const struct view *view, const char *prefix, struct staging *staging,
+/*
+ * `prefix` is that of timeline_name. The same records always give the same bytes. `sync` waits until they
+ * are on disk, for files that replace the only other copy.
+ */
+MUST_CHECK bool stream_export(const struct view *view, const char *prefix, bool sync, struct staging *staging,
                               struct reporter *reporter, struct error *error);
 
 #endif

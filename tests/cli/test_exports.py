@@ -1,6 +1,7 @@
 """--format csv and --format stream."""
 
 import csv
+import os
 import random
 import resource
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from tests.support.csvjob import START, application, loop, write_job, write_rows
+from tests.support.host import record_job
 from tests.support.programs import export, replay
 
 EVENT = {"EVENT_TYPE": 5, "EVENT_VALUE": -2}
@@ -112,14 +114,69 @@ def test_timelines_of_different_windows_add_up(jobs):
     assert export("parts", "--strict") == export(jobs)
 
 
-def test_timelines_can_be_written_over_themselves_beside_a_tail(jobs):
-    stream(jobs, "--to", 25, "-o", "here/")
-    stream(jobs, "--from", 25, "-o", "late/")
-    for path in Path("late").iterdir():
-        path.rename(f"here/{path.stem}.tail-00000000000000ab-000001.evz")
-    assert "tails stay" in stream("here", "-o", "here").stderr
-    assert export("here", "--strict") == export(jobs)
-    assert export(*Path("here").glob("*_[78].evz")) == export(jobs)
+@pytest.fixture
+def killed():
+    """The records of a job that left tails in here/."""
+    record_job("here/", nodes=2, records=700, end="sigkill")
+    assert len(list(Path("here").glob("*.tail-*"))) >= 2
+    return export("here")
+
+
+def test_tails_are_folded_into_another_place(killed):
+    before = files("here")
+    stream("here", "-o", "there/")
+    assert sorted(files("there")) == ["earviz_cn01_1001.evz", "earviz_cn02_1001.evz"]
+    assert export("there", "--strict") == killed
+    assert files("here") == before
+
+
+@pytest.mark.parametrize("node_files", [True, False])
+def test_tails_are_folded_in_place_and_removed(killed, node_files):
+    if not node_files:
+        for path in Path("here").glob("*_1001.evz"):
+            path.unlink()
+        killed = export("here")
+    stream("-o", "./here", env={"EARVIZ_PREFIX": "here/"})
+    assert sorted(files("here")) == ["earviz_cn01_1001.evz", "earviz_cn02_1001.evz"]
+    assert export("here", "--strict") == killed
+
+
+@pytest.mark.usefixtures("killed")
+def test_tails_that_were_not_read_stay():
+    tails = set(Path("here").glob("*.tail-*"))
+    stream("here/earviz_cn01_1001.evz", "-o", "here")
+    stream("here", "--nodes", "cn02", "-o", "here")
+    assert set(Path("here").glob("*.tail-*")) == {path for path in tails if "cn01" in path.name}
+
+
+@pytest.mark.usefixtures("killed")
+def test_node_file_is_not_replaced_by_its_tails_alone():
+    before = files("here")
+    assert "only its tails" in stream(*Path("here").glob("*.tail-*"), "-o", "here", status=1).stderr
+    assert files("here") == before
+
+
+@pytest.mark.usefixtures("killed")
+@pytest.mark.parametrize("cause", ["damaged bytes", "another job or node", "has just changed"])
+def test_timeline_is_not_replaced_by_less_than_it_holds(cause):
+    first, second = Path("here/earviz_cn01_1001.evz"), Path("here/earviz_cn02_1001.evz")
+    data = first.read_bytes()
+    if cause == "damaged bytes":
+        second.write_bytes(second.read_bytes()[:-9] + bytes(9))
+    elif cause == "another job or node":
+        first.write_bytes(data + second.read_bytes())
+    else:
+        os.utime(second, (time.time() + 600,) * 2)
+    before = files("here")
+    assert cause in stream("here", "-o", "here", status=1).stderr
+    assert files("here") == before
+
+
+def test_conversions_that_start_alike_do_not_hide_each_other():
+    stream(write_job("a", [loop(10, CPI=0.5)]), "-o", "both/a")
+    stream(write_job("b", [loop(10, CPI=0.5), loop(20, CPI=2.0)]), "-o", "both/b")
+    stream(write_job("c", [loop(10, CPI=0.5), loop(30, CPI=3.0)]), "-o", "both/c")
+    assert [float(row["CPI"]) for row in export("both", "--strict")["loops"]] == [0.5, 2, 3]
 
 
 @pytest.mark.parametrize("selection", [["-s", 0], ["-j", "7.0"], ["--from", 25]])
