@@ -44,6 +44,7 @@ bool csv_load(struct dataset *dataset, const struct input *files, size_t count, 
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {
         reporter_progress(dataset->reporter, "reading CSV files", i, count);
+        sink.path = files[i].path;
         done = load_file(reader, &files[i], &damage, dataset->reporter, error);
         dataset_flush(dataset);
     }

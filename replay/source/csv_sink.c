@@ -85,6 +85,13 @@ static void keep_undated(struct csv_sink *sink, struct lane *lane, const struct 
         (struct undated){lane, {store_copy_block(block.data, block.size), block.size}};
 }
 
+/* Rows from the database have the daemon's power, and never a temperature. */
+static bool may_be_summed(const struct record *application)
+{
+    return record_number(application, SLOT_DAEMON_DC_POWER) > 0 &&
+           !(record_number(application, SLOT_TEMPERATURE) > 0);
+}
+
 bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *error)
 {
     const struct csv_layout *layout = row->layout;
@@ -99,6 +106,9 @@ bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *erro
     }
     if (layout->kind == RECORD_LOOP && old)
         note_old_loop(sink, lane, row);
+    if (layout->kind == RECORD_APPLICATION && !sink->suspect && csv_layout_has(layout, COLUMN_START_DATE) &&
+        may_be_summed(&row->record))
+        sink->suspect = sink->path;
     if (layout->kind == RECORD_APPLICATION)
         add_context(sink, lane, &row->record);
     if (layout->kind == RECORD_APPLICATION && old && !csv_layout_has(layout, SLOT_EARL_START) &&
@@ -171,6 +181,60 @@ static bool has_summed_row(const struct lane *lane)
     return false;
 }
 
+static uint64_t hash_application(const struct lane *lane)
+{
+    return hash_number(hash_number(lane->key.job, lane->key.step), lane->key.app);
+}
+
+static bool is_same_application(const void *item, const void *lane)
+{
+    const struct lane_key *have = &((const struct lane *)item)->key;
+    const struct lane_key *key = &((const struct lane *)lane)->key;
+    return have->job == key->job && have->step == key->step && have->app == key->app;
+}
+
+/*
+ * From 5.2 on, eacct's summary has the header of its applications, but one row for all nodes. A second
+ * node's row rules it out, and a second node that has only loops gives it away. Else nothing tells them
+ * apart.
+ */
+static void warn_of_summary(const struct csv_sink *sink)
+{
+    const struct dataset *dataset = sink->dataset;
+    struct table firsts = {0};
+    bool per_node = false;
+    for (size_t i = 0; i < dataset->lanes.count && !per_node; i++) {
+        struct lane *lane = dataset->lanes.items[i];
+        if (lane->origin != sink->origin || lane->applications.count == 0)
+            continue;
+        per_node = table_find(&firsts, hash_application(lane), is_same_application, lane);
+        table_add(&firsts, hash_application(lane), lane);
+    }
+    const struct lane *other = NULL;
+    bool has_loops = false;
+    for (size_t i = 0; i < dataset->lanes.count && !per_node && !other; i++) {
+        const struct lane *lane = dataset->lanes.items[i];
+        if (lane->origin != sink->origin || lane->loops.count == 0)
+            continue;
+        const struct lane *first = table_find(&firsts, hash_application(lane), is_same_application, lane);
+        struct record record;
+        has_loops = true;
+        if (first && first != lane && lane_application(first, 0, &record) && may_be_summed(&record))
+            other = lane;
+    }
+    table_destroy(&firsts, NULL);
+    if (other)
+        reporter_say(dataset->reporter, REPORT_DAMAGE,
+                     "%s seems to be eacct's summary, in which one node has the power of all: job %" PRIu64
+                     " also ran on %s, which has no application row; use eacct -l -c FILE",
+                     sink->suspect, other->key.job, other->key.node);
+    else if (!per_node && !has_loops)
+        reporter_say(dataset->reporter, REPORT_WARNING,
+                     "%s has one node for each step. If it is eacct's summary (-c without -l), that node has "
+                     "the power of all the step's nodes; use eacct -l -c FILE",
+                     sink->suspect);
+}
+
 /* Names the first lane that shows a sign of one of eacct's misleading files. */
 static void warn_of(const struct csv_sink *sink, bool (*shows)(const struct lane *lane), const char *what)
 {
@@ -198,6 +262,8 @@ void csv_sink_close(struct csv_sink *sink)
     warn_of(sink, has_only_zeros,
             "every measurement in the loops is 0, which is what eacct prints for a PostgreSQL database; if "
             "so, read the database itself with --db");
+    if (sink->suspect && sink->origin == ORIGIN_CSV)
+        warn_of_summary(sink);
     warn_of(sink, has_summed_row,
             "an application is there twice with very different power; leave out any summary that eacct -c "
             "wrote without -l, since it adds up the nodes");

@@ -12,6 +12,8 @@ struct csv_sink {
 
     struct lane_key refused; /* the last key that another origin had; no node if none */
     char refused_node[TEXT_MAX_BYTES + 1];
+    const char *path;       /* of the file being read, which must outlast the sink */
+    const char *suspect;    /* the first file with a row that eacct's summary could have */
     struct table old_lanes; /* those whose loops came without an APPID */
     ARRAY(struct undated) undated;
 };

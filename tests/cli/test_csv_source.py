@@ -145,6 +145,7 @@ def test_bad_row_is_skipped_and_named(row, cause):
             HEADER.replace("CYCLES", "CPI") + f"7;0;1;n;1.080.500.000;0.878906;{START};x\n",
             "thousands separators",
         ),
+        (re.sub(r"(17672256\d\d)", r"\g<1>000", CLEAN), '"1767225610000" is not a Unix time in seconds'),
         (CLEAN.replace("NODENAME", "HOST"), "line 1: the header has no column NODENAME"),
         (CLEAN.replace("TIMESTAMP", "WHEN"), "line 1: the header has no column TIMESTAMP"),
         (CLEAN.replace("CYCLES", "dc_node_power_w"), "a second time in column 6"),
@@ -315,3 +316,47 @@ def test_record_repeated_with_more_columns_counts_once():
     write_job("in/csv_ts", [loop(10, CPI=0.5)], [application(0, 20)])
     write_job("in/dcgmi", [loop(10, CPI=0.5, GPU0_sm_active=7.0)], [application(0, 20, COMP_BOUND=5)])
     assert export("in") == export("in/dcgmi")
+
+
+def test_headerless_rows_may_have_blanks_where_the_shape_still_shows():
+    fields = numbered_row(105, 103).split(";")
+    fields[7:9] = "", "n/a"
+    [row] = export(write(";".join(fields).replace(";", "\t").replace("\n", "\r\n")), "--strict")["loops"]
+    assert [float(row[name]) for name in ("ITER_TIME_SEC", "CPI", "GFLOPS")] == [0, 0, 19]
+
+
+def from_eacct(node, **columns):
+    return application(0, 60, node, JOB_START_DATE="2026-01-01", NODEMGR_DC_NODE_POWER_W=900.0, **columns)
+
+
+def test_file_that_may_be_eaccts_summary_gets_a_warning():
+    write_job("in", [], [from_eacct("n1"), from_eacct("n1", step=1)])
+    assert "job_apps.csv has one node for each step" in replay("in", "--format", "csv", "--strict").stderr
+
+
+def test_eaccts_summary_is_given_away_by_the_loops_of_other_nodes():
+    write_job("in", [loop(10, "n1"), loop(10, "n2")], [from_eacct("n1")])
+    assert re.search("job_apps.csv seems to be eacct's summary.*also ran on n2", complaint("in"))
+
+
+@pytest.mark.parametrize(
+    ("loops", "applications"),
+    [
+        ([], [from_eacct("n1", step=1), from_eacct("n1"), from_eacct("n2")]),
+        ([loop(10, "n1")], [from_eacct("n1"), from_eacct("n1", step=1)]),
+        ([loop(10, "n2")], [from_eacct("n1", TEMP0=50)]),
+    ],
+)
+def test_applications_of_single_nodes_are_not_taken_for_a_summary(loops, applications):
+    assert "summary" not in replay(write_job("in", loops, applications), "--format", "csv").stderr
+
+
+def test_application_times_in_milliseconds_are_reported():
+    write_job("in", [loop(10)], [application(0, 60) | {"JOB_EARL_END_TIME": (START + 60) * 1000}])
+    assert f'(JOB_EARL_END_TIME): "{START + 60}000" is not a Unix time in seconds' in complaint("in")
+
+
+@pytest.mark.parametrize("spelling", ["2400000.0", "2,400,000", "2.4E+06"])
+def test_headerless_row_may_spell_a_whole_number_as_a_spreadsheet_does(spelling):
+    [row] = export(write(numbered_row(105, 103).replace(";5;", f";{spelling};")))["loops"]
+    assert row["AVG_CPUFREQ_KHZ"] == "2400000"
