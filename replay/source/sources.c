@@ -6,6 +6,8 @@
 #include "replay/source/eacct.h"
 #include "replay/source/timeline.h"
 
+#include <unistd.h>
+
 struct search {
     const struct source_request *request;
     struct dataset *dataset;
@@ -51,9 +53,25 @@ static bool load_inputs(struct search *search, struct error *error)
     return done;
 }
 
+/* The rest of a connection string that lacks its quotes, or its --db, arrives as a PATH. */
+static bool check_no_login(const struct texts *paths, struct error *error)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if ((strcasestr(path, "password") || strstr(path, "://")) && strpbrk(path, "=@") &&
+            access(path, F_OK) != 0)
+            return error_usage(error,
+                               "a PATH looks like a database login (it is not shown, for it may hold a "
+                               "password); give that in quotes: --db 'host=HOST dbname=ear user=USER'");
+    }
+    return true;
+}
+
 static bool load_paths(struct search *search, struct error *error)
 {
     const struct texts *paths = search->request->paths;
+    if (!check_no_login(paths, error))
+        return false;
     for (size_t i = 0; i < paths->count; i++)
         if (!inputs_add_path(&search->inputs, paths->items[i], search->dataset->reporter, error))
             return false;

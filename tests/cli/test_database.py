@@ -398,3 +398,12 @@ def test_an_interrupt_cancels_the_query():
     assert process.returncode == -signal.SIGINT
     wait_for_sleepers(database, 0)
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "words", [["--db", "host=/none", "user=me", "password=hush"], ["postgresql://me:hush@%2Fnone/ear"]]
+)
+def test_login_that_arrives_as_a_path_is_not_shown(words):
+    message = replay("-j", 7, *words, status=2).stderr
+    assert "give that in quotes" in message
+    assert "hush" not in message
