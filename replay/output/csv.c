@@ -151,6 +151,17 @@ static void end_field(struct sheet *sheet, size_t index, FILE *file)
     }
 }
 
+/* Whole-node data mark time that was not reported with a sample that says only how long that was. */
+static bool is_hole(const struct record *record)
+{
+    if (!record_has(record, SLOT_WHOLE_NODE))
+        return false;
+    SLOTSET_EACH (slot, &record->present)
+        if (slot != SLOT_WHOLE_NODE && slot != SLOT_WINDOW)
+            return false;
+    return true;
+}
+
 static void write_lane(struct sheet *sheet, const struct lane *lane, FILE *file)
 {
     struct lane_records records;
@@ -158,10 +169,11 @@ static void write_lane(struct sheet *sheet, const struct lane *lane, FILE *file)
     while (lane_records_next(&records)) {
         if (sheet->kind == RECORD_APPLICATION)
             add_context(&records.record, lane);
+        size_t zeroed = is_hole(&records.record) ? 0 : sheet->ear_count;
         for (size_t i = 0; i < sheet->columns.count; i++) {
             unsigned column = sheet->columns.items[i];
             if (column < SLOT_COUNT)
-                put_slot(&sheet->line, &records.record, column, i < sheet->ear_count);
+                put_slot(&sheet->line, &records.record, column, i < zeroed);
             else
                 put_derived(&sheet->line, &records, column);
             end_field(sheet, i, file);
