@@ -21,7 +21,7 @@ SANITIZER_STATUS = 99
 def environment(**changes):
     """An environment that no EAR, Slurm or PostgreSQL setting of the machine reaches. None removes a name."""
     env = {
-        "PATH": ":".join(place for place in os.get_exec_path() if not Path(place, "eacct").exists()),
+        "PATH": ":".join(place for place in os.get_exec_path() if not shutil.which("eacct", path=place)),
         "TZ": "UTC",
         "LC_ALL": "C.UTF-8",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
