@@ -54,6 +54,11 @@ static bool has_key(const void *item, const void *wanted)
            strcmp(have->node, key->node) == 0;
 }
 
+static uint64_t hash_key(const struct lane_key *key)
+{
+    return hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
+}
+
 static bool is_text(const void *item, const void *text)
 {
     return strcmp(item, text) == 0;
@@ -139,7 +144,7 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
             note_passed(dataset, key);
             return true;
         }
-        uint64_t hash = hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
+        uint64_t hash = hash_key(key);
         found = table_find(&dataset->lane_table, hash, has_key, key);
         if (!found && dataset->lanes.count == DATASET_MAX_LANES)
             return error_set(error,
@@ -163,6 +168,24 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
     if (found->origin == origin)
         *lane = found;
     return true;
+}
+
+void dataset_drop(struct dataset *dataset, enum origin origin)
+{
+    dataset_flush(dataset);
+    table_destroy(&dataset->lane_table, NULL);
+    dataset->latest = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < dataset->lanes.count; i++) {
+        struct lane *lane = dataset->lanes.items[i];
+        if (lane->origin == origin) {
+            lane_destroy(lane);
+        } else {
+            dataset->lanes.items[kept++] = lane;
+            table_add(&dataset->lane_table, hash_key(&lane->key), lane);
+        }
+    }
+    dataset->lanes.count = kept;
 }
 
 static struct stored_record store_record(struct dataset *dataset, enum record_kind kind,

@@ -60,6 +60,9 @@ void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind ki
 /* Compacts the loops and events that wait. Call it after each file, so that little memory is held. */
 void dataset_flush(struct dataset *dataset);
 
+/* Removes the lanes of a source that failed part-way. */
+void dataset_drop(struct dataset *dataset, enum origin origin);
+
 /* The names of the extra slots. */
 struct extras *dataset_extras(const struct dataset *dataset);
 

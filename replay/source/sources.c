@@ -17,6 +17,7 @@ struct search {
     ARRAY(struct job_spec) missing;    /* the jobs that EAR's database could have, and the dataset lacks */
     bool database_answered;
     char *database_failure;
+    char *eacct; /* its path, if a job is missing and it is on PATH */
 };
 
 static bool may_be_in_database(const struct selection *selection, const struct job_spec *spec)
@@ -88,29 +89,47 @@ static bool load_working_directory(struct search *search, struct error *error)
     return load_inputs(search, error);
 }
 
-static bool load_database(struct search *search, struct error *error)
+static void note_database_failure(struct search *search, const struct error *cause)
 {
-    if (search->missing.count == 0)
-        return true;
-    struct database *database;
-    struct error cause = {0};
-    enum database_status status =
-        database_open(search->request->database, search->dataset->reporter, &database, &cause);
-    if (status != DATABASE_OPEN) {
-        buffer_format(search->advice, "\n%s", cause.text);
-        search->database_failure = status == DATABASE_FAILED ? text_copy(cause.text) : NULL;
-        return true;
-    }
-    search->database_answered = true;
+    buffer_format(search->advice, "\n%s", cause->text);
+    search->database_failure = text_copy(cause->text);
+}
+
+/* A query that fails ends the run, unless eacct can start afresh. */
+static bool query_database(struct search *search, struct database *database, struct error *error)
+{
     reporter_say(search->dataset->reporter, REPORT_NOTE, "looking in PostgreSQL, %s",
                  database_describe(database));
-    bool done =
-        database_load_jobs(database, search->dataset, search->missing.items, search->missing.count, error);
-    if (done && !is_served(search) && search->missing.count > 0)
+    struct error cause = {0};
+    search->database_answered =
+        database_load_jobs(database, search->dataset, search->missing.items, search->missing.count, &cause);
+    if (!search->database_answered) {
+        dataset_drop(search->dataset, ORIGIN_DATABASE);
+        note_database_failure(search, &cause);
+        return search->eacct || error_set(error, "%s", cause.text);
+    }
+    if (!is_served(search) && search->missing.count > 0)
         buffer_put(
             search->advice,
             "\nPostgreSQL has nothing for this selection; a job that has just started may not be there "
             "yet, and sites delete old ones");
+    return true;
+}
+
+static bool load_database(struct search *search, struct error *error)
+{
+    if (search->missing.count == 0)
+        return true;
+    search->eacct = process_find("eacct");
+    struct database *database;
+    struct error cause = {0};
+    enum database_status status =
+        database_open(search->request->database, search->dataset->reporter, &database, &cause);
+    if (status == DATABASE_FAILED)
+        note_database_failure(search, &cause);
+    else if (status == DATABASE_NONE)
+        buffer_format(search->advice, "\n%s", cause.text);
+    bool done = status != DATABASE_OPEN || query_database(search, database, error);
     database_close(database);
     return done;
 }
@@ -131,7 +150,7 @@ static bool load_eacct(struct search *search, struct error *error)
 {
     if (search->missing.count == 0 || search->database_answered)
         return true;
-    char *program = process_find("eacct");
+    const char *program = search->eacct;
     if (!program) {
         buffer_put(search->advice, "\neacct is not on PATH; try 'module load ear'");
         return true;
@@ -154,7 +173,6 @@ static bool load_eacct(struct search *search, struct error *error)
         }
         free(said.data);
     }
-    free(program);
     return done;
 }
 
@@ -198,5 +216,6 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
     inputs_destroy(&search.inputs);
     free(search.missing.items);
     free(search.database_failure);
+    free(search.eacct);
     return done;
 }

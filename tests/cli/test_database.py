@@ -1,5 +1,6 @@
 """Jobs from a real PostgreSQL."""
 
+import json
 import signal
 import subprocess
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import eacct, postgres, programs
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import START, application, loop, write_job, write_rows
 from support.programs import REPLAY, environment, replay
 
 BATCH = 4294967291
@@ -194,7 +195,10 @@ def test_time_in_which_steps_overlap_goes_to_the_one_that_started_last():
 def test_time_that_no_daemon_reported_has_no_values():
     database = postgres.create().add_job([], [application(0, 600, EARL_ENABLED=0)])
     database.add_periodic(540, 600, watts=10)
-    assert energy_by_step(fetch(database)["loops"]) == {0: 600}
+    rows = fetch(database)["loops"]
+    assert [(row["WINDOW_SEC"], row["DC_NODE_POWER_W"]) for row in rows] == [("540.000000", ""), ("60.000000", "10.000000")]
+    [step] = json.loads(replay("out", "--format", "summary", "--json").stdout)
+    assert (step["energy_j"], step["dc_power_min"]) == (600, 10)
 
 
 def test_a_running_job_without_earl_is_known_from_the_intervals_that_name_it():
@@ -389,6 +393,21 @@ def test_a_server_that_dies_in_mid_query_leaves_an_error_and_no_output():
     assert "reading loops from PostgreSQL" in stderr
     assert "closed the connection" in stderr
     assert list(Path().iterdir()) == []
+
+
+def test_eacct_starts_afresh_when_a_query_fails_part_way():
+    database = small_job(postgres.create())
+    database.sql(
+        "INSERT INTO events (job_id, node_id, value) VALUES (7, 'n1', 0); ALTER TABLE events RENAME TO stored;"
+        " CREATE VIEW events AS SELECT id, timestamp, event_type, job_id, step_id, node_id, 1 / value AS value"
+        " FROM stored"
+    )
+    env = eacct.stand_in({"-r": write_rows("in/a", [loop(15, DC_NODE_POWER_W=1.0)]).read_text()})
+    stderr = run("--db", database.conninfo, env=env).stderr
+    assert "division by zero" in stderr
+    assert "from eacct" in stderr
+    assert column(programs.read_rows("out/job_loops.csv"), "DC_NODE_POWER_W") == [1]
+    assert programs.read_rows("out/job_apps.csv") == []
 
 
 def test_an_interrupt_cancels_the_query():
