@@ -45,6 +45,9 @@ static inline bool csv_plain_natural(const struct csv_field *field, uint64_t *va
 {
     size_t length = field->length;
     uint64_t high;
+    /* Half of EAR's columns are zero throughout. */
+    if (length == 1)
+        return (*value = (uint64_t)(field->text[0] - '0')) <= 9;
     if (length - 1 < 8)
         return csv_eight_digits(field->text, length, value);
     if (length - 1 >= 16 || !csv_eight_digits(field->text, length - 8, &high) ||
@@ -62,6 +65,10 @@ static inline bool csv_plain_real(const struct csv_field *field, char mark, doub
     size_t point = (size_t)field->length - 7;
     uint64_t whole;
     uint64_t millionths;
+    if (field->length == 8 && mark == '.' && memcmp(field->text, "0.000000", 8) == 0) {
+        *value = 0;
+        return true;
+    }
     if (point - 1 >= 8 || field->text[point] != mark || !csv_eight_digits(field->text, point, &whole) ||
         !csv_eight_digits(field->text + point + 1, 6, &millionths))
         return csv_other_real(field, mark, value);
