@@ -196,7 +196,10 @@ def test_time_that_no_daemon_reported_has_no_values():
     database = postgres.create().add_job([], [application(0, 600, EARL_ENABLED=0)])
     database.add_periodic(540, 600, watts=10)
     rows = fetch(database)["loops"]
-    assert [(row["WINDOW_SEC"], row["DC_NODE_POWER_W"]) for row in rows] == [("540.000000", ""), ("60.000000", "10.000000")]
+    assert [(row["WINDOW_SEC"], row["DC_NODE_POWER_W"]) for row in rows] == [
+        ("540.000000", ""),
+        ("60.000000", "10.000000"),
+    ]
     [step] = json.loads(replay("out", "--format", "summary", "--json").stdout)
     assert (step["energy_j"], step["dc_power_min"]) == (600, 10)
 
@@ -398,9 +401,9 @@ def test_a_server_that_dies_in_mid_query_leaves_an_error_and_no_output():
 def test_eacct_starts_afresh_when_a_query_fails_part_way():
     database = small_job(postgres.create())
     database.sql(
-        "INSERT INTO events (job_id, node_id, value) VALUES (7, 'n1', 0); ALTER TABLE events RENAME TO stored;"
-        " CREATE VIEW events AS SELECT id, timestamp, event_type, job_id, step_id, node_id, 1 / value AS value"
-        " FROM stored"
+        "INSERT INTO events (job_id, node_id, value) VALUES (7, 'n1', 0);"
+        " ALTER TABLE events RENAME TO stored; CREATE VIEW events AS"
+        " SELECT id, timestamp, event_type, job_id, step_id, node_id, 1 / value AS value FROM stored"
     )
     env = eacct.stand_in({"-r": write_rows("in/a", [loop(15, DC_NODE_POWER_W=1.0)]).read_text()})
     stderr = run("--db", database.conninfo, env=env).stderr
