@@ -118,14 +118,21 @@ static void draw_key(struct canvas *canvas, enum key key, struct box box)
         canvas_fill(canvas, box, colours[key]);
 }
 
+/* The strip of one row with few samples is just a line through them, which needs no key. */
+static bool has_spread(const struct grid *grid)
+{
+    return grid->row_count > 1 || grid->sample_count > grid->window.columns / 8;
+}
+
 static void put_legend(struct sheet *sheet)
 {
     static const char *const names[KEY_COUNT] = {
         "mean of all rows", "lowest to highest sample",    "no data", "above the scale", "below the scale",
         "start of a step",  "last record, no end reported"};
-    bool used[KEY_COUNT] = {[KEY_MEAN] = true, [KEY_RANGE] = true, [KEY_NO_DATA] = true};
+    bool used[KEY_COUNT] = {[KEY_NO_DATA] = true};
     for (size_t i = 0; i < sheet->figure->panel_count; i++) {
         const struct panel *panel = &sheet->figure->panels[i];
+        used[KEY_MEAN] = used[KEY_RANGE] |= has_spread(panel->grid);
         used[KEY_ABOVE] |= panel->scale.above;
         used[KEY_BELOW] |= panel->scale.below;
         used[KEY_STEP] |= marks_shows_steps(panel->grid->tracks->job);

@@ -337,10 +337,7 @@ static void name_bar(struct canvas *canvas, const struct panel *panel, double x,
     cairo_save(canvas->cairo);
     cairo_translate(canvas->cairo, round(x), round(y));
     cairo_rotate(canvas->cairo, -M_PI / 2);
-    canvas_text(canvas, PANEL_FONT, 0, 0, ANCHOR_MIDDLE, room,
-                fits         ? name
-                : *unit.text ? unit.text
-                             : measure->name);
+    canvas_text(canvas, PANEL_FONT, 0, 0, ANCHOR_MIDDLE, room, fits ? name : unit.text);
     cairo_restore(canvas->cairo);
     free(name);
 }
