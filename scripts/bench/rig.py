@@ -17,7 +17,7 @@ GPUS = 4
 OPEN_FILES = 1024
 
 Word = str | int | Path
-Form = Literal["csv", "sealed", "recorded", "killed"]
+Form = Literal["csv", "sealed", "recorded", "killed", "detailed"]
 
 
 class BenchError(Exception):
@@ -154,19 +154,21 @@ class Rig:
     def job(self, shape: Shape, form: Form) -> Path:
         """The directory of a synthetic job, which is made at the first call.
 
-        "recorded" and "killed" come from earviz.so itself. "sealed" has its blocks, but is quicker to make.
+        "sealed" has the blocks of "recorded" and is quicker to make; the other timelines come from earviz.so.
+        Only "detailed" has more than EAR 5's CSV holds.
         """
         path = self.directory / f"{form}-{shape.nodes}x{shape.records}"
         if not path.exists():
             ways: dict[Form, list[Word]] = {
-                "csv": ["--csv", path],
-                "sealed": ["--sealed", f"{path}/"],
-                "recorded": [],
-                "killed": ["--end", "sigkill"],
+                "csv": ["--plain", "--csv", path],
+                "sealed": ["--plain", "--sealed", f"{path}/"],
+                "recorded": ["--plain"],
+                "killed": ["--plain", "--end", "sigkill"],
+                "detailed": [],
             }
             size: list[Word] = ["--nodes", shape.nodes, "--records", shape.records, "--gpus", GPUS]
             names: list[Word] = ["--job", JOB, "--first-node", "node0001"]
-            self.run(self.host, "job", "--plain", *size, *names, *ways[form], EARVIZ_PREFIX=f"{path}/")
+            self.run(self.host, "job", *size, *names, *ways[form], EARVIZ_PREFIX=f"{path}/")
             os.sync()  # or the kernel would write it out during a measurement
         return path
 

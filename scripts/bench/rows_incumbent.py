@@ -57,3 +57,5 @@ def public_heatmap(rig: Rig) -> Iterator[Line]:
         return
     files = csv_options(PUBLIC_JOB, folder / f"{PUBLIC_JOB}_loops.csv", folder / f"{PUBLIC_JOB}_apps.csv")
     yield compare_heatmaps(rig, work, files, 35)
+    overview = rig.measure(rig.replay, *files, "--format", "runtime", writes="*.png")
+    yield Figure(f"Overview of job {PUBLIC_JOB}, from CSV", "CPU", overview.cpu_s, "s").alone()

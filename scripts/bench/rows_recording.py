@@ -31,16 +31,18 @@ def ear_plugin() -> Path | Absent:
     return found[0] / CSV_TS if found else Absent("set EARVIZ_EAR to EAR 6 alone")
 
 
-def time_plugin(rig: Rig, plugin: Path, records: int, *wrapper: Word) -> dict[str, float]:
+def time_plugin(rig: Rig, plugin: Path, records: int, *wrapper: Word, plain: bool = True) -> dict[str, float]:
     # csv_ts.so names semaphores after the job.
     options: list[Word] = ["--plugin", plugin, "--layout", LAYOUT, "--job", os.getpid(), "--records", records]
-    command = [*wrapper, rig.host, "time", "--plain", "--gpus", GPUS, *options]
+    command = [*wrapper, rig.host, "time", *(["--plain"] if plain else []), "--gpus", GPUS, *options]
     printed = rig.run(*command, EARVIZ_PREFIX=rig.out / "job", EAR_USER_DB_PATHNAME=rig.out / "job")
     return dict(json.loads(printed.splitlines()[-1]))
 
 
-def median_cost(rig: Rig, plugin: Path) -> dict[str, float]:
-    runs = [time_plugin(rig, plugin, rig.scale.plugin_records) for _ in range(rig.scale.most_runs)]
+def median_cost(rig: Rig, plugin: Path, plain: bool = True) -> dict[str, float]:
+    runs = [
+        time_plugin(rig, plugin, rig.scale.plugin_records, plain=plain) for _ in range(rig.scale.most_runs)
+    ]
     return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
 
 
@@ -79,6 +81,9 @@ def plugin(rig: Rig) -> Iterator[Line]:
     yield figure.less_than("csv_ts.so", their_us, Target("at least", 7))
     yield from system_calls(rig, ours, theirs)
     yield Figure("Plug-in", "private memory", cost["private_kib"], "KiB").alone(Target("under", 1024))
+    work, cost = "Plug-in, with DCGM and times in ms", median_cost(rig, ours, plain=False)
+    yield Figure(work, "CPU", cost[RECORD_US], "us").alone()
+    yield Figure(work, "private memory", cost["private_kib"], "KiB").alone(Target("under", 1024))
 
 
 def size(rig: Rig) -> Iterator[Line]:
@@ -87,6 +92,8 @@ def size(rig: Rig) -> Iterator[Line]:
     csv = total_bytes(rig.job(shape, "csv") / "loops") / shape.loops
     figure = Figure(f"Timelines of {shape}, {GPUS} GPUs", "size of a record", ours, "B")
     yield figure.alone(Target("at most", 100), ("CSV", csv))
+    detailed = total_bytes(rig.job(shape, "detailed")) / shape.loops
+    yield Figure("The same with DCGM, events and times in ms", "size of a record", detailed, "B").alone()
 
 
 def emmy(rig: Rig) -> Iterator[Line]:

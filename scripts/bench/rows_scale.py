@@ -11,8 +11,8 @@ MEMORY = Target("under", 256)
 TENFOLD = Target("at most", 11)
 
 
-def wall_and_memory(work: str, usage: Usage) -> Iterator[Line]:
-    yield Figure(work, "wall", usage.wall_s, "s").alone()
+def wall_and_memory(work: str, usage: Usage, md5sum: Usage | None = None) -> Iterator[Line]:
+    yield Figure(work, "wall", usage.wall_s, "s").alone(beside=("md5sum", md5sum.wall_s) if md5sum else None)
     yield Figure(work, "memory", usage.peak_mib, "MiB").alone(MEMORY)
 
 
@@ -23,6 +23,7 @@ def day(rig: Rig) -> Iterator[Line]:
     whole = rig.measure(rig.replay, job, *HEATMAP, writes="*.png")
     work = f"Heatmap of {shape}, from timelines"
     yield Figure(work, "wall", whole.wall_s, "s").less_than("md5sum", md5sum.wall_s, Target("over", 1))
+    yield Figure(work, "CPU", whole.cpu_s, "s").alone(beside=("md5sum", md5sum.cpu_s))
     yield Figure(work, "memory", whole.peak_mib, "MiB").alone(MEMORY)
 
     last_24th_s = shape.records * 10 * 23 // 24
@@ -35,8 +36,8 @@ def day(rig: Rig) -> Iterator[Line]:
         yield Figure(f"Heatmap of {part}", "CPU", usage.cpu_s, "s").alone(beside=("all of it", whole.cpu_s))
 
     overview = rig.measure(rig.replay, job, "--format", "runtime", writes="*.png")
-    yield from wall_and_memory(f"Overview of {shape}", overview)
-    yield from wall_and_memory(f"Summary of {shape}", rig.measure(rig.replay, job, *SUMMARY))
+    yield from wall_and_memory(f"Overview of {shape}", overview, md5sum)
+    yield from wall_and_memory(f"Summary of {shape}", rig.measure(rig.replay, job, *SUMMARY), md5sum)
 
 
 def killed(rig: Rig) -> Iterator[Line]:

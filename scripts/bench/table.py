@@ -40,6 +40,10 @@ def number(value: float) -> str:
     return f"{value:.{decimals}f}"
 
 
+def compare(ours: float, theirs: float) -> str:
+    return f"{number(theirs / ours)}x less" if ours <= theirs else f"{number(ours / theirs)}x more"
+
+
 @dataclass(frozen=True)
 class Figure:
     """One of earviz's figures. Less is better."""
@@ -58,7 +62,7 @@ class Figure:
     def alone(self, target: Target | None = None, beside: tuple[str, float] | None = None) -> Line:
         """The target bounds the figure itself. `beside` names another figure, shown for comparison."""
         peer = f"{beside[0]} {self._text(beside[1])}" if beside else ""
-        ratio = f"{number(beside[1] / self.value)}x less" if beside else ""
+        ratio = compare(self.value, beside[1]) if beside else ""
         if not target:
             return self._line(peer, ratio, "", None)
         wanted = f"{target.relation} {target.bound:g} {self.unit}".rstrip()
@@ -71,7 +75,7 @@ class Figure:
             return self._line(theirs.remedy, "", wanted, None)
         ratio = theirs / self.value
         return self._line(
-            f"{name} {self._text(theirs)}", f"{number(ratio)}x less", wanted, target.holds(ratio)
+            f"{name} {self._text(theirs)}", compare(self.value, theirs), wanted, target.holds(ratio)
         )
 
     def times(self, name: str, theirs: float, target: Target) -> Line:

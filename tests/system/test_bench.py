@@ -55,7 +55,7 @@ def test_without_peers_every_row_has_our_figure_or_names_the_variable_that_it_ne
 
 
 def test_the_chosen_rows_run_and_a_ratio_is_that_of_its_figures():
-    (row,) = table(bench("size"))
+    row, _ = table(bench("size"))
     ratio = float(row["ratio"].removesuffix("x less"))
     assert ratio == pytest.approx(amount(row["peer"]) / amount(row["earviz"]), rel=0.02)
     assert row["result"] == "met"
@@ -64,10 +64,8 @@ def test_the_chosen_rows_run_and_a_ratio_is_that_of_its_figures():
 def test_a_peer_that_writes_nothing_fails_its_row_and_the_others_still_run():
     result = bench("heatmap,size", status=1, EARVIZ_INCUMBENT="true")
     assert "wrote no runtime_dc_power.png" in result.stderr
-    assert [(row["earviz"] == "FAILED", row["result"]) for row in table(result)] == [
-        (True, ""),
-        (False, "met"),
-    ]
+    failed, measured, _ = table(result)
+    assert (failed["earviz"], measured["result"]) == ("FAILED", "met")
 
 
 def test_an_unknown_row_is_refused_with_the_choices():
