@@ -23,27 +23,34 @@ static const float *means_at(const struct inquiry *inquiry, size_t node, size_t 
     return comparable && digest->bins[bin].seconds > 0 ? digest->bins[bin].means : NULL;
 }
 
-static float select_nth(float *values, ptrdiff_t count, ptrdiff_t nth)
+/*
+ * `spare` has room for `count`. Both sides are always stored to, because which one a
+ * value belongs on is what no processor can predict.
+ */
+static float select_nth(float *values, float *spare, size_t count, size_t nth)
 {
-    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
-        float pivot = values[nth];
-        ptrdiff_t left = low;
-        ptrdiff_t right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (pivot < values[right])
-                right--;
-            if (left <= right) {
-                float kept = values[left];
-                values[left++] = values[right];
-                values[right--] = kept;
-            }
+    for (;;) {
+        float pivot = values[count / 2];
+        size_t below = 0;
+        size_t above = 0;
+        for (size_t i = 0; i < count; i++) {
+            float value = values[i];
+            values[below] = spare[above] = value;
+            below += value < pivot;
+            above += value > pivot;
         }
-        low = right < nth ? left : low;
-        high = nth < left ? right : high;
+        if (nth >= below && nth < count - above)
+            return pivot;
+        if (nth < below) {
+            count = below;
+            continue;
+        }
+        float *lower = values;
+        values = spare;
+        spare = lower;
+        nth -= count - above;
+        count = above;
     }
-    return values[nth];
 }
 
 /* For each bin, the median node's value: of two, the higher if `upper`. NaN with fewer than two. For free().
@@ -51,16 +58,16 @@ static float select_nth(float *values, ptrdiff_t count, ptrdiff_t nth)
 static float *medians(const struct inquiry *inquiry, enum trend trend, bool upper)
 {
     size_t nodes = inquiry->step->group.node_count;
-    float *usual = memory_zeroed(inquiry->binning.count + nodes, sizeof *usual);
+    float *usual = memory_zeroed(inquiry->binning.count + 2 * nodes, sizeof *usual);
     float *values = usual + inquiry->binning.count;
     for (size_t bin = 0; bin < inquiry->binning.count; bin++) {
-        ptrdiff_t count = 0;
+        size_t count = 0;
         for (size_t node = 0; node < nodes; node++) {
             const float *means = means_at(inquiry, node, bin);
             if (means && !isnan(means[trend]))
                 values[count++] = means[trend];
         }
-        usual[bin] = count > 1 ? select_nth(values, count, (count - !upper) / 2) : NAN;
+        usual[bin] = count > 1 ? select_nth(values, values + nodes, count, (count - !upper) / 2) : NAN;
     }
     return usual;
 }
