@@ -236,6 +236,8 @@ static void put_step(const struct prose *prose, const struct step_summary *step)
         prose_say(
             prose, "Note", TONE_PLAIN,
             "This step is too short to judge: only unused GPUs and faults in the records are reported.");
+    else if (group->loop_count == 0 || lane_is_whole_node(group->lanes[0]))
+        prose_say(prose, "Note", TONE_PLAIN, "Without EARL's loop records, many faults cannot be seen.");
     fputc('\n', prose->stream);
 }
 

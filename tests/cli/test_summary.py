@@ -161,6 +161,7 @@ def test_application_records_alone_and_without_dc_power(tmp_path):
     (row,) = summarise(write_job(tmp_path, [], rows))
     assert_has(row, energy_j=2 * 150 * 600, energy_node_j=None, gpus=2, loops=0, cpi_mean=0.7)
     assert "package + GPU power only" in row["energy_method"]
+    assert "many faults cannot be seen" in replay(tmp_path, "--format", "summary").stdout
 
 
 def test_memory_power_alone_gives_no_efficiency(tmp_path):
