@@ -53,8 +53,7 @@ static float select_nth(float *values, float *spare, size_t count, size_t nth)
     }
 }
 
-/* For each bin, the median node's value: of two, the higher if `upper`. NaN with fewer than two. For free().
- */
+/* For each bin, the median over the nodes: of two, the higher if `upper`. NaN with fewer. For free(). */
 static float *medians(const struct inquiry *inquiry, enum trend trend, bool upper)
 {
     size_t nodes = inquiry->step->group.node_count;
