@@ -193,6 +193,7 @@ static bool read_text(struct parse *parse, const char *path, struct error *error
     if (done && input.state != INPUT_ENDED)
         done = error_set(error, "cannot read %s: %s", path,
                          input.state == INPUT_CUT ? "its compressed data are cut off" : input.cause);
+    line_input_close(&input);
     line_input_destroy(&input);
     free(line.data);
     return done;
