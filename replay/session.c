@@ -1,5 +1,6 @@
 #include "replay/session.h"
 
+#include "common/setting.h"
 #include "replay/source/sources.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ void session_close(struct session *session)
     staging_destroy(session->staging);
 }
 
-static void announce(const struct view *view, struct reporter *reporter)
+static void announce(const struct dataset *dataset, const struct view *view, struct reporter *reporter)
 {
     unsigned origins = 0;
     uint64_t loops = 0;
@@ -43,8 +44,8 @@ static void announce(const struct view *view, struct reporter *reporter)
     struct buffer text = {0};
     const struct job *job = view->jobs;
     if (view->job_count == 1)
-        buffer_format(&text, "job %" PRIu64 ": %zu step%s, %zu node%s, ", job->id, job->step_count,
-                      text_plural(job->step_count), job->group.node_count,
+        buffer_format(&text, "job %s: %zu step%s, %zu node%s, ", dataset_job_name(dataset, job->id).text,
+                      job->step_count, text_plural(job->step_count), job->group.node_count,
                       text_plural(job->group.node_count));
     else
         buffer_format(&text, "%zu jobs, ", view->job_count);
@@ -76,6 +77,19 @@ static void warn_of_missing_jobs(const struct dataset *dataset, struct reporter 
     }
 }
 
+static void explain_places(const struct texts *paths, struct error *error)
+{
+    const char *prefix = setting_get("EARVIZ_PREFIX");
+    error_append(error, "\nno timeline or EAR CSV file with records is in ");
+    if (paths->count > 0)
+        error_append(error, "%.200s%s", paths->items[0], paths->count > 1 ? " or the other paths" : "");
+    else if (prefix)
+        error_append(error, "the working directory, nor a timeline under EARVIZ_PREFIX, %.200s", prefix);
+    else
+        error_append(error, "the working directory, and EARVIZ_PREFIX is not set");
+    error_append(error, "; --doctor checks why a job left none");
+}
+
 const struct view *session_load(struct session *session, const struct selection *selection,
                                 struct error *error)
 {
@@ -89,15 +103,18 @@ const struct view *session_load(struct session *session, const struct selection 
     struct buffer advice = {0};
     bool done = sources_load(&request, load->dataset, &advice, error);
     if (done && !view_open(&load->view, load->dataset, selection, error)) {
+        bool met_records = load->dataset->passed.count + load->dataset->lanes.count > 0;
         /* A share of the jobs may well be empty. */
-        done = selection->shard_count > 0 && load->dataset->passed.count + load->dataset->lanes.count > 0;
+        done = selection->shard_count > 0 && met_records;
+        if (!met_records)
+            explain_places(&options->paths, error);
         error_append(error, "%s", advice.data ? advice.data : "");
     }
     free(advice.data);
     if (!done)
         return NULL;
     warn_of_missing_jobs(load->dataset, session->reporter);
-    announce(&load->view, session->reporter);
+    announce(load->dataset, &load->view, session->reporter);
     uint64_t repeats = load->dataset->workshop.repeats;
     if (repeats > 0)
         reporter_say(session->reporter, REPORT_NOTE, "%" PRIu64 " repeated record%s counted once", repeats,

@@ -1,6 +1,7 @@
 #include "replay/model/dataset.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Where lanes interleave, this much waits before all of it is compacted. */
 enum { WAITING_MAX_BYTES = 24 << 20 };
@@ -292,10 +293,22 @@ static int compare_specs(const void *a, const void *b)
     return x->job != y->job ? COMPARE(x->job, y->job) : COMPARE(x->step, y->step);
 }
 
-/* Lists the sorted steps of one job, among which are repeats. */
-static void list_job(const struct job_spec *steps, size_t count, struct buffer *text)
+struct phrase dataset_job_name(const struct dataset *dataset, uint64_t id)
 {
-    buffer_format(text, "job %" PRIu64 " (step%s", steps->job,
+    const struct dataset_job *job = find_job(dataset, id);
+    struct phrase name = job_spec_name(&(struct job_spec){.job = id});
+    size_t length = strlen(name.text);
+    if (job && job->in_array)
+        snprintf(name.text + length, sizeof name.text - length, " = %" PRIu64 "_%" PRIu64, job->array_job,
+                 job->array_task);
+    return name;
+}
+
+/* Lists the sorted steps of one job, among which are repeats. */
+static void list_job(const struct dataset *dataset, const struct job_spec *steps, size_t count,
+                     struct buffer *text)
+{
+    buffer_format(text, "job %s (step%s", dataset_job_name(dataset, steps->job).text,
                   steps->step == steps[count - 1].step ? "" : "s");
     size_t listed = 0;
     for (size_t i = 0; i < count; i++)
@@ -323,7 +336,7 @@ void dataset_list_jobs(const struct dataset *dataset, struct buffer *text)
         if (++jobs > JOBS_TO_LIST)
             continue;
         buffer_put(text, first > 0 ? ", " : "");
-        list_job(steps + first, end - first, text);
+        list_job(dataset, steps + first, end - first, text);
     }
     if (jobs > JOBS_TO_LIST)
         buffer_format(text, " and %s%zu more", dataset->passed.count == DATASET_MAX_PASSED ? "at least " : "",

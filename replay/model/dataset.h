@@ -75,6 +75,9 @@ bool dataset_job_matches(const struct dataset_job *job, const struct job_spec *s
 /* Whether there is a lane of this job or array task, and of the step if one is named. */
 bool dataset_has(const struct dataset *dataset, const struct job_spec *spec);
 
+/* "54", or for an array task "54 = 50_4". */
+struct phrase dataset_job_name(const struct dataset *dataset, uint64_t id);
+
 /* Appends the jobs and steps that were met, wanted or not: "job 7 (steps 0, 1), job 9 (step batch)". */
 void dataset_list_jobs(const struct dataset *dataset, struct buffer *text);
 

@@ -185,8 +185,8 @@ static void report_missing(struct intake *intake)
     if (missing > 0) {
         char *list = hostlist_brief(nodes.items, text_sort_distinct(nodes.items, nodes.count));
         reporter_say(intake->dataset->reporter, REPORT_DAMAGE,
-                     "the timelines of %s lack %" PRIu64 " record%s between those they hold", list, missing,
-                     text_plural(missing));
+                     "the timelines of %s lack %" PRIu64 " record%s before or between those they hold", list,
+                     missing, text_plural(missing));
         free(list);
     }
     free(nodes.items);

@@ -192,6 +192,7 @@ bool intake_block(struct intake *intake, struct timeline_file *file, struct time
     struct ranges *taken = &writer->taken[label->kind];
     uint64_t repeats = ranges_overlap(taken, range_of(header));
     bool sealed = header->count > 1 && !file->tail && label->kind != RECORD_APPLICATION;
+    writer->sealed |= sealed;
     bool displaces_tail = sealed && ranges_overlap(&writer->in_tails[label->kind], range_of(header)) > 0;
     if (repeats == header->count && !displaces_tail)
         return true;

@@ -133,9 +133,10 @@ uint64_t writer_lose_missing(struct writer *writer)
     uint64_t missing = 0;
     for (enum record_kind kind = RECORD_LOOP; kind < RECORD_KIND_END; kind++) {
         const struct ranges *taken = &writer->taken[kind];
-        if (taken->count > 1)
-            missing += writer_lose(writer, kind,
-                                   (struct range){taken->items[0].end, taken->items[taken->count - 1].first});
+        if (taken->count == 0)
+            continue;
+        uint64_t first = writer->sealed ? 0 : taken->items[0].first;
+        missing += writer_lose(writer, kind, (struct range){first, taken->items[taken->count - 1].end});
     }
     return missing;
 }

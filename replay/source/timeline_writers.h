@@ -28,6 +28,7 @@ struct writer {
     struct ranges lost[RECORD_KIND_END]; /* counted as lost, so that no record is counted twice */
     ARRAY(struct lane *) lanes;
     struct stored_record context;
+    bool sealed; /* it has a sealed block, so its first records should be there too */
 };
 
 /* All zero bytes are an empty set. */
@@ -51,7 +52,7 @@ void writers_share_contexts(const struct writers *writers, struct dataset *datas
 /* Counts the records of `range` as lost. Returns how many of them were neither taken nor counted before. */
 uint64_t writer_lose(struct writer *writer, enum record_kind kind, struct range range);
 
-/* The same for all the records that are missing between those that were taken. */
+/* The same for all the records that are missing between those that were taken, or before them. */
 uint64_t writer_lose_missing(struct writer *writer);
 
 #endif

@@ -101,6 +101,11 @@ def test_records_missing_between_whole_blocks_are_reported():
     assert "the timelines of n1 lack 30 records" in warnings(NODE_FILE)
 
 
+def test_a_nodes_file_that_was_deleted_and_made_again_is_missed():
+    NODE_FILE.write_bytes(loops(80, 100))
+    assert "lack 80 records" in warnings(NODE_FILE)
+
+
 def test_a_loss_is_counted_once():
     NODE_FILE.write_bytes(loops(0, 50) + loops(50, 100)[:200] + loops(110, 150))
     Path("q.evz").write_bytes(loops(50, 100)[:200])
@@ -235,6 +240,8 @@ def test_an_array_task_is_found_by_its_context():
         context = Block([(0, {ARRAY_JOB: 50, ARRAY_TASK: task})], kind=evz.CONTEXT, **label)
         Path(f"p_n1_{50 + task}.evz").write_bytes(encode(context) + loops(0, 2, **label))
     assert {row["JOBID"] for row in export(".", "-j", "50_4")["loops"]} == {"54"}
+    assert "job 53 = 50_3: 1 step" in warnings(".", "-j", "53")
+    assert "found job 53 = 50_3 (step 0), job 54 = 50_4" in replay(".", "-j", "50_9", status=1).stderr
 
 
 @pytest.mark.parametrize("variable", ["EARVIZ_PREFIX", "SLURM_EARVIZ_PREFIX"])
@@ -246,3 +253,11 @@ def test_without_a_path_the_prefix_comes_before_the_working_directory(variable, 
     assert powers(env={variable: prefix}) == [0, 1]
     assert powers("-j", 8, env={variable: prefix}) == [0, 1, 2]
     assert powers(prefix) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "prefix", "place"),
+    [(["."], None, "is in .;"), ([], "runs/p", "EARVIZ_PREFIX, runs/p;"), ([], None, "is not set;")],
+)
+def test_finding_nothing_at_all_says_where_it_looked(arguments, prefix, place):
+    assert place + " --doctor" in replay(*arguments, env={"EARVIZ_PREFIX": prefix}, status=1).stderr
