@@ -32,6 +32,13 @@ static bool read_number(struct expansion *expansion, const char **at, unsigned l
     return true;
 }
 
+static bool add_count(struct expansion *expansion, size_t count)
+{
+    expansion->count += count;
+    return expansion->count <= HOSTLIST_MAX_NAMES ||
+           refuse(expansion, expansion->end, "more than 1048576 names");
+}
+
 /* Expands from `at` on, after the first `used` characters of the name. */
 /* NOLINTNEXTLINE(misc-no-recursion): once per bracket, and MAX_BRACKETS bounds that */
 static bool expand(struct expansion *expansion, const char *at, size_t used, unsigned brackets)
@@ -47,7 +54,7 @@ static bool expand(struct expansion *expansion, const char *at, size_t used, uns
         expansion->name[used] = '\0';
         if (expansion->names)
             texts_add(expansion->names, expansion->name);
-        return ++expansion->count <= HOSTLIST_MAX_NAMES || refuse(expansion, at, "more than 1048576 names");
+        return add_count(expansion, 1);
     }
     const char *close = memchr(at, ']', (size_t)(expansion->end - at));
     if (!close || brackets == MAX_BRACKETS)
@@ -62,12 +69,17 @@ static bool expand(struct expansion *expansion, const char *at, size_t used, uns
             return false;
         if (last < first || (at != close && *at != ','))
             return refuse(expansion, at, last < first ? "the range runs backwards" : "',' or ']' is missing");
-        for (unsigned long long number = first; number <= last; number++) {
+        /* To count, the longest name of a range stands for all. */
+        size_t before = expansion->count;
+        for (unsigned long long number = expansion->names ? first : last; number <= last; number++) {
             int length =
                 snprintf(expansion->name + used, sizeof expansion->name - used, "%0*llu", width, number);
             if (!expand(expansion, close + 1, used + (size_t)length, brackets + 1))
                 return false;
         }
+        size_t others = MIN_OF(last - first, (unsigned long long)HOSTLIST_MAX_NAMES);
+        if (!expansion->names && !add_count(expansion, others * (expansion->count - before)))
+            return false;
     }
     return true;
 }
