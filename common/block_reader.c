@@ -152,7 +152,8 @@ static bool read_times(struct block_reader *reader, size_t rows)
 {
     union value distances[COLUMN_READ_MAX];
     bool present[COLUMN_READ_MAX];
-    if (!column_read(&reader->distances, rows, distances, present, 1))
+    if (!column_read(&reader->distances, rows,
+                     &(struct column_output){.values = distances, .present = present, .stride = 1}))
         return false;
     int64_t time_ms = reader->time_ms;
     for (size_t i = 0; i < rows; i++) {
@@ -182,12 +183,8 @@ static bool read_column(struct block_reader *reader, size_t index, size_t rows)
         }
         return true;
     }
-    if (!column_read(&wanted->column, rows, values, present, stride))
-        return false;
-    if (reader->as_real && (wanted->type != TYPE_REAL || wanted->column.bitmap))
-        for (size_t i = 0; i < rows * stride; i += stride)
-            values[i].real = present[i] ? value_number(values[i], wanted->type) : NAN;
-    return true;
+    return column_read(&wanted->column, rows,
+                       &(struct column_output){values, present, stride, wanted->type, reader->as_real});
 }
 
 bool block_reader_next(struct block_reader *reader, struct block_chunk *chunk)
@@ -224,7 +221,7 @@ bool block_read_single(const uint8_t *bytes, const struct block_header *header, 
     while (walk_next(&walk, extras)) {
         union value value;
         bool present;
-        if (!column_read(&walk.column, 1, &value, &present, 1))
+        if (!column_read(&walk.column, 1, &(struct column_output){.values = &value, .present = &present}))
             return false;
         if (present)
             record_set(record, (unsigned)walk.list.slot, value);

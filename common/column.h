@@ -64,11 +64,19 @@ static inline bool column_is_constant(const struct column_reader *reader)
 
 enum { COLUMN_READ_MAX = 64 };
 
+/* Rows go to every `stride`th element of `values` and `present`. */
+struct column_output {
+    union value *values;
+    bool *present;
+    size_t stride;
+    enum value_type type; /* the metric's; it matters only with as_real */
+    bool as_real;         /* whole numbers become reals, and a row without a value NaN instead of zero bits */
+};
+
 /*
- * Decodes the next `count` rows, at most COLUMN_READ_MAX and no more than remain, into every `stride`th
- * element of `values` and `present`. A row without a value gets zero bits. False if the column is malformed.
+ * Decodes the next `count` rows, at most COLUMN_READ_MAX and no more than remain. A column without holes sets
+ * `present` in its first piece only. False if the column is malformed.
  */
-MUST_CHECK bool column_read(struct column_reader *reader, size_t count, union value *values, bool *present,
-                            size_t stride);
+MUST_CHECK bool column_read(struct column_reader *reader, size_t count, const struct column_output *output);
 
 #endif

@@ -1,5 +1,7 @@
 #include "common/column.h"
 
+#include <math.h>
+
 static bool has_value(const uint8_t *bitmap, size_t row)
 {
     return bitmap[row / 8] >> (row % 8) & 1;
@@ -58,64 +60,123 @@ bool column_fits(const struct column_reader *reader, enum value_type type)
     return reader->form == FORM_INTEGER;
 }
 
-static void read_integers(struct column_reader *reader, size_t count, union value *out)
+/* How a column's integers become values. */
+enum conversion { AS_IT_IS, FROM_DECIMAL, FROM_FLOAT32, FROM_NATURAL, FROM_INTEGER };
+
+/* Replays spend much of their time here, so the constant arguments of these make a loop for each case. */
+#define SPECIALISED __attribute__((always_inline)) static inline
+
+SPECIALISED union value convert(uint64_t integer, enum conversion conversion, double divisor)
 {
-    uint64_t value = reader->value;
-    if (reader->mode == MODE_CONSTANT) {
-        for (size_t i = 0; i < count; i++)
-            out[i].natural = value;
-        return;
+    float narrow;
+    memcpy(&narrow, &integer, sizeof narrow);
+    switch (conversion) {
+    case FROM_DECIMAL:
+        return (union value){.real = (double)(int64_t)integer / divisor};
+    case FROM_FLOAT32:
+        return (union value){.real = narrow};
+    case FROM_NATURAL:
+        return (union value){.real = (double)integer};
+    case FROM_INTEGER:
+        return (union value){.real = (double)(int64_t)integer};
+    default:
+        return (union value){.natural = integer};
     }
-    struct wire high = reader->high;
+}
+
+/* A high part, of one byte in the usual case. `*at` stands in for high->at, to stay in a register. */
+SPECIALISED uint64_t read_high(struct wire *high, const uint8_t **at, const uint8_t *end)
+{
+    if (__builtin_expect(*at < end && **at < 0x80, 1))
+        return *(*at)++;
+    high->at = *at;
+    uint64_t part = wire_read_varint(high);
+    *at = high->at;
+    return part;
+}
+
+SPECIALISED void read_residuals(struct column_reader *reader, size_t count, union value *out, size_t stride,
+                                enum conversion conversion, bool has_high, bool delta)
+{
     const uint8_t *low = reader->low;
-    unsigned low_bits = reader->low_bits;
-    uint64_t mask = (UINT64_C(1) << low_bits) - 1;
-    uint64_t scale = reader->scale;
+    const uint8_t *high = reader->high.at;
+    const uint8_t *high_end = reader->high.end;
+    size_t low_bits = reader->low_bits;
     size_t low_at = reader->low_at;
-    bool delta = reader->mode == MODE_DELTA;
-    for (size_t i = 0; i < count; i++, low_at += low_bits) {
-        uint64_t residual = wire_load(low + low_at / 8, 8) >> (low_at % 8) & mask;
-        if (high.end)
-            residual |= (high.at < high.end && *high.at < 0x80 ? *high.at++ : wire_read_varint(&high))
-                        << low_bits;
+    uint64_t high_unit = UINT64_C(1) << low_bits;
+    uint64_t value = reader->value;
+    uint64_t scale = reader->scale;
+    double divisor = column_powers_of_ten[reader->decimals];
+    for (size_t i = 0; count > 0; count--, i += stride, low_at += low_bits) {
+        uint64_t residual = wire_load(low + low_at / 8, 8) >> (low_at % 8) & (high_unit - 1);
+        if (has_high)
+            residual |= read_high(&reader->high, &high, high_end) * high_unit;
         if (delta)
-            out[i].natural = value += wire_unzigzag(residual) * scale;
-        else
-            out[i].natural = value + residual * scale;
+            value += wire_unzigzag(residual) * scale;
+        out[i] = convert(delta ? value : value + residual * scale, conversion, divisor);
     }
     reader->value = value;
-    reader->high = high;
+    reader->high.at = high;
     reader->low_at = (uint32_t)low_at;
 }
 
-bool column_read(struct column_reader *reader, size_t count, union value *values, bool *present,
-                 size_t stride)
+SPECIALISED void read_converted(struct column_reader *reader, size_t count, union value *out, size_t stride,
+                                enum conversion conversion)
+{
+    bool delta = reader->mode == MODE_DELTA;
+    if (reader->mode == MODE_CONSTANT) {
+        union value value = convert(reader->value, conversion, column_powers_of_ten[reader->decimals]);
+        for (size_t i = 0; i < count; i++)
+            out[i * stride] = value;
+    } else if (reader->high.end && delta) {
+        read_residuals(reader, count, out, stride, conversion, true, true);
+    } else if (reader->high.end) {
+        read_residuals(reader, count, out, stride, conversion, true, false);
+    } else if (delta) {
+        read_residuals(reader, count, out, stride, conversion, false, true);
+    } else {
+        read_residuals(reader, count, out, stride, conversion, false, false);
+    }
+}
+
+static void read_values(struct column_reader *reader, size_t count, union value *out, size_t stride,
+                        const struct column_output *output)
+{
+    if (reader->form == FORM_DECIMAL)
+        read_converted(reader, count, out, stride, FROM_DECIMAL);
+    else if (reader->form == FORM_FLOAT32)
+        read_converted(reader, count, out, stride, FROM_FLOAT32);
+    else if (output->as_real && output->type == TYPE_NATURAL)
+        read_converted(reader, count, out, stride, FROM_NATURAL);
+    else if (output->as_real && output->type == TYPE_INTEGER)
+        read_converted(reader, count, out, stride, FROM_INTEGER);
+    else
+        read_converted(reader, count, out, stride, AS_IT_IS);
+}
+
+static void read_with_holes(struct column_reader *reader, size_t count, const struct column_output *output)
 {
     union value dense[COLUMN_READ_MAX];
+    union value absent = {.real = output->as_real ? NAN : 0};
     size_t filled = count_values(reader->bitmap, reader->row, count);
-    read_integers(reader, filled, dense);
-    if (reader->form == FORM_DECIMAL) {
-        double divisor = column_powers_of_ten[reader->decimals];
-        for (size_t i = 0; i < filled; i++)
-            dense[i].real = (double)dense[i].integer / divisor;
-    } else if (reader->form == FORM_FLOAT32) {
-        for (size_t i = 0; i < filled; i++) {
-            float narrow;
-            memcpy(&narrow, &dense[i], sizeof narrow);
-            dense[i].real = narrow;
-        }
+    read_values(reader, filled, dense, 1, output);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        bool present = next < filled && has_value(reader->bitmap, reader->row + i);
+        output->present[i * output->stride] = present;
+        output->values[i * output->stride] = present ? dense[next++] : absent;
     }
+}
 
-    if (filled == count) {
-        for (size_t i = 0; i < count; i++) {
-            values[i * stride] = dense[i];
-            present[i * stride] = true;
-        }
+bool column_read(struct column_reader *reader, size_t count, const struct column_output *output)
+{
+    if (reader->bitmap) {
+        read_with_holes(reader, count, output);
     } else {
-        for (size_t i = 0, next = 0; i < count; i++) {
-            present[i * stride] = next < filled && has_value(reader->bitmap, reader->row + i);
-            values[i * stride] = present[i * stride] ? dense[next++] : (union value){.natural = 0};
-        }
+        bool *present = output->present;
+        size_t stride = output->stride;
+        read_values(reader, count, output->values, stride, output);
+        for (size_t i = 0; reader->row == 0 && i < count; i++)
+            present[i * stride] = true;
     }
     reader->row += (uint32_t)count;
     return !reader->high.failed;
