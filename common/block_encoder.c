@@ -18,6 +18,7 @@ _Static_assert((int)HEADER_BYTES <= (int)BLOCK_MAX_HEADER_BYTES, "a header's len
 /* The buffers are sized for the worst case; only the pages that a block needs are ever touched. */
 struct block_encoder {
     const struct extras *extras;
+    bool quick;
     ZSTD_CCtx *zstd;
     uint64_t single_row[ROW_MAX_WORDS];
     const union value *next[ENCODER_MAX_ROWS]; /* each row's first value that no column has taken yet */
@@ -40,6 +41,7 @@ struct block_encoder *block_encoder_place(void *memory, const struct extras *ext
 {
     struct block_encoder *encoder = memory;
     encoder->extras = extras;
+    encoder->quick = false;
     encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_memory, ZSTD_estimateCCtxSize(1));
     if (!encoder->zstd)
         return NULL;
@@ -62,6 +64,11 @@ struct block_encoder *block_encoder_create(const struct extras *extras)
 void block_encoder_destroy(struct block_encoder *encoder)
 {
     free(encoder);
+}
+
+void block_encoder_prefer_speed(struct block_encoder *encoder)
+{
+    encoder->quick = true;
 }
 
 /* Collects one slot of all rows in input->values. Returns whether any has a bit set. */
@@ -113,7 +120,7 @@ static void encode_times(struct block_encoder *encoder, const struct row *const 
     /* The column holds distances, the first one from first_ms: they repeat where times would only climb. */
     encoder->values[0].integer = rows[0]->time_ms - summary->first_ms;
     column_encode(&summary->sink, &(struct column_input){TYPE_INTEGER, count, count, NULL, encoder->values,
-                                                         encoder->scratch});
+                                                         encoder->scratch, encoder->quick});
 }
 
 static void encode_columns(struct block_encoder *encoder, const struct row *const *rows, size_t count,
@@ -131,8 +138,8 @@ static void encode_columns(struct block_encoder *encoder, const struct row *cons
     uint64_t next_key = 0;
     SLOTSET_EACH (slot, &in_any) {
         const struct metric *metric = catalogue_at(slot);
-        struct column_input input = {metric->type,    count,           0,
-                                     encoder->bitmap, encoder->values, encoder->scratch};
+        struct column_input input = {metric->type,     count,         0, encoder->bitmap, encoder->values,
+                                     encoder->scratch, encoder->quick};
         bool nonzero = gather(encoder, rows, slot, slotset_has(&in_all, slot), &input);
         enum block_content content = input.count < count ? CONTENT_ZEROS_WITH_HOLES : CONTENT_ZEROS;
         if (nonzero)
@@ -189,7 +196,7 @@ struct block_bytes block_encode(struct block_encoder *encoder, const struct bloc
     uint8_t *body = write_description(encoder, label, &summary);
     size_t header_bytes = (size_t)(body - block);
     size_t packed_bytes = plain_bytes;
-    if (count > 1)
+    if (count > 1 && !encoder->quick)
         packed_bytes = ZSTD_compress2(encoder->zstd, body, MAIN_BYTES, encoder->main, plain_bytes);
     bool compressed = !ZSTD_isError(packed_bytes) && packed_bytes < plain_bytes;
     if (!compressed) {

@@ -23,6 +23,9 @@ void block_encoder_destroy(struct block_encoder *encoder);
 size_t block_encoder_bytes(void);
 MUST_CHECK struct block_encoder *block_encoder_place(void *memory, const struct extras *extras);
 
+/* Makes later blocks only bit-packed: larger, but quicker to write and read, as suits memory. */
+void block_encoder_prefer_speed(struct block_encoder *encoder);
+
 /*
  * Encodes 1 to ENCODER_MAX_ROWS rows that take at most ENCODER_MAX_WORDS together. A single row is never
  * compressed. Records with text must go one to a block.

@@ -36,6 +36,7 @@ struct column_input {
     const uint8_t *bitmap; /* a bit per row that has a value; read only if count < rows */
     union value *values;   /* overwritten while encoding. A text column holds its first text throughout */
     uint64_t *scratch;     /* room for 2 * count */
+    bool quick; /* put all bits in the noise section where they fit, without seeking the shortest coding */
 };
 
 /* Appends at most 48 + rows / 8 + 10 * count bytes and a text to main, and 7 * count to noise. */

@@ -125,15 +125,24 @@ static void plan_split(struct plan *plan, size_t rows)
 
 /* Picks the cheaper of offsets from the minimum and differences of neighbours. The values are not all equal.
  */
-static struct plan plan_column(const union value *values, size_t count, uint64_t *scratch, uint64_t *scale)
+static struct plan plan_column(const struct column_input *input, uint64_t *scale)
 {
-    uint64_t *offsets = scratch;
-    uint64_t *deltas = scratch + count;
+    const union value *values = input->values;
+    size_t count = input->count;
+    uint64_t *offsets = input->scratch;
+    uint64_t *deltas = offsets + count;
     int64_t lowest = values[0].integer;
     for (size_t i = 1; i < count; i++)
         lowest = MIN_OF(lowest, values[i].integer);
+    uint64_t all = 0;
     for (size_t i = 0; i < count; i++)
-        offsets[i] = values[i].natural - (uint64_t)lowest;
+        all |= offsets[i] = values[i].natural - (uint64_t)lowest;
+    struct plan offset = {
+        .mode = MODE_OFFSET, .base = (uint64_t)lowest, .residuals = offsets, .low_bits = bit_length(all)};
+    *scale = 1;
+    if (input->quick && offset.low_bits <= COLUMN_MAX_LOW_BITS)
+        return offset;
+
     *scale = 0;
     for (size_t i = 0; i < count && *scale != 1; i++)
         *scale = common_factor(offsets[i], *scale);
@@ -144,7 +153,6 @@ static struct plan plan_column(const union value *values, size_t count, uint64_t
     for (size_t i = 1; i < count; i++)
         deltas[i] = wire_zigzag(offsets[i] - offsets[i - 1]);
 
-    struct plan offset = {.mode = MODE_OFFSET, .base = (uint64_t)lowest, .residuals = offsets};
     struct plan delta = {.mode = MODE_DELTA, .base = values[0].natural, .residuals = deltas};
     plan_split(&offset, count);
     plan_split(&delta, count);
@@ -193,7 +201,7 @@ void column_encode(struct column_sink *sink, const struct column_input *input)
     uint64_t scale = 1;
     struct plan plan = {.mode = MODE_CONSTANT, .base = values[0].natural};
     if (!constant)
-        plan = plan_column(values, count, input->scratch, &scale);
+        plan = plan_column(input, &scale);
 
     bool holes = count < input->rows;
     *sink->main++ = (uint8_t)(form | plan.mode << 3 | (holes ? COLUMN_HAS_HOLES : 0));

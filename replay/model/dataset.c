@@ -14,6 +14,7 @@ struct dataset *dataset_create(const struct selection *selection, struct interva
     *dataset = (struct dataset){.selection = selection, .reporter = reporter, .rule = rule};
     dataset->workshop.store = store_create();
     dataset->workshop.encoder = memory_checked(block_encoder_create(dataset_extras(dataset)));
+    block_encoder_prefer_speed(dataset->workshop.encoder);
     return dataset;
 }
 

@@ -113,10 +113,9 @@ static void expect_records(struct block_bytes block, const struct record *record
     block_reader_destroy(reader);
 }
 
-TEST(random_records_come_back_to_the_bit)
+static void expect_random_records(struct block_encoder *encoder)
 {
     uint64_t seed = unit_seed();
-    struct block_encoder *encoder = block_encoder_create(&extras);
     struct batch *batch = memory_zeroed(1, sizeof *batch);
     for (size_t round = 0; round < unit_rounds(300); round++) {
         struct record *records = draw_records(&seed, batch);
@@ -125,6 +124,14 @@ TEST(random_records_come_back_to_the_bit)
         free(records);
     }
     free(batch);
+}
+
+TEST(random_records_come_back_to_the_bit_from_small_and_from_quick_blocks)
+{
+    struct block_encoder *encoder = block_encoder_create(&extras);
+    expect_random_records(encoder);
+    block_encoder_prefer_speed(encoder);
+    expect_random_records(encoder);
     block_encoder_destroy(encoder);
 }
 
@@ -210,7 +217,7 @@ TEST(the_checksum_is_that_of_rfc_3720)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_records_come_back_to_the_bit),
+        cmocka_unit_test(random_records_come_back_to_the_bit_from_small_and_from_quick_blocks),
         cmocka_unit_test(the_header_tells_whose_records_a_block_holds_and_when),
         cmocka_unit_test(texts_are_kept_and_cut_at_255_bytes),
         cmocka_unit_test(every_flipped_bit_is_noticed),
