@@ -126,6 +126,9 @@ static bool read_node(struct timeline_source *source, struct timeline_file *file
         struct timeline_file *file = &files[opened];
         int cause = file->tail ? open_tail(source, file, &walks[opened])
                                : timeline_walk_open(&walks[opened], file->path, file->offset, false);
+        /* The store lists the files that were read, but following for days would meet tails without end. */
+        if (cause == 0 && !source->follow && !file->stored)
+            file->stored = store_add_file(source->intake.store, file->path);
         done = check_opened(source->intake.dataset, file, cause, error) &&
                (file->tail || cause != 0 || take_file(source, file, &walks[opened], error));
     }

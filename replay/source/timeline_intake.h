@@ -10,7 +10,7 @@ struct timeline_file {
     size_t stem_length;
     bool tail, gone;
     uint64_t offset;           /* of the first byte not dealt with */
-    struct store_file *stored; /* NULL until something refers to the file, as little does to a tail */
+    struct store_file *stored; /* if NULL, it is made when something refers to the file */
 };
 
 struct intake {

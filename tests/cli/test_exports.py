@@ -141,12 +141,12 @@ def test_tails_are_folded_in_place_and_removed(killed, node_files):
     assert export("here", "--strict") == killed
 
 
-@pytest.mark.usefixtures("killed")
-def test_tails_that_were_not_read_stay():
+@pytest.mark.parametrize("cn02", [["here", "--nodes", "cn02"], ["here/earviz_cn02_1001.evz"]])
+def test_tails_of_other_nodes_stay(killed, cn02):
     tails = set(Path("here").glob("*.tail-*"))
-    stream("here/earviz_cn01_1001.evz", "-o", "here")
-    stream("here", "--nodes", "cn02", "-o", "here")
+    stream(*cn02, "-o", "here")
     assert set(Path("here").glob("*.tail-*")) == {path for path in tails if "cn01" in path.name}
+    assert export("here", "--strict") == killed
 
 
 @pytest.mark.usefixtures("killed")
