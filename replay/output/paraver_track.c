@@ -55,8 +55,8 @@ static struct head make_head(const struct paraver_task *task, unsigned thread)
 {
     struct head head = {0};
     head.size = (uint8_t)snprintf(head.text, sizeof head.text,
-                                 "2:%" PRIu32 ":%" PRIu32 ":%" PRIu32 ":%u:", paraver_task_cpu(task, thread),
-                                 task->application, task->number, thread + 1);
+                                  "2:%" PRIu32 ":%" PRIu32 ":%" PRIu32 ":%u:", paraver_task_cpu(task, thread),
+                                  task->application, task->number, thread + 1);
     return head;
 }
 
