@@ -53,7 +53,7 @@ static const char WEIGHTS[] =
 
 static const char NODE_SUMS[] =
     "min(start_s) AS start_s, max(end_s) AS end_s, max(gpus) AS gpus, bool_or(whole_node AND once_s > 0) AS "
-    "whole_node,"
+    "whole_node, bool_or(NOT whole_node AND once_s > 0) AS with_earl,"
     " sum(once_s) AS once_s, sum(own_s - once_s) AS shared_s,"
     " " LONGEST("user_id") ", " LONGEST("user_acc") ", " LONGEST("app_id") ", " LONGEST("policy");
 
@@ -73,8 +73,9 @@ static const char METHOD[] =
     "CASE WHEN " MODELLED " THEN 'modelled: ' ELSE 'measured: ' END,"
     " CASE WHEN " PARTS " = '' THEN 'DC node power' WHEN bool_or(dc_power_sum > 0)"
     " THEN 'DC node + ' || " PARTS " || ' power (parts where a node has no DC power)'"
-    " ELSE " PARTS " || ' power only' END, ', from application records',"
-    " CASE WHEN bool_or(whole_node) THEN ' and the daemon''s whole-node data' END,"
+    " ELSE " PARTS " || ' power only' END, ', from ', concat_ws(' and ',"
+    " CASE WHEN bool_or(with_earl) THEN 'application records' END,"
+    " CASE WHEN bool_or(whole_node) THEN 'the daemon''s whole-node data' END),"
     " CASE WHEN " MODELLED
     " THEN '; EARL''s shares of overlapping applications, each GPU counted once' END) END";
 
