@@ -177,6 +177,8 @@ void dataset_drop(struct dataset *dataset, enum origin origin)
     dataset_flush(dataset);
     table_destroy(&dataset->lane_table, NULL);
     dataset->latest = NULL;
+    for (size_t i = 0; i < dataset->lanes.count; i++)
+        find_job(dataset, dataset->lanes.items[i]->key.job)->steps.count = 0;
     size_t kept = 0;
     for (size_t i = 0; i < dataset->lanes.count; i++) {
         struct lane *lane = dataset->lanes.items[i];
@@ -185,6 +187,7 @@ void dataset_drop(struct dataset *dataset, enum origin origin)
         } else {
             dataset->lanes.items[kept++] = lane;
             table_add(&dataset->lane_table, hash_key(&lane->key), lane);
+            note_step(dataset, &lane->key);
         }
     }
     dataset->lanes.count = kept;
