@@ -224,3 +224,12 @@ def test_reduced_data_keep_one_odd_sample_among_a_million_and_say_so():
     page.click(heatmap("dc_power"), 135 / 300, 31 / 128)
     assert page.fragment()["node"] == "n1000"
     page.assert_clean()
+
+
+def test_a_finding_of_a_moment_is_named_on_the_axis_and_zooms_to_several_samples():
+    record_job(nodes=3, records=360, plant="killed=2")
+    page = Dashboard(write_report("timelines"))
+    assert page.texts("#course .beside") == ["Unfinished · cn02"]
+    page.find('[data-code="unfinished"]').click()
+    view = page.fragment()
+    assert 100 < float(view["to"]) - float(view["from"]) < 600

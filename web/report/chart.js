@@ -97,10 +97,14 @@ export class Chart {
     const curves = curvesOf(scene, this.metric, devices);
     this.#plotCurves(scene, curves, columns);
     fill(this.marks, ...chartMarks(scene));
+    const alone =
+      scene.tracks.length === 1 &&
+      devices.length === 1 &&
+      scene.frames.every(({ layers, samples }) => layers[0].use === "samples" && samples < columns);
     const range = `color-mix(in srgb, var(--${curves[0].colour}) 25%, transparent)`;
     fill(
       this.legend,
-      element("span", {}, swatch(range), "min to max"),
+      !alone && element("span", {}, swatch(range), "min to max"),
       ...curves.map(({ label, colour }) =>
         element("span", { class: "curve" }, swatch(`var(--${colour})`), label),
       ),

@@ -4,7 +4,7 @@ import { counted, quantity } from "shared/format.js";
 import { heading, line } from "report/readout.js";
 import { choose, fitted } from "report/scene.js";
 import { Surface } from "report/surface.js";
-import { elapsedSpan, placeSpan, timeAxis } from "report/time.js";
+import { across, elapsedSpan, placeSpan, timeAxis } from "report/time.js";
 
 /** @import { Finding, Scene, Span } from "report/types.js" */
 /** @typedef {Span & { text: string, note?: string, colour?: string, activate?: () => void }} Mark */
@@ -20,13 +20,20 @@ export const PHASES = [
 
 const MOST_FINDING_LINES = 6;
 
+/** Around a finding that is only a moment: enough for several samples. */
+const MARGIN_MS = 120000;
+
+/** A mark that is narrower has no room for its text. */
+const LABELLED_PX = 140;
+
 /**
  * Zooms to a finding, with some of the time around it, and chooses its node if it has only one.
  * @param {Scene} scene
  * @param {Finding} finding
  */
 export function showFinding(scene, finding) {
-  const margin = (finding.to - finding.from) / 4 || (scene.whole.to - scene.whole.from) / 20;
+  const leastMargin = Math.min((scene.whole.to - scene.whole.from) / 20, MARGIN_MS);
+  const margin = Math.max((finding.to - finding.from) / 4, leastMargin);
   const nodes = new Set(finding.places.flatMap(([first, last]) => [first, last]));
   const [from, to] = [
     Math.max(finding.from - margin, scene.whole.from),
@@ -117,6 +124,20 @@ function drawMarks(scene, marks, kind, labelled) {
 }
 
 /**
+ * The text of a line's only mark, on its roomier side, if it does not fit inside.
+ * @param {Scene} scene
+ * @param {Mark[]} marks
+ * @param {number} widthPx
+ */
+function labelBeside(scene, [mark, ...others], widthPx) {
+  const [left, right] = [Math.max(across(scene, mark.from), 0), Math.min(across(scene, mark.to), 1)];
+  if (others.length > 0 || right < left || (right - left) * widthPx >= Math.min(LABELLED_PX, widthPx / 3))
+    return null;
+  const style = left > 1 - right ? `right: ${100 * (1 - left)}%` : `left: ${100 * right}%`;
+  return element("span", { class: "beside", style }, mark.text);
+}
+
+/**
  * The same marks, small, along the edges of a chart.
  * @param {Scene} scene
  */
@@ -182,16 +203,19 @@ export class Course {
   draw(scene) {
     const lines = linesOf(scene);
     this.card.hidden = lines.length === 0;
+    const widthPx = this.lines.clientWidth;
     fill(
       this.lines,
-      ...lines.map(({ label, kind, marks }) =>
-        element(
+      ...lines.map(({ label, kind, marks }) => {
+        const beside = kind === "finding" && labelBeside(scene, marks, widthPx);
+        return element(
           "div",
           { class: "course-line" },
           element("span", { class: "row-label" }, label),
-          ...drawMarks(scene, marks, kind, kind !== "frequency"),
-        ),
-      ),
+          ...drawMarks(scene, marks, kind, kind !== "frequency" && !beside),
+          beside,
+        );
+      }),
     );
     const phases = PHASES.filter(({ name }) => phaseMarks(scene).some(({ text }) => text === name));
     const key = (/** @type {string} */ kind, /** @type {string} */ text) =>
@@ -200,7 +224,7 @@ export class Course {
     const legend = phases.map(({ name, colour }) => element("span", {}, swatch(colour), name));
     fill(
       this.foot,
-      timeAxis(scene, this.lines.clientWidth),
+      timeAxis(scene, widthPx),
       element(
         "div",
         { class: "legend muted" },

@@ -5,6 +5,8 @@ import { element } from "shared/dom.js";
 
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 const DAY_SECONDS = 86400;
+/** A label so near the end of the axis is moved inwards. */
+const EDGE_PX = 8;
 const TICK_ROOM_PX = 76;
 
 /**
@@ -72,7 +74,14 @@ export function ticks(scene, widthPx) {
  */
 export function timeAxis(scene, widthPx) {
   const label = (/** @type {number} */ time) =>
-    element("span", { style: `left: ${100 * across(scene, time)}%` }, elapsed(scene, time));
+    element(
+      "span",
+      {
+        class: (1 - across(scene, time)) * widthPx < EDGE_PX ? "last" : "",
+        style: `left: ${100 * across(scene, time)}%`,
+      },
+      elapsed(scene, time),
+    );
   return element(
     "div",
     { class: "time-axis plot", "aria-hidden": "true" },
