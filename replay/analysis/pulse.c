@@ -87,6 +87,7 @@ void pulse_take(struct pulse *pulse, const struct job *job, int64_t now_ms)
             continue;
         struct beat beat = read_beat(lane);
         *ARRAY_PUSH(&beats) = beat;
+        pulse->overdue_ms = MAX_OF(pulse->overdue_ms, beat.overdue_ms);
         if (beat.overdue_ms >= now_ms)
             pulse->state = PULSE_RUNNING;
     }

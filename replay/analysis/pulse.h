@@ -10,11 +10,12 @@ struct pulse {
         PULSE_SILENT,   /* an end is missing, but no node reports */
         PULSE_FINISHED, /* all that began has ended; another step may yet begin */
     } state;
-    int64_t newest_ms; /* of the last record or end */
-    size_t reporting;  /* nodes; in a silent job, those that did so until the last */
-    size_t quiet;      /* nodes without an end whose silence the interval rule would call a gap */
-    char *quiet_nodes; /* their host list, or NULL; free it */
-    double power_w;    /* of the reporting nodes' last samples, each GPU counted once; NaN if unknown */
+    int64_t newest_ms;  /* of the last record or end */
+    int64_t overdue_ms; /* after which it is running no longer, if no record comes */
+    size_t reporting;   /* nodes; in a silent job, those that did so until the last */
+    size_t quiet;       /* nodes without an end whose silence the interval rule would call a gap */
+    char *quiet_nodes;  /* their host list, or NULL; free it */
+    double power_w;     /* of the reporting nodes' last samples, each GPU counted once; NaN if unknown */
 };
 
 void pulse_take(struct pulse *pulse, const struct job *job, int64_t now_ms);

@@ -1,5 +1,7 @@
 #include "replay/command/dashboard.h"
 
+#include "replay/analysis/policy.h"
+
 #include <string.h>
 
 static bool offers(const struct measures *measures, const char *name)
@@ -36,4 +38,11 @@ void dashboard_close(struct dashboard *dashboard)
 {
     grid_tracks_close(&dashboard->tracks);
     free(dashboard->measures.items);
+}
+
+void dashboard_summarise(const struct session *session, const struct job *job, struct summary *summary)
+{
+    session_find_waste(session, job, summary);
+    for (size_t i = 0; i < job->step_count; i++)
+        policy_state(&job->steps[i].group, &summary->steps[i].facts);
 }

@@ -3,9 +3,6 @@
 #include "replay/source/inputs.h"
 #include "replay/source/timeline.h"
 
-/* After a summary, this many times as long passes before the next. */
-enum { SUMMARY_REST = 9 };
-
 struct live {
     struct session *session;
     struct selection selection; /* the options', narrowed to one job once that is known */
@@ -16,10 +13,7 @@ struct live {
     uint64_t changes;
     bool prefix_serves; /* EARVIZ_PREFIX has timelines */
     struct view view;
-    struct view summarised; /* an earlier view that the summary refers to */
     const struct job *job;
-    struct summary summary;
-    int64_t next_summary_ms;
 };
 
 static void list_inputs(struct live *live)
@@ -55,10 +49,7 @@ static bool adopt(struct live *live, struct view *view, struct error *error)
         live->selection.jobs.items = &live->chosen;
         live->selection.jobs.count = 1;
     }
-    if (live->summary.job && live->summary.job == live->view.jobs)
-        live->summarised = live->view;
-    else
-        view_close(&live->view);
+    view_close(&live->view);
     live->view = *view;
     live->job = view->jobs;
     return true;
@@ -105,19 +96,10 @@ struct live *live_open(struct session *session, struct error *error)
     return NULL;
 }
 
-static void drop_summary(struct live *live)
-{
-    if (live->summary.job)
-        summary_destroy(&live->summary);
-    live->summary.job = NULL;
-    view_close(&live->summarised);
-}
-
 void live_close(struct live *live)
 {
     if (!live)
         return;
-    drop_summary(live);
     view_close(&live->view);
     timeline_source_destroy(live->timelines);
     dataset_destroy(live->dataset);
@@ -128,16 +110,4 @@ void live_close(struct live *live)
 const struct job *live_job(const struct live *live)
 {
     return live->job;
-}
-
-const struct summary *live_summary(struct live *live)
-{
-    int64_t start_ms = moment_now_ms();
-    if (live->summary.job != live->job && (!live->summary.job || start_ms >= live->next_summary_ms)) {
-        drop_summary(live);
-        session_summarise(live->session, live->job, &live->summary);
-        int64_t end_ms = moment_now_ms();
-        live->next_summary_ms = end_ms + SUMMARY_REST * (end_ms - start_ms);
-    }
-    return live->job ? &live->summary : NULL;
 }

@@ -20,11 +20,4 @@ MUST_CHECK bool live_poll(struct live *live, bool *changed, struct error *error)
 /* NULL before the first record. Lanes keep their addresses, and gain samples mostly after their last one. */
 const struct job *live_job(const struct live *live);
 
-/*
- * NULL before the first record; valid until the next call. The summary of a large job is renewed less often
- * than the job, so that it takes a small share of the time: summary->job may be an earlier state, of which
- * only the steps and groups should be read.
- */
-const struct summary *live_summary(struct live *live);
-
 #endif

@@ -50,7 +50,7 @@ bool command_report(struct session *session, struct error *error)
     if (!job)
         return false;
     struct summary summary;
-    session_summarise(session, job, &summary);
+    dashboard_summarise(session, job, &summary);
     char *path = choose_path(session->options->output, job);
     bool done = produce_report(session, &summary, path, error);
     free(path);

@@ -1,8 +1,11 @@
-/* --serve: one thread takes turns at reading the timelines and at answering the page and Prometheus. */
+/*
+ * --serve: one thread takes turns at reading the timelines and at answering the page and Prometheus. Whatever
+ * must read much of a large job is left to child processes.
+ */
+#include "replay/command/briefing.h"
 #include "replay/command/commands.h"
 #include "replay/command/dashboard.h"
 #include "replay/command/live.h"
-#include "replay/command/snapshot.h"
 #include "replay/output/page.h"
 #include "replay/output/prometheus.h"
 #include "replay/output/report_frame.h"
@@ -21,23 +24,17 @@ enum { REST_FACTOR = 3, LEAST_REST_MS = 200, MOST_REST_MS = 500 };
 /* Less than a file has, because the page can ask for more, and may be at the end of a slow tunnel. */
 enum { FRAME_VALUES = 1000000, LEAST_FRAME_VALUES = 100000 };
 
-/* A small job's summary is worth waiting for. After any, four times as long passes before the next. */
-enum { SUMMARY_WAIT_MS = 100, SUMMARY_REST_FACTOR = 4 };
+/* A frame of no more samples takes a fraction of a second. */
+enum { MOST_AWAITED_SAMPLES = 100000 };
 
-struct summaries {
-    struct buffer texts;      /* the latest, as summarise writes them */
-    struct snapshot snapshot; /* the next */
-    size_t node_count;
-    bool stale;
-    int64_t start_ms, next_ms;
-};
+enum { SUMMARY_REST_FACTOR = 4 };
 
 struct serving {
     struct session *session;
     struct live *live;
     struct dashboard dashboard;
-    struct summaries summaries;
-    uint64_t version; /* grows whenever the description changes */
+    struct briefing briefing;
+    uint64_t version; /* of the job */
 };
 
 static volatile sig_atomic_t stopping;
@@ -65,65 +62,24 @@ static bool renew_dashboard(struct serving *serving, struct error *error)
     dashboard_close(&serving->dashboard);
     bool done = dashboard_open(&serving->dashboard, serving->session, live_job(serving->live), error);
     serving->dashboard.report.served = true;
-    serving->summaries.stale = true;
+    serving->briefing.stale = true;
     serving->version++;
     return done;
 }
 
 /* The page's summary, a NUL, and Prometheus' totals. */
-static void summarise(void *context, struct buffer *texts)
+static void write_briefing(struct buffer *texts, const struct summary *summary)
 {
-    const struct serving *serving = context;
-    struct session silent = *serving->session;
-    silent.reporter = NULL;
-    struct summary summary;
-    session_summarise(&silent, live_job(serving->live), &summary);
-    /* Every running job is unfinished. The page tells of nodes that have gone quiet instead. */
-    struct summary shown = summary;
-    shown.findings = (struct findings){0};
-    for (size_t i = 0; i < summary.findings.count; i++)
-        if (strcmp(summary.findings.items[i].code, "unfinished") != 0)
-            *ARRAY_PUSH(&shown.findings) = summary.findings.items[i];
-    report_describe_summary(texts, &shown);
+    report_describe_summary(texts, summary);
     buffer_append(texts, "", 1);
-    prometheus_write_totals(texts, &shown);
-    free(shown.findings.items);
-    summary_destroy(&summary);
+    prometheus_write_totals(texts, summary);
 }
 
-static void collect_summary(struct serving *serving, int wait_ms)
+/* Only on request, so that a server that nobody watches computes nothing. NULL until the first is ready. */
+static const char *summary_texts(struct serving *serving)
 {
-    struct summaries *summaries = &serving->summaries;
-    if (!snapshot_finish(&summaries->snapshot, wait_ms, &summaries->texts))
-        return;
-    int64_t now_ms = moment_now_ms();
-    summaries->next_ms = now_ms + SUMMARY_REST_FACTOR * (now_ms - summaries->start_ms);
-    serving->version++;
-}
-
-/*
- * Only on request, so that a server that nobody watches computes nothing, and in a child, so that the seconds
- * which a large job takes hold up no new record. False if the server was stopped meanwhile.
- */
-static bool renew_summary(struct serving *serving)
-{
-    struct summaries *summaries = &serving->summaries;
-    const struct job *job = live_job(serving->live);
-    /* A summary names nodes by their number, so one of fewer nodes is of no use. */
-    bool needed = job && job->group.node_count != summaries->node_count;
-    if (needed)
-        snapshot_cancel(&summaries->snapshot);
-    if (needed ||
-        (job && summaries->stale && !summaries->snapshot.started && moment_now_ms() >= summaries->next_ms)) {
-        summaries->stale = false;
-        summaries->node_count = job->group.node_count;
-        summaries->start_ms = moment_now_ms();
-        snapshot_start(&summaries->snapshot, summarise, serving);
-        collect_summary(serving, SUMMARY_WAIT_MS);
-    }
-    while (needed && summaries->snapshot.started && !stopping)
-        collect_summary(serving, -1);
-    return !stopping;
+    briefing_renew(&serving->briefing, live_job(serving->live));
+    return serving->briefing.bytes.data;
 }
 
 /* False if the parameter is missing or is no number up to `most`. */
@@ -148,13 +104,14 @@ static void answer_page(struct serving *serving, const struct server_request *re
 static void answer_state(struct serving *serving, const struct server_request *request,
                          struct server_answer *answer)
 {
+    const char *summary = summary_texts(serving);
+    uint64_t version = serving->version + serving->briefing.version;
     answer->type = "application/json";
-    buffer_format(&answer->body, "{\"version\":\"%" PRIu64 "\",\"now\":%" PRId64, serving->version,
-                  moment_now_ms());
+    buffer_format(&answer->body, "{\"version\":\"%" PRIu64 "\",\"now\":%" PRId64, version, moment_now_ms());
     uint64_t known;
-    if (!read_number(request, "known", UINT64_MAX, &known) || known != serving->version) {
+    if (!read_number(request, "known", UINT64_MAX, &known) || known != version) {
         buffer_put(&answer->body, ",\"description\":");
-        report_describe(&answer->body, &serving->dashboard.report, serving->summaries.texts.data, NULL);
+        report_describe(&answer->body, &serving->dashboard.report, summary, NULL);
     }
     buffer_put(&answer->body, "}");
 }
@@ -209,7 +166,8 @@ static void answer_frame(struct serving *serving, const struct server_request *r
     }
     frame.measures = measures;
     answer->type = "application/json";
-    frame_write(&answer->body, &frame);
+    if (frame_estimate_samples(&frame) <= MOST_AWAITED_SAMPLES || !server_defer(request, answer))
+        frame_write(&answer->body, &frame);
     free(measures);
 }
 
@@ -218,7 +176,7 @@ static void answer_metrics(struct serving *serving, const struct server_request 
 {
     (void)request;
     const struct report *report = &serving->dashboard.report;
-    const char *texts = serving->summaries.texts.data;
+    const char *texts = summary_texts(serving);
     size_t count = serving->session->options->metrics.count > 0 ? report->first_count : report->measure_count;
     answer->type = PROMETHEUS_CONTENT_TYPE;
     prometheus_write(&answer->body, report->tracks, report->measures, count);
@@ -233,19 +191,15 @@ static void route(void *context, const char *path, const struct server_request *
         const char *path;
         void (*answer)(struct serving *serving, const struct server_request *request,
                        struct server_answer *answer);
-        bool needs_summary;
     } routes[] = {
-        {"/", answer_page, false},
-        {"/state", answer_state, true},
-        {"/frame", answer_frame, false},
-        {"/metrics", answer_metrics, true},
+        {"/", answer_page},
+        {"/state", answer_state},
+        {"/frame", answer_frame},
+        {"/metrics", answer_metrics},
     };
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (strcmp(path, routes[i].path) == 0) {
-            if (!routes[i].needs_summary || renew_summary(context))
-                routes[i].answer(context, request, answer);
-            else
-                answer->status = HTTP_UNAVAILABLE;
+            routes[i].answer(context, request, answer);
             return;
         }
     }
@@ -274,7 +228,7 @@ static bool serve(struct serving *serving, struct server *server, struct error *
         bool changed;
         if (!live_poll(serving->live, &changed, error) || (changed && !renew_dashboard(serving, error)))
             return false;
-        collect_summary(serving, 0);
+        briefing_collect(&serving->briefing, live_job(serving->live), 0);
         int64_t rest_from_ms = moment_now_ms();
         int64_t rest_ms =
             MIN_OF(MAX_OF(REST_FACTOR * (rest_from_ms - start_ms), LEAST_REST_MS), MOST_REST_MS);
@@ -288,7 +242,9 @@ static bool serve(struct serving *serving, struct server *server, struct error *
 
 bool command_serve(struct session *session, struct error *error)
 {
-    struct serving serving = {.session = session};
+    struct serving serving = {
+        .session = session,
+        .briefing = {.session = session, .write = write_briefing, .rest_factor = SUMMARY_REST_FACTOR}};
     struct server *server = server_open(session->options->port, route, &serving, error);
     serving.live = server ? live_open(session, error) : NULL;
     bool done = serving.live && renew_dashboard(&serving, error);
@@ -301,8 +257,7 @@ bool command_serve(struct session *session, struct error *error)
         done = serve(&serving, server, error);
     }
     server_close(server);
-    snapshot_cancel(&serving.summaries.snapshot);
-    free(serving.summaries.texts.data);
+    briefing_close(&serving.briefing);
     dashboard_close(&serving.dashboard);
     live_close(serving.live);
     return done;

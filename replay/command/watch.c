@@ -1,5 +1,6 @@
 #include "replay/output/watch.h"
 
+#include "replay/command/briefing.h"
 #include "replay/command/commands.h"
 #include "replay/command/live.h"
 #include "replay/command/pictures.h"
@@ -58,6 +59,7 @@ struct watcher {
     struct session *session;
     struct keeper keeper;
     struct live *live;
+    struct briefing briefing;
     struct watch_state state;
     struct measures measures;
     size_t chosen;
@@ -100,11 +102,16 @@ static bool look(struct watcher *watcher, struct error *error)
     state->now_ms = moment_now_ms();
     if (!state->job)
         return true;
-    state->summary = live_summary(watcher->live);
     if (changed || state->pulse.state == PULSE_RUNNING) {
+        bool was_running = state->pulse.state == PULSE_RUNNING;
         free(state->pulse.quiet_nodes);
         pulse_take(&state->pulse, state->job, state->now_ms);
+        /* The last figures of a job are the ones that get written down. */
+        if (was_running && state->pulse.state != PULSE_RUNNING)
+            watcher->briefing.next_ms = 0;
     }
+    watcher->briefing.stale |= changed;
+    briefing_renew(&watcher->briefing, state->job);
     if (changed)
         drop_grid(watcher);
     return !changed || renew_measures(watcher, error);
@@ -145,12 +152,19 @@ static void fit_grid(struct watcher *watcher, const struct tty_traits *traits)
     state->scale = scale_fit(&state->grid, 1, watcher->aggregate, false);
 }
 
+static void collect_summary(struct watcher *watcher, int wait_ms)
+{
+    briefing_collect(&watcher->briefing, watcher->state.job, wait_ms);
+    watch_read_summary(&watcher->state.summary, &watcher->briefing.bytes);
+}
+
 static void show(struct watcher *watcher, struct tty *tty)
 {
     const struct keeper *keeper = &watcher->keeper;
     watcher->state.now_ms = moment_now_ms();
     watcher->state.message =
         keeper->messages.count > 0 ? keeper->messages.items[keeper->messages.count - 1].text : NULL;
+    collect_summary(watcher, 0);
     fit_grid(watcher, &tty->traits);
     struct buffer text = {0};
     watch_put_screen(&text, &watcher->state, &tty->traits);
@@ -203,23 +217,19 @@ static bool run_screen(struct watcher *watcher, struct error *error)
     return done;
 }
 
-/* A finding's text changes as its cost grows, so it is known by its kind and its first place. */
 static void print_new_findings(const struct watch_state *state, struct texts *told)
 {
-    for (size_t i = 0; i < state->summary->findings.count; i++) {
-        const struct finding *finding = &state->summary->findings.items[i];
-        char *key =
-            text_format("%s %u %s", finding->code, finding->step, finding->places.items->lane->key.node);
+    for (size_t i = 0; i < state->summary.findings.count; i++) {
+        const struct watch_finding *finding = &state->summary.findings.items[i];
         size_t at = 0;
-        while (at < told->count && strcmp(told->items[at], key) != 0)
+        while (at < told->count && strcmp(told->items[at], finding->key) != 0)
             at++;
-        if (at == told->count && watch_shows_finding(state, finding)) {
-            texts_add(told, key);
+        if (at == told->count) {
+            texts_add(told, finding->key);
             char *text = text_printable(finding->text, false);
             printf("  %s: %s\n", finding->title, text);
             free(text);
         }
-        free(key);
     }
 }
 
@@ -246,6 +256,8 @@ static bool run_log(struct watcher *watcher, struct error *error)
             continue;
         done = look(watcher, error);
         plan_next_look(watcher, began_ms);
+        if (done)
+            collect_summary(watcher, -1);
         over = !done || (state->job && is_over(state));
         const struct pulse *pulse = &state->pulse;
         if (!done || !state->job ||
@@ -268,16 +280,20 @@ bool command_watch(struct session *session, struct error *error)
     char *awaited = selection->jobs.count > 0
                         ? text_format("job %s", job_spec_name(selection->jobs.items).text)
                         : text_copy("a job");
-    struct watcher watcher = {.session = session,
-                              .keeper = {.reporter = {.message = keep_message},
-                                         .console = session->reporter,
-                                         .lock = PTHREAD_MUTEX_INITIALIZER},
-                              .state = {.awaited = awaited},
-                              .aggregate = session->options->aggregate};
+    struct watcher watcher = {
+        .session = session,
+        .keeper = {.reporter = {.message = keep_message},
+                   .console = session->reporter,
+                   .lock = PTHREAD_MUTEX_INITIALIZER},
+        .briefing = {.session = session, .write = watch_write_summary, .rest_factor = REST_SHARE},
+        .state = {.awaited = awaited},
+        .aggregate = session->options->aggregate};
     session->reporter = &watcher.keeper.reporter;
     watcher.live = live_open(session, error);
     bool done = watcher.live && (tty_is_usable() ? run_screen(&watcher, error) : run_log(&watcher, error));
     drop_grid(&watcher);
+    briefing_close(&watcher.briefing);
+    free(watcher.state.summary.findings.items);
     live_close(watcher.live);
     session->reporter = watcher.keeper.console;
     free(watcher.state.pulse.quiet_nodes);

@@ -26,7 +26,7 @@ void report_describe_summary(struct buffer *json, const struct summary *summary)
 
 /*
  * Appends the Description of web/report/types.d.ts. `summary` is the text above, which may be of an earlier
- * state of the same nodes. `frames` are the items of that member, or NULL.
+ * state of the same nodes, or NULL if there is none yet. `frames` are the items of that member, or NULL.
  */
 void report_describe(struct buffer *json, const struct report *report, const char *summary,
                      const char *frames);

@@ -231,7 +231,8 @@ static void put_job(struct buffer *json, const struct report *report, const char
         put_progress(json, report->tracks);
     put_steps(json, report->tracks);
     put_metrics(json, report);
-    buffer_put(json, summary);
+    buffer_put(json,
+               summary ? summary : ",\"totals\":null,\"step_facts\":{},\"finding_count\":0,\"findings\":[]");
     buffer_put(json, "}");
 }
 

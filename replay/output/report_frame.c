@@ -82,8 +82,7 @@ static void framing_close(struct framing *framing)
     grid_tracks_close(&framing->tracks);
 }
 
-/* Taking each lane's samples to be evenly spread. */
-static double estimate_samples(const struct frame_request *request)
+double frame_estimate_samples(const struct frame_request *request)
 {
     const struct group *group = &request->tracks->job->group;
     double samples = 0;
@@ -100,7 +99,7 @@ static double estimate_samples(const struct frame_request *request)
 static bool fits_exactly(const struct framing *framing)
 {
     /* A sample's two times cost about as much as one value. */
-    return estimate_samples(framing->request) * (double)(framing->grids.count + 1) <=
+    return frame_estimate_samples(framing->request) * (double)(framing->grids.count + 1) <=
            (double)framing->request->most_values;
 }
 
@@ -276,7 +275,7 @@ static void pack_bins(struct framing *framing)
     size_t tracks = 0;
     for (size_t i = 0; i < framing->tracks.count; i++)
         tracks += framing->tracks.items[i].lane_count > 0;
-    size_t samples_per_track = (size_t)(estimate_samples(request) / (double)tracks) + 1;
+    size_t samples_per_track = (size_t)(frame_estimate_samples(request) / (double)tracks) + 1;
     size_t finest = MIN_OF(samples_per_track, (size_t)MOST_COLUMNS);
     size_t screen = MIN_OF(finest, (size_t)SCREEN_COLUMNS);
     bool banded = room / framing->row_count < screen && bands * 2 <= framing->row_count;
@@ -350,7 +349,7 @@ void frame_write(struct buffer *json, const struct frame_request *request)
     framing_open(&framing, request);
     framing.json = json;
     buffer_format(json, "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"tracks\":%zu,\"samples\":%.0f,\"step\":",
-                  request->from_ms, request->to_ms, framing.tracks.count, estimate_samples(request));
+                  request->from_ms, request->to_ms, framing.tracks.count, frame_estimate_samples(request));
     json_put_number(json, request->step ? (double)request->step->id : NAN);
     if (framing.grids.count > 0 && !fits_exactly(&framing)) {
         pack_bins(&framing);

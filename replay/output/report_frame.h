@@ -23,6 +23,9 @@ struct frame_request {
     struct reporter *reporter;
 };
 
+/* How many samples the frame is made from, were each lane's evenly spread. It reads none. */
+double frame_estimate_samples(const struct frame_request *request);
+
 /* Whether the frame would hold the samples themselves. It reads none. */
 bool frame_is_exact(const struct frame_request *request);
 

@@ -1,5 +1,7 @@
 #include "replay/output/server.h"
 
+#include "replay/base/snapshot.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
@@ -21,16 +23,30 @@ enum { TOKEN_BYTES = 16, TOKEN_LENGTH = 2 * TOKEN_BYTES };
 /* A browser opens six connections, and may bring the cookies of other programs on localhost. */
 enum { MOST_CONNECTIONS = 64, MOST_REQUEST_BYTES = 32 * 1024, IDLE_SECONDS = 15 };
 
+/* Children at once. Further long work is done in turn by the server itself. */
+enum { MOST_DEFERRED = 4 };
+
+struct server_request {
+    struct MHD_Connection *connection;
+    struct deferred *vacancy; /* NULL if it cannot be deferred */
+};
+
+/* A request whose connection is suspended while a child works on it. */
+struct deferred {
+    struct server *server;
+    struct MHD_Connection *connection; /* NULL: vacant */
+    const char *path;
+    struct server_answer answer;
+    struct snapshot snapshot;
+};
+
 struct server {
     struct MHD_Daemon *daemon;
     server_handler *handler;
     void *context;
     unsigned port;
     char token[TOKEN_LENGTH + 1];
-};
-
-struct server_request {
-    struct MHD_Connection *connection;
+    struct deferred deferred[MOST_DEFERRED];
 };
 
 const char *server_parameter(const struct server_request *request, const char *name)
@@ -128,6 +144,40 @@ static handled send_answer(struct MHD_Connection *connection, struct server_answ
     return queued;
 }
 
+bool server_defer(const struct server_request *request, struct server_answer *answer)
+{
+    answer->deferred = request->vacancy != NULL;
+    return answer->deferred;
+}
+
+static struct deferred *find_vacancy(struct server *server)
+{
+    for (size_t i = 0; i < MOST_DEFERRED; i++)
+        if (!server->deferred[i].connection)
+            return &server->deferred[i];
+    return NULL;
+}
+
+static void answer_deferred(void *context, struct buffer *body)
+{
+    const struct deferred *deferred = context;
+    struct server_answer answer = {.body = *body};
+    deferred->server->handler(deferred->server->context, deferred->path,
+                              &(struct server_request){.connection = deferred->connection}, &answer);
+    *body = answer.body;
+}
+
+/* Sends the child's answer, or a refusal if it has not finished. */
+static void conclude(struct deferred *deferred)
+{
+    if (deferred->snapshot.started)
+        deferred->answer.status = MHD_HTTP_SERVICE_UNAVAILABLE;
+    snapshot_cancel(&deferred->snapshot);
+    send_answer(deferred->connection, &deferred->answer);
+    MHD_resume_connection(deferred->connection);
+    deferred->connection = NULL;
+}
+
 static handled on_request(void *context, struct MHD_Connection *connection, const char *path,
                           const char *method, const char *version, const char *upload,
                           size_t *upload_size, /* NOLINT(readability-non-const-parameter) */
@@ -135,7 +185,7 @@ static handled on_request(void *context, struct MHD_Connection *connection, cons
 {
     (void)version, (void)upload, (void)upload_size;
     struct server *server = context;
-    struct server_request request = {connection};
+    struct server_request request = {connection, find_vacancy(server)};
     struct server_answer answer = {.status = HTTP_OK, .type = "text/plain; charset=utf-8"};
     /* An answer to the first call closes the connection, which suits a refusal; others wait for the second.
      */
@@ -146,7 +196,13 @@ static handled on_request(void *context, struct MHD_Connection *connection, cons
         return MHD_YES;
     }
     server->handler(server->context, path, &request, &answer);
-    return send_answer(connection, &answer);
+    if (!answer.deferred)
+        return send_answer(connection, &answer);
+    *request.vacancy =
+        (struct deferred){.server = server, .connection = connection, .path = path, .answer = answer};
+    MHD_suspend_connection(connection);
+    snapshot_start(&request.vacancy->snapshot, answer_deferred, request.vacancy);
+    return MHD_YES;
 }
 
 static bool make_token(struct server *server, struct error *error)
@@ -177,8 +233,8 @@ static bool start_daemon(struct server *server, unsigned port, struct error *err
     }
     server->port = ntohs(address.sin_port);
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
+        listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
         (size_t)MOST_REQUEST_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     return server->daemon || error_set(error, "cannot start libmicrohttpd %s", MHD_get_version());
 }
@@ -195,8 +251,13 @@ struct server *server_open(unsigned port, server_handler *handler, void *context
 
 void server_close(struct server *server)
 {
-    if (server && server->daemon)
+    if (server && server->daemon) {
+        /* libmicrohttpd must not be stopped with connections suspended. */
+        for (size_t i = 0; i < MOST_DEFERRED; i++)
+            if (server->deferred[i].connection)
+                conclude(&server->deferred[i]);
         MHD_stop_daemon(server->daemon);
+    }
     free(server);
 }
 
@@ -215,8 +276,28 @@ void server_run(struct server *server, int wait_ms)
     MHD_UNSIGNED_LONG_LONG due_ms;
     if (MHD_get_timeout(server->daemon, &due_ms) == MHD_YES && due_ms < (unsigned)wait_ms)
         wait_ms = (int)due_ms;
-    struct pollfd events = {.fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
-                            .events = POLLIN};
-    poll(&events, 1, wait_ms);
+    /* For each deferred request its client and its child, and last the other connections. */
+    struct pollfd events[2 * MOST_DEFERRED + 1];
+    for (size_t i = 0; i < MOST_DEFERRED; i++) {
+        const struct deferred *deferred = &server->deferred[i];
+        events[2 * i] = events[2 * i + 1] = (struct pollfd){.fd = -1};
+        if (!deferred->connection)
+            continue;
+        events[2 * i] = (struct pollfd){
+            .fd =
+                MHD_get_connection_info(deferred->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            .events = POLLRDHUP};
+        if (deferred->snapshot.child > 0)
+            events[2 * i + 1] = (struct pollfd){.fd = deferred->snapshot.pipe, .events = POLLIN};
+    }
+    events[COUNT_OF(events) - 1] = (struct pollfd){
+        .fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, .events = POLLIN};
+    poll(events, COUNT_OF(events), wait_ms);
+    for (size_t i = 0; i < MOST_DEFERRED; i++) {
+        struct deferred *deferred = &server->deferred[i];
+        if (deferred->connection &&
+            (events[2 * i].revents || snapshot_finish(&deferred->snapshot, 0, &deferred->answer.body)))
+            conclude(deferred);
+    }
     MHD_run(server->daemon);
 }

@@ -9,7 +9,7 @@
 #include "common/error.h"
 #include "replay/base/text.h"
 
-enum http_status { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_NOT_FOUND = 404, HTTP_UNAVAILABLE = 503 };
+enum http_status { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_NOT_FOUND = 404 };
 
 struct server;
 struct server_request;
@@ -18,6 +18,7 @@ struct server_answer {
     unsigned status;  /* starts as HTTP_OK */
     const char *type; /* the Content-Type; starts as plain text */
     struct buffer body;
+    bool deferred;
 };
 
 typedef void server_handler(void *context, const char *path, const struct server_request *request,
@@ -35,6 +36,13 @@ const char *server_token(const struct server *server);
 
 /* Answers the requests that are there or arrive within `wait_ms`. A signal cuts the wait short. */
 void server_run(struct server *server, int wait_ms);
+
+/*
+ * For a handler that has long work ahead. If this returns true, the handler must return: it is called again
+ * in a child process, where this returns false, and the body from there is sent with the status and type from
+ * here. Other requests are answered meanwhile, and the child ends if its client leaves.
+ */
+bool server_defer(const struct server_request *request, struct server_answer *answer);
 
 /* A parameter of the URL, decoded, or NULL. */
 const char *server_parameter(const struct server_request *request, const char *name);

@@ -46,17 +46,44 @@ static void end_line(struct screen *screen)
     screen->used = 0;
 }
 
-bool watch_shows_finding(const struct watch_state *state, const struct finding *finding)
+void watch_write_summary(struct buffer *bytes, const struct summary *summary)
 {
-    return state->pulse.state != PULSE_RUNNING || strcmp(finding->code, "unfinished") != 0;
+    const double figures[] = {facts_number(&summary->facts, "energy_j"),
+                              facts_number(&summary->facts, "power_mean_w")};
+    buffer_append(bytes, figures, sizeof figures);
+    for (size_t i = 0; i < summary->findings.count; i++) {
+        const struct finding *finding = &summary->findings.items[i];
+        buffer_format(bytes, "%s %u %s%c%s%c%s%c%s%c", finding->code, finding->step,
+                      finding->places.items->lane->key.node, 0,
+                      isnan(finding->energy_j) ? "" : quantity_si(finding->energy_j, "J").text, 0,
+                      finding->title, 0, finding->text, 0);
+    }
 }
 
-static size_t count_findings(const struct watch_state *state)
+static const char *take_text(const char **at)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < state->summary->findings.count; i++)
-        count += watch_shows_finding(state, &state->summary->findings.items[i]);
-    return count;
+    const char *text = *at;
+    *at += strlen(text) + 1;
+    return text;
+}
+
+void watch_read_summary(struct watch_summary *summary, const struct buffer *bytes)
+{
+    double figures[] = {NAN, NAN};
+    summary->ready = bytes->data != NULL;
+    summary->findings.count = 0;
+    if (bytes->data) {
+        memcpy(figures, bytes->data, sizeof figures);
+        for (const char *at = bytes->data + sizeof figures; at < bytes->data + bytes->size;) {
+            struct watch_finding *finding = ARRAY_PUSH(&summary->findings);
+            finding->key = take_text(&at);
+            finding->cost = take_text(&at);
+            finding->title = take_text(&at);
+            finding->text = take_text(&at);
+        }
+    }
+    summary->energy_j = figures[0];
+    summary->power_mean_w = figures[1];
 }
 
 /* How the lines of the screen are shared out. The findings have a blank line and a heading besides. */
@@ -70,7 +97,7 @@ static struct layout lay_out(const struct watch_state *state, const struct tty_t
                    (state->message != NULL);
     size_t free_lines = traits->height > fixed ? traits->height - fixed : 1;
     size_t rows = state->grid ? state->grid->row_count : 0;
-    size_t findings = count_findings(state);
+    size_t findings = state->summary.findings.count;
     size_t reserved = MIN_OF(MIN_OF(findings, (size_t)MOST_FINDINGS), free_lines / 3);
     size_t map_lines = MIN_OF(rows, free_lines - reserved);
     return (struct layout){map_lines, MIN_OF(findings, free_lines - map_lines)};
@@ -108,16 +135,15 @@ static void put_figure(struct screen *screen, const char *name, double value, co
 static void put_figures(struct screen *screen, const struct watch_state *state)
 {
     const struct pulse *pulse = &state->pulse;
-    const struct facts *facts = &state->summary->facts;
     size_t nodes = state->job->group.node_count;
     if (pulse->state == PULSE_FINISHED) {
-        put_figure(screen, "Mean power", facts_number(facts, "power_mean_w"), "W");
-        put_figure(screen, "Energy", facts_number(facts, "energy_j"), "J");
+        put_figure(screen, "Mean power", state->summary.power_mean_w, "W");
+        put_figure(screen, "Energy", state->summary.energy_j, "J");
         put(screen, NULL, "   %zu node%s", nodes, text_plural(nodes));
         return;
     }
     put_figure(screen, pulse->state == PULSE_RUNNING ? "Power now" : "Last power", pulse->power_w, "W");
-    put_figure(screen, "Energy so far", facts_number(facts, "energy_j"), "J");
+    put_figure(screen, "Energy so far", state->summary.energy_j, "J");
     put(screen, NULL, "   %zu of %zu node%s%s", pulse->reporting, nodes, text_plural(nodes),
         pulse->state == PULSE_RUNNING ? " reporting" : "");
 }
@@ -170,22 +196,20 @@ static void put_map(struct screen *screen, const struct watch_state *state, size
 
 static void put_findings(struct screen *screen, const struct watch_state *state, size_t lines)
 {
-    const struct findings *findings = &state->summary->findings;
-    size_t count = count_findings(state);
+    size_t count = state->summary.findings.count;
     end_line(screen);
-    put(screen, count > 0 ? BOLD : NULL, "%s", count > 0 ? "Findings" : "No findings.");
+    put(screen, count > 0 ? BOLD : NULL, "%s",
+        count > 0              ? "Findings"
+        : state->summary.ready ? "No findings."
+                               : "Working out energy and findings...");
     if (lines < count)
         put(screen, NULL, " (%zu of %zu; --format summary has all)", lines, count);
     end_line(screen);
-    for (const struct finding *finding = findings->items; lines > 0; finding++) {
-        if (!watch_shows_finding(state, finding))
-            continue;
-        put(screen, BOLD,
-            "%9s  %s: ", isnan(finding->energy_j) ? "" : quantity_si(finding->energy_j, "J").text,
-            finding->title);
+    for (size_t i = 0; i < lines; i++) {
+        const struct watch_finding *finding = &state->summary.findings.items[i];
+        put(screen, BOLD, "%9s  %s: ", finding->cost, finding->title);
         put(screen, NULL, "%s", finding->text);
         end_line(screen);
-        lines--;
     }
 }
 

@@ -7,12 +7,30 @@
 #include "replay/output/scale.h"
 #include "replay/output/tty.h"
 
+struct watch_finding {
+    const char *key; /* stays the same while the text changes with the cost */
+    const char *cost, *title, *text;
+};
+
+/* What is shown of a summary. */
+struct watch_summary {
+    bool ready;
+    double energy_j, power_mean_w;
+    ARRAY(struct watch_finding) findings;
+};
+
+/* Appends a summary as bytes that another process can read. */
+void watch_write_summary(struct buffer *bytes, const struct summary *summary);
+
+/* Replaces *summary by one that points into the bytes. Without any, it is not ready. Free its findings. */
+void watch_read_summary(struct watch_summary *summary, const struct buffer *bytes);
+
 struct watch_state {
     const struct job *job; /* NULL before the first record, and then only the next three are read */
     const char *awaited;   /* what is being waited for */
     const char *message;   /* the latest warning, or NULL */
     int64_t now_ms;
-    const struct summary *summary;
+    struct watch_summary summary;
     struct pulse pulse;
     const struct grid *grid; /* NULL while there is nothing to draw */
     struct scale scale;
@@ -27,8 +45,5 @@ void watch_put_screen(struct buffer *text, const struct watch_state *state, cons
 
 /* Appends one line, with the time of the newest record. */
 void watch_put_status(struct buffer *text, const struct watch_state *state);
-
-/* A job that is still running has not failed to finish. */
-bool watch_shows_finding(const struct watch_state *state, const struct finding *finding);
 
 #endif

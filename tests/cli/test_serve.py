@@ -2,8 +2,12 @@
 
 import contextlib
 import json
+import os
 import re
+import select
+import signal
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -175,3 +179,75 @@ def test_a_port_can_be_named_and_each_run_has_its_own_token():
         assert second.port == first.port
         assert len(second.token) == 32
         assert second.request(f"/?token={first.token}").status == 403
+
+
+def finding_codes(server):
+    return [finding["code"] for finding in json.loads(server.get("/state"))["description"]["job"]["findings"]]
+
+
+def test_a_job_is_called_unfinished_once_all_its_nodes_are_quiet():
+    Path("quick.json").write_text('{"interval": {"gap_seconds": 1}}')
+    # Its last record lies a little ahead, so that it counts as running however slowly the server starts.
+    record_job(nodes=2, records=3, period=1, start=int(time.time()), end="sigkill")
+    with Server("timelines") as patient, Server("timelines", "-c", "quick.json") as quick:
+        eventually(lambda: finding_codes(quick) == ["unfinished"])
+        assert 'earviz_step_findings{job_id="1001",step="0"} 1\n' in quick.get("/metrics")
+        assert finding_codes(patient) == []
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """The directory of a job that is summarised and framed in child processes, and its truth."""
+    directory = f"{tmp_path_factory.mktemp('large')}/"
+    return directory, record_job(sealed=directory, plain=True, nodes=64, records=3300)
+
+
+def children(server):
+    pid = server.process.pid
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+WHOLE = "/frame?from=1767225600000&to=1767258600000&percent=100&metric.dc_power=1&metric.cpi=1&metric.gbs=1"
+
+
+def ask_and_stop_the_child(server):
+    """A connection that has asked for the whole job, and the stopped process that works on it."""
+    while True:
+        connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+        connection.sendall(f"GET {WHOLE}&token={server.token} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        while not select.select([connection], [], [], 0.001)[0]:
+            for child in children(server):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(child, signal.SIGSTOP)
+                    return connection, child
+        connection.close()
+
+
+def test_a_large_frame_holds_up_no_other_request_and_ends_with_its_client(large):
+    with Server(large[0]) as server:
+        expected = server.get(WHOLE)
+        for fate in (signal.SIGCONT, signal.SIGKILL):
+            connection, child = ask_and_stop_the_child(server)
+            with connection, connection.makefile() as answer:
+                assert "<html" in server.get("/")
+                os.kill(child, fate)
+                assert answer.read().split("\n\n")[1] == expected
+        ask_and_stop_the_child(server)[0].close()
+        eventually(lambda: children(server) == [])
+        connection, child = ask_and_stop_the_child(server)
+    connection.close()
+    assert not Path(f"/proc/{child}").exists()
+
+
+def test_a_large_job_is_described_before_its_summary_is_ready(large):
+    directory, truth = large
+    with Server(directory) as server:
+        job = json.loads(server.get("/state"))["description"]["job"]
+        assert (len(job["nodes"]), job["totals"]) == (64, None)
+        totals = eventually(lambda: json.loads(server.get("/state"))["description"]["job"]["totals"])
+        assert totals["energy_j"] == pytest.approx(truth["loop_energy_j"], rel=1e-3)
+
+
+def test_the_log_of_a_large_job_has_the_same_summary(large):
+    directory, truth = large
+    assert f"Energy {truth['loop_energy_j'] / 1e9:.2f} GJ" in replay(directory, "--watch").stdout

@@ -47,6 +47,7 @@ def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
         loops = export("timelines")["loops"]
         page.find("#zoom-reset").click()
         page.wait(lambda: loops_shown(page) == len(loops) and page.text("#status") == "Quiet")
+        page.find('[data-code="unfinished"]')
         # The node that reported last reaches the right edge.
         powers = [
             float([row for row in loops if row["NODENAME"] == n][-1]["DC_NODE_POWER_W"])
@@ -85,6 +86,16 @@ def test_a_large_job_gets_only_its_new_part_and_a_zoom_gets_every_sample():
         values = [float(line.split()[1]) for line in tooltip if line.startswith(("Maximum", "Minimum"))]
         assert any(value == pytest.approx(float(row["CPI"]), rel=1e-4) for row in rows for value in values)
         page.assert_clean()
+
+
+def test_a_finding_keeps_the_keyboard_focus_when_the_summary_changes():
+    record_job(nodes=2, gpus=2, records=60, plant="idle-gpu")
+    with Server("timelines") as server:
+        page = Dashboard(server.url, ready='[data-code="idle-gpu"]')
+        page.run("document.querySelector('[data-code=idle-gpu]').focus()")
+        record_job(nodes=2, gpus=2, records=5, step=1, start=1767226300)
+        page.wait(lambda: loops_shown(page) == 130)
+        assert page.run("return document.activeElement.dataset.code") == "idle-gpu"
 
 
 def test_prometheus_scrapes_the_latest_values_with_the_token_only():

@@ -4,8 +4,9 @@ import { unpackFrame } from "report/unpack.js";
 
 /** @import { Description, Frame, Job, Scene } from "report/types.js" */
 
-const POLL_MS = 400;
+const POLL_MS = 300;
 const RETRY_MS = 3000;
+const BUSY_MS = 1500;
 
 /** A frame with more samples is worth keeping: only what comes after it is fetched again. */
 const KEEP_SAMPLES = 50000;
@@ -15,10 +16,13 @@ const KEEP_SHARE = 1 / 100;
 /**
  * @param {string} path
  * @param {string[][]} parameters
+ * @param {AbortSignal} [signal]
  */
-async function ask(path, parameters) {
+async function ask(path, parameters, signal) {
   const token = new URLSearchParams(location.search).get("token") ?? "";
-  const response = await fetch(`${path}?${new URLSearchParams([["token", token], ...parameters])}`);
+  const response = await fetch(`${path}?${new URLSearchParams([["token", token], ...parameters])}`, {
+    signal,
+  });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -44,6 +48,14 @@ class Holding {
   /** What the frames answer. */
   key = "";
   staleFrom = -Infinity;
+  /** The same, counted from the latest request on: its answer may lack what came since. */
+  #staleSinceAsked = Infinity;
+
+  /** @param {number} from */
+  expire(from) {
+    this.staleFrom = Math.min(this.staleFrom, from);
+    this.#staleSinceAsked = Math.min(this.#staleSinceAsked, from);
+  }
 
   /**
    * @param {Scene} scene
@@ -65,9 +77,10 @@ class Holding {
   /**
    * Fetches what is missing or stale. True if there was any.
    * @param {Scene} scene
+   * @param {AbortSignal} signal
    * @param {number} [node]
    */
-  async update(scene, node) {
+  async update(scene, signal, node) {
     const { parameters, key } = Holding.question(scene, node);
     const staleFrom =
       key === this.key ? Math.min(this.staleFrom, this.frames.at(-1)?.to ?? -Infinity) : -Infinity;
@@ -79,17 +92,24 @@ class Holding {
     const from = Math.min(kept.at(-1)?.to ?? scene.from, Math.max(staleFrom, scene.from));
     const share = (scene.to - from) / (scene.to - scene.from);
     const window = Object.entries({ from, to: scene.to, percent: Math.ceil(100 * share) });
+    this.#staleSinceAsked = Infinity;
     const frame = await unpackFrame(
-      await ask("frame", [...parameters, ...window.map((pair) => pair.map(String))]),
+      await ask("frame", [...parameters, ...window.map((pair) => pair.map(String))], signal),
     );
     // A node that joined meanwhile has renumbered the tracks; the next state will bring it.
     if (frame.tracks !== scene.job.track_nodes.length) return false;
     this.frames = [...kept.map((earlier) => ({ ...earlier, to: Math.min(earlier.to, from) })), frame];
     this.key = key;
-    this.staleFrom = Infinity;
+    this.staleFrom = this.#staleSinceAsked;
     return true;
   }
 }
+
+/** @param {Scene | null} scene */
+const viewOf = (scene) => (scene ? Holding.question(scene).key : "");
+
+/** @param {number} ms */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Follower {
   /** @type {Description | null} */
@@ -98,10 +118,15 @@ export class Follower {
   now = 0;
   connected = true;
   #version = "";
+  #undrawn = false;
   #whole = new Holding();
   #zoomed = new Holding();
   #node = new Holding();
   #wake = () => {};
+  /** The view that frames are being fetched for, and the means to give that up. */
+  #asking = { view: "", controller: new AbortController() };
+  /** Whether frames are taking so long that the page should say so. */
+  busy = false;
 
   /**
    * The best frames at hand. Until those of a new zoom arrive, the whole job's stand in.
@@ -119,8 +144,12 @@ export class Follower {
     };
   }
 
-  /** Cuts the wait short, because the user has chosen another view. */
-  wake() {
+  /**
+   * The job or the user's view has changed. Frames that are on their way for another view are given up.
+   * @param {Scene | null} scene
+   */
+  wake(scene) {
+    if (viewOf(scene) !== this.#asking.view) this.#asking.controller.abort();
     this.#wake();
   }
 
@@ -129,47 +158,70 @@ export class Follower {
     [this.#version, this.now] = [version, now];
     if (!description) return false;
     const from = description.job ? changedFrom(this.description?.job ?? null, description.job) : Infinity;
-    for (const holding of [this.#whole, this.#zoomed, this.#node])
-      holding.staleFrom = Math.min(holding.staleFrom, from);
+    for (const holding of [this.#whole, this.#zoomed, this.#node]) holding.expire(from);
     this.description = description;
     return true;
   }
 
-  /** @param {Scene | null} scene */
-  async #fetchFrames(scene) {
+  /**
+   * @param {Scene | null} scene
+   * @param {AbortSignal} signal
+   */
+  async #fetchFrames(scene, signal) {
     if (!scene?.job.has_loops) return false;
     const holding = isZoomed(scene) ? this.#zoomed : this.#whole;
-    const fetched = await holding.update(scene);
+    const fetched = await holding.update(scene, signal);
     const reduced = holding.frames.some(({ layers }) => layers[0].use !== "samples");
     if (!scene.node || !reduced) {
       this.#node.key = "";
       return fetched;
     }
-    return (await this.#node.update(scene, scene.job.track_nodes[scene.node.first])) || fetched;
+    return (await this.#node.update(scene, signal, scene.job.track_nodes[scene.node.first])) || fetched;
+  }
+
+  /**
+   * Apart from the polls, which go on while the server reads a large job.
+   * @param {() => Scene | null} currentScene
+   * @param {(changed: boolean) => void} draw
+   */
+  async #keepFrames(currentScene, draw) {
+    for (;;) {
+      const woken = new Promise((resolve) => (this.#wake = () => resolve(null)));
+      const scene = currentScene();
+      this.#asking = { view: viewOf(scene), controller: new AbortController() };
+      const timer = setTimeout(() => (this.busy = true), BUSY_MS);
+      // What was fetched stays. The polls tell of a lost server, and bring the next try.
+      const fetched = await this.#fetchFrames(scene, this.#asking.controller.signal).catch(() => false);
+      clearTimeout(timer);
+      this.busy = false;
+      const began = performance.now();
+      if (fetched || this.#undrawn) draw(true);
+      this.#undrawn = false;
+      // A large job must leave the browser time for the user.
+      await Promise.all([woken, pause(Math.min(performance.now() - began, POLL_MS))]);
+    }
   }
 
   /**
    * Runs for as long as the page does.
    * @param {() => Scene | null} currentScene
-   * @param {(changed: boolean) => void} draw called after every round
+   * @param {(changed: boolean) => void} draw called after every poll, and when frames have come
    */
   async run(currentScene, draw) {
+    this.#keepFrames(currentScene, draw);
     for (;;) {
-      const woken = new Promise((resolve) => {
-        this.#wake = () => resolve(null);
-        setTimeout(this.#wake, this.connected ? POLL_MS : RETRY_MS);
-      });
-      let changed = false;
+      const paused = pause(this.connected ? POLL_MS : RETRY_MS);
       try {
-        changed = await this.#poll();
-        changed = (await this.#fetchFrames(currentScene())) || changed;
+        this.#undrawn = (await this.#poll()) || this.#undrawn;
         this.connected = true;
+        this.wake(currentScene());
       } catch {
-        // The status line says so, and what was fetched stays.
         this.connected = false;
       }
-      draw(changed);
-      await woken;
+      // A change is drawn with its frames, unless they take long.
+      draw(this.#undrawn && this.busy);
+      this.#undrawn &&= !this.busy;
+      await paused;
     }
   }
 }

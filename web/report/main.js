@@ -83,7 +83,7 @@ installToolbar(currentScene);
 writtenFrames = await Promise.all((written.frames ?? []).map(unpackFrame));
 onChoice(() => {
   draw();
-  follower?.wake();
+  follower?.wake(currentScene());
 });
 draw();
 

@@ -4,7 +4,7 @@ import { counted, duration } from "shared/format.js";
 import { devicesOf } from "report/bins.js";
 
 /** @import { Job, Scene } from "report/types.js" */
-/** @typedef {{ now: number, connected: boolean }} Connection */
+/** @typedef {{ now: number, connected: boolean, busy: boolean }} Connection */
 
 const MOST_NAMES = 6;
 
@@ -42,6 +42,7 @@ function quietNotice(job, now) {
 function state(job, connection) {
   if (connection && !connection.connected) return ["Disconnected", "warning"];
   if (!job) return ["Waiting", ""];
+  if (connection?.busy) return ["Reading samples…", ""];
   if (!job.unfinished) return ["Finished", ""];
   if (!connection) return ["Unfinished", "warning"];
   const quiet = quietTracks(job, connection.now).length;

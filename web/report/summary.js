@@ -43,7 +43,11 @@ function tiles(facts, findings, count) {
     tile("Energy", quantity(energy_j, "J"), listed(energyNote)),
     facts.power_mean_w > 0 && tile("Mean power", quantity(facts.power_mean_w, "W"), powerNote),
     gflops_per_watt > 0 && tile("Efficiency", quantity(gflops_per_watt), "GFLOPS per watt"),
-    tile("Findings", String(count), dearest ? `the dearest costs ${quantity(dearest, "J")}` : ""),
+    tile(
+      "Findings",
+      String(count),
+      dearest ? `${count > 1 ? "the dearest" : "it"} costs ${quantity(dearest, "J")}` : "",
+    ),
   ];
 }
 
@@ -164,9 +168,12 @@ function stepTable({ job, step: chosen }) {
  */
 export function drawSummary(scene, currentScene) {
   const { job, step, findings } = scene;
-  const key = JSON.stringify([step?.name, job.totals, job.steps.length, job.has_loops]);
+  const key = JSON.stringify([step?.name, job.totals, job.steps.length, job.has_loops, job.finding_count]);
   if (key === drawn) return;
   drawn = key;
+  byId("summary").hidden = false;
+  byId("summary").classList.toggle("pending", !job.totals);
+  if (!job.totals) return fill(byId("summary-scope"), "is being worked out…");
   const stepFacts = step
     ? job.step_facts[step.name]
     : job.steps.length === 1
@@ -180,7 +187,6 @@ export function drawSummary(scene, currentScene) {
     account && `account ${account}`,
     start_time > 0 && date(start_time),
   ]);
-  byId("summary").hidden = false;
   byId("summary").classList.toggle("few-findings", findings.length < 2);
   byId("summary-scope").textContent =
     step && stepFacts ? `step ${step.name}` : job.steps.length > 1 ? "all steps" : "";
@@ -191,6 +197,8 @@ export function drawSummary(scene, currentScene) {
       value ? [element("div", {}, element("dt", {}, label), element("dd", {}, value))] : [],
     ),
   );
+  const buttons = () => [...byId("summary").querySelectorAll("button")];
+  const focused = buttons().findIndex((button) => button === document.activeElement);
   const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
   fill(
     byId("findings"),
@@ -198,9 +206,12 @@ export function drawSummary(scene, currentScene) {
     count > findings.length &&
       remark(`And ${count - findings.length} cheaper ones, which --format summary lists.`),
     facts.too_short_to_judge
-      ? remark("This run is too short, or has too few records, to judge its behaviour.")
+      ? remark(
+          `This run is too short, or has too few records, to judge ${count > 0 ? "the rest of " : ""}its behaviour.`,
+        )
       : count === 0 && remark("No fault or waste was found."),
   );
   byId("steps").hidden = job.steps.length < 2;
   fill(byId("steps"), stepTable(scene));
+  buttons()[focused]?.focus({ preventScroll: true });
 }

@@ -49,7 +49,8 @@ export interface Job extends Span {
   steps: Step[];
   metrics: Metric[];
   first_metrics: string[];
-  totals: Facts;
+  /** Null while a server is still working out the summary. */
+  totals: Facts | null;
   step_facts: Record<string, Facts>;
   findings: Finding[];
   finding_count: number;

@@ -21,7 +21,7 @@ struct snapshot {
     struct buffer result;
 };
 
-/* No other thread may be running. */
+/* No other thread may be running, as none is outside parallel_for. The work may start threads of its own. */
 void snapshot_start(struct snapshot *snapshot, snapshot_work *work, void *context);
 
 /*

@@ -1,4 +1,4 @@
-#include "replay/command/snapshot.h"
+#include "replay/base/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void be_child(struct snapshot *snapshot, int descriptor)
+static _Noreturn void be_child(struct snapshot *snapshot, int descriptor, pid_t parent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
     snapshot->work(snapshot->context, &snapshot->result);
     for (size_t at = 0; at < snapshot->result.size;) {
         ssize_t written = write(descriptor, snapshot->result.data + at, snapshot->result.size - at);
@@ -28,9 +30,16 @@ void snapshot_start(struct snapshot *snapshot, snapshot_work *work, void *contex
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
+    /* Ctrl-C and Ctrl-Z reach the child too, where the parent's handlers must not run. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    pid_t parent = getpid();
     pid_t child = fork();
     if (child == 0)
-        be_child(snapshot, ends[1]);
+        be_child(snapshot, ends[1], parent);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     if (child < 0)
         close(ends[0]);
