@@ -113,11 +113,12 @@ static bool is_readable(struct extractor *extractor, const void *bytes, size_t s
         return false;
     for (uintptr_t page = start / SMALLEST_PAGE_BYTES; page <= (start + size - 1) / SMALLEST_PAGE_BYTES;
          page++) {
-        if (page != extractor->readable_page &&
+        uintptr_t *known = &extractor->readable_pages[page % EXTRACT_KNOWN_PAGES];
+        if (page != *known &&
             (syscall(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE_BYTES, NULL, _NSIG / 8) == 0 ||
              errno != EINVAL))
             return false;
-        extractor->readable_page = page;
+        *known = page;
     }
     return true;
 }
@@ -153,7 +154,7 @@ void extract_extension(struct extractor *extractor, enum ear_struct which, const
 {
     const struct shape *shape = &extractor->layout.shapes[STRUCT_EXTENSION];
     const uint8_t *extension = load_pointer(&extractor->layout.shapes[which], ROLE_EXTENSION, bytes);
-    extractor->readable_page = 0;
+    memset(extractor->readable_pages, 0, sizeof extractor->readable_pages);
     if (!is_readable(extractor, extension, shape->size))
         return;
     copy_cells(extractor, shape, extension);

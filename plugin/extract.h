@@ -7,12 +7,12 @@
 /* libear's dcgmi_lib_get_event_info: the set that holds a DCGM metric, and its position there. */
 typedef int dcgm_locator(int metric, int (*place)[2]);
 
-enum { EXTRACT_MAX_TEXTS = 8 };
+enum { EXTRACT_MAX_TEXTS = 8, EXTRACT_KNOWN_PAGES = 16 };
 
 struct extractor {
     struct layout layout;
-    dcgm_locator *locate_dcgm; /* NULL where the host has none */
-    uintptr_t readable_page;   /* the last one found so, while this struct is read */
+    dcgm_locator *locate_dcgm;                     /* NULL where the host has none */
+    uintptr_t readable_pages[EXTRACT_KNOWN_PAGES]; /* found so while this struct is read */
     /* The last struct's contents. */
     struct lane_key lane;
     int64_t second; /* EAR's Unix time, or 0 */
