@@ -62,8 +62,9 @@ static inline const uint8_t *wire_take(struct wire *wire, uint64_t bytes)
 
 static inline uint64_t wire_read(struct wire *wire, size_t bytes)
 {
+    bool within = bytes <= (size_t)(wire->end - wire->at);
     const uint8_t *at = wire_take(wire, bytes);
-    return at ? wire_load(at, bytes) : 0;
+    return within ? wire_load(at, bytes) : 0;
 }
 
 static inline uint64_t wire_read_varint(struct wire *wire)
