@@ -41,7 +41,12 @@ static void move_on(struct gathering *gathering, int64_t time_ms, int8_t *phase,
 {
     const struct grid_window *window = &gathering->window;
     time_ms = MIN_OF(MAX_OF(time_ms, window->from_ms), window->to_ms);
-    if (next != *phase)
+    /* All that came before the window lands on its start, and would make a short window's sort a long one. */
+    size_t count = gathering->transitions.count;
+    struct transition *last = count > 0 ? &gathering->transitions.items[count - 1] : NULL;
+    if (last && last->time_ms == time_ms && last->after == *phase)
+        last->after = next;
+    else if (next != *phase)
         *ARRAY_PUSH(&gathering->transitions) = (struct transition){time_ms, *phase, next};
     *phase = next;
 }
