@@ -6,7 +6,10 @@
 #include "replay/source/inputs.h"
 #include "replay/source/rows.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { JOBS_AT_A_TIME = 128 };
 
@@ -39,10 +42,56 @@ static bool read_rows_at(const char *path, struct inputs *inputs, struct rows_re
     return done;
 }
 
-static bool read_rows(struct session *session, struct roster *roster, struct texts *others,
-                      struct error *error)
+/* The user's paths, with a nameless copy in place of each pipe. */
+struct settled_paths {
+    struct texts paths;
+    ARRAY(FILE *) copies;
+};
+
+static bool copy_stream(FILE *from, FILE *to)
 {
-    const struct texts *paths = &session->options->paths;
+    char block[BUFSIZ];
+    size_t size = sizeof block;
+    while (size == sizeof block) {
+        size = fread(block, 1, sizeof block, from);
+        if (ferror(from) || fwrite(block, 1, size, to) != size)
+            return false;
+    }
+    return fflush(to) == 0;
+}
+
+/* Rows are told from records by their start, which a pipe would give only once. */
+static bool settle_path(struct settled_paths *settled, const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode)) {
+        texts_add(&settled->paths, path);
+        return true;
+    }
+    FILE *source = fopen(path, "re");
+    FILE *copy = source ? tmpfile() : NULL;
+    bool done = (copy && copy_stream(source, copy)) ||
+                error_set(error, "cannot copy the pipe %s to a temporary file: %s", path, strerror(errno));
+    if (source)
+        fclose(source);
+    if (copy) {
+        *ARRAY_PUSH(&settled->copies) = copy;
+        *ARRAY_PUSH(&settled->paths) = text_format("/dev/fd/%d", fileno(copy));
+    }
+    return done;
+}
+
+static void settled_paths_destroy(struct settled_paths *settled)
+{
+    for (size_t i = 0; i < settled->copies.count; i++)
+        fclose(settled->copies.items[i]);
+    free(settled->copies.items);
+    texts_destroy(&settled->paths);
+}
+
+static bool read_rows(struct session *session, const struct texts *paths, struct roster *roster,
+                      struct texts *others, struct error *error)
+{
     struct rows_reader reader = {.receive = receive_row, .context = roster};
     roster_keys(roster, &reader.keys);
     struct inputs inputs = {0};
@@ -138,11 +187,16 @@ bool fleet_gather(struct session *session, struct roster *roster, struct error *
     if (options->database && !has_period && !has_paths)
         return error_usage(error, "a fleet from the database needs --start-time and --end-time");
     struct texts others = {0};
-    bool done = read_rows(session, roster, &others, error);
+    struct settled_paths settled = {0};
+    bool done = true;
+    for (size_t i = 0; i < options->paths.count && done; i++)
+        done = settle_path(&settled, options->paths.items[i], error);
+    done = done && read_rows(session, &settled.paths, roster, &others, error);
     if (done && (others.count > 0 || (!has_paths && !has_period)))
         done = summarise_records(session, &others, roster, error);
     if (done && has_period && (!has_paths || options->database))
         done = query_database(session, roster, error);
     texts_destroy(&others);
+    settled_paths_destroy(&settled);
     return done;
 }

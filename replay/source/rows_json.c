@@ -4,37 +4,70 @@
  */
 #include "replay/source/rows_file.h"
 
+#include "replay/source/decoder.h"
 #include "replay/source/line_input.h"
 
 #include <cJSON.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { DETECT_BYTES = 1 << 16 };
+/* Packed UTF-16 takes two decoders. */
+enum { BLOCK_BYTES = 1 << 16, MOST_DECODERS = 2 };
 
 static const char blanks[] = " \t\r\n";
 
 struct scanner {
     struct rows_file *file;
-    FILE *stream;
-    int byte; /* the next one that is not yet used */
+    int descriptor;
+    struct decoder *decoder;
+    const char *failure; /* why reading stopped early, or NULL */
+    size_t next, end;    /* in `block` */
+    int byte;            /* the next one that is not yet used */
     size_t size;
     char token[ROWS_MAX_TEXT_BYTES + 1 + LINE_SLACK_BYTES];
+    char block[BLOCK_BYTES + 1];
 };
 
-/* Opens a file past its byte order mark. */
-static FILE *open_text(const char *path)
+/* False if nothing more comes. */
+static bool read_block(struct scanner *scanner)
 {
-    FILE *stream = fopen(path, "re");
-    char start[3];
-    if (stream &&
-        (fread(start, 1, sizeof start, stream) != sizeof start || memcmp(start, "\xef\xbb\xbf", 3) != 0) &&
-        fseek(stream, 0, SEEK_SET) != 0) {
-        fclose(stream);
-        return NULL;
+    scanner->next = scanner->end = 0;
+    while (!scanner->failure && scanner->end + DECODER_LEAST_ROOM <= BLOCK_BYTES) {
+        ssize_t size = decoder_read(scanner->decoder, scanner->descriptor, scanner->block + scanner->end,
+                                    BLOCK_BYTES - scanner->end, &scanner->failure);
+        if (size <= 0)
+            break;
+        scanner->end += (size_t)size;
     }
-    return stream;
+    scanner->block[scanner->end] = '\0';
+    return scanner->end > 0;
+}
+
+/* Starts past a byte order mark. A failure shows in `failure`. */
+static struct scanner *open_scanner(const char *path)
+{
+    struct scanner *scanner = memory_zeroed(1, sizeof *scanner);
+    scanner->byte = ' ';
+    scanner->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (scanner->descriptor < 0)
+        scanner->failure = strerror(errno);
+    for (size_t depth = 0; read_block(scanner) && depth < MOST_DECODERS; depth++)
+        if (!decoder_push(&scanner->decoder, scanner->block, scanner->end))
+            break;
+    if (strncmp(scanner->block, "\xef\xbb\xbf", 3) == 0)
+        scanner->next = 3;
+    return scanner;
+}
+
+static void close_scanner(struct scanner *scanner)
+{
+    if (scanner->descriptor >= 0)
+        close(scanner->descriptor);
+    decoder_destroy(scanner->decoder);
+    free(scanner);
 }
 
 /* An array of rows, or a row on each line, as jq -c writes them. */
@@ -52,19 +85,17 @@ static bool starts_rows(const char *start)
 
 bool rows_json_detect(const char *path)
 {
-    FILE *stream = open_text(path);
-    if (!stream)
-        return false;
-    char start[DETECT_BYTES + 1];
-    start[fread(start, 1, DETECT_BYTES, stream)] = '\0';
-    fclose(stream);
-    return starts_rows(start);
+    struct scanner *scanner = open_scanner(path);
+    bool found = starts_rows(scanner->block + scanner->next);
+    close_scanner(scanner);
+    return found;
 }
 
 static void advance(struct scanner *scanner)
 {
     scanner->file->line += scanner->byte == '\n';
-    scanner->byte = getc_unlocked(scanner->stream);
+    bool more = scanner->next < scanner->end || read_block(scanner);
+    scanner->byte = more ? (unsigned char)scanner->block[scanner->next++] : EOF;
 }
 
 static bool is_blank(int byte)
@@ -212,15 +243,16 @@ static bool read_array(struct scanner *scanner)
 
 bool rows_json_read(struct rows_file *file)
 {
-    struct scanner scanner = {.file = file, .stream = open_text(file->path), .byte = ' '};
-    if (!scanner.stream)
-        return rows_refuse(file, "%s", strerror(errno));
+    struct scanner *scanner = open_scanner(file->path);
+    scanner->file = file;
     bool done = true;
     /* Files joined with cat read as one. */
-    while (done && peek(&scanner) != EOF)
-        done = accept(&scanner, '[') ? read_array(&scanner) : read_row(&scanner);
-    if (ferror(scanner.stream))
-        done = rows_refuse(file, "%s", strerror(errno));
-    fclose(scanner.stream);
+    while (done && peek(scanner) != EOF)
+        done = accept(scanner, '[') ? read_array(scanner) : read_row(scanner);
+    if (scanner->failure)
+        done = rows_refuse(file, "%s", scanner->failure);
+    else if (done && decoder_is_cut(scanner->decoder))
+        done = refuse_syntax(scanner, "more");
+    close_scanner(scanner);
     return done;
 }

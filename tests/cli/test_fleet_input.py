@@ -6,7 +6,9 @@ import io
 import json
 import os
 import shutil
+import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,8 @@ FORMS = {
     "csv": lambda: as_csv(ROWS).encode(),
     "joined csv": lambda: (as_csv(ROWS[:5]) + as_csv(ROWS[5:])).encode(),
     "gzip": lambda: gzip.compress(as_csv(ROWS).encode()),
+    "packed json": lambda: gzip.compress(json.dumps([{"x": "y" * 3000} | made for made in ROWS]).encode()),
+    "utf-16 json": lambda: json.dumps(ROWS).encode("utf-16"),
     "title": lambda: (
         "\ufeffJobs, by month\r\n\r\n" + as_csv(ROWS).replace("job_id", "Job_ID") + ",,\r\n"
     ).encode(),
@@ -59,6 +63,20 @@ def test_rows_read_alike_however_they_were_saved(form):
     text = fleet_text("rows.txt")
     assert by_id(json.loads(text))[1]["job_name"] == AWKWARD.replace("\n", "?")
     assert text == fleet_text(write_json(ROWS))
+
+
+@pytest.mark.parametrize("form", ["json lines", "csv", "records"])
+def test_a_pipe_reads_like_a_file(form):
+    Path("rows.txt").write_bytes(FORMS[form]() if form in FORMS else Path(synthetic_csv(40)).read_bytes())
+    os.mkfifo("pipe")
+    with subprocess.Popen(["cp", "rows.txt", "pipe"]):
+        assert fleet_text("pipe") == fleet_text("rows.txt")
+
+
+def test_packed_rows_that_are_cut_between_two_rows_are_refused():
+    packer = zlib.compressobj(wbits=31)
+    Path("rows.gz").write_bytes(packer.compress(FORMS["json lines"]()) + packer.flush(zlib.Z_SYNC_FLUSH))
+    assert "the JSON is cut short" in refusal("rows.gz")
 
 
 @pytest.mark.parametrize(
