@@ -3,9 +3,15 @@
 
 /** What a frame may spend on adding lines. */
 const FRAME_BUDGET_MS = 8;
-const LINES_BETWEEN_CLOCKS = 128;
-/** A segment is its top, rise and thickness, and its opacity, red, green and blue. */
+const SEGMENTS_BETWEEN_CLOCKS = 128;
+/** A segment is its top, rise and thickness, and its weight and weighted red, green and blue. */
 const SEGMENT_FIELDS = 7;
+/** The first frame shows this many lines, so the picture follows a drag. It is shown again as they grow. */
+const FIRST_LINES = 128;
+const GROWTH = 6;
+/** Past this many lines, those that join the same two cells of neighbouring axes are drawn as one. */
+const MOST_SINGLE_LINES = 1000;
+const CELL_PX = 3;
 
 /**
  * @typedef {object} Scene
@@ -24,7 +30,6 @@ export class Lines {
     this.image = new ImageData(1, 1);
     /** For each pixel, column by column: the weight of its lines, and their weighted red, green and blue. */
     this.sums = new Float32Array(4);
-    this.segments = new Float64Array(SEGMENT_FIELDS * LINES_BETWEEN_CLOCKS);
     this.frame = 0;
   }
 
@@ -46,58 +51,95 @@ export class Lines {
   draw(scene) {
     this.stop();
     this.canvas.dataset.drawn = "";
-    let drawn = 0;
-    let shown = 0;
+    const work = this.paint(scene);
     const step = () => {
-      if (drawn === 0) this.sums.fill(0);
       const deadline = performance.now() + FRAME_BUDGET_MS;
       do {
-        const end = Math.min(drawn + LINES_BETWEEN_CLOCKS, scene.jobs.length);
-        for (let axis = 0; axis + 1 < scene.xs.length; axis++) this.addSegments(scene, axis, drawn, end);
-        drawn = end;
-      } while (drawn < scene.jobs.length && performance.now() < deadline);
-      // Shading costs as much as a frame's lines, and shows little that is new until they have doubled.
-      if (drawn >= 2 * shown || drawn === scene.jobs.length) this.shade((shown = drawn));
-      if (drawn < scene.jobs.length) this.frame = requestAnimationFrame(step);
+        if (work.next().done) return;
+      } while (performance.now() < deadline);
+      this.frame = requestAnimationFrame(step);
     };
     this.frame = requestAnimationFrame(step);
   }
 
+  /** @param {Scene} scene The work yields wherever it can wait for the next frame. */
+  *paint(scene) {
+    const chunk = SEGMENT_FIELDS * SEGMENTS_BETWEEN_CLOCKS;
+    const { xs, jobs } = scene;
+    this.sums.fill(0);
+    let drawn = 0;
+    do {
+      const end = Math.min(Math.max(FIRST_LINES, GROWTH * drawn), jobs.length);
+      for (let axis = 0; axis + 1 < xs.length; axis++) {
+        const segments = this.bundle(scene, axis, drawn, end);
+        for (let at = 0; at < segments.length; at += chunk) {
+          this.addSegments(segments.subarray(at, at + chunk), xs[axis], xs[axis + 1] - xs[axis]);
+          if (drawn > 0) yield;
+        }
+      }
+      this.shade((drawn = end));
+    } while (drawn < jobs.length);
+  }
+
   /**
-   * Adds some jobs' lines from one axis to the next, column by column, so that the sums stay in the cache.
+   * The segments of some jobs from one axis to the next. Jobs come in groups, so far fewer are left than jobs.
    * @param {Scene} scene
    * @param {number} axis
    * @param {number} first
    * @param {number} end
    */
-  addSegments({ xs, ys, jobs, colours, colourIndexes }, axis, first, end) {
-    const { sums, segments } = this;
-    const { height } = this.image;
+  bundle({ xs, ys, jobs, colours, colourIndexes }, axis, first, end) {
+    const cells = Math.ceil(this.image.height / CELL_PX);
+    const starts = new Int32Array(cells * cells).fill(-1);
+    const segments = new Float64Array(SEGMENT_FIELDS * (end - first));
     const columns = xs[axis + 1] - xs[axis];
-    const size = SEGMENT_FIELDS * (end - first);
-    for (let line = first, at = 0; line < end; line++, at += SEGMENT_FIELDS) {
+    let size = 0;
+    for (let line = first; line < end; line++) {
       const job = jobs[line];
+      const from = ys[axis][job];
+      const to = ys[axis + 1][job];
+      const cell = ((from / CELL_PX) | 0) * cells + ((to / CELL_PX) | 0);
+      if (end <= MOST_SINGLE_LINES || starts[cell] < 0) {
+        const rise = (to - from) / columns;
+        // In each column the line covers this much height, shared among the pixels that it touches.
+        const thickness = Math.sqrt(1 + rise * rise);
+        segments.set([from + (rise - thickness) / 2, rise, thickness], size);
+        starts[cell] = size;
+        size += SEGMENT_FIELDS;
+      }
       const { r, g, b, opacity } = colours[colourIndexes[job]];
-      const rise = (ys[axis + 1][job] - ys[axis][job]) / columns;
-      // In each column the line covers this much height, shared among the pixels that it touches.
-      const thickness = Math.sqrt(1 + rise * rise);
-      segments.set([ys[axis][job] + (rise - thickness) / 2, rise, thickness, opacity, r, g, b], at);
+      const at = starts[cell];
+      segments[at + 3] += opacity;
+      segments[at + 4] += opacity * r;
+      segments[at + 5] += opacity * g;
+      segments[at + 6] += opacity * b;
     }
+    return segments.subarray(0, size);
+  }
+
+  /**
+   * Goes column by column, so that the sums stay in the cache.
+   * @param {Float64Array} segments
+   * @param {number} left
+   * @param {number} columns
+   */
+  addSegments(segments, left, columns) {
+    const { sums } = this;
+    const { height } = this.image;
     for (let column = 0; column < columns; column++) {
-      const start = (xs[axis] + column) * height;
-      for (let segment = 0; segment < size; segment += SEGMENT_FIELDS) {
+      const start = (left + column) * height;
+      for (let segment = 0; segment < segments.length; segment += SEGMENT_FIELDS) {
         const top = segments[segment] + column * segments[segment + 1];
         const bottom = top + segments[segment + 2];
-        const opacity = segments[segment + 3];
         const last = Math.min(bottom | 0, height - 1);
         let covered = top;
         for (let row = top > 0 ? top | 0 : 0; row <= last; covered = ++row) {
-          const weight = opacity * ((row < last ? row + 1 : bottom) - covered);
+          const share = (row < last ? row + 1 : bottom) - covered;
           const at = 4 * (start + row);
-          sums[at] += weight;
-          sums[at + 1] += weight * segments[segment + 4];
-          sums[at + 2] += weight * segments[segment + 5];
-          sums[at + 3] += weight * segments[segment + 6];
+          sums[at] += share * segments[segment + 3];
+          sums[at + 1] += share * segments[segment + 4];
+          sums[at + 2] += share * segments[segment + 5];
+          sums[at + 3] += share * segments[segment + 6];
         }
       }
     }
