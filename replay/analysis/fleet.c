@@ -241,6 +241,13 @@ void fleet_destroy(struct fleet *fleet)
     texts_destroy(&fleet->branch_descriptions);
 }
 
+enum yardstick fleet_yardstick(const struct fleet *fleet, size_t job)
+{
+    if (fleet->standings[job].rank > 0)
+        return fleet->clusters[fleet->standings[job].cluster].yardstick;
+    return fleet->jobs[job].uncounted_gpu_work ? YARDSTICK_GPU_USE : YARDSTICK_FLOPS;
+}
+
 const char *fleet_why_unranked(const struct fleet *fleet, size_t job)
 {
     const struct standing *standing = &fleet->standings[job];

@@ -74,6 +74,9 @@ static inline const struct feature *fleet_feature(const struct fleet *fleet, siz
     return &fleet->roster->settings.set->features.items[index];
 }
 
+/* What a job's efficiency is told in: its cluster's yardstick if it is ranked, else what suits it. */
+enum yardstick fleet_yardstick(const struct fleet *fleet, size_t job);
+
 /* Why a job has no rank, as words that follow "it". NULL if it has one. */
 const char *fleet_why_unranked(const struct fleet *fleet, size_t job);
 

@@ -12,6 +12,9 @@ static const double least_trait = 0.4;
 /* A group in which a smaller share of the jobs has GPUs counts as having none. */
 static const double least_presence = 0.1;
 
+/* Having GPUs at all sets a group apart if a smaller share of the fleet has. */
+static const double most_rarity = 0.4;
+
 static int compare_numbers(const void *a, const void *b)
 {
     return COMPARE(*(const double *)a, *(const double *)b);
@@ -94,6 +97,8 @@ char *profile_describe(const struct fleet *fleet, const struct profile *norms, c
         const char *words = score > 0 ? feature->high : feature->low;
         if (fabs(score) >= least_trait && (!words || *words))
             *ARRAY_PUSH(&traits) = (struct trait){feature, words, median, fabs(score)};
+        else if (profile.share > 1 - least_presence && feature->none && norms[axis].share < most_rarity)
+            *ARRAY_PUSH(&traits) = (struct trait){feature, NULL, median, 2 * (1 - norms[axis].share)};
     }
     memory_sort(traits.items, traits.count, sizeof *traits.items, compare_traits);
     struct buffer text = {0};

@@ -1,5 +1,9 @@
 #include "replay/analysis/roster.h"
 
+#include "common/catalogue.h"
+#include "replay/base/file.h"
+
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,9 +16,9 @@ const struct term omission_terms[OMISSION_COUNT] = {
     [OMITTED_NAME] = {"name", "with other names"},
     [OMITTED_SIZE] = {"size", "with too few or too many nodes"},
     [OMITTED_SHORT] = {"short", "too short to judge"},
-    [OMITTED_IMPLAUSIBLE] = {"implausible", "with impossible values in place of features"},
     [OMITTED_UNMEASURED] = {"unmeasured", "without the measurements that the features need"},
     [OMITTED_ENCLOSING] = {"enclosing", "batch or interactive, around steps that count already"},
+    [OMITTED_IMPLAUSIBLE] = {"implausible", "with impossible values in place of features"},
     [OMITTED_LACKING] = {"lacking", "without a feature that nearly all others have"},
 };
 
@@ -31,10 +35,10 @@ const struct term part_terms[PART_COUNT] = {
 };
 
 static const char *const own_keys[] = {
-    "job_id",   "step_id", "array_job",     "array_task",      "start_time",      "end_time",
-    "nodes",    "user",    "account",       "job_name",        "policy",          "duration_s",
-    "energy_j", "gpus",    "gpu_util_mean", "gpu_gflops_mean", "gflops_per_watt", "implausible_values",
-    "loops",
+    "job_id",   "step_id",     "array_job",     "array_task",      "start_time",      "end_time",
+    "nodes",    "user",        "account",       "job_name",        "policy",          "duration_s",
+    "energy_j", "gpus",        "gpu_util_mean", "gpu_gflops_mean", "gflops_per_watt", "implausible_values",
+    "loops",    "darshan_app",
 };
 
 /* Of a step's loop records. */
@@ -100,9 +104,7 @@ static enum omission judge(const struct roster_settings *settings, const struct 
         return OMITTED_SIZE;
     if (facts_number(row, "duration_s") < settings->min_duration_s)
         return OMITTED_SHORT;
-    if (feature_set_applies(settings->set, row))
-        return OMITTED_NOT;
-    return job->implausible ? OMITTED_IMPLAUSIBLE : OMITTED_UNMEASURED;
+    return feature_set_applies(settings->set, row) ? OMITTED_NOT : OMITTED_UNMEASURED;
 }
 
 /* NaN for what is not a finite amount. */
@@ -112,18 +114,46 @@ static double amount(const struct facts *row, const char *key)
     return value >= 0 && isfinite(value) ? value : NAN;
 }
 
-static const char *find_implausible(const struct roster_settings *settings, const struct facts *row)
+/* For free(). A limit on a metric's mean is told by the metric's label and unit, any other by its key. */
+static char *describe_limit(const struct fact *limit)
 {
-    for (size_t i = 0; i < settings->limits->count; i++) {
-        const struct fact *limit = &settings->limits->items[i];
-        if (facts_number(row, limit->key) > limit->number)
-            return limit->key;
+    char *name = text_copy(limit->key);
+    if (text_ends_with(name, "_mean"))
+        name[strlen(name) - strlen("_mean")] = '\0';
+    const struct metric *metric = catalogue_by_name(name);
+    free(name);
+    if (!metric)
+        return text_format("%s over %g", limit->key, limit->number);
+    char *text = text_format("%s over %s", metric->label, quantity_si(limit->number, metric->unit).text);
+    if (islower((unsigned char)text[1]))
+        *text = (char)tolower((unsigned char)*text);
+    return text;
+}
+
+static void note_flaw(struct roster *roster, struct fleet_job *job, const char *key, char *text)
+{
+    job->implausible = key;
+    job->flaw = intern(roster, text);
+    free(text);
+}
+
+static void find_flaw(struct roster *roster, struct fleet_job *job, const struct facts *row)
+{
+    const struct facts *limits = roster->settings.limits;
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct fact *limit = &limits->items[i];
+        if (facts_number(row, limit->key) > limit->number) {
+            note_flaw(roster, job, limit->key, describe_limit(limit));
+            return;
+        }
     }
+    double power_w = amount(row, "energy_j") / amount(row, "duration_s") / amount(row, "nodes");
+    double least_w = roster->settings.min_node_power_w;
     /* The summary has put such values aside. A few among many samples leave the means sound. */
     if (facts_number(row, "implausible_values") > sound_share * fmax(facts_number(row, "loops"), 0))
-        return "implausible_values";
-    double power_w = amount(row, "energy_j") / amount(row, "duration_s") / amount(row, "nodes");
-    return power_w > 0 && power_w < settings->min_node_power_w ? "energy_j" : NULL;
+        note_flaw(roster, job, "implausible_values", text_copy("impossible sensor readings"));
+    else if (power_w > 0 && power_w < least_w)
+        note_flaw(roster, job, "energy_j", text_format("under %s a node", quantity_si(least_w, "W").text));
 }
 
 static void take_energy(struct fleet_job *job, const struct facts *row)
@@ -152,6 +182,7 @@ void roster_add(struct roster *roster, const struct facts *row)
 {
     const struct feature_set *set = roster->settings.set;
     const struct fact *step = facts_find(row, "step_id");
+    const char *name = facts_text(row, "job_name");
     struct fleet_job job = {
         .id = (uint64_t)facts_find(row, "job_id")->integer,
         .step = step ? (uint32_t)step->integer : 0,
@@ -163,11 +194,11 @@ void roster_add(struct roster *roster, const struct facts *row)
         .nodes = amount(row, "nodes"),
         .user = intern(roster, facts_text(row, "user")),
         .account = intern(roster, facts_text(row, "account")),
-        .name = intern(roster, facts_text(row, "job_name")),
+        .name = intern(roster, *name ? name : file_base_name(facts_text(row, "darshan_app"))),
         .policy = intern(roster, facts_text(row, "policy")),
         .values = memory_zeroed(set->features.count, sizeof(double)),
-        .implausible = find_implausible(&roster->settings, row),
     };
+    find_flaw(roster, &job, row);
     job.omission = judge(&roster->settings, &job, row);
     for (size_t i = 0; i < set->features.count; i++)
         job.values[i] = feature_value(&set->features.items[i], row);

@@ -15,9 +15,9 @@ enum omission {
     OMITTED_NAME,
     OMITTED_SIZE,
     OMITTED_SHORT,
-    OMITTED_IMPLAUSIBLE,
     OMITTED_UNMEASURED,
     OMITTED_ENCLOSING,
+    OMITTED_IMPLAUSIBLE,
     OMITTED_LACKING,
     OMISSION_COUNT
 };
@@ -48,7 +48,8 @@ struct fleet_job {
     double *values; /* one for each feature of the set */
     enum omission omission;
 
-    const char *implausible; /* a key whose value cannot be true, or NULL. What follows is then unknown */
+    const char *implausible; /* a key whose value cannot be true, or NULL. The energies are then unknown */
+    const char *flaw;        /* the same in words, such as "package power over 1.20 kW" */
     double energy_j, part_energy_j[PART_COUNT], efficiencies[YARDSTICK_COUNT];
     enum energy_basis basis;
     bool uncounted_gpu_work;

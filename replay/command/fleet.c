@@ -69,6 +69,9 @@ static bool tell_omissions(const struct roster *roster, struct reporter *reporte
             joint = "; ";
         }
     }
+    const struct texts *needs = &roster->settings.set->needs;
+    for (size_t i = 0; i < needs->count && roster->kept == 0 && roster->omitted[OMITTED_UNMEASURED] > 0; i++)
+        buffer_format(&text, "%s%s", i == 0 ? "; a job needs " : " or ", needs->items[i]);
     if (roster->kept > 0)
         reporter_say(reporter, REPORT_NOTE, "%s", text.data);
     else

@@ -266,7 +266,7 @@ static void put_tree(struct buffer *json, const struct fleet *fleet)
     buffer_put(json, "]");
 }
 
-/* Each job's name, user, job name, home branch, cluster and implausible key. */
+/* Each job's name, user, job name, home branch, cluster, yardstick and flaw. */
 static void put_labels(struct buffer *json, const struct fleet *fleet)
 {
     double first_s = NAN;
@@ -278,8 +278,9 @@ static void put_labels(struct buffer *json, const struct fleet *fleet)
         json_put_text(json, job->user);
         buffer_put(json, ",");
         json_put_text(json, job->name);
-        buffer_format(json, ",%" PRIu32 ",%d,", fleet->tree.homes[i], fleet->standings[i].cluster);
-        json_put_text(json, job->implausible ? job->implausible : "");
+        buffer_format(json, ",%" PRIu32 ",%d,%d,", fleet->tree.homes[i], fleet->standings[i].cluster,
+                      (int)fleet_yardstick(fleet, i));
+        json_put_text(json, job->flaw ? job->flaw : "");
         buffer_put(json, "]");
         first_s = fmin(first_s, job->start_s);
         last_s = fmax(last_s, job->end_s);

@@ -11,7 +11,14 @@ static struct phrase energy_phrase(double energy_j)
 
 static struct phrase efficiency_phrase(double efficiency, enum yardstick yardstick)
 {
-    return quantity_si(efficiency, yardstick_terms[yardstick].text);
+    return isnan(efficiency) ? (struct phrase){"-"}
+                             : quantity_si(efficiency, yardstick_terms[yardstick].text);
+}
+
+static struct phrase job_efficiency_phrase(const struct fleet *fleet, size_t job)
+{
+    enum yardstick yardstick = fleet_yardstick(fleet, job);
+    return efficiency_phrase(fleet->jobs[job].efficiencies[yardstick], yardstick);
 }
 
 static const char *or_unknown(const char *text)
@@ -56,20 +63,19 @@ void fleet_tell_mark(const struct fleet *fleet, const struct mark *mark, struct 
     if (!why)
         tell_standing(fleet, mark, sentences);
     else if (job->implausible)
-        *ARRAY_PUSH(sentences) =
-            text_format("It has no percentile, because it %s (%s).", why, job->implausible);
+        *ARRAY_PUSH(sentences) = text_format("It has no percentile, because it %s (%s).", why, job->flaw);
     else
         *ARRAY_PUSH(sentences) = text_format("It has no percentile, because it %s.", why);
+    if (why && !isnan(job->efficiencies[fleet_yardstick(fleet, mark->job)]))
+        *ARRAY_PUSH(sentences) = text_format("It used %s at %s.", energy_phrase(job->energy_j).text,
+                                             job_efficiency_phrase(fleet, mark->job).text);
 }
 
 static void write_neighbour(const struct fleet *fleet, const struct neighbour *neighbour, FILE *stream)
 {
     const struct fleet_job *job = &fleet->jobs[neighbour->job];
-    const struct standing *standing = &fleet->standings[neighbour->job];
     fprintf(stream, "  %-16s %8.3f  %-18s  %s, %s\n", fleet_job_name(job).text, neighbour->distance,
-            standing->rank > 0
-                ? efficiency_phrase(standing->efficiency, fleet->clusters[standing->cluster].yardstick).text
-                : "-",
+            job->implausible ? "implausible" : job_efficiency_phrase(fleet, neighbour->job).text,
             or_unknown(job->user), or_unknown(job->name));
 }
 
@@ -121,10 +127,13 @@ static void write_rankings(const struct fleet *fleet, FILE *stream)
                 energy_phrase(fleet->total.saving_j).text);
     if (fleet->cluster_count == 0)
         return;
-    write_heading("Cluster", stream);
+    write_heading("Median efficiency   Cluster", stream);
     for (size_t i = 0; i < MIN_OF(fleet->cluster_count, MOST_RANKING_ROWS); i++) {
-        write_tally(&fleet->cluster_ranking[i]->tally, stream);
-        fprintf(stream, "%d: %s\n", fleet->cluster_ranking[i]->id, fleet->cluster_ranking[i]->description);
+        const struct cluster *cluster = fleet->cluster_ranking[i];
+        write_tally(&cluster->tally, stream);
+        fprintf(stream, "%-18s  %d: %s\n",
+                efficiency_phrase(cluster->median_efficiency, cluster->yardstick).text, cluster->id,
+                cluster->description);
     }
     write_rest(fleet->cluster_count, stream);
     write_heading("User", stream);

@@ -70,7 +70,7 @@ static bool note_shard(struct rows_reader *reader, const char *text)
 
 static bool is_text_key(const char *key)
 {
-    static const char *const keys[] = {"user", "account", "job_name", "policy", "shard"};
+    static const char *const keys[] = {"user", "account", "job_name", "policy", "shard", "darshan_app"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;

@@ -96,6 +96,40 @@ def test_nothing_left_is_an_error_with_the_reasons():
     assert "36 of other users" in refusal(write_json(three_kinds()), "--user", "nobody")
 
 
+def test_a_feature_set_that_fits_no_job_names_what_it_needs_and_blames_no_faulty_value():
+    text = refusal(write_json([row(1), row(2, pck_power_mean=1e5)]), "--features", "darshan")
+    assert "2 without the measurements" in text
+    assert "needs darshan_tot_bytes_read_posix or darshan_tot_bytes_written_posix" in text
+
+
+def test_the_ranking_states_each_median():
+    assert "2.25 GFLOPS/W " in replay(write_json(wasteful_fleet()), "--format", "fleet").stdout
+
+
+def test_a_job_in_no_cluster_can_still_be_held_against_its_neighbours():
+    rows = [row(1), row(2, power_w=200), row(3, gpus=2, gpu_util_mean=80), row(4, pck_power_mean=1500)]
+    lines = replay(write_json(rows), "--format", "fleet", "-j", 1).stdout.splitlines()
+    assert "It used 4.44 kWh at 2.25 GFLOPS/W." in lines
+    listed = {line.split()[0]: line for line in lines}
+    assert "4.50 GFLOPS/W" in listed["2.0"]
+    assert "4 busy GPUs/kW" in listed["3.0"]
+    assert "implausible" in listed["4.0"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"pck_power_mean": 1500}, "package power over 1.20 kW"),
+        ({"dram_power_mean": 1500}, "DRAM power over 1.00 kW"),
+        ({"gflops_per_watt": 1e5}, "gflops_per_watt over 10000"),
+        ({"implausible_values": 1}, "impossible sensor readings"),
+        ({"power_w": 1}, "under 5 W a node"),
+    ],
+)
+def test_a_marked_job_is_told_its_flaw_in_words(fault, words):
+    assert f"({words})" in fleet(write_json([row(1, **fault)]), "-j", 1)["marked"][0]["text"][1]
+
+
 def test_savings_are_what_the_median_would_have_spared():
     result = fleet(write_json(wasteful_fleet()))
     jobs = by_id(result)
@@ -147,6 +181,18 @@ def test_descriptions_name_what_sets_a_cluster_apart():
     described = {cluster["cluster"]: cluster["description"].lower() for cluster in result["clusters"]}
     assert "long runs (11 h 7 min)" in described[by_id(result)[100]["cluster"]]
     assert described[by_id(result)[300]["cluster"]] == "much time in mpi (70%)"
+
+
+def test_a_description_mentions_gpus_where_few_jobs_have_any():
+    rows = [{**made, "gpus": 4} if made["job_id"] >= 300 else made for made in three_kinds()]
+    described = [cluster["description"] for cluster in fleet(write_json(rows))["clusters"]]
+    assert "Much time in MPI (70%), GPUs (4)" in described
+
+
+def test_a_row_of_darshan_alone_is_named_after_its_program():
+    rows = [row(1, job_name=None, darshan_app="/home/someone/bin/vpic"), row(2, darshan_app="ior")]
+    assert [job["job_name"] for job in fleet(write_json(rows))["jobs"]] == ["vpic", "solver"]
+    assert fleet("rows.json", "--anonymize")["jobs"][0]["job_name"] == "application #1"
 
 
 def test_a_marked_job_is_told_where_it_stands_and_narrows_nothing():

@@ -61,6 +61,36 @@ def test_rankings_lead_with_the_largest_saving_and_text_stays_text(result):
     page.assert_clean()
 
 
+def test_medians_the_spread_around_them_and_flaws_are_spelled_out():
+    rows = [row(job, power_w=power_w) for job, power_w in enumerate([200] * 5 + [400] * 3 + [800] * 5)]
+    rows += [row(job, 1) for job in range(20, 32)] + [row(40, pck_power_mean=1500)]
+    result = fleet(write_json(rows), "-o", "fleet.html")
+    page = Page("fleet.html", f"open=c{by_id(result)[0]['cluster']}")
+    assert page.text("#cluster-ranking td:nth-child(2)").split() == ["2.25", "GFLOPS/W"]
+    assert page.text('.strip[data-name="of_median"] .spread').split()[-4:] == ["0.5×", "to", "2×", "1×"]
+    assert "package power over 1.20 kW in 1" in page.text(".notice")
+    page.assert_clean()
+
+
+def test_lines_that_are_drawn_as_one_keep_their_weight_and_a_stray_job_its_line():
+    rows = [row(job, 0, user="many" if job % 50 else "few") for job in range(3000)]
+    fleet(write_json([*rows, row(3000, 1, user="few")]), "-o", "fleet.html")
+    page = Page("fleet.html", "plot=b0")
+    expect_lines(page, 3001)
+    shades = page.run(
+        """const lines = document.getElementById("lines");
+        const { data } = lines.getContext("2d").getImageData(100, 0, 1, lines.height);
+        const pixels = d3.range(0, data.length, 4).map((at) => [...data.slice(at, at + 4)]);
+        return pixels.filter((pixel) => pixel[3]);"""
+    )
+    crowd, stray = shades[0], shades[-1]
+    assert crowd == pytest.approx(
+        [*(0.98 * a + 0.02 * b for a, b in zip(BLUE, ORANGE, strict=True)), 255], abs=2
+    )
+    assert stray[:3] == pytest.approx(ORANGE, abs=16)
+    assert stray[3] < 100
+
+
 def test_any_node_opens_its_column_beside_the_others(result):
     page = Page("fleet.html", "open=")
     assert page.all(".column") == []

@@ -11,6 +11,7 @@ import {
   energy,
   flawOf,
   ratioAxes,
+  relativeAxis,
   total,
   userOf,
 } from "fleet/model.js";
@@ -23,7 +24,7 @@ import { changeView, toggleColumn } from "fleet/view.js";
  * @typedef {import("fleet/colours.js").Colours} Colours
  */
 
-const STRIP = { width: 316, pad: 4, height: 18, tall: 64, mostDots: 1500 };
+const STRIP = { width: 316, pad: 4, height: 18, tall: 48, mostDots: 1500 };
 const MOST_BARS = 4;
 const MOST_JOBS = 5;
 
@@ -147,6 +148,16 @@ function ends(axis) {
   return element("div", { class: "ends muted" }, ...labels);
 }
 
+/**
+ * @param {number[]} jobs
+ * @param {Colours} colours
+ */
+function efficiencySpread(jobs, colours) {
+  return [relativeAxis, ...efficiencyAxes]
+    .filter((axis) => jobs.some((job) => axis.values[job]))
+    .flatMap((axis) => [strip(axis, jobs, colours, STRIP.tall), ends(axis)]);
+}
+
 /** @param {number[]} jobs */
 function powerSplit(jobs) {
   const parts = data.parts
@@ -227,10 +238,7 @@ function column(group, colours) {
     ["Ratio features", ratioAxes.map((axis) => strip(axis, jobs, colours))],
     ["Absolute features", amountAxes.map((axis) => strip(axis, jobs, colours))],
     ["Split of power", powerSplit(jobs)],
-    [
-      "Spread of efficiency",
-      efficiencyAxes.flatMap((axis) => [strip(axis, jobs, colours, STRIP.tall), ends(axis)]),
-    ],
+    ["Spread of efficiency", efficiencySpread(jobs, colours)],
     leadingJobs(jobs),
   ];
   return element(

@@ -28,7 +28,7 @@ import { NO_VALUE, duration, percent, quantity } from "shared/format.js";
  * @property {Mark[]} marked
  * @property {Branch[]} branches depth first
  * @property {[name: string, user: string, application: string, home: number, cluster: number,
- *   implausible: string][]} jobs
+ *   yardstick: number, flaw: string][]} jobs
  * @property {(Named & { unit: string, is_share: boolean })[]} features
  * @property {Named[]} parts
  * @property {Named[]} yardsticks
@@ -53,7 +53,7 @@ export const applicationOf = (job) => data.jobs[job][2] || "unknown";
 /** @param {number} job */
 export const clusterOf = (job) => data.jobs[job][4];
 /** @param {number} job What cannot be true of it, or "". */
-export const flawOf = (job) => data.jobs[job][5].replace("implausible_values", "sensor readings");
+export const flawOf = (job) => data.jobs[job][6];
 
 /** @param {number | null} joules */
 export const energy = (joules) => (joules == null ? NO_VALUE : quantity(joules / 3600, "Wh"));
@@ -146,15 +146,28 @@ function usesYardstick(index) {
   return data.clusters.some((cluster) => cluster.efficiency_unit === data.yardsticks[index].label);
 }
 
-/**
- * A job's efficiency by its cluster's yardstick.
- * @param {number} job
- */
+/** @param {number} job */
+const yardstickOf = (job) => data.yardsticks[data.jobs[job][5]];
+
+/** @param {number} job */
 export function efficiencyText(job) {
-  const unit = clusters.get(clusterOf(job))?.efficiency_unit;
-  const yardstick = data.yardsticks.find(({ label }) => label === unit) ?? data.yardsticks[0];
-  return flawOf(job) ? `implausible ${flawOf(job)}` : quantity(yardstick.values[job], yardstick.label);
+  return flawOf(job) || quantity(yardstickOf(job).values[job], yardstickOf(job).label);
 }
+
+/** Efficiencies differ by powers of ten between clusters, which hides their spread within one. */
+export const relativeAxis = axis(
+  {
+    name: "of_median",
+    label: "Of its cluster's median",
+    values: allJobs.map((job) => {
+      const median = clusters.get(clusterOf(job))?.median_efficiency;
+      return median && data.percentile[job] != null ? (yardstickOf(job).values[job] ?? 0) / median : null;
+    }),
+  },
+  d3.scaleLog([1 / 4, 4], [0, 1]),
+  [1 / 4, 1 / 2, 1, 2, 4],
+  (ratio) => (ratio == null || Number.isNaN(ratio) ? NO_VALUE : `${Number(ratio.toPrecision(3))}×`),
+);
 
 /**
  * The key of a branch's group: "c3" for cluster 3, "b7" for another branch. A user's is "u" and their rank.

@@ -27,11 +27,12 @@ function drawTiles() {
 
 function drawNotices() {
   const flawed = allJobs.filter(flawOf);
-  const keys = countBy(flawed, flawOf).map(([key, count]) => `${key} in ${count}`);
+  const flaws = countBy(flawed, flawOf).map(([flaw, count]) => `${flaw} in ${count}`);
   const notices = [
     flawed.length > 0 &&
-      `The source has values that no node can reach in ${counted(flawed.length, "job")} (${keys.join(", ")}). ` +
-        "These jobs are grouped as they are, but count in no energy and no ranking. Check how they were measured.",
+      `The source has values that no node can reach in ${counted(flawed.length, "job")} (${flaws.join(", ")}). ` +
+        "These jobs are grouped as they are, but count in no energy and no ranking. " +
+        "Check how they were measured, or set fleet.max_plausible for your hardware.",
     data.clusters.length === 0 &&
       `The jobs do not part into groups of ${data.min_cluster_size} or more, so none is ranked.`,
   ];
@@ -83,7 +84,8 @@ function drawMethod() {
       "A job's energy × (1 − its efficiency / its cluster's median), or 0 from the median up. " +
       "Share is the saving over the energy of the ranked jobs. Jobs in no cluster have no rank.",
     Columns:
-      "A dot is a job, the line the median and the box the middle half. Each row has one scale for all columns.",
+      "A dot is a job, the line the median and the box the middle half. Each row has one scale for all columns. " +
+      "Of its cluster's median is a ranked job's efficiency over that median; what lies beyond the scale stands at its end.",
   };
   const items = Object.entries(entries).flatMap(([term, text]) => [
     element("dt", {}, term),

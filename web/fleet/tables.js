@@ -1,6 +1,6 @@
 // The rankings, and lists of jobs.
 import { element, fill } from "shared/dom.js";
-import { NO_VALUE, percent } from "shared/format.js";
+import { NO_VALUE, percent, quantity } from "shared/format.js";
 import {
   NOISE,
   applicationOf,
@@ -105,7 +105,7 @@ function tallyFields(tallies) {
  * @template {import("fleet/model.js").Tally} Row
  * @param {HTMLElement} container
  * @param {Row[]} rows
- * @param {Field<Row>} subject
+ * @param {Field<Row>[]} subject
  * @param {number} shown
  */
 function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
@@ -115,7 +115,7 @@ function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
   };
   fill(
     container,
-    table(rows.slice(0, shown), [subject, ...tallyFields(rows)]),
+    table(rows.slice(0, shown), [...subject, ...tallyFields(rows)]),
     rows.length > shown &&
       element(
         "button",
@@ -136,7 +136,7 @@ function clusterCell({ cluster, description, implausible_count }) {
     "div",
     {},
     columnLink(`c${cluster}`, `Cluster ${cluster}`),
-    element("span", { class: "muted" }, ` led by ${leader(userOf)}, ${leader(applicationOf)}`),
+    element("span", { class: "description muted" }, ` led by ${leader(userOf)}, ${leader(applicationOf)}`),
     element(
       "div",
       { class: "description" },
@@ -147,16 +147,25 @@ function clusterCell({ cluster, description, implausible_count }) {
   );
 }
 
+/** @param {import("fleet/model.js").Cluster} cluster */
+function medianCell({ median_efficiency, efficiency_unit }) {
+  const unit = median_efficiency != null && element("div", { class: "description muted" }, efficiency_unit);
+  return element("div", {}, quantity(median_efficiency), unit);
+}
+
 /**
  * @param {HTMLElement} forClusters
  * @param {HTMLElement} forUsers
  */
 export function drawRankings(forClusters, forUsers) {
-  drawRanking(forClusters, data.clusters, ["Cluster", clusterCell]);
+  drawRanking(forClusters, data.clusters, [
+    ["Cluster", clusterCell],
+    ["Median", medianCell, "number"],
+  ]);
   drawRanking(
     forUsers,
     data.users,
-    ["User", ({ user }, rank) => columnLink(`u${rank}`, user || "unknown")],
+    [["User", ({ user }, rank) => columnLink(`u${rank}`, user || "unknown")]],
     16,
   );
 }
