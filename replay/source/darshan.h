@@ -16,6 +16,7 @@ struct darshan {
  * Reads what `darshan-parser --base --perf` printed, or a binary log through the darshan-parser on PATH.
  * Destroy log->facts whether or not this succeeds.
  */
-MUST_CHECK bool darshan_read(const char *path, struct darshan *log, struct reporter *reporter, struct error *error);
+MUST_CHECK bool darshan_read(const char *path, struct darshan *log, struct reporter *reporter,
+                             struct error *error);
 
 #endif

@@ -19,7 +19,7 @@ void topology_destroy(struct topology *topology);
  *                            2 on one switch, 4 across one spine. Left out if some are not connected
  *   topology_unknown_nodes   nodes that the file lacks; only if there are any
  */
-void topology_describe(const struct topology *topology, const char *const *nodes, size_t count, struct facts *facts,
-                       struct reporter *reporter);
+void topology_describe(const struct topology *topology, const char *const *nodes, size_t count,
+                       struct facts *facts, struct reporter *reporter);
 
 #endif
