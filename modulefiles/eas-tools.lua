@@ -45,6 +45,13 @@ if (os.getenv("MANPATH") or "") ~= "" and isDir(root .. "/share/man") then
     prepend_path("MANPATH", root .. "/share/man")
 end
 
+-- bash-completion does not look in this tree by itself. Job scripts have no use for it.
+local completion = root .. "/share/bash-completion/completions/earviz-replay"
+if myShellName() == "bash" and isFile(completion) then
+    execute({ cmd = "case $- in *i*) . " .. quoted(completion) .. " ;; esac", modeA = { "load" } })
+    execute({ cmd = "complete -r earviz-replay ear-job-visualizer 2>/dev/null || :", modeA = { "unload" } })
+end
+
 -- EAR reads the first of these that is set and ignores the rest. So the bare name, which comes first, takes
 -- over the list that was in force, and EARVIZ_CARRIED_PLUGINS remembers that for the unload.
 local carried = os.getenv("EARVIZ_CARRIED_PLUGINS")

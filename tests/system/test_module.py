@@ -77,3 +77,16 @@ def test_a_link_in_the_sites_own_tree_finds_the_installation(prefix):
     Path("site/eas-tools/1.0.lua").symlink_to(prefix / "share/modulefiles/eas-tools.lua")
     _, loaded = environments(Path("site").resolve(), ["module load eas-tools/1.0"])
     assert loaded["EAR_REPORT_ADD"] == str(prefix / "lib/earviz.so")
+
+
+def test_an_interactive_bash_completes_while_the_module_is_loaded(prefix):
+    completions = prefix / "share/bash-completion/completions"
+    completions.mkdir(parents=True)
+    shutil.copy(ROOT / "scripts/earviz-replay.bash", completions / "earviz-replay")
+    show = "complete -p earviz-replay || echo none"
+    script = f"source {lmod_init()}; module load eas-tools; {show}; module unload eas-tools; {show}"
+    env = environment(PATH="/usr/bin:/bin", MODULEPATH=prefix / "share/modulefiles", HOME=Path.cwd())
+    result = subprocess.run(
+        ["bash", "--norc", "-ic", script], env=env, capture_output=True, text=True, start_new_session=True
+    )
+    assert result.stdout.splitlines() == ["complete -o default -F _earviz_replay earviz-replay", "none"]
