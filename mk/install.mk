@@ -46,6 +46,7 @@ uninstall: ## remove what install put there
 
 DIST_NAME := earviz-$(VERSION)
 DIST_CONTENT := Makefile README.md package.json package-lock.json pyproject.toml \
+                .ci .clang-format .clang-tidy .prettierrc eslint.config.js tsconfig.json \
                 common config docs mk modulefiles plugin replay scripts tests web $(PAGE_LIBRARIES)
 
 dist: ## make the source archive, which builds without network, git or Node.js

@@ -4,7 +4,7 @@
 lint: ## check formatting, run the linters and check the layering
 	scripts/lint
 
-format: ## the same, rewriting the files' format
+format: ## rewrite the files' format, then lint
 	scripts/lint --fix
 
 print-lint-flags:
