@@ -7,6 +7,7 @@ import { unpackFrame } from "report/unpack.js";
 const POLL_MS = 300;
 const RETRY_MS = 3000;
 const BUSY_MS = 1500;
+const SLOW_DRAW_MS = 100;
 
 /** A frame with more samples is worth keeping: only what comes after it is fetched again. */
 const KEEP_SAMPLES = 50000;
@@ -118,6 +119,8 @@ export class Follower {
   now = 0;
   connected = true;
   #version = "";
+  #polls = 0;
+  #newestPoll = 0;
   #undrawn = false;
   #whole = new Holding();
   #zoomed = new Holding();
@@ -154,13 +157,16 @@ export class Follower {
   }
 
   async #poll() {
+    const number = ++this.#polls;
     const { version, now, description } = await ask("state", [["known", this.#version]]);
+    if (number < this.#newestPoll) return;
+    this.#newestPoll = number;
     [this.#version, this.now] = [version, now];
-    if (!description) return false;
+    if (!description) return;
     const from = description.job ? changedFrom(this.description?.job ?? null, description.job) : Infinity;
     for (const holding of [this.#whole, this.#zoomed, this.#node]) holding.expire(from);
     this.description = description;
-    return true;
+    this.#undrawn = true;
   }
 
   /**
@@ -197,8 +203,12 @@ export class Follower {
       const began = performance.now();
       if (fetched || this.#undrawn) draw(true);
       this.#undrawn = false;
-      // A large job must leave the browser time for the user.
-      await Promise.all([woken, pause(Math.min(performance.now() - began, POLL_MS))]);
+      if (performance.now() - began > SLOW_DRAW_MS) {
+        // The user gets a turn. What was polled before the drawing is then too old to ask frames for.
+        await pause(SLOW_DRAW_MS);
+        await this.#poll().catch(() => {});
+      }
+      await woken;
     }
   }
 
@@ -212,7 +222,7 @@ export class Follower {
     for (;;) {
       const paused = pause(this.connected ? POLL_MS : RETRY_MS);
       try {
-        this.#undrawn = (await this.#poll()) || this.#undrawn;
+        await this.#poll();
         this.connected = true;
         this.wake(currentScene());
       } catch {
