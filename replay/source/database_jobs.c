@@ -208,8 +208,10 @@ static bool read_loops(struct load *load, struct error *error)
                   " s.id::int8, l.total_iterations::int8",
                   schema_has(load->database, "loops", "local_id") ? "l.local_id" : "0");
     select_fields(load, tables, COUNT_OF(tables), &sql);
+    /* OFFSET 0 rules out a hash join, which spills for a large job and then looks up GPUs in random order. */
     buffer_put(&sql,
-               " FROM loops l LEFT JOIN signatures s ON s.id = l.signature_id"
+               " FROM loops l"
+               " LEFT JOIN LATERAL (SELECT * FROM signatures WHERE id = l.signature_id OFFSET 0) s ON true"
                " WHERE l.job_id = ANY($1::int4[]) AND ($2::int4[] = '{}' OR l.step_id = ANY($2::int4[]))"
                " AND ($3::text[] = '{}' OR " SQL_HOST("l.node_id") " = ANY($3::text[]))");
     struct query query = {.task = "reading loops",

@@ -50,7 +50,8 @@ def copying(postgres: Any) -> str:
     return f"""COPY (
         SELECT l.*, s.*, ARRAY(SELECT ARRAY[{", ".join(postgres.GPU)}]::float8[] FROM gpu_signatures g
                                WHERE g.id BETWEEN s.min_gpu_sig_id AND s.max_gpu_sig_id ORDER BY g.id)
-        FROM loops l LEFT JOIN signatures s ON s.id = l.signature_id WHERE l.job_id = {JOB}) TO STDOUT"""
+        FROM loops l LEFT JOIN LATERAL (SELECT * FROM signatures WHERE id = l.signature_id OFFSET 0) s ON true
+        WHERE l.job_id = {JOB}) TO STDOUT"""
 
 
 def store_and_read(rig: Rig, postgres: Any, shape: Shape) -> tuple[Any, Usage]:
