@@ -22,7 +22,7 @@ static bool run(const struct options *options, struct console *console, struct e
     struct session session;
     options_warn_unused(options, &console->reporter);
     bool done = session_open(&session, options, &console->reporter, error) &&
-                command_find(options->command)->run(&session, error);
+                destination_check(options, error) && command_find(options->command)->run(&session, error);
     session_report_damage(&session);
     if (done && (fflush(stdout) != 0 || ferror(stdout)))
         done = error_set(error, "cannot write to standard output: %s", strerror(errno));

@@ -66,12 +66,20 @@ static bool refuse_option(int code, const char *word, struct error *error)
         return error_set(error, "there is no option -%c", optopt);
     char *name = text_format("%.*s", (int)MIN_OF(strcspn(word + 2, "="), (size_t)80), word + 2);
     const char *names[64];
-    for (size_t i = 0; i < option_row_count; i++)
+    struct buffer meant = {0};
+    for (size_t i = 0; i < option_row_count; i++) {
         names[i] = option_rows[i].name;
+        if (option_rows[i].help && strncmp(names[i], name, strlen(name)) == 0)
+            buffer_format(&meant, "%s--%s", meant.size > 0 ? " or " : "", names[i]);
+    }
     const char *nearest = text_nearest(name, names, option_row_count);
-    error_format(error, "--%s is not an option, or could be several", name);
-    if (nearest)
-        error_append(error, "; did you mean --%s?", nearest);
+    if (meant.size > 0)
+        error_format(error, "--%s could be %s", name, meant.data);
+    else if (nearest)
+        error_format(error, "there is no option --%s; did you mean --%s?", name, nearest);
+    else
+        error_format(error, "there is no option --%s", name);
+    free(meant.data);
     free(name);
     return false;
 }

@@ -94,10 +94,6 @@ static void present_logs(struct surroundings *around)
 
 bool command_all(struct session *session, struct error *error)
 {
-    const char *output = session->options->output;
-    if (output && strcmp(output, "-") == 0)
-        return error_usage(error,
-                           "without --format, -o names a folder; --format summary prints only the summary");
     struct surroundings around;
     const struct view *view =
         surroundings_open(&around, session, error) ? surroundings_load(&around, error) : NULL;
@@ -107,11 +103,11 @@ bool command_all(struct session *session, struct error *error)
     } else if (view && view->job_count == 0) {
         present_logs(&around);
     } else if (view) {
-        done = error_usage(error, "found %zu jobs; choose one with -j, or list them with --format summary:",
-                           view->job_count);
+        done = error_usage(error, "found %zu jobs (", view->job_count);
         for (size_t i = 0; i < MIN_OF(view->job_count, (size_t)20); i++)
-            error_append(error, " %" PRIu64, view->jobs[i].id);
-        error_append(error, "%s", view->job_count > 20 ? " ..." : "");
+            error_append(error, "%s%" PRIu64, i > 0 ? ", " : "", view->jobs[i].id);
+        error_append(error, "%s); choose one with -j, or list them with --format summary",
+                     view->job_count > 20 ? ", ..." : "");
     }
     surroundings_close(&around);
     return done;

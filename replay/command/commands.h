@@ -2,6 +2,7 @@
 #ifndef EARVIZ_COMMANDS_H
 #define EARVIZ_COMMANDS_H
 
+#include "replay/command/destination.h"
 #include "replay/session.h"
 
 struct command {
@@ -9,6 +10,7 @@ struct command {
     bool (*run)(struct session *session, struct error *error);
     bool is_format;   /* chosen by --format NAME, else by --NAME */
     const char *help; /* of a format */
+    struct destination_rule output;
 };
 
 extern const struct command commands[];

@@ -7,7 +7,7 @@
 /* The start of the three names: -o, with the job's name if that is missing or only a directory. */
 static char *choose_base(const char *output, const struct view *view)
 {
-    if (output && *file_base_name(output) != '\0' && !file_is_directory(output))
+    if (output && !destination_is_directory(output))
         return text_format(
             "%.*s", (int)(strlen(output) - (text_ends_with(output, ".csv") ? strlen(".csv") : 0)), output);
     char *name = view->job_count == 1 ? text_format("earviz-%" PRIu64, view->jobs->id) : text_copy("earviz");
@@ -18,14 +18,10 @@ static char *choose_base(const char *output, const struct view *view)
 
 bool command_csv(struct session *session, struct error *error)
 {
-    const char *output = session->options->output;
-    if (output && strcmp(output, "-") == 0)
-        return error_usage(error,
-                           "--format csv writes three files, so -o must give the start of their names");
     const struct view *view = session_load(session, &session->options->selection, error);
     if (!view)
         return false;
-    char *base = choose_base(output, view);
+    char *base = choose_base(session->options->output, view);
     bool done = csv_export(view, base, session->staging, session->reporter, error);
     free(base);
     return done;

@@ -85,10 +85,6 @@ static char *output_base(const struct options *options, const struct job *job, b
 
 bool command_ear2prv(struct session *session, struct error *error)
 {
-    const char *output = session->options->output;
-    if (output && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0))
-        return error_usage(error, "a trace is several files, so it cannot go to standard output; "
-                                  "give -o a name or a directory");
     const struct job *job = session_load_job(session, error);
     if (!job)
         return false;

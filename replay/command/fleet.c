@@ -151,9 +151,8 @@ struct destinations {
     const char *page, *json, *text;
 };
 
-static struct destinations choose_destinations(const struct options *options)
+static struct destinations choose_destinations(const struct options *options, const char *output)
 {
-    const char *output = options->output;
     if (output && text_ends_with(output, ".json"))
         return (struct destinations){.json = output, .text = options->json ? NULL : "-"};
     if (!options->json)
@@ -189,7 +188,10 @@ static bool write_stream(struct session *session, const struct fleet_report *rep
 static bool present(struct session *session, const struct fleet *fleet, struct error *error)
 {
     const struct options *options = session->options;
-    struct destinations to = choose_destinations(options);
+    char *output = options->output
+                       ? destination_file(options->output, options->json ? "earviz-fleet.json" : default_page)
+                       : NULL;
+    struct destinations to = choose_destinations(options, output);
     char *title = text_printable(options->title ? options->title : "The fleet", false);
     struct fleet_report report = {.fleet = fleet, .title = title};
     bool done = mark_jobs(&report, &options->selection, error) &&
@@ -200,6 +202,7 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
         mark_destroy(&report.marks.items[i]);
     free(report.marks.items);
     free(title);
+    free(output);
     return done;
 }
 
@@ -236,7 +239,7 @@ static bool check_options(const struct options *options, struct error *error)
         return error_usage(error, "in a fleet, -s only says which step of -j to mark");
     if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
         return error_usage(error, "--min-nodes is above --max-nodes");
-    return !choose_destinations(options).page || page_available(PAGE_D3, error);
+    return !choose_destinations(options, options->output).page || page_available(PAGE_D3, error);
 }
 
 bool command_fleet(struct session *session, struct error *error)

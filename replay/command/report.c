@@ -1,4 +1,3 @@
-#include "replay/base/file.h"
 #include "replay/command/commands.h"
 #include "replay/command/dashboard.h"
 #include "replay/output/page.h"
@@ -35,15 +34,6 @@ bool produce_report(struct session *session, const struct summary *summary, cons
     return done;
 }
 
-static char *choose_path(const char *output, const struct job *job)
-{
-    if (output && !text_ends_with(output, "/") && !file_is_directory(output))
-        return text_copy(output);
-    char name[48];
-    snprintf(name, sizeof name, "report_%" PRIu64 ".html", job->id);
-    return output ? file_join(output, name) : text_copy(name);
-}
-
 bool command_report(struct session *session, struct error *error)
 {
     const struct job *job = page_available(PAGE_UPLOT, error) ? session_load_job(session, error) : NULL;
@@ -51,7 +41,9 @@ bool command_report(struct session *session, struct error *error)
         return false;
     struct summary summary;
     dashboard_summarise(session, job, &summary);
-    char *path = choose_path(session->options->output, job);
+    char name[48];
+    snprintf(name, sizeof name, "earviz-%" PRIu64 ".html", job->id);
+    char *path = destination_file(session->options->output, name);
     bool done = produce_report(session, &summary, path, error);
     free(path);
     summary_destroy(&summary);

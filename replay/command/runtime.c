@@ -11,15 +11,6 @@ struct naming {
     const char *exact; /* the path of a lone figure, if -o names a file in full */
 };
 
-static bool refuse_other_formats(const char *output, struct error *error)
-{
-    static const char *const others[] = {".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp", ".eps", ".ps"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (text_ends_with(output, others[i]))
-            return error_usage(error, "-o %s: pictures are written as .png, .pdf or .svg", output);
-    return true;
-}
-
 /* As ear-job-visualizer does: `x.pdf` gives runtime_NAME-x.pdf. A directory in front stays there. */
 static struct naming read_naming(const char *output)
 {
@@ -27,7 +18,7 @@ static struct naming read_naming(const char *output)
         return (struct naming){text_copy("runtime_"), text_copy(".png"), NULL};
     if (strcmp(output, "-") == 0)
         return (struct naming){text_copy("-"), text_copy(""), output};
-    if (text_ends_with(output, "/") || file_is_directory(output))
+    if (destination_is_directory(output))
         return (struct naming){file_join(output, "runtime_"), text_copy(".png"), NULL};
     const char *base = file_base_name(output);
     bool has_extension = false;
@@ -94,8 +85,6 @@ bool command_runtime(struct session *session, struct error *error)
     bool piped = output && strcmp(output, "-") == 0;
     if (piped && options->metrics.count > 1 && !options->has_compare)
         return error_usage(error, "-o - takes one picture; name one metric");
-    if (output && !refuse_other_formats(output, error))
-        return false;
     const struct job *job = session_load_job(session, error);
     if (!job)
         return false;

@@ -169,10 +169,6 @@ static bool plan_folding(struct folding *folding, const struct view *view, const
 bool command_stream(struct session *session, struct error *error)
 {
     const char *prefix = session->options->output ? session->options->output : "";
-    if (strcmp(prefix, "-") == 0)
-        return error_usage(error,
-                           "--format stream writes a file for each node, so -o must give a directory or "
-                           "the start of their names");
     struct folding folding = {.staging = session->staging,
                               .cuts = cuts_files(&session->options->selection),
                               .started_ms = moment_now_ms()};

@@ -22,7 +22,8 @@ struct listing {
 
 static bool names_picture(const char *output)
 {
-    for (enum canvas_format format = 0; output && format < CANVAS_FORMAT_COUNT; format++)
+    for (enum canvas_format format = 0;
+         output && !destination_is_directory(output) && format < CANVAS_FORMAT_COUNT; format++)
         if (text_ends_with(output, canvas_extensions[format]))
             return true;
     return false;
@@ -147,10 +148,10 @@ static bool list_comparison(struct listing *listing, struct error *error)
         summary_text_comparison(&listing->prose, &first, &second);
     }
     const char *output = listing->options->output;
-    char *path = names_picture(output)
-                     ? text_copy(output)
-                     : text_format("comparison_%" PRIu64 "_%" PRIu64 ".png", job->id, second.job->id);
-    bool drawn = names_picture(output) || (!output && !listing->rows);
+    char name[64];
+    snprintf(name, sizeof name, "earviz-%" PRIu64 "-vs-%" PRIu64 ".png", job->id, second.job->id);
+    char *path = destination_file(output, name);
+    bool drawn = names_picture(output) || (!listing->rows && (!output || destination_is_directory(output)));
     bool done = !drawn || produce_comparison(session, job, second.job, path, error);
     free(path);
     summary_destroy(&first);
@@ -158,13 +159,17 @@ static bool list_comparison(struct listing *listing, struct error *error)
     return done;
 }
 
+static unsigned shard_number(const struct selection *selection)
+{
+    return selection->shard ? selection->shard : selection->shard_count;
+}
+
 static bool list(struct listing *listing, struct error *error)
 {
     const struct options *options = listing->options;
     const struct selection *selection = &options->selection;
     if (selection->shard_count > 0) {
-        char *shard = text_format("%u/%u", selection->shard ? selection->shard : selection->shard_count,
-                                  selection->shard_count);
+        char *shard = text_format("%u/%u", shard_number(selection), selection->shard_count);
         facts_add_text(&listing->shard, "shard", shard);
         free(shard);
     }
@@ -177,16 +182,33 @@ static bool list(struct listing *listing, struct error *error)
                                                                  : list_jobs(listing, error);
 }
 
+/* Where the text or the rows go, for free(). Shards have names of their own, so that they can share -o. */
+static char *choose_path(const struct options *options)
+{
+    const struct selection *selection = &options->selection;
+    const char *ending = options->json ? "json" : "txt";
+    if (!options->output || names_picture(options->output))
+        return text_copy("-");
+    char *name = selection->shard_count > 0 ? text_format("summary-%u-of-%u.%s", shard_number(selection),
+                                                          selection->shard_count, ending)
+                                            : text_format("summary.%s", ending);
+    char *path = destination_file(options->output, name);
+    free(name);
+    return path;
+}
+
 bool command_summary(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
     if (names_picture(options->output) && !options->has_compare)
-        return error_usage(error, "a summary is text, .json or .csv; --format runtime draws %s",
-                           options->output);
-    const char *path = options->output && !names_picture(options->output) ? options->output : "-";
-    bool as_csv = text_ends_with(path, ".csv");
+        return error_usage(
+            error, "-o %s: a summary has a picture only with --compare; --format runtime draws one job",
+            options->output);
+    bool as_csv = options->output && text_ends_with(options->output, ".csv") &&
+                  !destination_is_directory(options->output);
     if (as_csv && options->json)
-        return error_usage(error, "choose either --json or -o %s", path);
+        return error_usage(error, "choose either --json or -o %s", options->output);
+    char *path = choose_path(options);
     struct listing listing = {.options = options};
     FILE *stream = NULL;
     bool done = surroundings_open(&listing.around, session, error) &&
@@ -201,6 +223,7 @@ bool command_summary(struct session *session, struct error *error)
     summary_rows_destroy(listing.rows);
     done = done && staging_close(session->staging, stream, error);
     facts_destroy(&listing.shard);
+    free(path);
     surroundings_close(&listing.around);
     return done;
 }

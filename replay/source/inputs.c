@@ -198,7 +198,9 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
         if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path))
             add_tails(inputs, path);
     }
-    return cause == 0 || error_set(error, "cannot read %s: %s", path, strerror(cause));
+    bool like_job = cause == ENOENT && *path && path[strspn(path, "0123456789._")] == '\0';
+    return cause == 0 || error_set(error, "cannot read %s: %s%s", path, strerror(cause),
+                                   like_job ? "; a job's id goes after -j" : "");
 }
 
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)

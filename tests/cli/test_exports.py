@@ -95,11 +95,6 @@ def test_export_names(jobs, output, base):
     assert all(Path(f"{base}_{kind}.csv").is_file() for kind in ("loops", "apps", "events"))
 
 
-@pytest.mark.parametrize("name", ["csv", "stream"])
-def test_several_files_cannot_go_to_standard_output(jobs, name):
-    assert "-o must give" in replay(jobs, "--format", name, "-o", "-", status=2).stderr
-
-
 def test_timelines_hold_all_records_in_the_same_bytes_each_time(jobs):
     stream(jobs, "-o", "a/run")
     stream("a", "-o", "b/run")

@@ -207,6 +207,13 @@ def test_a_marked_job_is_told_where_it_stands_and_narrows_nothing():
     assert Path("earviz-fleet.html").exists()
 
 
+def test_a_directory_gets_the_page_or_the_json_under_the_usual_name():
+    path = write_json(three_kinds())
+    replay(path, "--format", "fleet", "-o", "out/")
+    replay(path, "--format", "fleet", "--json", "-o", "out")
+    assert sorted(file.name for file in Path("out").iterdir()) == ["earviz-fleet.html", "earviz-fleet.json"]
+
+
 def test_nearest_jobs_are_the_nearest():
     result = fleet(write_json(three_kinds(spread=0.3)), "-j", "205.0")
     own = by_id(result)[205]["features"]

@@ -72,6 +72,7 @@ def test_an_empty_selection_says_what_there_is(job, arguments, message):
     ("arguments", "message"),
     [
         (["--fromat", "csv"], "did you mean --format?"),
+        (["--min", "2"], "--min could be --min-nodes or --min-samples or --min-cluster-size"),
         (["-x"], "there is no option -x"),
         (["-j"], "--job-id needs a value"),
         (["-j", "12a"], "'12a' is not a job"),
@@ -121,6 +122,53 @@ def test_help_fits_a_terminal_and_the_version_is_a_number():
 
 def test_a_missing_path_is_named():
     assert "cannot read nowhere: No such file" in replay("nowhere", "--format", "csv", status=1).stderr
+
+
+def test_a_job_id_without_its_option_is_pointed_out():
+    assert "a job's id goes after -j" in replay("1234.0", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        ("--format summary", "summary.txt"),
+        ("--json", "summary.json"),
+        ("--json --shard 2/3", "summary-2-of-3.json"),
+        ("-j 7.0 --compare 7.1 --format summary", "earviz-7-vs-7.png"),
+        ("--format runtime -m cpi", "runtime_cpi.png"),
+        ("--format ear2prv", "earviz-7.prv"),
+        ("--format report", "earviz-7.html"),
+        ("--format csv", "earviz-7_loops.csv"),
+        ("--format stream", "earviz_cn01_7.evz"),
+    ],
+)
+def test_every_format_writes_into_a_directory_under_its_usual_name(job, arguments, name):
+    Path("old.csv").mkdir()
+    for directory in ("old.csv", "new/"):
+        replay(job, *arguments.split(), "-o", directory)
+        assert Path(directory, name).stat().st_size > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o x.pdf", "--format runtime writes .pdf"),
+        ("--format summary -o x.html", "--format report writes .html"),
+        ("--format runtime -o x.PRV", "--format ear2prv writes .prv"),
+        ("--format ear2prv -o x.png", "--format runtime writes .png"),
+        ("--format report -o x.pdf", "a report is .html"),
+        ("--format fleet -o x.csv", "a fleet is .html or .json"),
+        ("--format csv -o x.json", "--format summary writes .json"),
+        ("--format stream -o x.csv", "--format csv writes .csv"),
+        *[
+            (f"{chosen} -o -", "cannot go to standard output")
+            for chosen in ("", "--format csv", "--format stream", "--format ear2prv")
+        ],
+    ],
+)
+def test_a_name_that_would_mislead_is_refused(job, arguments, message):
+    assert message in replay(job, *arguments.split(), status=2).stderr
+    assert list(Path().iterdir()) == [Path("in")]
 
 
 def files():

@@ -89,12 +89,6 @@ def test_a_compressed_trace_has_the_same_text():
     assert gzip.decompress(Path("b.prv.gz").read_bytes()) == Path("a.prv").read_bytes()
 
 
-def test_standard_output_is_refused():
-    assert (
-        "several files" in replay(write_job("in", LOOPS), "--format", "ear2prv", "-o", "-", status=2).stderr
-    )
-
-
 def test_an_unknown_job_lists_the_known_and_leaves_no_file():
     result = replay(write_job("in", LOOPS), "--format", "ear2prv", "-j", 8, "-o", "out/t", status=1)
     assert "job 7" in result.stderr and os.listdir() == ["in"]

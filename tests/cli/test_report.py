@@ -31,7 +31,7 @@ def job():
 
 @pytest.mark.parametrize(
     ("options", "path"),
-    [([], "report_7.html"), (["-o", "new/"], "new/report_7.html"), (["-o", "job"], "job/report_7.html")],
+    [([], "earviz-7.html"), (["-o", "new/"], "new/earviz-7.html"), (["-o", "job"], "job/earviz-7.html")],
 )
 def test_without_a_file_name_the_page_is_named_after_the_job(job, options, path):
     replay(job, "--format", "report", *options)
@@ -54,7 +54,7 @@ def test_chosen_metrics_come_first_and_the_others_stay_on_offer(job):
 
 def test_a_metric_that_is_unknown_or_absent_is_named(job):
     assert "dc_power" in replay(job, "--format", "report", "-m", "dc_powr", status=2).stderr
-    assert not Path("report_7.html").exists()
+    assert not Path("earviz-7.html").exists()
     assert "job 7 has no samples of gpu_util" in replay(job, "--format", "report", "-m", "gpu_util").stderr
 
 

@@ -236,7 +236,7 @@ def test_a_comparison_gives_differences_and_a_picture(tmp_path):
     assert_has(second, compared_to=7, duration_s_difference=200, energy_j_change_frac=-0.175)
     text = replay(*arguments, "--format", "summary", cwd=tmp_path).stdout
     assert re.search(r"Energy +2.40 MJ +1.98 MJ +-17.5%", text)
-    assert (tmp_path / "comparison_7_8.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "earviz-7-vs-8.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_topology_is_joined(tmp_path):
