@@ -191,6 +191,25 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
+void buffer_put_decimal(struct buffer *buffer, bool negative, uint64_t digits, int decimals)
+{
+    char text[32];
+    char *start = text + sizeof text;
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0)
+            *--start = '.';
+        *--start = (char)('0' + digits % 10);
+    }
+    if (negative)
+        *--start = '-';
+    buffer_append(buffer, start, (size_t)(text + sizeof text - start));
+}
+
+void buffer_put_integer(struct buffer *buffer, int64_t integer)
+{
+    buffer_put_decimal(buffer, integer < 0, integer < 0 ? -(uint64_t)integer : (uint64_t)integer, 0);
+}
+
 char *buffer_take(struct buffer *buffer)
 {
     char *text = buffer->data ? buffer->data : text_copy("");

@@ -47,6 +47,10 @@ void buffer_put(struct buffer *buffer, const char *text);
 PRINTF_LIKE(2, 3) void buffer_format(struct buffer *buffer, const char *format, ...);
 PRINTF_LIKE(2, 0) void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments);
 
+/* `digits` with a point before the last `decimals` of them, at most 22. Much quicker than printf. */
+void buffer_put_decimal(struct buffer *buffer, bool negative, uint64_t digits, int decimals);
+void buffer_put_integer(struct buffer *buffer, int64_t integer);
+
 /* Hands the string over for free() and leaves the buffer empty. */
 NEVER_NULL char *buffer_take(struct buffer *buffer);
 

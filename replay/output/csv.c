@@ -78,7 +78,7 @@ static void put_slot(struct buffer *line, const struct record *record, unsigned 
     else if (type == TYPE_NATURAL)
         csv_field_natural(line, value.natural);
     else
-        csv_field_integer(line, value.integer);
+        buffer_put_integer(line, value.integer);
 }
 
 /* Local time without a zone, as EAR writes it: the day comes first in loops and last in applications. */
@@ -117,13 +117,13 @@ static void put_derived(struct buffer *line, const struct lane_records *records,
         csv_field_text(line, lane->key.node);
         break;
     case COLUMN_TIME:
-        csv_field_integer(line, record->time_ms / 1000);
+        buffer_put_integer(line, record->time_ms / 1000);
         break;
     case COLUMN_TIME_MS:
-        csv_field_integer(line, record->time_ms);
+        buffer_put_integer(line, record->time_ms);
         break;
     case COLUMN_ELAPSED:
-        csv_field_integer(line, (record->time_ms - lane->start_ms) / 1000);
+        buffer_put_integer(line, (record->time_ms - lane->start_ms) / 1000);
         break;
     case COLUMN_DATE:
         put_date(line, record->time_ms / 1000, records->kind);

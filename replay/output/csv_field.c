@@ -35,36 +35,17 @@ void csv_field_text(struct buffer *line, const char *text)
     free(valid);
 }
 
-static void put_decimal(struct buffer *line, bool negative, uint64_t digits, int decimals)
-{
-    char text[24];
-    char *start = text + sizeof text;
-    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
-        if (place == decimals && place > 0)
-            *--start = '.';
-        *--start = (char)('0' + digits % 10);
-    }
-    if (negative)
-        *--start = '-';
-    buffer_append(line, start, (size_t)(text + sizeof text - start));
-}
-
 void csv_field_real(struct buffer *line, double value)
 {
     /* Below 2^53 the division is rounded as reading the decimal would be. */
     double millionths = rint(fabs(value) * 1e6);
     if (millionths < 0x1p53 && millionths / 1e6 == fabs(value))
-        put_decimal(line, signbit(value), (uint64_t)millionths, 6);
+        buffer_put_decimal(line, signbit(value), (uint64_t)millionths, 6);
     else
         buffer_put(line, quantity_exact(value).text);
 }
 
 void csv_field_natural(struct buffer *line, uint64_t value)
 {
-    put_decimal(line, false, value, 0);
-}
-
-void csv_field_integer(struct buffer *line, int64_t value)
-{
-    put_decimal(line, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
+    buffer_put_decimal(line, false, value, 0);
 }

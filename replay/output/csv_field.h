@@ -14,6 +14,5 @@ void csv_field_text(struct buffer *line, const char *text);
 void csv_field_real(struct buffer *line, double value);
 
 void csv_field_natural(struct buffer *line, uint64_t value);
-void csv_field_integer(struct buffer *line, int64_t value);
 
 #endif

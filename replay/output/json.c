@@ -47,21 +47,11 @@ void json_put_text(struct buffer *json, const char *text)
     buffer_append(json, "\"", 1);
 }
 
-/* Appends `digits` with a point before the last `decimals` of them, and without needless zeros. */
-static void put_decimal(struct buffer *json, bool negative, uint64_t digits, int decimals)
+static void put_without_zeros(struct buffer *json, bool negative, uint64_t digits, int decimals)
 {
-    char text[48];
-    char *at = text + sizeof text;
     for (; decimals > 0 && digits % 10 == 0; decimals--)
         digits /= 10;
-    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
-        if (place == decimals && place > 0)
-            *--at = '.';
-        *--at = (char)('0' + digits % 10);
-    }
-    if (negative)
-        *--at = '-';
-    buffer_append(json, at, (size_t)(text + sizeof text - at));
+    buffer_put_decimal(json, negative, digits, decimals);
 }
 
 void json_put_number(struct buffer *json, double number)
@@ -74,20 +64,19 @@ void json_put_number(struct buffer *json, double number)
         scale *= 10;
     double digits = round(size * scale);
     if (digits < 0x1p63 && digits / scale == size)
-        put_decimal(json, number < 0, (uint64_t)digits, decimals);
+        put_without_zeros(json, number < 0, (uint64_t)digits, decimals);
     else
         buffer_put(json, isfinite(number) ? quantity_exact(number).text : "null");
 }
 
 void json_put_value(struct buffer *json, const struct fact *fact)
 {
-    uint64_t bits = (uint64_t)fact->integer;
     if (fact->type == FACT_TEXT)
         json_put_text(json, fact->text);
     else if (fact->type == FACT_FLAG)
         buffer_put(json, fact->integer ? "true" : "false");
     else if (fact->type == FACT_INTEGER)
-        put_decimal(json, fact->integer < 0, fact->integer < 0 ? -bits : bits, 0);
+        buffer_put_integer(json, fact->integer);
     else
         json_put_number(json, fact->number);
 }
