@@ -1,10 +1,10 @@
 #include "replay/console.h"
 
 #include "replay/base/moment.h"
+#include "replay/base/terminal.h"
 #include "replay/base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Work that ends before the first delay shows no progress at all. */
@@ -56,8 +56,7 @@ static void on_progress(struct reporter *reporter, const char *task, uint64_t do
 
 void console_open(struct console *console, const char *program, bool quiet)
 {
-    const char *terminal = getenv("TERM");
-    bool shows_progress = !quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bool shows_progress = !quiet && isatty(STDERR_FILENO) && !terminal_is_dumb();
     *console = (struct console){.reporter = {on_message, shows_progress ? on_progress : NULL},
                                 .program = program,
                                 .quiet = quiet,

@@ -1,5 +1,7 @@
 #include "replay/output/prose.h"
 
+#include "replay/base/terminal.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -7,28 +9,14 @@
 
 enum { NARROWEST = 60, WIDEST = 120, PIPED_WIDTH = 100 };
 
-static bool locale_is_utf8(void)
-{
-    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
-            return strcasestr(value, "utf-8") || strcasestr(value, "utf8");
-    }
-    return false;
-}
-
 struct prose prose_for(FILE *stream)
 {
-    struct prose prose = {stream, PIPED_WIDTH, .unicode = locale_is_utf8(),
+    struct prose prose = {stream, PIPED_WIDTH, .unicode = terminal_speaks_utf8(),
                           .terminal = isatty(fileno(stream))};
     struct winsize size;
     if (prose.terminal && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
         prose.width = (size_t)MIN_OF(MAX_OF(size.ws_col - 1, NARROWEST), WIDEST);
-    const char *no_colour = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    prose.colour =
-        prose.terminal && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+    prose.colour = prose.terminal && !terminal_declines_colour() && !terminal_is_dumb();
     return prose;
 }
 

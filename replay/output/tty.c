@@ -1,5 +1,6 @@
 #include "replay/output/tty.h"
 
+#include "replay/base/terminal.h"
 #include "replay/base/text.h"
 
 #include <errno.h>
@@ -24,16 +25,7 @@ static const char *variable(const char *name)
 
 bool tty_is_usable(void)
 {
-    return isatty(STDOUT_FILENO) && *variable("TERM") && strcmp(variable("TERM"), "dumb") != 0;
-}
-
-/* By name, because login nodes often lack the locale that ssh brings along. */
-static bool speaks_utf8(void)
-{
-    const char *locale = *variable("LC_ALL")     ? variable("LC_ALL")
-                         : *variable("LC_CTYPE") ? variable("LC_CTYPE")
-                                                 : variable("LANG");
-    return strcasestr(locale, "UTF-8") || strcasestr(locale, "utf8");
+    return isatty(STDOUT_FILENO) && *variable("TERM") && !terminal_is_dumb();
 }
 
 static struct tty_traits read_traits(void)
@@ -44,13 +36,13 @@ static struct tty_traits read_traits(void)
     struct tty_traits traits = {.width = size.ws_col ? MIN_OF(size.ws_col, MOST_WIDTH) : 80,
                                 .height = size.ws_row ? MIN_OF(size.ws_row, MOST_HEIGHT) : 24,
                                 .colours = TTY_256_COLOURS,
-                                .ascii_only = !speaks_utf8()};
+                                .ascii_only = !terminal_speaks_utf8()};
     for (size_t i = 0; i < COUNT_OF(few_colours); i++)
         if (strncmp(variable("TERM"), few_colours[i], strlen(few_colours[i])) == 0)
             traits.colours = TTY_PLAIN;
     if (strcmp(variable("COLORTERM"), "truecolor") == 0 || strcmp(variable("COLORTERM"), "24bit") == 0)
         traits.colours = TTY_TRUE_COLOUR;
-    if (*variable("NO_COLOR"))
+    if (terminal_declines_colour())
         traits.colours = TTY_PLAIN;
     return traits;
 }
