@@ -1,5 +1,6 @@
 #include "replay/config_metrics.h"
 
+#include "replay/base/quantity.h"
 #include "replay/column_pattern.h"
 
 #include <math.h>
@@ -26,11 +27,6 @@ static char *default_pattern(const struct metric *metric)
                        metric->column + before + numbered);
 }
 
-static char *default_display_name(const struct metric *metric)
-{
-    return *metric->unit ? text_format("%s (%s)", metric->label, metric->unit) : text_copy(metric->label);
-}
-
 void config_metrics_add_defaults(cJSON *root)
 {
     cJSON *runtime = cJSON_AddObjectToObject(root, "runtime");
@@ -41,7 +37,7 @@ void config_metrics_add_defaults(cJSON *root)
         if (!metric_is_measured(metric))
             continue;
         char *pattern = default_pattern(metric);
-        char *display_name = default_display_name(metric);
+        char *display_name = quantity_heading(metric->label, metric->unit);
         cJSON *entry = cJSON_AddObjectToObject(section(root, metric->scope), metric->name);
         cJSON_AddStringToObject(entry, "column_name", pattern);
         cJSON_AddStringToObject(entry, "display_name", display_name);
@@ -164,7 +160,7 @@ static struct measure measure_of_entry(const cJSON *entry, enum scope scope, con
                               .step = step ? step->valuedouble : 0};
     bind_slots(&measure, member(entry, "column_name")->valuestring, extras);
     const struct metric *metric = catalogue_at(measure.count > 0 ? measure.slots[0] : SLOT_EXTRA);
-    char *usual_name = default_display_name(metric);
+    char *usual_name = quantity_heading(metric->label, metric->unit);
     if (metric->scope != SCOPE_EXTRA && (!display_name || strcmp(display_name, usual_name) == 0)) {
         measure.label = metric->label;
         measure.unit = metric->unit;

@@ -65,22 +65,12 @@ void roster_keys(const struct roster *roster, struct texts *keys)
     feature_set_keys(roster->settings.set, keys);
 }
 
-static bool is_same_text(const void *item, const void *key)
-{
-    return strcmp(item, key) == 0;
-}
-
 static const char *intern(struct roster *roster, const char *text)
 {
     char *word = text_printable(text, false);
-    uint64_t hash = hash_text(0, word);
-    const char *known = table_find(&roster->words, hash, is_same_text, word);
-    if (known) {
-        free(word);
-        return known;
-    }
-    table_add(&roster->words, hash, word);
-    return word;
+    const char *known = table_intern(&roster->words, word);
+    free(word);
+    return known;
 }
 
 static bool is_listed(const struct texts *list, const char *text, bool patterns)

@@ -1,6 +1,7 @@
 #include "replay/base/quantity.h"
 
 #include "common/annotate.h"
+#include "replay/base/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -90,4 +91,9 @@ struct phrase quantity_exact(double value)
             break;
     }
     return phrase;
+}
+
+char *quantity_heading(const char *label, const char *unit)
+{
+    return *unit ? text_format("%s (%s)", label, unit) : text_copy(label);
 }

@@ -17,6 +17,9 @@ struct phrase quantity_duration(int64_t ms);
 /* Local time with its zone: "2026-01-31 14:30:00 CET". */
 struct phrase quantity_date(int64_t unix_ms);
 
+/* "Node power (W)", or the label alone where there is no unit. For free(). */
+char *quantity_heading(const char *label, const char *unit);
+
 /* A short decimal that reads back as the same double: "0.1", "2400000", "1e+300", "nan". */
 struct phrase quantity_exact(double value);
 

@@ -1,6 +1,9 @@
 #include "replay/base/table.h"
 
 #include "replay/base/memory.h"
+#include "replay/base/text.h"
+
+#include <string.h>
 
 struct table_entry {
     uint64_t hash;
@@ -53,6 +56,22 @@ void table_add(struct table *table, uint64_t hash, void *item)
         table->capacity = capacity;
     }
     place(table->entries, table->capacity, (struct table_entry){hash, item});
+}
+
+static bool is_text(const void *item, const void *text)
+{
+    return strcmp(item, text) == 0;
+}
+
+const char *table_intern(struct table *table, const char *text)
+{
+    uint64_t hash = hash_text(0, text);
+    char *copy = table_find(table, hash, is_text, text);
+    if (!copy) {
+        copy = text_copy(text);
+        table_add(table, hash, copy);
+    }
+    return copy;
 }
 
 void table_destroy(struct table *table, void (*release)(void *item))

@@ -22,6 +22,9 @@ void *table_find(const struct table *table, uint64_t hash, bool (*matches)(const
 /* Adds an item that is not there yet. */
 void table_add(struct table *table, uint64_t hash, void *item);
 
+/* For a table of strings, to be released with free: its one copy of a text, which is made if it is new. */
+const char *table_intern(struct table *table, const char *text);
+
 /* Passes each item to `release`, unless that is NULL, and empties the table. */
 void table_destroy(struct table *table, void (*release)(void *item));
 

@@ -223,6 +223,15 @@ void texts_add(struct texts *texts, const char *text)
     *ARRAY_PUSH(texts) = copy;
 }
 
+bool texts_add_once(struct texts *texts, const char *text)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (strcmp(texts->items[i], text) == 0)
+            return false;
+    texts_add(texts, text);
+    return true;
+}
+
 void texts_destroy(struct texts *texts)
 {
     for (size_t i = 0; i < texts->count; i++)

@@ -60,7 +60,8 @@ struct texts {
     size_t count, capacity;
 };
 
-void texts_add(struct texts *texts, const char *text); /* copies it */
+void texts_add(struct texts *texts, const char *text);      /* copies it */
+bool texts_add_once(struct texts *texts, const char *text); /* false if it was there */
 void texts_destroy(struct texts *texts);
 
 #endif

@@ -221,11 +221,7 @@ static void print_new_findings(const struct watch_state *state, struct texts *to
 {
     for (size_t i = 0; i < state->summary.findings.count; i++) {
         const struct watch_finding *finding = &state->summary.findings.items[i];
-        size_t at = 0;
-        while (at < told->count && strcmp(told->items[at], finding->key) != 0)
-            at++;
-        if (at == told->count) {
-            texts_add(told, finding->key);
+        if (texts_add_once(told, finding->key)) {
             char *text = text_printable(finding->text, false);
             printf("  %s: %s\n", finding->title, text);
             free(text);

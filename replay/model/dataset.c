@@ -61,23 +61,6 @@ static uint64_t hash_key(const struct lane_key *key)
     return hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
 }
 
-static bool is_text(const void *item, const void *text)
-{
-    return strcmp(item, text) == 0;
-}
-
-/* Lanes of one node share one string, so that they can be compared by address. */
-static const char *intern_node(struct dataset *dataset, const char *node)
-{
-    uint64_t hash = hash_text(0, node);
-    char *name = table_find(&dataset->node_table, hash, is_text, node);
-    if (!name) {
-        name = text_copy(node);
-        table_add(&dataset->node_table, hash, name);
-    }
-    return name;
-}
-
 static void note_passed(struct dataset *dataset, const struct lane_key *key)
 {
     if (dataset->passed.count == DATASET_MAX_PASSED)
@@ -157,7 +140,8 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
             found = memory_zeroed(1, sizeof *found);
             *found = (struct lane){
                 .key = *key, .origin = origin, .store = dataset->workshop.store, .rule = &dataset->rule};
-            found->key.node = intern_node(dataset, key->node);
+            /* Lanes of one node share one string, so that they can be compared by address. */
+            found->key.node = table_intern(&dataset->node_table, key->node);
             table_add(&dataset->lane_table, hash, found);
             *ARRAY_PUSH(&dataset->lanes) = found;
             note_step(dataset, key);

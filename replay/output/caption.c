@@ -49,11 +49,7 @@ PRINTF_LIKE(3, 4) static void note(struct texts *notes, const char *prefix, cons
     va_start(arguments, format);
     buffer_vformat(&text, format, arguments);
     va_end(arguments);
-    size_t at = 0;
-    while (at < notes->count && strcmp(notes->items[at], text.data) != 0)
-        at++;
-    if (at == notes->count)
-        texts_add(notes, text.data);
+    texts_add_once(notes, text.data);
     free(text.data);
 }
 

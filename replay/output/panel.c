@@ -332,7 +332,7 @@ static void name_bar(struct canvas *canvas, const struct panel *panel, double x,
 {
     const struct measure *measure = &panel->grid->measure;
     struct phrase unit = value_unit(panel).name;
-    char *name = *unit.text ? text_format("%s (%s)", measure->label, unit.text) : text_copy(measure->label);
+    char *name = quantity_heading(measure->label, unit.text);
     bool fits = canvas_text_width(canvas, PANEL_FONT, name) <= room;
     cairo_save(canvas->cairo);
     cairo_translate(canvas->cairo, round(x), round(y));

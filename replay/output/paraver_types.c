@@ -1,5 +1,6 @@
 #include "replay/output/paraver_types.h"
 
+#include "replay/base/quantity.h"
 #include "replay/output/paraver_number.h"
 
 #include <inttypes.h>
@@ -27,15 +28,10 @@ static struct paraver_type *add(struct paraver_types *types, uint32_t id, char *
     return type;
 }
 
-static char *title_with_unit(const char *title, const char *unit)
-{
-    return *unit ? text_format("%s (%s)", title, unit) : text_copy(title);
-}
-
 static struct paraver_type *add_metric(struct paraver_types *types, uint32_t id, char *label,
                                        const struct metric *metric, bool scaled)
 {
-    struct paraver_type *type = add(types, id, label, title_with_unit(metric->label, metric->unit));
+    struct paraver_type *type = add(types, id, label, quantity_heading(metric->label, metric->unit));
     type->metric = metric;
     type->value_type = metric->type;
     type->scaled = scaled;
@@ -170,7 +166,7 @@ const struct paraver_type *paraver_types_event(struct paraver_types *types, uint
         return type;
     const struct event_type *event = event_type_find(ear_type);
     char *label = event ? text_copy(event->name) : text_format("ear_event_%" PRIu64, ear_type);
-    type = add(types, id, label, title_with_unit(label, event ? event->unit : ""));
+    type = add(types, id, label, quantity_heading(label, event ? event->unit : ""));
     type->event = event;
     type->name = label;
     type->shown = true;
