@@ -84,6 +84,16 @@ ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
     return (ssize_t)done;
 }
 
+ssize_t file_read_start(const char *path, void *bytes, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return -1;
+    ssize_t got = file_read_at(descriptor, bytes, size, 0);
+    close(descriptor);
+    return got;
+}
+
 bool file_is_directory(const char *path)
 {
     struct stat status;
@@ -94,6 +104,11 @@ const char *file_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *file_directory(const char *path)
+{
+    return text_format("%.*s", (int)(file_base_name(path) - path), path);
 }
 
 char *file_join(const char *directory, const char *name)

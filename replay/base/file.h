@@ -19,10 +19,16 @@ MUST_CHECK bool file_read_text(const char *path, size_t limit, struct buffer *te
 /* As pread, but returns fewer than `size` bytes only at the end of the file. -1 on failure. */
 ssize_t file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 
+/* The first bytes of a file, to tell what it is. -1 on failure; it never waits for a pipe, nor reads one. */
+ssize_t file_read_start(const char *path, void *bytes, size_t size);
+
 bool file_is_directory(const char *path);
 
 /* The part after the last slash. */
 const char *file_base_name(const char *path);
+
+/* The part before that, with its slash, or "". For free(). */
+NEVER_NULL char *file_directory(const char *path);
 
 /* `directory/name`, for free(). */
 NEVER_NULL char *file_join(const char *directory, const char *name);

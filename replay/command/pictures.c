@@ -135,10 +135,8 @@ static void add_panel(const struct session *session, struct figure *figure, stru
 static bool write_figure(struct session *session, struct figure *figure, const char *path,
                          struct error *error)
 {
-    enum canvas_format format = CANVAS_PNG;
-    for (enum canvas_format other = 0; other < CANVAS_FORMAT_COUNT; other++)
-        if (text_ends_with(path, canvas_extensions[other]))
-            format = other;
+    enum canvas_format named = canvas_format_of(path);
+    enum canvas_format format = named == CANVAS_UNNAMED ? CANVAS_PNG : named;
     FILE *stream = staging_open(session->staging, path, error);
     bool done = stream && figure_write(figure, format, stream, error) &&
                 staging_close(session->staging, stream, error);

@@ -21,9 +21,7 @@ static struct naming read_naming(const char *output)
     if (destination_is_directory(output))
         return (struct naming){file_join(output, "runtime_"), text_copy(".png"), NULL};
     const char *base = file_base_name(output);
-    bool has_extension = false;
-    for (enum canvas_format format = 0; format < CANVAS_FORMAT_COUNT; format++)
-        has_extension |= text_ends_with(base, canvas_extensions[format]);
+    bool has_extension = canvas_format_of(base) != CANVAS_UNNAMED;
     bool has_stem = !has_extension || strrchr(base, '.') > base;
     return (struct naming){text_format("%.*sruntime_", (int)(base - output), output),
                            text_format("%s%s%s", has_stem ? "-" : "", base, has_extension ? "" : ".png"),

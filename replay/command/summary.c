@@ -22,11 +22,7 @@ struct listing {
 
 static bool names_picture(const char *output)
 {
-    for (enum canvas_format format = 0;
-         output && !destination_is_directory(output) && format < CANVAS_FORMAT_COUNT; format++)
-        if (text_ends_with(output, canvas_extensions[format]))
-            return true;
-    return false;
+    return output && canvas_format_of(output) != CANVAS_UNNAMED;
 }
 
 /* A row without records. */

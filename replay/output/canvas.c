@@ -12,7 +12,14 @@
 enum { DOTS_PER_INCH = 200 };
 static const double POINTS_PER_DOT = 72.0 / DOTS_PER_INCH;
 
-const char *const canvas_extensions[CANVAS_FORMAT_COUNT] = {".png", ".pdf", ".svg"};
+enum canvas_format canvas_format_of(const char *path)
+{
+    static const char *const extensions[CANVAS_UNNAMED] = {".png", ".pdf", ".svg"};
+    enum canvas_format format = 0;
+    while (format < CANVAS_UNNAMED && !text_ends_with(path, extensions[format]))
+        format++;
+    return format;
+}
 
 static void use_surface(struct canvas *canvas, cairo_surface_t *surface)
 {

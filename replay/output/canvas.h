@@ -8,10 +8,10 @@
 #include <cairo.h>
 #include <stdio.h>
 
-enum canvas_format { CANVAS_PNG, CANVAS_PDF, CANVAS_SVG, CANVAS_FORMAT_COUNT };
+enum canvas_format { CANVAS_PNG, CANVAS_PDF, CANVAS_SVG, CANVAS_UNNAMED };
 
-/* ".png" and so on. */
-extern const char *const canvas_extensions[CANVAS_FORMAT_COUNT];
+/* The format that a path names by its extension, in any letter case, or CANVAS_UNNAMED. */
+enum canvas_format canvas_format_of(const char *path);
 
 enum { INK_BLACK = 0x1a1a1a, INK_GREY = 0x595959, INK_FAINT = 0xdddddd, INK_WHITE = 0xffffff };
 

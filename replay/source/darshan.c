@@ -7,11 +7,9 @@
 #include "replay/source/darshan_tally.h"
 #include "replay/source/line_input.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* A binary log has this number after its 8-byte version, in its writer's byte order. */
 enum { DARSHAN_MAGIC = 6567223, MAX_PARSER_BYTES = 1 << 30 };
@@ -143,10 +141,7 @@ static bool finish(struct parse *parse, const char *path, struct reporter *repor
 static bool is_binary_log(const char *path)
 {
     uint8_t start[16] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool whole = descriptor >= 0 && file_read_at(descriptor, start, sizeof start, 0) == sizeof start;
-    if (descriptor >= 0)
-        close(descriptor);
+    bool whole = file_read_start(path, start, sizeof start) == sizeof start;
     uint64_t magic = wire_load(start + 8, 8);
     return whole && (magic == DARSHAN_MAGIC || __builtin_bswap64(magic) == DARSHAN_MAGIC);
 }

@@ -7,7 +7,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,11 +51,7 @@ static bool is_timeline(const char *path)
 {
     uint8_t start[256];
     bool named_so = text_ends_with(path, TIMELINE_SUFFIX);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return named_so;
-    ssize_t size = file_read_at(descriptor, start, sizeof start, 0);
-    close(descriptor);
+    ssize_t size = file_read_start(path, start, sizeof start);
     if (size >= BLOCK_MAGIC_BYTES && memcmp(start, BLOCK_MAGIC, BLOCK_MAGIC_BYTES) == 0)
         return true;
     return named_so &&
@@ -116,16 +111,10 @@ static int add_directory(struct inputs *inputs, const char *directory, struct se
     return 0;
 }
 
-/* With its final slash, or empty. */
-static char *directory_of(const char *path)
-{
-    return text_format("%.*s", (int)(file_base_name(path) - path), path);
-}
-
 /* Adds the files that start as the plug-in's and EAR's do under a file name prefix. */
 static void add_prefixed(struct inputs *inputs, const char *prefix, struct search search)
 {
-    char *directory = directory_of(prefix);
+    char *directory = file_directory(prefix);
     char *name_start = text_format("%s_", file_base_name(prefix));
     search.name_start = name_start;
     add_directory(inputs, directory, search);
@@ -141,7 +130,7 @@ static int compare_paths(const void *a, const void *b)
 /* The tails in the directory of `path`, sorted. Thousands of named files mostly lie in one directory. */
 static const struct texts *list_tails(struct inputs *inputs, const char *path)
 {
-    char *directory = directory_of(path);
+    char *directory = file_directory(path);
     bool listed = inputs->tails_directory && strcmp(inputs->tails_directory, directory) == 0;
     free(inputs->tails_directory);
     inputs->tails_directory = directory;
