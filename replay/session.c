@@ -61,11 +61,6 @@ static void announce(const struct dataset *dataset, const struct view *view, str
     free(text.data);
 }
 
-static bool is_unfinished(const struct lane *lane)
-{
-    return lane->unfinished;
-}
-
 /* A job that was asked for among others must not go missing in silence. */
 static void warn_of_missing_jobs(const struct dataset *dataset, struct reporter *reporter)
 {
@@ -120,7 +115,7 @@ const struct view *session_load(struct session *session, const struct selection 
         reporter_say(session->reporter, REPORT_NOTE, "%" PRIu64 " repeated record%s counted once", repeats,
                      text_plural(repeats));
     char *unfinished =
-        load->view.job_count == 1 ? job_list_nodes(load->view.jobs, is_unfinished, false) : NULL;
+        load->view.job_count == 1 ? job_list_nodes(load->view.jobs, lane_is_unfinished, false) : NULL;
     if (unfinished)
         reporter_say(session->reporter, REPORT_NOTE, "no end was reported on %s: still running, or killed",
                      unfinished);

@@ -48,17 +48,9 @@ struct extras *dataset_extras(const struct dataset *dataset)
     return store_extras(dataset->workshop.store);
 }
 
-static bool has_key(const void *item, const void *wanted)
+static bool has_key(const void *lane, const void *key)
 {
-    const struct lane_key *have = &((const struct lane *)item)->key;
-    const struct lane_key *key = wanted;
-    return have->job == key->job && have->step == key->step && have->app == key->app &&
-           strcmp(have->node, key->node) == 0;
-}
-
-static uint64_t hash_key(const struct lane_key *key)
-{
-    return hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
+    return lane_key_equals(&((const struct lane *)lane)->key, key);
 }
 
 static void note_passed(struct dataset *dataset, const struct lane_key *key)
@@ -129,7 +121,7 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
             note_passed(dataset, key);
             return true;
         }
-        uint64_t hash = hash_key(key);
+        uint64_t hash = lane_key_hash(key);
         found = table_find(&dataset->lane_table, hash, has_key, key);
         if (!found && dataset->lanes.count == DATASET_MAX_LANES)
             return error_set(error,
@@ -170,19 +162,11 @@ void dataset_drop(struct dataset *dataset, enum origin origin)
             lane_destroy(lane);
         } else {
             dataset->lanes.items[kept++] = lane;
-            table_add(&dataset->lane_table, hash_key(&lane->key), lane);
+            table_add(&dataset->lane_table, lane_key_hash(&lane->key), lane);
             note_step(dataset, &lane->key);
         }
     }
     dataset->lanes.count = kept;
-}
-
-static struct stored_record store_record(struct dataset *dataset, enum record_kind kind,
-                                         const struct record *record)
-{
-    struct block_label label = {.kind = kind, .lane.node = ""};
-    struct block_bytes block = block_encode_record(dataset->workshop.encoder, &label, record);
-    return (struct stored_record){store_copy_block(block.data, block.size), block.size};
 }
 
 /* Whether `whole` has all the values of `part`. */
@@ -199,7 +183,7 @@ static bool is_part_of(const struct record *part, const struct record *whole)
 
 static void add_application(struct dataset *dataset, struct lane *lane, const struct record *record)
 {
-    struct stored_record stored = store_record(dataset, RECORD_APPLICATION, record);
+    struct stored_record stored = stored_record_make(dataset->workshop.encoder, RECORD_APPLICATION, record);
     struct record other;
     for (size_t i = 0; i < MAX_APPLICATIONS_COMPARED && lane_application(lane, i, &other); i++) {
         /* A repeat may have more columns, as dcgmi.so's have beside those of csv_ts.so. */
@@ -228,7 +212,7 @@ void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind ki
         add_application(dataset, lane, record);
     } else if (kind == RECORD_CONTEXT) {
         if (!lane->context.bytes)
-            lane->context = store_record(dataset, kind, record);
+            lane->context = stored_record_make(dataset->workshop.encoder, kind, record);
         note_array_task(dataset, lane->key.job, record);
     } else {
         if (!lane->loops.waiting && !lane->events.waiting)

@@ -1,8 +1,10 @@
 #include "replay/model/lane.h"
 
+#include "replay/base/table.h"
 #include "replay/model/cursor.h"
 
 #include <math.h>
+#include <string.h>
 
 void lane_destroy(struct lane *lane)
 {
@@ -13,6 +15,19 @@ void lane_destroy(struct lane *lane)
     free(lane->applications.items);
     free(lane->context.bytes);
     free(lane);
+}
+
+uint64_t lane_key_hash(const struct lane_key *key)
+{
+    return hash_text(hash_number(hash_number(key->job, key->step), key->app), key->node);
+}
+
+struct stored_record stored_record_make(struct block_encoder *encoder, enum record_kind kind,
+                                        const struct record *record)
+{
+    struct block_label label = {.kind = kind, .lane.node = ""};
+    struct block_bytes block = block_encode_record(encoder, &label, record);
+    return (struct stored_record){store_copy_block(block.data, block.size), block.size};
 }
 
 bool stored_record_read(const struct stored_record *stored, struct store *store, struct record *record)
@@ -38,6 +53,16 @@ bool lane_context(const struct lane *lane, struct record *record)
 bool lane_has_measurements(const struct lane *lane)
 {
     return lane->loops.count > 0 || lane->loops.waiting || lane->applications.count > 0;
+}
+
+bool lane_lacks_loops(const struct lane *lane)
+{
+    return lane->loops.count == 0;
+}
+
+bool lane_is_unfinished(const struct lane *lane)
+{
+    return lane->unfinished;
 }
 
 /* EARL's own time, else the step's, else 0. Without EARL its end is 0 or the largest 32-bit number. */

@@ -4,6 +4,8 @@
 
 #include "replay/model/series.h"
 
+#include <string.h>
+
 /* Where a lane came from, the most trusted first. A lane has one origin. */
 enum origin { ORIGIN_TIMELINE, ORIGIN_CSV, ORIGIN_DATABASE, ORIGIN_EACCT, ORIGIN_COUNT };
 
@@ -18,6 +20,10 @@ struct stored_record {
     uint8_t *bytes;
     size_t size;
 };
+
+/* Free the result's bytes. */
+struct stored_record stored_record_make(struct block_encoder *encoder, enum record_kind kind,
+                                        const struct record *record);
 
 /* False if there is none. Texts last as the stored bytes do. */
 bool stored_record_read(const struct stored_record *stored, struct store *store, struct record *record);
@@ -43,6 +49,13 @@ struct lane {
 
 void lane_destroy(struct lane *lane);
 
+uint64_t lane_key_hash(const struct lane_key *key);
+
+static inline bool lane_key_equals(const struct lane_key *a, const struct lane_key *b)
+{
+    return a->job == b->job && a->step == b->step && a->app == b->app && strcmp(a->node, b->node) == 0;
+}
+
 /* Decodes an application record; number 0 is the longest. False if there is none. Texts last as the lane. */
 bool lane_application(const struct lane *lane, size_t index, struct record *record);
 
@@ -51,6 +64,10 @@ bool lane_context(const struct lane *lane, struct record *record);
 
 /* Whether it has loops or an application record, and not only events. */
 bool lane_has_measurements(const struct lane *lane);
+
+/* These two are tests for job_list_nodes. */
+bool lane_lacks_loops(const struct lane *lane);
+bool lane_is_unfinished(const struct lane *lane);
 
 /* Sets the fields from start_ms on, as far as the lane's own records tell them. */
 void lane_describe(struct lane *lane);

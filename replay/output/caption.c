@@ -53,16 +53,6 @@ PRINTF_LIKE(3, 4) static void note(struct texts *notes, const char *prefix, cons
     free(text.data);
 }
 
-static bool lacks_loops(const struct lane *lane)
-{
-    return lane->loops.count == 0;
-}
-
-static bool lacks_end(const struct lane *lane)
-{
-    return lane->unfinished;
-}
-
 /* The longest of the first samples with a value: the others were cut at the ends of steps, or mark holes. */
 static int64_t whole_node_period_ms(const struct group *group)
 {
@@ -90,8 +80,8 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
         bool every;
         const char *before, *after;
     } kinds[] = {
-        {lacks_loops, true, "No loop records came from", ""},
-        {lacks_end, false, "No end was reported by", ": still running, or killed"},
+        {lane_lacks_loops, true, "No loop records came from", ""},
+        {lane_is_unfinished, false, "No end was reported by", ": still running, or killed"},
     };
     const struct group *group = &tracks->job->group;
     if (group->whole_node)

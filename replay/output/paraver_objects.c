@@ -210,16 +210,11 @@ void paraver_objects_names(const struct paraver_objects *objects, struct buffer 
     buffer_format(text, "\nLEVEL WORKLOAD SIZE 1\njob %" PRIu64 "\n", objects->job->id);
 }
 
-static bool has_no_loops(const struct lane *lane)
-{
-    return lane->loops.count == 0;
-}
-
 void paraver_objects_warn(const struct paraver_objects *objects, struct reporter *reporter)
 {
     /* Short child processes and batch scripts have no loops either, so only a node with none at all is news.
      */
-    char *silent = job_list_nodes(objects->job, has_no_loops, true);
+    char *silent = job_list_nodes(objects->job, lane_lacks_loops, true);
     if (silent)
         reporter_say(reporter, REPORT_WARNING, "no loop records, so the trace shows only when it ran: %s",
                      silent);

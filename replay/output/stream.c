@@ -30,8 +30,7 @@ static uint64_t hash_record(uint64_t hash, const struct record *record, enum rec
  */
 static uint64_t writer_of(const struct lane *lane)
 {
-    uint64_t hash =
-        hash_text(hash_number(hash_number(lane->key.job, lane->key.step), lane->key.app), lane->key.node);
+    uint64_t hash = lane_key_hash(&lane->key);
     for (enum record_kind kind = RECORD_LOOP; kind < RECORD_KIND_END; kind++) {
         struct lane_records records;
         lane_records_open(&records, lane, kind);

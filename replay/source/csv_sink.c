@@ -38,9 +38,7 @@ static struct old_lane *find_old_lane(const struct csv_sink *sink, const struct 
 
 bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key)
 {
-    const struct lane_key *refused = &sink->refused;
-    if (refused->node && refused->job == key->job && refused->step == key->step && refused->app == key->app &&
-        strcmp(refused->node, key->node) == 0)
+    if (sink->refused.node && lane_key_equals(&sink->refused, key))
         return true;
     /* The dataset is asked all the same, because it lists the jobs that it passes over. */
     struct lane *lane;
@@ -79,10 +77,8 @@ static void add_context(struct csv_sink *sink, struct lane *lane, struct record 
 
 static void keep_undated(struct csv_sink *sink, struct lane *lane, const struct record *record)
 {
-    struct block_label label = {.kind = RECORD_APPLICATION, .lane.node = ""};
-    struct block_bytes block = block_encode_record(sink->dataset->workshop.encoder, &label, record);
-    *ARRAY_PUSH(&sink->undated) =
-        (struct undated){lane, {store_copy_block(block.data, block.size), block.size}};
+    *ARRAY_PUSH(&sink->undated) = (struct undated){
+        lane, stored_record_make(sink->dataset->workshop.encoder, RECORD_APPLICATION, record)};
 }
 
 /* Rows from the database have the daemon's power, and never a temperature. */
