@@ -194,8 +194,7 @@ char *grid_row_label(const struct grid *grid, size_t row)
     const char *track = grid->tracks->items[grid->rows[row].track].label;
     if (grid->rows[row].device < 0)
         return text_copy(track);
-    return text_format("%s %s %d", track, grid->measure.scope == SCOPE_GPU ? "GPU" : "socket",
-                       grid->rows[row].device);
+    return text_format("%s %s %d", track, measure_device_name(&grid->measure), grid->rows[row].device);
 }
 
 static bool track_shows(const struct grid_track *track, const struct lane *lane)

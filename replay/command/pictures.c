@@ -182,7 +182,7 @@ static bool write_single(struct session *session, const struct grid *grid, const
     struct figure figure = {.shape = &FIGURE_SINGLE};
     figure.title = title && *title
                        ? text_format("%s: %s", title, measure->label)
-                       : text_format("%s, job %s", measure->label, caption_job_id(grid->tracks->job).text);
+                       : text_format("%s, job %s", measure->label, job_label(grid->tracks->job).text);
     add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), NULL}, "");
     describe_run(session, &figure, grid, 1, "");
 
@@ -237,8 +237,7 @@ static bool write_overview(struct session *session, struct run *run, const struc
     const char *title = session->options->title;
     struct figure figure = {.shape = run->grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED,
                             .findings = &summary->findings};
-    figure.title =
-        title && *title ? text_copy(title) : text_format("Job %s", caption_job_id(summary->job).text);
+    figure.title = title && *title ? text_copy(title) : text_format("Job %s", job_label(summary->job).text);
     fill_grids(session, run, 1, figure.shape);
     for (const struct grid *grid = run->grids.items; grid < run->grids.items + run->grids.count; grid++)
         add_panel(session, &figure,
@@ -261,7 +260,7 @@ static bool write_comparison(struct session *session, struct run runs[2], const 
                              struct error *error)
 {
     const char *title = session->options->title;
-    struct phrase ids[] = {caption_job_id(runs[0].tracks.job), caption_job_id(runs[1].tracks.job)};
+    struct phrase ids[] = {job_label(runs[0].tracks.job), job_label(runs[1].tracks.job)};
     char *prefixes[] = {text_format("Job %s: ", ids[0].text), text_format("Job %s: ", ids[1].text)};
     struct figure figure = {.shape = &FIGURE_PAIRED};
     figure.title = title && *title ? text_copy(title)

@@ -18,3 +18,8 @@ struct measure measure_of_metric(const struct metric *metric)
     }
     return measure;
 }
+
+const char *measure_device_name(const struct measure *measure)
+{
+    return measure->scope == SCOPE_GPU ? "GPU" : measure->scope == SCOPE_SOCKET ? "socket" : NULL;
+}

@@ -22,4 +22,7 @@ struct measure {
 /* A metric of the catalogue, other than EXTRA, as the default configuration has it. */
 struct measure measure_of_metric(const struct metric *metric);
 
+/* "GPU" or "socket"; NULL for a measure of the node. */
+const char *measure_device_name(const struct measure *measure);
+
 #endif

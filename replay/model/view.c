@@ -172,6 +172,12 @@ static void list_steps(struct job *job)
     }
 }
 
+struct phrase job_label(const struct job *job)
+{
+    return job_spec_name(
+        &(struct job_spec){.job = job->id, .step = job->steps[0].id, .has_step = job->step_count == 1});
+}
+
 char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *lane), bool every)
 {
     bool *deciding = memory_zeroed(job->group.node_count, sizeof *deciding);

@@ -48,6 +48,9 @@ MUST_CHECK bool view_open(struct view *view, struct dataset *dataset, const stru
                           struct error *error);
 void view_close(struct view *view);
 
+/* "69478.0", or "69478" if it has several steps. */
+struct phrase job_label(const struct job *job);
+
 /*
  * For a message: the nodes on which `applies` holds for any lane, or with `every` for all, as a host list
  * that is cut short if it is long. NULL if there are none. Free it.

@@ -6,12 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-struct phrase caption_job_id(const struct job *job)
-{
-    return job_spec_name(
-        &(struct job_spec){.job = job->id, .step = job->steps[0].id, .has_step = job->step_count == 1});
-}
-
 char *caption_job(const struct job *job)
 {
     const struct group *group = &job->group;
@@ -100,13 +94,11 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
     }
 }
 
-static const char *device_kind(const struct grid *grid)
-{
-    return grid->measure.scope == SCOPE_GPU ? "GPU" : "socket";
-}
-
 static void note_hidden(struct texts *notes, const char *prefix, const struct grid *grid)
 {
+    const char *device = measure_device_name(&grid->measure);
+    if (!device)
+        return;
     struct buffer list = {0};
     for (unsigned rest = grid->hidden; rest; rest &= rest - 1)
         buffer_format(&list, "%s%d",
@@ -116,16 +108,15 @@ static void note_hidden(struct texts *notes, const char *prefix, const struct gr
                       __builtin_ctz(rest));
     bool several = grid->hidden & (grid->hidden - 1);
     if (grid->hidden)
-        note(notes, prefix, "%s: %s%s %s %s zero throughout and not shown.", grid->measure.label,
-             device_kind(grid), several ? "s" : "", list.data, several ? "are" : "is");
+        note(notes, prefix, "%s: %s%s %s %s zero throughout and not shown.", grid->measure.label, device,
+             several ? "s" : "", list.data, several ? "are" : "is");
     free(list.data);
 
     size_t shown = 0;
     for (size_t row = 0; row < grid->row_count; row++)
         shown += row == 0 || grid->rows[row].track != grid->rows[row - 1].track;
     if (shown > 0 && shown < grid->tracks->count)
-        note(notes, prefix, "Nodes and applications without %s values have no %s rows.", device_kind(grid),
-             device_kind(grid));
+        note(notes, prefix, "Nodes and applications without %s values have no %s rows.", device, device);
 }
 
 /* Names the extreme of one sign if it is wild, and where it first occurs. */

@@ -4,9 +4,6 @@
 
 #include "replay/output/scale.h"
 
-/* "69478.0", or "69478" if it has several steps. */
-struct phrase caption_job_id(const struct job *job);
-
 /* Its name, policy, nodes, start and length, for free(). */
 NEVER_NULL char *caption_job(const struct job *job);
 

@@ -334,23 +334,17 @@ static void put_pair(const struct prose *prose, enum tone tone, const char *labe
     prose_put(prose, tone, 16, second);
 }
 
-static struct phrase run_name(const struct job *job)
-{
-    struct job_spec spec = {.job = job->id, .step = job->steps->id, .has_step = job->step_count == 1};
-    return job_spec_name(&spec);
-}
-
 static void put_caveats(const struct prose *prose, const struct summary *run)
 {
     for (size_t i = 0; i < run->findings.count && i < MOST_FINDINGS_SHOWN; i++)
-        prose_say(prose, i == 0 ? run_name(run->job).text : "", TONE_PLAIN, "[%s] %s",
+        prose_say(prose, i == 0 ? job_label(run->job).text : "", TONE_PLAIN, "[%s] %s",
                   run->findings.items[i].code, run->findings.items[i].text);
 }
 
 static void put_differences(const struct prose *prose, const struct summary *first,
                             const struct summary *second)
 {
-    put_pair(prose, TONE_STRONG, "Job", run_name(first->job).text, run_name(second->job).text);
+    put_pair(prose, TONE_STRONG, "Job", job_label(first->job).text, job_label(second->job).text);
     prose_say(prose, NULL, TONE_STRONG, "Difference");
     put_pair(prose, TONE_PLAIN, "Policy", first->job->group.policy, second->job->group.policy);
     fputc('\n', prose->stream);

@@ -1,6 +1,5 @@
 #include "replay/output/watch.h"
 
-#include "replay/output/caption.h"
 #include "replay/output/lettering.h"
 #include "replay/output/watch_map.h"
 
@@ -151,7 +150,7 @@ static void put_figures(struct screen *screen, const struct watch_state *state)
 static void put_head(struct screen *screen, const struct watch_state *state)
 {
     const struct job *job = state->job;
-    put(screen, BOLD, "Job %s", caption_job_id(job).text);
+    put(screen, BOLD, "Job %s", job_label(job).text);
     put(screen, NULL, "%s%.40s · ", *job->group.name ? " " : "", job->group.name);
     put(screen, state->pulse.state == PULSE_SILENT ? WARNING : BOLD, "%s", state_name(state));
     put(screen, NULL, " · %s", elapsed(state).text);
@@ -251,7 +250,7 @@ void watch_put_status(struct buffer *text, const struct watch_state *state)
 {
     struct screen screen = {text, &(struct tty_traits){.width = SIZE_MAX}, 0};
     put(&screen, NULL, "%s   Job %s %s, %s", quantity_date(state->pulse.newest_ms).text,
-        caption_job_id(state->job).text, state_name(state), elapsed(state).text);
+        job_label(state->job).text, state_name(state), elapsed(state).text);
     put_figures(&screen, state);
     if (state->pulse.quiet > 0)
         put(&screen, NULL, "   Quiet: %s", state->pulse.quiet_nodes);
