@@ -135,11 +135,7 @@ static bool mark_job(struct fleet_report *report, const struct job_spec *spec, s
 static bool mark_jobs(struct fleet_report *report, const struct selection *selection, struct error *error)
 {
     for (size_t i = 0; i < selection->jobs.count; i++) {
-        struct job_spec spec = selection->jobs.items[i];
-        if (!spec.has_step) {
-            spec.has_step = selection->has_step;
-            spec.step = selection->step;
-        }
+        struct job_spec spec = selection_job(selection, i);
         if (!mark_job(report, &spec, error))
             return false;
     }
@@ -230,15 +226,12 @@ static bool analyse(struct session *session, struct roster *roster, struct error
 static bool check_options(const struct options *options, struct error *error)
 {
     const struct selection *selection = &options->selection;
-    if (selection->nodes.count > 0 || selection->has_app || selection->from.kind != MOMENT_UNSET ||
-        selection->to.kind != MOMENT_UNSET)
+    if (selection->nodes.count > 0 || selection->has_app || selection_has_window(selection))
         return error_usage(
             error, "a fleet compares whole job steps, so --nodes, --app-id, --from and --to do not "
                    "apply; use --start-time and --end-time, --user, --name, --min-nodes or --max-nodes");
     if (selection->has_step && selection->jobs.count == 0)
         return error_usage(error, "in a fleet, -s only says which step of -j to mark");
-    if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
-        return error_usage(error, "--min-nodes is above --max-nodes");
     return !choose_destinations(options, options->output).page || page_available(PAGE_D3, error);
 }
 

@@ -74,8 +74,7 @@ static struct original *find_originals(const struct folding *folding, const char
 /* Whether the selection can leave out records of a job on a node that it takes. */
 static bool cuts_files(const struct selection *selection)
 {
-    bool cuts = selection->has_step || selection->has_app || selection->from.kind != MOMENT_UNSET ||
-                selection->to.kind != MOMENT_UNSET;
+    bool cuts = selection->has_step || selection->has_app || selection_has_window(selection);
     for (size_t i = 0; i < selection->jobs.count; i++)
         cuts |= selection->jobs.items[i].has_step;
     return cuts;
