@@ -2,16 +2,6 @@
 
 #include "replay/analysis/policy.h"
 
-#include <string.h>
-
-static bool offers(const struct measures *measures, const char *name)
-{
-    for (size_t i = 0; i < measures->count; i++)
-        if (strcmp(measures->items[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 bool dashboard_open(struct dashboard *dashboard, const struct session *session, const struct job *job,
                     struct error *error)
 {
@@ -20,12 +10,12 @@ bool dashboard_open(struct dashboard *dashboard, const struct session *session, 
     if (!job)
         return true;
     struct measures *measures = &dashboard->measures;
-    if (!pictures_choose_measures(session, job, measures, error))
+    if (!measures_choose(session, job, measures, error))
         return false;
     dashboard->report.first_count = measures->count;
     for (const struct metric *metric = catalogue; metric->scope != SCOPE_EXTRA; metric++)
         if (metric_is_measured(metric) && slotset_has_metric(&job->group.nonzero, metric) &&
-            !offers(measures, metric->name))
+            !measures_have(measures, metric->name))
             *ARRAY_PUSH(measures) = measure_of_metric(metric);
     grid_tracks_open(&dashboard->tracks, job);
     dashboard->report.tracks = &dashboard->tracks;

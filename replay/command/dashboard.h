@@ -2,7 +2,7 @@
 #ifndef EARVIZ_DASHBOARD_H
 #define EARVIZ_DASHBOARD_H
 
-#include "replay/command/pictures.h"
+#include "replay/command/measures.h"
 #include "replay/output/report.h"
 
 struct dashboard {

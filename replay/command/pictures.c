@@ -1,6 +1,7 @@
 #include "replay/command/pictures.h"
 
 #include "replay/command/commands.h"
+#include "replay/command/measures.h"
 #include "replay/output/caption.h"
 #include "replay/output/figure.h"
 
@@ -8,46 +9,6 @@
 
 /* Pictures of many metrics are made in several passes, which bounds their memory. */
 enum { GRIDS_PER_PASS = 8 };
-
-static bool has_measure(const struct measures *measures, const char *name)
-{
-    for (size_t i = 0; i < measures->count; i++)
-        if (strcmp(measures->items[i].name, name) == 0)
-            return true;
-    return false;
-}
-
-/* The configuration may have relabelled the metric, or given its name to another column. */
-static void add_metrics_of(const struct session *session, const struct job *job, struct measures *measures)
-{
-    const struct metric *metrics[GRID_MAX_OVERVIEW];
-    size_t count = grid_choose_metrics(job, metrics);
-    for (size_t i = 0; i < count; i++) {
-        struct measure measure;
-        struct error ignored = {0};
-        if (!config_measure(&session->config, metrics[i]->name, job->extras, &measure, &ignored) ||
-            measure.count == 0 || catalogue_at(measure.slots[0]) != metrics[i])
-            measure = measure_of_metric(metrics[i]);
-        *ARRAY_PUSH(measures) = measure;
-    }
-}
-
-bool pictures_choose_measures(const struct session *session, const struct job *job, struct measures *measures,
-                              struct error *error)
-{
-    const struct texts *names = &session->options->metrics;
-    *measures = (struct measures){0};
-    if (names->count == 0)
-        add_metrics_of(session, job, measures);
-    for (size_t i = 0; i < names->count; i++) {
-        struct measure measure;
-        if (!config_measure(&session->config, names->items[i], job->extras, &measure, error))
-            return false;
-        if (!has_measure(measures, measure.name))
-            *ARRAY_PUSH(measures) = measure;
-    }
-    return true;
-}
 
 /* The grids of one job. */
 struct run {
@@ -166,8 +127,8 @@ static bool open_runs(const struct session *session, struct run *runs, const str
         grid_tracks_open(&runs[i].tracks, jobs[i]);
     }
     struct measures measures;
-    bool done = pictures_choose_measures(session, jobs[jobs[0]->group.loop_count > 0 ? 0 : count - 1],
-                                         &measures, error);
+    bool done =
+        measures_choose(session, jobs[jobs[0]->group.loop_count > 0 ? 0 : count - 1], &measures, error);
     if (done)
         open_grids(session, runs, count, &measures);
     free(measures.items);

@@ -3,7 +3,7 @@
 #include "replay/command/briefing.h"
 #include "replay/command/commands.h"
 #include "replay/command/live.h"
-#include "replay/command/pictures.h"
+#include "replay/command/measures.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -80,7 +80,7 @@ static void drop_grid(struct watcher *watcher)
 static bool renew_measures(struct watcher *watcher, struct error *error)
 {
     struct measures old = watcher->measures;
-    bool done = pictures_choose_measures(watcher->session, watcher->state.job, &watcher->measures, error);
+    bool done = measures_choose(watcher->session, watcher->state.job, &watcher->measures, error);
     const char *shown = watcher->chosen < old.count ? old.items[watcher->chosen].name : "";
     watcher->chosen = 0;
     for (size_t i = 0; i < watcher->measures.count; i++)

@@ -1,0 +1,18 @@
+/* The metrics that pictures, pages and --watch show. */
+#ifndef EARVIZ_MEASURES_H
+#define EARVIZ_MEASURES_H
+
+#include "replay/session.h"
+
+struct measures {
+    struct measure *items;
+    size_t count, capacity;
+};
+
+/* The measures in -m, each once, or else those that matter for the job. Free the items in any case. */
+MUST_CHECK bool measures_choose(const struct session *session, const struct job *job,
+                                struct measures *measures, struct error *error);
+
+bool measures_have(const struct measures *measures, const char *name);
+
+#endif
