@@ -17,7 +17,10 @@ bool session_open(struct session *session, const struct options *options, struct
     *session = (struct session){.options = options, .reporter = reporter, .staging = staging_create()};
     if (!config_load(&session->config, options->config_file, reporter, error))
         return false;
-    config_flatten(&session->config, "findings", &session->thresholds);
+    struct facts findings = {0};
+    config_flatten(&session->config, "findings", &findings);
+    thresholds_read(&session->thresholds, &findings);
+    facts_destroy(&findings);
     return true;
 }
 
@@ -28,7 +31,6 @@ void session_close(struct session *session)
         view_close(&load->view);
         dataset_destroy(load->dataset);
     }
-    facts_destroy(&session->thresholds);
     config_destroy(&session->config);
     staging_destroy(session->staging);
 }
@@ -140,24 +142,24 @@ const struct job *session_load_job(struct session *session, struct error *error)
     return one ? view->jobs : NULL;
 }
 
-static void summarise(const struct session *session, const struct job *job, bool findings_only,
-                      struct summary *summary)
+struct summary_settings session_summary_settings(const struct session *session)
 {
-    summary_compute(summary, job,
-                    &(struct summary_settings){.thresholds = &session->thresholds,
-                                               .threads = session->options->threads,
-                                               .reporter = session->reporter,
-                                               .findings_only = findings_only});
+    return (struct summary_settings){.thresholds = &session->thresholds,
+                                     .threads = session->options->threads,
+                                     .reporter = session->reporter};
 }
 
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary)
 {
-    summarise(session, job, false, summary);
+    struct summary_settings settings = session_summary_settings(session);
+    summary_compute(summary, job, &settings);
 }
 
 void session_find_waste(const struct session *session, const struct job *job, struct summary *summary)
 {
-    summarise(session, job, true, summary);
+    struct summary_settings settings = session_summary_settings(session);
+    settings.findings_only = true;
+    summary_compute(summary, job, &settings);
 }
 
 void session_report_damage(struct session *session)

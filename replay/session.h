@@ -12,7 +12,7 @@ struct session {
     struct config config;
     struct reporter *reporter;
     struct staging *staging; /* main commits it when the command has succeeded */
-    struct facts thresholds;
+    struct thresholds thresholds;
     struct load *loads;
 };
 
@@ -30,6 +30,9 @@ MUST_CHECK const struct job *session_load_job(struct session *session, struct er
 
 /* States the usage error for an output of one job that found several. Returns false. */
 bool session_refuse_several_jobs(const struct dataset *dataset, struct error *error);
+
+/* For a whole summary, with the configuration's thresholds. */
+struct summary_settings session_summary_settings(const struct session *session);
 
 /* Summarises a job with the configuration's thresholds. */
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary);

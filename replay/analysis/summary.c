@@ -22,7 +22,6 @@ struct node_total {
 struct work {
     struct summary *summary;
     const struct summary_settings *settings;
-    const struct thresholds *thresholds;
     struct node_total *nodes;
     struct lane **by_node;     /* the job's lanes by node, then start */
     enum overlap *overlapping; /* by step */
@@ -194,7 +193,7 @@ static void state_step(struct work *work, struct step_summary *step, enum overla
     facts_add_integer(facts, "job_id", (int64_t)step->step->job->id);
     facts_add_integer(facts, "step_id", step->step->id);
     state_group(group, names, gpus, facts);
-    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->thresholds->shortest_s);
+    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->settings->thresholds->shortest_s);
     facts_add_flag(facts, "steps_overlap", overlapping != OVERLAP_NONE);
     facts_add_integer(facts, "implausible_values", (int64_t)implausible);
     energy_state(&energy, group->node_count, duration_s(group), overlapping, facts);
@@ -216,7 +215,8 @@ static void digest_node(void *context, size_t index)
 {
     struct work *work = context;
     reporter_progress(work->settings->reporter, "summarising", index, work->digest_count);
-    digest_compute(&work->digests[index], &work->binning, work->thresholds, !work->settings->findings_only);
+    digest_compute(&work->digests[index], &work->binning, work->settings->thresholds,
+                   !work->settings->findings_only);
 }
 
 static void summarise_step(struct work *work, size_t index)
@@ -238,7 +238,7 @@ static void summarise_step(struct work *work, size_t index)
     state_step(work, step, work->overlapping[index]);
     findings_seek(&work->summary->findings,
                   &(struct inquiry){.step = step->step,
-                                    .limits = work->thresholds,
+                                    .limits = work->settings->thresholds,
                                     .nodes = work->digests,
                                     .binning = work->binning,
                                     .energy_j = facts_number(&step->facts, "energy_j")});
@@ -260,7 +260,7 @@ static void state_job(const struct work *work)
         struct node_total *node = &work->nodes[index];
         count = node_run(work->by_node + first, group->lane_count - first);
         if (node->steps_overlap)
-            node->energy = energy_of_lanes(work->by_node + first, count, false, work->thresholds);
+            node->energy = energy_of_lanes(work->by_node + first, count, false, work->settings->thresholds);
         energy_merge(&energy, &node->energy);
         gpus += __builtin_popcount(node->gpus);
         overlap |= node->steps_overlap;
@@ -278,13 +278,9 @@ static void state_job(const struct work *work)
 
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
 {
-    struct thresholds thresholds;
-    if (!settings->prepared)
-        thresholds_read(&thresholds, settings->thresholds);
     *summary = (struct summary){.job = job, .steps = memory_zeroed(job->step_count, sizeof *summary->steps)};
     struct work work = {.summary = summary,
                         .settings = settings,
-                        .thresholds = settings->prepared ? settings->prepared : &thresholds,
                         .nodes = memory_zeroed(job->group.node_count, sizeof *work.nodes),
                         .by_node = memory_zeroed(job->group.lane_count, sizeof(struct lane *)),
                         .overlapping = memory_zeroed(job->step_count, sizeof *work.overlapping)};

@@ -36,17 +36,22 @@ struct summary {
 };
 
 struct summary_settings {
-    const struct facts
-        *thresholds; /* the configuration's "findings", with keys such as "idle-gpu.max_util" */
+    const struct thresholds *thresholds;
     unsigned threads;
     struct reporter *reporter;
-    const struct thresholds *prepared; /* if set, replaces `thresholds`: quicker for many jobs */
     bool findings_only; /* leaves out the statistics and what EAR estimated, and decodes less */
 };
 
 /* The summary lasts as long as the job's view. */
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings);
 void summary_destroy(struct summary *summary);
+
+/*
+ * Summarises any number of jobs, a few at a time so that little is held, and passes them to `receive` in
+ * order, in the caller's thread. A summary lasts for the call.
+ */
+void summary_each(const struct job *const *jobs, size_t count, const struct summary_settings *settings,
+                  void (*receive)(void *context, struct summary *summary), void *context);
 
 /* The measurements of a step's energy that can be set side by side. The last has no label. */
 extern const struct energy_source {

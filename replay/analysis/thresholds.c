@@ -8,8 +8,6 @@
 void thresholds_read(struct thresholds *thresholds, const struct facts *section)
 {
     static const char prefix[] = "sensor.highest.";
-    static const struct facts none;
-    section = section ? section : &none;
 #define X(name, key) thresholds->name = facts_number(section, key);
     THRESHOLDS(X)
 #undef X

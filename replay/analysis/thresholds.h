@@ -39,7 +39,7 @@ struct thresholds {
     double highest[SLOT_EXTRA + 1]; /* the highest plausible value, by a metric's first slot */
 };
 
-/* `section` is the configuration's "findings", flattened, or NULL. */
+/* `section` is the configuration's "findings", flattened. */
 void thresholds_read(struct thresholds *thresholds, const struct facts *section);
 
 #endif

@@ -1,7 +1,6 @@
 #include "replay/command/fleet_input.h"
 
 #include "replay/base/file.h"
-#include "replay/base/parallel.h"
 #include "replay/source/database_steps.h"
 #include "replay/source/inputs.h"
 #include "replay/source/rows.h"
@@ -10,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum { JOBS_AT_A_TIME = 128 };
 
 static void receive_row(void *roster, const struct facts *row)
 {
@@ -107,34 +104,20 @@ static bool read_rows(struct session *session, const struct texts *paths, struct
     return done;
 }
 
-struct batch_of_jobs {
-    const struct job *jobs;
-    struct summary_settings settings;
-    struct summary summaries[JOBS_AT_A_TIME];
-};
-
-static void summarise_job(void *context, size_t index)
+static void receive_summary(void *roster, struct summary *summary)
 {
-    struct batch_of_jobs *batch = context;
-    summary_compute(&batch->summaries[index], &batch->jobs[index], &batch->settings);
+    for (size_t step = 0; step < summary->job->step_count; step++)
+        roster_add(roster, &summary->steps[step].facts);
 }
 
 static void summarise_view(const struct session *session, const struct view *view, struct roster *roster)
 {
-    struct thresholds thresholds;
-    thresholds_read(&thresholds, &session->thresholds);
-    struct batch_of_jobs batch = {.settings = {.prepared = &thresholds, .threads = 1}};
-    for (size_t first = 0; first < view->job_count; first += JOBS_AT_A_TIME) {
-        size_t count = MIN_OF(view->job_count - first, (size_t)JOBS_AT_A_TIME);
-        batch.jobs = view->jobs + first;
-        parallel_for(session->options->threads, count, summarise_job, &batch);
-        for (struct summary *summary = batch.summaries; summary < batch.summaries + count; summary++) {
-            for (size_t step = 0; step < summary->job->step_count; step++)
-                roster_add(roster, &summary->steps[step].facts);
-            summary_destroy(summary);
-        }
-        reporter_progress(session->reporter, "summarising jobs", first + count, view->job_count);
-    }
+    const struct job **jobs = memory_zeroed(view->job_count, sizeof(struct job *));
+    for (size_t i = 0; i < view->job_count; i++)
+        jobs[i] = &view->jobs[i];
+    struct summary_settings settings = session_summary_settings(session);
+    summary_each(jobs, view->job_count, &settings, receive_summary, roster);
+    free(jobs);
 }
 
 static bool summarise_records(struct session *session, const struct texts *paths, struct roster *roster,

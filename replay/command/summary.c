@@ -1,5 +1,4 @@
 #include "replay/analysis/comparison.h"
-#include "replay/base/parallel.h"
 #include "replay/command/commands.h"
 #include "replay/command/surroundings.h"
 #include "replay/output/canvas.h"
@@ -7,9 +6,6 @@
 #include "replay/output/summary_text.h"
 
 #include <inttypes.h>
-
-/* Jobs are summarised this many at a time, so that their rows need not be held. */
-enum { BATCH_JOBS = 64 };
 
 struct listing {
     struct surroundings around;
@@ -51,16 +47,16 @@ static void add_job(struct listing *listing, struct summary *summary, bool alone
     listing->count++;
 }
 
-struct job_batch {
-    const struct job *jobs[BATCH_JOBS];
-    struct summary summaries[BATCH_JOBS];
-    struct summary_settings settings;
+struct job_listing {
+    struct listing *listing;
+    bool alone, with_system;
 };
 
-static void summarise_one(void *context, size_t index)
+static void receive_summary(void *context, struct summary *summary)
 {
-    struct job_batch *batch = context;
-    summary_compute(&batch->summaries[index], batch->jobs[index], &batch->settings);
+    const struct job_listing *jobs = context;
+    surroundings_add(&jobs->listing->around, summary, jobs->with_system);
+    add_job(jobs->listing, summary, jobs->alone);
 }
 
 static bool in_window(const struct job *job, const struct options *options)
@@ -72,28 +68,21 @@ static bool in_window(const struct job *job, const struct options *options)
 static void add_jobs(struct listing *listing, const struct view *view)
 {
     const struct options *options = listing->options;
-    struct reporter *reporter = listing->around.session->reporter;
     bool alone = view->job_count == 1;
     /* Queries for every job of a directory would load the site's database unasked. */
     bool with_system = options->database || options->selection.jobs.count > 0 ||
                        listing->around.logs.count > 0 || (alone && options->selection.shard_count == 0);
-    struct job_batch batch = {.settings = {.prepared = &listing->around.thresholds,
-                                           .threads = alone ? options->threads : 1,
-                                           .reporter = alone ? reporter : NULL}};
-    for (size_t next = 0; next < view->job_count;) {
-        size_t count = 0;
-        for (; next < view->job_count && count < BATCH_JOBS; next++)
-            if (in_window(&view->jobs[next], options))
-                batch.jobs[count++] = &view->jobs[next];
-        parallel_for(options->threads, count, summarise_one, &batch);
-        for (size_t i = 0; i < count; i++) {
-            surroundings_add(&listing->around, &batch.summaries[i], with_system);
-            add_job(listing, &batch.summaries[i], alone);
-            summary_destroy(&batch.summaries[i]);
-        }
-        if (!listing->prose.terminal)
-            reporter_progress(reporter, "summarising jobs", next, view->job_count);
-    }
+    ARRAY(const struct job *) jobs = {0};
+    for (size_t i = 0; i < view->job_count; i++)
+        if (in_window(&view->jobs[i], options))
+            *ARRAY_PUSH(&jobs) = &view->jobs[i];
+    struct summary_settings settings = session_summary_settings(listing->around.session);
+    /* On a terminal, the lines of a list show the progress themselves. */
+    if (!alone && listing->prose.terminal)
+        settings.reporter = NULL;
+    summary_each(jobs.items, jobs.count, &settings, receive_summary,
+                 &(struct job_listing){listing, alone, with_system});
+    free(jobs.items);
 }
 
 static bool list_jobs(struct listing *listing, struct error *error)

@@ -9,7 +9,6 @@ bool surroundings_open(struct surroundings *around, struct session *session, str
 {
     const struct options *options = session->options;
     *around = (struct surroundings){.session = session};
-    thresholds_read(&around->thresholds, &session->thresholds);
     for (size_t i = 0; i < options->darshan_files.count; i++) {
         struct joined_log *joined = ARRAY_PUSH(&around->logs);
         *joined = (struct joined_log){0};
@@ -122,7 +121,7 @@ static void add_to_step(struct surroundings *around, struct step_summary *step, 
     if (with_system && group->from_ms > 0 && group->to_ms > group->from_ms)
         add_system(around, &window, &step->facts);
     free(nodes);
-    if (!summary_cross_check(&step->facts, around->thresholds.energy_tolerance))
+    if (!summary_cross_check(&step->facts, around->session->thresholds.energy_tolerance))
         return;
     struct buffer text = {0};
     for (const struct energy_source *source = energy_sources; source->label; source++)

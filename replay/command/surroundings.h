@@ -12,7 +12,6 @@ struct joined_log {
 
 struct surroundings {
     struct session *session;
-    struct thresholds thresholds;
     ARRAY(struct joined_log) logs;
     struct selection selection; /* of the logs' jobs, where the options name none */
     struct topology *topology;
