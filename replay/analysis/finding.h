@@ -13,9 +13,10 @@ struct finding_place {
 };
 
 struct finding {
-    const char *code;  /* stable, such as "idle-gpu" */
-    unsigned number;   /* stable too, from 1: the value of its event in a trace */
-    const char *title; /* a few words, such as "Idle GPU" */
+    const char *code;            /* stable, such as "idle-gpu" */
+    unsigned number;             /* stable too, from 1: the value of its event in a trace */
+    const char *title;           /* a few words, such as "Idle GPU" */
+    const struct metric *metric; /* the one that shows it best, or NULL */
     uint32_t step;
     ARRAY(struct finding_place) places; /* at least one, in the order of the lanes */
     double energy_j;                    /* at stake; NaN where it cannot be priced */

@@ -14,36 +14,40 @@ static const struct rule {
     unsigned number;
     bool at_any_length;
     const char *method, *advice;
+    const char *metric; /* the name of the one that shows it best, or NULL */
 } rules[] = {
     {"throttle", "Throttling", rule_throttle, 2, false,
      "its energy times the share of the clock lost, plus the others' extra energy in MPI",
-     "Ask the site to check its cooling and power cap; until then, use sbatch --exclude."},
+     "Ask the site to check its cooling and power cap; until then, use sbatch --exclude.", "avg_cpufreq"},
     {"straggler", "Straggler", rule_straggler, 1, false,
      "the other nodes' extra time in MPI, times their power",
-     "Check how the work is divided. If this node is slow in other runs too, tell the site."},
+     "Check how the work is divided. If this node is slow in other runs too, tell the site.", "perc_mpi"},
     {"idle-gpu", "Idle GPU", rule_idle_gpu, 3, true, "the GPUs' own power over the time they were idle",
-     "Ask for fewer GPUs, or check that each process is bound to a GPU of its own."},
+     "Ask for fewer GPUs, or check that each process is bound to a GPU of its own.", "gpu_power"},
     {"weak-gpu", "Weak GPU use", rule_weak_gpu, 4, false,
      "the GPUs' energy times the share of the time without work",
-     "Give each GPU more work: larger batches, faster input, or fewer GPUs."},
+     "Give each GPU more work: larger batches, faster input, or fewer GPUs.", "gpu_util"},
     {"mpi-wait", "MPI waiting", rule_mpi_wait, 5, false,
      "node power times the time in MPI, less what a slow node explains",
-     "Try fewer nodes, balance the ranks, or overlap communication with computation."},
+     "Try fewer nodes, balance the ranks, or overlap communication with computation.", "perc_mpi"},
     {"busy-wait", "Busy waiting", rule_busy_wait, 6, false, "node power over the time spent spinning",
-     "Unless this is integer work, look for spinning threads: try OMP_WAIT_POLICY=passive or fewer cores."},
+     "Unless this is integer work, look for spinning threads: try OMP_WAIT_POLICY=passive or fewer cores.",
+     "cpi"},
     {"memory-bound", "Memory-bound", rule_memory_bound, 7, false,
      "an assumed share of the CPUs' energy in those phases (memory-bound.assumed_saving)",
      "A lower CPU clock costs such code little time. Unless EAR already lowers it, try "
-     "--ear-policy=min_energy."},
+     "--ear-policy=min_energy.",
+     "gbs"},
     {"io-stall", "I/O stalls", rule_io_stall, 8, false, "node power over the time in I/O",
-     "Read and write less often or in larger pieces, or overlap I/O with computation; --darshan shows more."},
+     "Read and write less often or in larger pieces, or overlap I/O with computation; --darshan shows more.",
+     "io_mbs"},
     {"gap", "Gap", rule_gap, 9, true,
      "not priced: the energy of a gap is unknown, and missing from the total",
-     "Check the node's logs for a hang or a full file system."},
+     "Check the node's logs for a hang or a full file system.", NULL},
     {"unfinished", "Unfinished", rule_unfinished, 10, true, "not priced: the work may or may not be lost",
-     "If the job has ended, look in its output for a crash, the time limit or a lack of memory."},
+     "If the job has ended, look in its output for a crash, the time limit or a lack of memory.", NULL},
     {"sensor", "Implausible sensor values", rule_sensor, 11, true, "not priced: the readings are in doubt",
-     "Tell the site, and treat this step's figures with care."},
+     "Tell the site, and treat this step's figures with care.", NULL},
 };
 
 void verdict_add(struct verdict *verdict, const struct digest *node, int gpu, const struct spell *when,
@@ -171,6 +175,7 @@ void findings_seek(struct findings *findings, struct inquiry *inquiry)
         if (verdict.finding.places.count == 0)
             continue;
         bool lacks_power = isnan(verdict.finding.energy_j) && strncmp(rule->method, "not priced", 10) != 0;
+        verdict.finding.metric = rule->metric ? catalogue_by_name(rule->metric) : NULL;
         verdict.finding.text = describe(&verdict, inquiry);
         verdict.finding.method =
             text_copy(lacks_power ? "not priced: the records hold no power" : rule->method);

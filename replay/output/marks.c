@@ -146,18 +146,6 @@ static bool panel_shows(const struct panel *panel, const struct finding *finding
 /* The panel of the metric that is the finding's evidence, else the first of its scope, else any. */
 static size_t choose_panel(const struct figure *figure, const struct finding *finding)
 {
-    static const struct {
-        const char *code;
-        uint16_t slot;
-    } evidence[] = {
-        {"straggler", SLOT_PERC_MPI}, {"throttle", SLOT_AVG_CPUFREQ}, {"idle-gpu", SLOT_GPU_POWER},
-        {"weak-gpu", SLOT_GPU_UTIL},  {"mpi-wait", SLOT_PERC_MPI},    {"busy-wait", SLOT_CPI},
-        {"memory-bound", SLOT_GBS},   {"io-stall", SLOT_IO_MBS},
-    };
-    const struct metric *wanted = NULL;
-    for (size_t i = 0; i < COUNT_OF(evidence); i++)
-        if (strcmp(finding->code, evidence[i].code) == 0)
-            wanted = catalogue_at(evidence[i].slot);
     size_t best = 0;
     int best_score = 0;
     for (size_t i = 0; i < figure->panel_count; i++) {
@@ -165,7 +153,7 @@ static size_t choose_panel(const struct figure *figure, const struct finding *fi
         if (!panel_shows(&figure->panels[i], finding))
             continue;
         bool same_scope = (measure->scope == SCOPE_GPU) == (finding->places.items[0].gpu >= 0);
-        int score = catalogue_at(measure->slots[0]) == wanted ? 3 : 1 + same_scope;
+        int score = catalogue_at(measure->slots[0]) == finding->metric ? 3 : 1 + same_scope;
         if (score > best_score) {
             best = i;
             best_score = score;
