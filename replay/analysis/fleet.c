@@ -131,9 +131,9 @@ static void rank_cluster(struct fleet *fleet, struct cluster *cluster)
     free(sorted);
 }
 
-static struct tally count_up(const struct fleet *fleet, const uint32_t *jobs, size_t count)
+static struct fleet_tally count_up(const struct fleet *fleet, const uint32_t *jobs, size_t count)
 {
-    struct tally tally = {.jobs = count};
+    struct fleet_tally tally = {.jobs = count};
     for (size_t i = 0; i < count; i++) {
         const struct fleet_job *job = &fleet->jobs[jobs[i]];
         tally.implausible += job->implausible != NULL;
@@ -147,7 +147,7 @@ static struct tally count_up(const struct fleet *fleet, const uint32_t *jobs, si
     return tally;
 }
 
-static int compare_tallies(const struct tally *x, const struct tally *y)
+static int compare_tallies(const struct fleet_tally *x, const struct fleet_tally *y)
 {
     return x->saving_j != y->saving_j ? COMPARE(y->saving_j, x->saving_j) : COMPARE(y->energy_j, x->energy_j);
 }

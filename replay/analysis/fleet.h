@@ -18,7 +18,7 @@ struct standing {
 };
 
 /* Sums over some jobs. */
-struct tally {
+struct fleet_tally {
     size_t jobs, ranked, implausible;
     double energy_j, ranked_energy_j, saving_j;
 };
@@ -26,7 +26,7 @@ struct tally {
 struct cluster {
     int32_t id;
     const uint32_t *members; /* tally.jobs of them */
-    struct tally tally;
+    struct fleet_tally tally;
     char *description;
     enum yardstick yardstick;
     double median_efficiency; /* NaN if no job is ranked */
@@ -34,7 +34,7 @@ struct cluster {
 
 struct fleet_user {
     const char *name;
-    struct tally tally;
+    struct fleet_tally tally;
 };
 
 struct fleet_settings {
@@ -52,7 +52,7 @@ struct fleet {
     ARRAY(size_t) axes;  /* the features in the distance, by their place in the set */
     double *coordinates; /* axes.count for each job */
     struct standing *standings;
-    struct tally total;
+    struct fleet_tally total;
 
     struct cluster *clusters; /* by id */
     size_t cluster_count;

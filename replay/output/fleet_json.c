@@ -57,7 +57,7 @@ static void put_identity(struct buffer *json, const struct fleet_job *job)
     buffer_format(json, "\"job_id\": %" PRIu64 ", \"step_id\": %" PRIu32, job->id, job->step);
 }
 
-static void put_tally(struct buffer *json, const struct tally *tally)
+static void put_tally(struct buffer *json, const struct fleet_tally *tally)
 {
     buffer_format(json, "\"job_count\": %zu, \"ranked_count\": %zu, \"implausible_count\": %zu", tally->jobs,
                   tally->ranked, tally->implausible);

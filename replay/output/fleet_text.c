@@ -100,7 +100,7 @@ static void write_heading(const char *subject, FILE *stream)
     fprintf(stream, "\n%10s %10s %7s %7s  %s\n", "Saving", "Energy", "Jobs", "Ranked", subject);
 }
 
-static void write_tally(const struct tally *tally, FILE *stream)
+static void write_tally(const struct fleet_tally *tally, FILE *stream)
 {
     fprintf(stream, "%10s %10s %7zu %7zu  ", tally->ranked > 0 ? energy_phrase(tally->saving_j).text : "-",
             tally->energy_j > 0 ? energy_phrase(tally->energy_j).text : "-", tally->jobs, tally->ranked);

@@ -60,7 +60,7 @@ static bool read_sightings(struct database *database, struct sampler *sampler, s
 }
 
 /* Adds the record as the span's sample from where its samples end until `end_s`. */
-static bool add_sample(struct dataset *dataset, struct span *span, struct record *record, int64_t end_s,
+static bool add_sample(struct dataset *dataset, struct lane_span *span, struct record *record, int64_t end_s,
                        struct error *error)
 {
     struct lane *lane;
@@ -76,7 +76,7 @@ static bool add_sample(struct dataset *dataset, struct span *span, struct record
 }
 
 /* A sample reaches back to the one before it, so a hole takes an empty sample or it would be bridged. */
-static bool add_piece(struct sampler *sampler, struct span *span, int64_t start_s, int64_t end_s,
+static bool add_piece(struct sampler *sampler, struct lane_span *span, int64_t start_s, int64_t end_s,
                       struct error *error)
 {
     if (end_s <= MAX_OF(start_s, span->sampled_until_s))
@@ -177,7 +177,7 @@ static bool read_intervals(struct database *database, struct sampler *sampler, s
 static bool add_step_records(struct dataset *dataset, const struct spans *spans, struct error *error)
 {
     for (size_t i = 0; i < spans->lanes.count; i++) {
-        const struct span *span = &spans->lanes.items[i];
+        const struct lane_span *span = &spans->lanes.items[i];
         struct lane *lane = NULL;
         if (span->step && !dataset_lane(dataset, &span->key, ORIGIN_DATABASE, &lane, error))
             return false;

@@ -79,14 +79,14 @@ static int64_t reported_s(const struct record *record, unsigned earl_slot, unsig
     return 0;
 }
 
-static struct span span_of(const struct lane_key *key, const struct record *record)
+static struct lane_span span_of(const struct lane_key *key, const struct record *record)
 {
-    return (struct span){.key = *key,
-                         .start_s = reported_s(record, SLOT_EARL_START, SLOT_JOB_START),
-                         .end_s = reported_s(record, SLOT_EARL_END, SLOT_JOB_END)};
+    return (struct lane_span){.key = *key,
+                              .start_s = reported_s(record, SLOT_EARL_START, SLOT_JOB_START),
+                              .end_s = reported_s(record, SLOT_EARL_END, SLOT_JOB_END)};
 }
 
-static void add_span(struct spans *spans, struct span span)
+static void add_span(struct spans *spans, struct lane_span span)
 {
     span.key.node = text_copy(span.key.node);
     span.sampled_until_s = span.start_s;
@@ -96,7 +96,7 @@ static void add_span(struct spans *spans, struct span span)
 void spans_add_application(struct spans *spans, const struct lane_key *key, const struct record *record)
 {
     if (*key->node) {
-        struct span span = span_of(key, record);
+        struct lane_span span = span_of(key, record);
         struct sighting *sighting = sight(spans, key);
         sighting->key.app = key->app;
         if (span.start_s > 0 && span.end_s >= span.start_s) {
@@ -123,22 +123,22 @@ static void add_sighted(struct spans *spans, const struct sighting *sighting)
         const struct nodeless_step *step = spans->steps.items[i];
         if (step->step != sighting->key.step)
             continue;
-        struct span span = span_of(&sighting->key, &step->record);
+        struct lane_span span = span_of(&sighting->key, &step->record);
         span.key.app = step->app;
         span.step = &step->record;
         if (span.start_s > 0 && span.end_s >= span.start_s)
             add_span(spans, span);
     }
     if (spans->lanes.count == before && sighting->end_s > sighting->start_s)
-        add_span(spans,
-                 (struct span){.key = sighting->key, .start_s = sighting->start_s, .end_s = sighting->end_s});
+        add_span(spans, (struct lane_span){
+                            .key = sighting->key, .start_s = sighting->start_s, .end_s = sighting->end_s});
 }
 
 /* Of spans that start together the inner one comes last: the shorter, or the one that is no batch step. */
 static int compare_spans(const void *a, const void *b)
 {
-    const struct span *x = a;
-    const struct span *y = b;
+    const struct lane_span *x = a;
+    const struct lane_span *y = b;
     const int orders[] = {strcmp(x->key.node, y->key.node), COMPARE(x->start_s, y->start_s),
                           COMPARE(y->end_s, x->end_s), COMPARE(y->key.step, x->key.step)};
     for (size_t i = 0; i < COUNT_OF(orders); i++)
@@ -148,14 +148,14 @@ static int compare_spans(const void *a, const void *b)
 }
 
 /* Shares out the time of one node's sorted spans. `open` has room for all of them. */
-static void share_node(struct spans *spans, struct span *lanes, size_t count, struct span **open)
+static void share_node(struct spans *spans, struct lane_span *lanes, size_t count, struct lane_span **open)
 {
     size_t depth = 0;
     int64_t now_s = 0;
     for (size_t next = 0; next <= count; next++) {
         int64_t until_s = next < count ? lanes[next].start_s : INT64_MAX;
         while (depth > 0 && now_s < until_s) {
-            struct span *span = open[depth - 1];
+            struct lane_span *span = open[depth - 1];
             int64_t end_s = MIN_OF(span->end_s, until_s);
             if (end_s > now_s)
                 *ARRAY_PUSH(&spans->shares) = (struct share){span, now_s, end_s};
@@ -173,10 +173,10 @@ void spans_share_out(struct spans *spans)
     for (size_t i = 0; i < spans->sighting_list.count; i++)
         if (!spans->sighting_list.items[i]->has_application)
             add_sighted(spans, spans->sighting_list.items[i]);
-    struct span *lanes = spans->lanes.items;
+    struct lane_span *lanes = spans->lanes.items;
     size_t count = spans->lanes.count;
     memory_sort(lanes, count, sizeof *lanes, compare_spans);
-    struct span **open = memory_zeroed(count, sizeof(struct span *));
+    struct lane_span **open = memory_zeroed(count, sizeof(struct lane_span *));
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && strcmp(lanes[end].key.node, lanes[first].key.node) == 0;)
             end++;

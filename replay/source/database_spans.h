@@ -7,7 +7,7 @@
 #include "replay/base/text.h"
 
 /* One lane's time, in Unix seconds. The end is not after the start where it is unknown. */
-struct span {
+struct lane_span {
     struct lane_key key; /* it owns the node's name */
     int64_t start_s, end_s;
     int64_t sampled_until_s;   /* for the caller; the start at first */
@@ -16,13 +16,13 @@ struct span {
 
 /* Time on a node that goes to one span. */
 struct share {
-    struct span *span;
+    struct lane_span *span;
     int64_t start_s, end_s;
 };
 
 /* All zero bytes are an empty set. */
 struct spans {
-    ARRAY(struct span) lanes;
+    ARRAY(struct lane_span) lanes;
     ARRAY(struct nodeless_step *) steps;
     struct table sightings;
     ARRAY(struct sighting *) sighting_list;
