@@ -79,9 +79,3 @@ const struct event_type *event_type_find(uint64_t type)
             return &event_types[i];
     return NULL;
 }
-
-const char *event_value_name(uint64_t type, int64_t value)
-{
-    const struct event_type *found = event_type_find(type);
-    return found && value >= 0 && (uint64_t)value < found->value_count ? found->values[value] : NULL;
-}

@@ -46,8 +46,7 @@ struct event_type {
 extern const struct event_type event_types[];
 extern const size_t event_type_count;
 
-/* These return NULL for what has no name. */
+/* NULL for a type that has no name. */
 const struct event_type *event_type_find(uint64_t type);
-const char *event_value_name(uint64_t type, int64_t value);
 
 #endif

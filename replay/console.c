@@ -10,7 +10,8 @@
 /* Work that ends before the first delay shows no progress at all. */
 enum { FIRST_PROGRESS_MS = 500, PROGRESS_PERIOD_MS = 100 };
 
-void console_clear(struct console *console)
+/* Takes the line of progress away, as finished work does by itself. */
+static void console_clear(struct console *console)
 {
     if (console->progress_shown)
         fputs("\r\033[K", stderr);

@@ -16,9 +16,6 @@ struct console {
 
 void console_open(struct console *console, const char *program, bool quiet);
 
-/* Takes the line of progress away, as finished work does by itself. */
-void console_clear(struct console *console);
-
 void console_error(struct console *console, const char *text);
 
 #endif

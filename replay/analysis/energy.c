@@ -76,15 +76,6 @@ struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool appl
     return energy;
 }
 
-void facts_add_figure(struct facts *facts, const char *key, double number)
-{
-    double scale = 1;
-    while (number != floor(number) && fabs(number) * scale < 1e11 && scale < 1e22)
-        scale *= 10;
-    if (isfinite(number))
-        facts_add_number(facts, key, round(number * scale) / scale);
-}
-
 static void put_names(struct buffer *text, unsigned bits, const char *const *names, const char *joint)
 {
     for (; bits; bits &= bits - 1)

@@ -31,7 +31,4 @@ enum overlap { OVERLAP_NONE, OVERLAP_ANY, OVERLAP_UNDER_EARL };
 void energy_state(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
                   struct facts *facts);
 
-/* Adds a finite number, rounded to the 12 digits that are not noise. */
-void facts_add_figure(struct facts *facts, const char *key, double number);
-
 #endif

@@ -31,6 +31,15 @@ void facts_add_text(struct facts *facts, const char *key, const char *text)
     add(facts, key, (struct fact){.type = FACT_TEXT, .number = NAN, .text = text_copy(text)});
 }
 
+void facts_add_figure(struct facts *facts, const char *key, double number)
+{
+    double scale = 1;
+    while (number != floor(number) && fabs(number) * scale < 1e11 && scale < 1e22)
+        scale *= 10;
+    if (isfinite(number))
+        facts_add_number(facts, key, round(number * scale) / scale);
+}
+
 void facts_merge(struct facts *facts, const struct facts *other)
 {
     for (size_t i = 0; i < other->count; i++) {

@@ -26,6 +26,9 @@ void facts_add_integer(struct facts *facts, const char *key, int64_t integer);
 void facts_add_flag(struct facts *facts, const char *key, bool flag);
 void facts_add_text(struct facts *facts, const char *key, const char *text);
 
+/* Adds a number if it is finite, rounded to the 12 digits that are not noise. */
+void facts_add_figure(struct facts *facts, const char *key, double number);
+
 /* Appends copies of the facts whose keys are new. */
 void facts_merge(struct facts *facts, const struct facts *other);
 

@@ -106,7 +106,8 @@ static void apply_window(struct view *view, size_t first, const struct selection
     view->lane_count = kept;
 }
 
-void group_describe(struct group *group)
+/* Fills in a group from its lanes and lane_count, except node_count. */
+static void group_describe(struct group *group)
 {
     *group = (struct group){.lanes = group->lanes,
                             .lane_count = group->lane_count,

@@ -57,7 +57,4 @@ struct phrase job_label(const struct job *job);
  */
 char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *lane), bool every);
 
-/* Fills in a group from its lanes and lane_count, except node_count. */
-void group_describe(struct group *group);
-
 #endif

@@ -216,7 +216,8 @@ void fields_add(struct fields *fields, const struct database *database, const ch
             fields->items[fields->count++] = &all_fields[i];
 }
 
-void field_write(const struct field *field, struct buffer *sql)
+/* Appends a field's value as SQL. A table goes by its first letter: `signatures s`. */
+static void field_write(const struct field *field, struct buffer *sql)
 {
     static const char *const around[][2] = {[FIELD_PLAIN] = {"", ""},
                                             [FIELD_NONZERO] = {"NULLIF(", ", 0)"},

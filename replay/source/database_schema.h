@@ -38,9 +38,6 @@ struct fields {
 /* Adds the fields that the database has of a table. */
 void fields_add(struct fields *fields, const struct database *database, const char *table);
 
-/* Appends a field's value as SQL. A table goes by its first letter: `signatures s`. */
-void field_write(const struct field *field, struct buffer *sql);
-
 /* Appends each field to a select list, after a comma. */
 void fields_select(const struct fields *fields, struct buffer *sql);
 
