@@ -32,6 +32,20 @@ static inline void slotset_merge(struct slotset *set, const struct slotset *othe
         set->words[i] |= other->words[i];
 }
 
+/* Removes the members that `other` lacks. */
+static inline void slotset_intersect(struct slotset *set, const struct slotset *other)
+{
+    for (unsigned i = 0; i < SLOTSET_WORDS; i++)
+        set->words[i] &= other->words[i];
+}
+
+/* Adds the metric for every socket or GPU. */
+static inline void slotset_add_metric(struct slotset *set, const struct metric *metric)
+{
+    for (unsigned device = 0; device < metric->width; device++)
+        slotset_add(set, metric->slot + device);
+}
+
 /* The first member from `slot` on, or SLOT_COUNT. */
 static inline unsigned slotset_next(const struct slotset *set, unsigned slot)
 {

@@ -40,11 +40,10 @@ static struct slotset wanted_slots(bool complete)
         SLOT_GPU_FREQ,    SLOT_GPU_TEMPERATURE, SLOT_AVG_IMCFREQ, SLOT_TPI,         SLOT_SOCKET_POWER};
     struct slotset slots = energy_slots();
     for (size_t i = 0; i < COUNT_OF(for_findings); i++)
-        for (unsigned device = 0; device < catalogue_at(for_findings[i])->width; device++)
-            slotset_add(&slots, for_findings[i] + device);
+        slotset_add_metric(&slots, catalogue_at(for_findings[i]));
     for (size_t i = 0; complete && i < catalogue_count; i++)
-        for (unsigned device = 0; metric_is_measured(&catalogue[i]) && device < catalogue[i].width; device++)
-            slotset_add(&slots, catalogue[i].slot + device);
+        if (metric_is_measured(&catalogue[i]))
+            slotset_add_metric(&slots, &catalogue[i]);
     return slots;
 }
 

@@ -8,8 +8,7 @@ struct slotset energy_slots(void)
                                       SLOT_GPU_POWER, SLOT_GFLOPS,    SLOT_GPU_GFLOPS};
     struct slotset slots = {{0}};
     for (size_t i = 0; i < COUNT_OF(firsts); i++)
-        for (unsigned device = 0; device < catalogue_at(firsts[i])->width; device++)
-            slotset_add(&slots, firsts[i] + device);
+        slotset_add_metric(&slots, catalogue_at(firsts[i]));
     return slots;
 }
 

@@ -123,10 +123,8 @@ struct walk *walk_open(struct lane *const *lanes, size_t count, const struct slo
     for (size_t i = 0; i < count; i++)
         survey(walk, lanes[i]);
     columns->gpus = slotset_devices(&columns->nonzero, SCOPE_GPU);
-    for (size_t i = 0; i < SLOTSET_WORDS; i++) {
-        columns->present.words[i] &= wanted->words[i];
-        columns->nonzero.words[i] &= wanted->words[i];
-    }
+    slotset_intersect(&columns->present, wanted);
+    slotset_intersect(&columns->nonzero, wanted);
     add_columns(walk, false, thresholds);
     columns->first_count = columns->count;
     add_columns(walk, true, thresholds);

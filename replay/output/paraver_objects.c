@@ -47,8 +47,7 @@ static void order_tasks(struct paraver_task *tasks, size_t count, bool by_id)
 static unsigned traced_gpus(const struct lane *lane, const struct slotset *traced)
 {
     struct slotset slots = lane->loops.nonzero;
-    for (unsigned i = 0; i < SLOTSET_WORDS; i++)
-        slots.words[i] &= traced->words[i];
+    slotset_intersect(&slots, traced);
     return slotset_devices(&slots, SCOPE_GPU);
 }
 

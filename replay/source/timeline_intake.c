@@ -102,8 +102,8 @@ static bool take_records(struct intake *intake, struct timeline_file *file, cons
     bool in_series = kind == RECORD_LOOP || kind == RECORD_EVENT;
     struct record record;
     if (block_read_single(bytes, header, store_extras(intake->store), &record)) {
-        for (size_t word = 0; in_series && word < SLOTSET_WORDS; word++)
-            record.present.words[word] &= intake->numeric.words[word];
+        if (in_series)
+            slotset_intersect(&record.present, &intake->numeric);
         dataset_add(intake->dataset, lane, kind, &record, header->label.writer);
         return true;
     }
