@@ -51,4 +51,7 @@ const char *ear_column_name(unsigned column, enum record_kind kind, const struct
 /* The column of any release with this name, in any letter case, or -1. */
 int ear_column_find(const char *name);
 
+/* A spreadsheet runs text that starts with one of these, so exports put an apostrophe before it. */
+#define CSV_FORMULA_STARTS "=+-@\t\r"
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "replay/base/quantity.h"
 #include "replay/base/unicode.h"
+#include "replay/model/ear_columns.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static void put_text(struct buffer *line, const char *text)
     bool quoted = strpbrk(text, ";,\t\"\r\n") || *text == ' ' || text[strlen(text) - 1] == ' ';
     char first = text[strspn(text, "'")];
     buffer_put(line, quoted ? "\"" : "");
-    buffer_put(line, first != '\0' && strchr("=+-@\t\r", first) ? "'" : "");
+    buffer_put(line, first != '\0' && strchr(CSV_FORMULA_STARTS, first) ? "'" : "");
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
         buffer_append(line, text, (size_t)(quote - text));
         buffer_put(line, "\"\"");

@@ -1,6 +1,7 @@
 #include "replay/source/csv_fields.h"
 
 #include "replay/base/unicode.h"
+#include "replay/model/ear_columns.h"
 
 #include <string.h>
 #ifdef __SSE2__
@@ -126,7 +127,7 @@ bool csv_field_copy(struct csv_field field, char *text, size_t size)
     const char *first = at;
     while (first < end && *first == '\'')
         first++;
-    at += first > at && first < end && *first != '\0' && strchr("=+-@\t\r", *first);
+    at += first > at && first < end && *first != '\0' && strchr(CSV_FORMULA_STARTS, *first);
     /* Of each pair of quotes, the first is copied with what stands before it. */
     for (const char *quote; field.quoted && (quote = memchr(at, '"', (size_t)(end - at))); at = quote + 2) {
         if (!unicode_copy(text, size, at, (size_t)(quote + 1 - at)))
