@@ -1,19 +1,14 @@
 """What the server sums up: the system around a job, and the steps of a period."""
 
-import json
 import subprocess
 
 import pytest
 
 from support import postgres
 from support.csvjob import START, application, loop, write_job
-from support.programs import BUILD, environment, replay
+from support.programs import BUILD, environment, summarise
 
 BATCH = 4294967291
-
-
-def summarise(*arguments):
-    return json.loads(replay(*arguments, "--format", "summary", "--json").stdout)
 
 
 def assert_holds(row, expected):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.csvjob import START, application, write_job
-from support.steady import steady_job, steady_rows, summarise
+from support.programs import summarise
+from support.steady import steady_job, steady_rows
 
 
 def findings(directory, *arguments):

@@ -14,8 +14,8 @@ import pytest
 
 from support.csvjob import START, application, loop, write_job
 from support.host import record_job
-from support.programs import replay
-from support.server import Server, eventually
+from support.programs import eventually, replay
+from support.server import Server
 
 PATHS = ["/", "/state", "/frame", "/metrics", "/missing"]
 WINDOW = f"from={START * 1000}&to={(START + 30) * 1000}&percent=100"

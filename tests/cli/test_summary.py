@@ -12,8 +12,8 @@ import pytest
 
 from support import postgres
 from support.csvjob import START, application, loop, write_job
-from support.programs import REPLAY, environment, replay
-from support.steady import HEALTHY, steady_job, steady_rows, summarise
+from support.programs import REPLAY, environment, replay, summarise
+from support.steady import HEALTHY, steady_job, steady_rows
 
 BATCH = 4294967291
 

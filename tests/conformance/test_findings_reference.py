@@ -9,15 +9,11 @@ import sys
 
 import pytest
 
-from support.programs import reference, replay
+from support.programs import reference, summarise
 
 FAULTS = ("straggler", "throttle", "idle-gpu", "gap", "killed")
 CODES = {fault: "unfinished" if fault == "killed" else fault for fault in FAULTS}
 JOBS = 50 * int(os.environ.get("EARVIZ_EFFORT", "1"))
-
-
-def summarise(*arguments):
-    return json.loads(replay(*arguments, "--format", "summary", "--json").stdout)
 
 
 @pytest.mark.parametrize("faulty", [True, False])

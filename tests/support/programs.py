@@ -1,9 +1,11 @@
 """The built programs, and the outside programs and data that some tests need."""
 
 import csv
+import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,6 +46,19 @@ def replay(*arguments, status=0, env=None, program=REPLAY, **keywords):
         **keywords,
     )
     assert result.returncode in ((0, 1, 2) if status is None else (status,)), result.stderr
+    return result
+
+
+def summarise(*arguments, **keywords):
+    return json.loads(replay(*arguments, "--format", "summary", "--json", **keywords).stdout)
+
+
+def eventually(condition, what="the condition holds", seconds=60):
+    """The first true result of a function without arguments."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.05)
     return result
 
 

@@ -5,7 +5,6 @@ import http.client
 import re
 import signal
 import subprocess
-import time
 
 from support.programs import REPLAY, environment
 
@@ -54,12 +53,3 @@ class Server:
         response = self.request(target, headers={"Authorization": f"Bearer {self.token}"})
         assert response.status == 200, response.text
         return response.text
-
-
-def eventually(condition, seconds=60):
-    """The first true result of a function without arguments."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
-    return result

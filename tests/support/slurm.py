@@ -2,14 +2,13 @@
 
 import os
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from support.programs import environment, require_program
+from support.programs import environment, eventually, require_program
 
 NODES = ["cn01", "cn02"]
 
@@ -39,11 +38,8 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
 
-def wait_until(condition, what, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
+def wait_until(condition, what):
+    eventually(condition, what, seconds=120)
 
 
 @dataclass

@@ -1,9 +1,6 @@
 """Synthetic jobs with round numbers, so that their joules can be worked out by hand."""
 
-import json
-
 from support.csvjob import application, loop, write_job
-from support.programs import replay
 
 HEALTHY = {
     "DC_NODE_POWER_W": 400.0,
@@ -33,7 +30,3 @@ def steady_rows(change=None, nodes="abc", seconds=2000, policy="monitoring", **k
 
 def steady_job(directory, change=None, **keywords):
     return write_job(directory, *steady_rows(change, **keywords))
-
-
-def summarise(*arguments, **keywords):
-    return json.loads(replay(*arguments, "--format", "summary", "--json", **keywords).stdout)

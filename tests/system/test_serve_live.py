@@ -12,8 +12,8 @@ import pytest
 
 from support.dashboard import Dashboard, chart, heatmap
 from support.host import record_job, start_job
-from support.programs import export, replay, require_program
-from support.server import Server, eventually
+from support.programs import eventually, export, replay, require_program
+from support.server import Server
 
 
 def loops_shown(page):
