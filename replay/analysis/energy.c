@@ -130,7 +130,7 @@ void energy_state(const struct energy *energy, size_t nodes, double duration_s, 
     facts_add_figure(facts, "node_power_mean_w", energy->total_j / energy->covered_s);
     facts_add_figure(facts, "node_power_peak_w", energy->peak_w);
     if (energy->gflop > 0)
-        facts_add_figure(facts, "gflop_total", energy->gflop);
+        facts_add_figure(facts, "work_gflop", energy->gflop);
     /* Without the power of the CPUs, their work would seem to be free. */
     if (energy->gflop > 0 && energy->domains & (1U << ENERGY_NODE | 1U << ENERGY_PACKAGE))
         facts_add_figure(facts, "gflops_per_watt", energy->gflop / energy->total_j);

@@ -166,7 +166,7 @@ def test_application_records_alone_and_without_dc_power(tmp_path):
 
 def test_memory_power_alone_gives_no_efficiency(tmp_path):
     (row,) = summarise(write_job(tmp_path, [], [application(0, 100, DRAM_POWER_W=10.0, GFLOPS=500.0)]))
-    assert_has(row, energy_j=1000, gflop_total=50_000, gflops_per_watt=None)
+    assert_has(row, energy_j=1000, work_gflop=50_000, gflops_per_watt=None)
 
 
 def test_without_power_the_energy_is_null(tmp_path):
