@@ -214,7 +214,7 @@ static void state_step(struct work *work, struct step_summary *step, enum overla
 static void digest_node(void *context, size_t index)
 {
     struct work *work = context;
-    reporter_progress(work->settings->reporter, "summarising", index, work->digest_count);
+    reporter_progress(work->settings->reporter, "summarizing", index, work->digest_count);
     digest_compute(&work->digests[index], &work->binning, work->settings->thresholds,
                    !work->settings->findings_only);
 }
@@ -234,7 +234,7 @@ static void summarise_step(struct work *work, size_t index)
         work->digests[node].lane_count = node_run(group->lanes + first, group->lane_count - first);
     }
     parallel_for(work->settings->threads, group->node_count, digest_node, work);
-    reporter_progress(work->settings->reporter, "summarising", 1, 1);
+    reporter_progress(work->settings->reporter, "summarizing", 1, 1);
     state_step(work, step, work->overlapping[index]);
     findings_seek(&work->summary->findings,
                   &(struct inquiry){.step = step->step,

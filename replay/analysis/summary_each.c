@@ -33,6 +33,6 @@ void summary_each(const struct job *const *jobs, size_t count, const struct summ
             receive(context, &batch.summaries[i]);
             summary_destroy(&batch.summaries[i]);
         }
-        reporter_progress(settings->reporter, "summarising jobs", first + size, count);
+        reporter_progress(settings->reporter, "summarizing jobs", first + size, count);
     }
 }

@@ -46,7 +46,7 @@ function tiles(facts, findings, count) {
     tile(
       "Findings",
       String(count),
-      dearest ? `${count > 1 ? "the dearest" : "it"} costs ${quantity(dearest, "J")}` : "",
+      dearest ? `${count > 1 ? "the worst" : "it"} costs ${quantity(dearest, "J")}` : "",
     ),
   ];
 }
