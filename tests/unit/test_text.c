@@ -34,6 +34,18 @@ TEST(only_a_near_word_is_suggested)
     assert_null(text_nearest("banana", words, COUNT_OF(words)));
 }
 
+TEST(the_longest_decimals_are_written_whole)
+{
+    struct buffer text = {0};
+    buffer_put_integer(&text, INT64_MIN);
+    buffer_put(&text, " ");
+    buffer_put_decimal(&text, true, 5, 22);
+    buffer_put(&text, " ");
+    buffer_put_decimal(&text, false, UINT64_MAX, 6);
+    assert_string_equal(text.data, "-9223372036854775808 -0.0000000000000000000005 18446744073709.551615");
+    free(text.data);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -41,6 +53,7 @@ int main(void)
         cmocka_unit_test(control_characters_and_broken_utf8_cannot_reach_a_terminal),
         cmocka_unit_test(whole_numbers_are_parsed_strictly),
         cmocka_unit_test(only_a_near_word_is_suggested),
+        cmocka_unit_test(the_longest_decimals_are_written_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
