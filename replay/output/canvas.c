@@ -7,7 +7,10 @@
 #include <cairo-svg.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 enum { DOTS_PER_INCH = 200 };
 static const double POINTS_PER_DOT = 72.0 / DOTS_PER_INCH;
@@ -40,6 +43,18 @@ static void use_font(struct canvas *canvas, struct font font)
     cairo_select_font_face(canvas->cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
                            font.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
     cairo_set_font_size(canvas->cairo, font.size);
+}
+
+/* Every pixel will be painted, and taking the memory 4 KiB at a time would cost more than the painting. */
+static cairo_surface_t *create_image(int width, int height)
+{
+    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+    unsigned char *pixels = cairo_image_surface_get_data(image);
+    size_t size = (size_t)width * (size_t)height * sizeof(uint32_t);
+    size_t unaligned = -(uintptr_t)pixels % HUGE_PAGE_BYTES;
+    if (pixels && size >= unaligned + HUGE_PAGE_BYTES)
+        madvise(pixels + unaligned, (size - unaligned) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    return image;
 }
 
 void canvas_open(struct canvas *canvas)
@@ -85,7 +100,7 @@ void canvas_begin(struct canvas *canvas, const struct canvas_page *page, FILE *s
     canvas->stream = stream;
     canvas->title = lettering_prepare(page->title, false);
     if (page->format == CANVAS_PNG) {
-        use_surface(canvas, cairo_image_surface_create(CAIRO_FORMAT_RGB24, page->width, page->height));
+        use_surface(canvas, create_image(page->width, page->height));
     } else {
         use_surface(canvas, page->format == CANVAS_PDF
                                 ? create_pdf(canvas, page)
@@ -152,7 +167,7 @@ void canvas_triangle(struct canvas *canvas, double x, double y, double width, do
 void canvas_raster(struct canvas *canvas, struct box box,
                    void (*paint)(void *context, uint32_t *line, size_t y, size_t width), void *context)
 {
-    cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)box.width, (int)box.height);
+    cairo_surface_t *image = create_image((int)box.width, (int)box.height);
     uint32_t *pixels = memory_checked(cairo_image_surface_get_data(image));
     size_t width = (size_t)box.width;
     for (size_t y = 0; y < (size_t)box.height; y++)

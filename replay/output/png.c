@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { CHUNK_BYTES = 1 << 16, FILTER_SUB = 1, FILTER_UP = 2 };
+enum { CHUNK_BYTES = 1 << 16, FILTER_SUB = 1, FILTER_UP = 2, REPEAT_LINES = 4 };
 
 static void store_big_endian(uint8_t *at, uint32_t value)
 {
@@ -62,11 +62,6 @@ static void filter_line(uint8_t *out, const struct png_image *image, size_t y)
 {
     const uint32_t *line = image->pixels + y * image->width;
     const uint32_t *above = y > 0 ? line - image->width : line;
-    if (y > 0 && memcmp(line, above, image->width * sizeof *line) == 0) {
-        out[0] = FILTER_UP;
-        memset(out + 1, 0, 3 * image->width);
-        return;
-    }
     long votes_for_up = 0;
     for (size_t x = 1; x < image->width; x += 7)
         votes_for_up += (line[x] == above[x]) - (line[x] == line[x - 1]);
@@ -79,30 +74,88 @@ static void filter_line(uint8_t *out, const struct png_image *image, size_t y)
     }
 }
 
-void png_write(FILE *stream, const struct png_image *image)
+/* A zlib stream whose frame we write ourselves, so that packed pieces can be spliced into it. */
+struct packing {
+    z_stream packer;
+    struct buffer packed;
+    uLong checksum;
+    size_t line_bytes;
+    struct buffer repeat; /* REPEAT_LINES lines that equal the one above, packed to stand alone */
+    uLong repeat_checksum;
+};
+
+static void pack(struct packing *packing, uint8_t *bytes, size_t size, int flush, struct buffer *out)
 {
-    write_head(stream, image);
-    uint8_t *line = memory_zeroed(3 * image->width + 2, 1);
-    uint8_t *chunk = memory_resize(NULL, CHUNK_BYTES, 1);
-    z_stream packer = {.next_out = chunk, .avail_out = CHUNK_BYTES};
-    if (deflateInit2(&packer, 1, Z_DEFLATED, 15, 8, Z_RLE) != Z_OK)
-        memory_exhausted();
-    for (size_t y = 0; y < image->height; y++) {
-        bool last = y + 1 == image->height;
-        filter_line(line, image, y);
-        packer.next_in = line;
-        packer.avail_in = (uInt)(3 * image->width + 1);
-        for (bool ended = false; last ? !ended : packer.avail_in > 0;) {
-            ended = deflate(&packer, last ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_END;
-            if (packer.avail_out == 0 || ended) {
-                write_chunk(stream, "IDAT", chunk, CHUNK_BYTES - packer.avail_out);
-                packer.next_out = chunk;
-                packer.avail_out = CHUNK_BYTES;
-            }
+    z_stream *packer = &packing->packer;
+    packer->next_in = bytes;
+    packer->avail_in = (uInt)size;
+    do {
+        uint8_t piece[CHUNK_BYTES];
+        packer->next_out = piece;
+        packer->avail_out = sizeof piece;
+        deflate(packer, flush);
+        buffer_append(out, piece, sizeof piece - packer->avail_out);
+    } while (packer->avail_out == 0);
+}
+
+static void prepare_repeat(struct packing *packing)
+{
+    size_t size = REPEAT_LINES * packing->line_bytes;
+    uint8_t *lines = memory_zeroed(size, 1);
+    for (size_t at = 0; at < size; at += packing->line_bytes)
+        lines[at] = FILTER_UP;
+    pack(packing, lines, size, Z_FULL_FLUSH, &packing->repeat);
+    packing->repeat_checksum = adler32(1, lines, (uInt)size);
+    free(lines);
+}
+
+static bool repeats_above(const struct png_image *image, size_t y)
+{
+    const uint32_t *line = image->pixels + y * image->width;
+    return y > 0 && y + REPEAT_LINES <= image->height &&
+           memcmp(line, line - image->width, REPEAT_LINES * image->width * sizeof *line) == 0;
+}
+
+/* Half of a figure's lines repeat the one above, and packing each of them anew would take as long as the
+ * rest. */
+static void pack_lines(struct packing *packing, const struct png_image *image)
+{
+    uint8_t *line = memory_zeroed(packing->line_bytes + 1, 1);
+    for (size_t y = 0; y < image->height;) {
+        if (repeats_above(image, y)) {
+            pack(packing, line, 0, Z_FULL_FLUSH, &packing->packed);
+            buffer_append(&packing->packed, packing->repeat.data, packing->repeat.size);
+            packing->checksum = adler32_combine(packing->checksum, packing->repeat_checksum,
+                                                (z_off_t)(REPEAT_LINES * packing->line_bytes));
+            y += REPEAT_LINES;
+        } else {
+            filter_line(line, image, y++);
+            pack(packing, line, packing->line_bytes, Z_NO_FLUSH, &packing->packed);
+            packing->checksum = adler32(packing->checksum, line, (uInt)packing->line_bytes);
         }
     }
-    deflateEnd(&packer);
-    write_chunk(stream, "IEND", "", 0);
-    free(chunk);
+    pack(packing, line, 0, Z_FINISH, &packing->packed);
     free(line);
+}
+
+void png_write(FILE *stream, const struct png_image *image)
+{
+    struct packing packing = {.checksum = 1, .line_bytes = 3 * image->width + 1};
+    if (deflateInit2(&packing.packer, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_RLE) != Z_OK)
+        memory_exhausted();
+    prepare_repeat(&packing);
+    buffer_put(&packing.packed, "\x78\x01"); /* deflate, with the largest window, at the fastest level */
+    pack_lines(&packing, image);
+    uint8_t checksum[4];
+    store_big_endian(checksum, (uint32_t)packing.checksum);
+    buffer_append(&packing.packed, checksum, sizeof checksum);
+    deflateEnd(&packing.packer);
+
+    write_head(stream, image);
+    for (size_t at = 0; at < packing.packed.size; at += CHUNK_BYTES)
+        write_chunk(stream, "IDAT", packing.packed.data + at,
+                    MIN_OF(packing.packed.size - at, (size_t)CHUNK_BYTES));
+    write_chunk(stream, "IEND", "", 0);
+    free(packing.packed.data);
+    free(packing.repeat.data);
 }
