@@ -10,6 +10,9 @@ PLUGIN_LINK = $(LINK) -shared $(PLUGIN_OBJECTS) -Wl,--version-script=plugin/expo
               -Wl,--gc-sections,-z,now,-z,relro,-z,nodelete,-z,noexecstack,--as-needed \
               $(if $(SANITIZE),,-Wl$(comma)-z$(comma)defs) -o $@
 
+# A libzstd.a built for threads refers to their functions, which are not in libc before glibc 2.34.
+PLUGIN_LIBS := -lpthread -ldl -lm
+
 .PHONY: plugin host
 all: plugin
 plugin: $(PLUGIN) ## build earviz.so alone, which needs only a compiler and zstd
@@ -22,9 +25,9 @@ $(BUILD)/obj/pic/%.o: %.c
 $(PLUGIN): $(PLUGIN_OBJECTS) plugin/exports.map
 	@mkdir -p $(@D)
 ifdef ZSTD_LIBS
-	$(PLUGIN_LINK) $(ZSTD_LIBS) -ldl -lm
+	$(PLUGIN_LINK) $(ZSTD_LIBS) $(PLUGIN_LIBS)
 else
-	$(PLUGIN_LINK) -l:libzstd.a -ldl -lm 2>/dev/null || { $(PLUGIN_LINK) -lzstd -ldl -lm && \
+	$(PLUGIN_LINK) -l:libzstd.a $(PLUGIN_LIBS) 2>/dev/null || { $(PLUGIN_LINK) -lzstd $(PLUGIN_LIBS) && \
 	    echo "No usable libzstd.a: earviz.so needs libzstd.so.1 on the compute nodes." >&2; }
 endif
 	chmod 0755 $@

@@ -123,8 +123,9 @@ def test_the_plugin_builds_against_glibc_2_28_with_only_a_compiler_and_zstd():
         shutil.copy(header, "zstd")
     archive = subprocess.check_output(["cc", "-print-file-name=libzstd.a"], text=True).strip()
     libraries = sysroot / "usr/lib64"
+    threads = "-Wl,--require-defined=pthread_create"  # as other systems' libzstd.a does
     result = make(
-        *("plugin", f"BUILD={Path.cwd()}/build", "WERROR=1", "CC=cc", f"ZSTD_LIBS={archive}"),
+        *("plugin", f"BUILD={Path.cwd()}/build", "WERROR=1", "CC=cc", f"ZSTD_LIBS={archive} {threads}"),
         f"CFLAGS=-O1 --sysroot={sysroot} -isystem {Path.cwd()}/zstd -B{libraries} -L{libraries}",
         env={"PATH": only_tools("tools", "make sh sed find mkdir chmod cc as ld")},
     )
