@@ -4,7 +4,7 @@
 #include "replay/command/commands.h"
 #include "replay/source/database.h"
 
-void doctor_say(struct doctor *doctor, enum verdict verdict, const char *format, ...)
+void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format, ...)
 {
     static const char *const labels[] = {"ok", "note", "FAIL"};
     struct buffer text = {0};
@@ -14,10 +14,10 @@ void doctor_say(struct doctor *doctor, enum verdict verdict, const char *format,
     va_end(arguments);
     char *printable = text_printable(text.data, true);
     char *rest = printable;
-    printf("%-4s  %-11s  %s\n", labels[verdict], doctor->topic, strsep(&rest, "\n"));
+    printf("%-4s  %-11s  %s\n", labels[outcome], doctor->topic, strsep(&rest, "\n"));
     while (rest)
         printf("%-4s  %-11s  %s\n", "", "", strsep(&rest, "\n"));
-    doctor->failures += verdict == VERDICT_FAIL;
+    doctor->failures += outcome == OUTCOME_FAIL;
     free(printable);
     free(text.data);
 }
@@ -28,10 +28,10 @@ static void check_database(struct doctor *doctor)
     struct error error;
     enum database_status status = database_open(doctor->session->options->database, NULL, &database, &error);
     if (status == DATABASE_OPEN)
-        doctor_say(doctor, VERDICT_OK, "%s\n%s", database_describe(database),
+        doctor_say(doctor, OUTCOME_OK, "%s\n%s", database_describe(database),
                    database_describe_schema(database));
     else
-        doctor_say(doctor, VERDICT_NOTE, "%s\n%s", error.text,
+        doctor_say(doctor, OUTCOME_NOTE, "%s\n%s", error.text,
                    status == DATABASE_NONE
                        ? "Only jobs without a timeline need it, and eacct serves those too."
                        : "Correct --db or EARVIZ_DB, or ask the site for a login that may read it.");
@@ -42,9 +42,9 @@ static void check_eacct(struct doctor *doctor)
 {
     char *path = process_find("eacct");
     if (path)
-        doctor_say(doctor, VERDICT_OK, "%s", path);
+        doctor_say(doctor, OUTCOME_OK, "%s", path);
     else
-        doctor_say(doctor, VERDICT_NOTE, "not on PATH\nLoad EAR's module to see jobs that have no timeline.");
+        doctor_say(doctor, OUTCOME_NOTE, "not on PATH\nLoad EAR's module to see jobs that have no timeline.");
     free(path);
 }
 

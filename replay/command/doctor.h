@@ -4,10 +4,10 @@
 
 #include "replay/session.h"
 
-enum verdict {
-    VERDICT_OK,
-    VERDICT_NOTE, /* recording works, but this may matter */
-    VERDICT_FAIL, /* nothing is recorded */
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_NOTE, /* recording works, but this may matter */
+    OUTCOME_FAIL, /* nothing is recorded */
 };
 
 struct doctor {
@@ -17,7 +17,7 @@ struct doctor {
 };
 
 /* Prints a result. What follows a line feed in it is the remedy. */
-PRINTF_LIKE(3, 4) void doctor_say(struct doctor *doctor, enum verdict verdict, const char *format, ...);
+PRINTF_LIKE(3, 4) void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format, ...);
 
 void doctor_check_plugin(struct doctor *doctor);
 void doctor_check_variables(struct doctor *doctor);

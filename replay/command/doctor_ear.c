@@ -68,13 +68,13 @@ static void check_libraries(struct doctor *doctor, char *const *paths, size_t co
     const struct ear_build *build =
         at < count ? ear_host_identify(&measurement.host, &measurement.error) : NULL;
     if (build)
-        doctor_say(doctor, VERDICT_OK, "%s has the known layout %s", paths[at], build->layout);
+        doctor_say(doctor, OUTCOME_OK, "%s has the known layout %s", paths[at], build->layout);
     else if (at == count)
-        doctor_say(doctor, VERDICT_NOTE,
+        doctor_say(doctor, OUTCOME_NOTE,
                    "cannot load %s here: %s\nRun this check in a job, with the job's modules.",
                    paths[count - 1], measurement.error.text);
     else
-        doctor_say(doctor, setting_get("EARVIZ_LAYOUT") ? VERDICT_NOTE : VERDICT_FAIL,
+        doctor_say(doctor, setting_get("EARVIZ_LAYOUT") ? OUTCOME_NOTE : OUTCOME_FAIL,
                    "%s: %s\nUpdate earviz, or describe the layout in a file for EARVIZ_LAYOUT: see "
                    "docs/recording.md.",
                    paths[at], measurement.error.text);
@@ -86,10 +86,10 @@ void doctor_check_ear(struct doctor *doctor)
     char *pattern = text_format("%s/lib/libear.*so", root ? root : "");
     glob_t found = {0};
     if (!root)
-        doctor_say(doctor, VERDICT_NOTE,
+        doctor_say(doctor, OUTCOME_NOTE,
                    "not found, so its layout was not checked\nLoad EAR's module, or set EAR_INSTALL_PATH.");
     else if (glob(pattern, 0, NULL, &found) != 0)
-        doctor_say(doctor, VERDICT_NOTE,
+        doctor_say(doctor, OUTCOME_NOTE,
                    "there is no %s, so its layout was not checked\nCorrect EAR_INSTALL_PATH, or run this "
                    "check on a compute node.",
                    pattern);

@@ -65,7 +65,7 @@ bool lane_is_unfinished(const struct lane *lane)
     return lane->unfinished;
 }
 
-/* EARL's own time, else the step's, else 0. Without EARL its end is 0 or the largest 32-bit number. */
+/* Without EARL its end is 0 or the largest 32-bit number. */
 static int64_t reported_ms(const struct record *application, unsigned earl_slot, unsigned job_slot)
 {
     const double seconds[] = {record_number(application, earl_slot), record_number(application, job_slot)};
@@ -73,6 +73,16 @@ static int64_t reported_ms(const struct record *application, unsigned earl_slot,
         if (seconds[i] > 0 && seconds[i] != INT32_MAX && seconds[i] * 1000 <= (double)TIME_MAX_MS)
             return (int64_t)seconds[i] * 1000;
     return 0;
+}
+
+int64_t application_start_ms(const struct record *application)
+{
+    return reported_ms(application, SLOT_EARL_START, SLOT_JOB_START);
+}
+
+int64_t application_end_ms(const struct record *application)
+{
+    return reported_ms(application, SLOT_EARL_END, SLOT_JOB_END);
 }
 
 static int64_t reported_duration_ms(const struct record *application)
@@ -120,8 +130,8 @@ void lane_describe(struct lane *lane)
     lane->start_ms = INT64_MAX;
     lane->end_ms = 0;
     for (size_t i = 0; lane_application(lane, i, &record); i++) {
-        int64_t start_ms = reported_ms(&record, SLOT_EARL_START, SLOT_JOB_START);
-        int64_t end_ms = reported_ms(&record, SLOT_EARL_END, SLOT_JOB_END);
+        int64_t start_ms = application_start_ms(&record);
+        int64_t end_ms = application_end_ms(&record);
         /* EAR 4.3 prints neither time. A start without an end is a step that never reported its end. */
         ended |= start_ms == 0 || end_ms >= start_ms;
         if (start_ms > 0)

@@ -69,6 +69,10 @@ bool lane_has_measurements(const struct lane *lane);
 bool lane_lacks_loops(const struct lane *lane);
 bool lane_is_unfinished(const struct lane *lane);
 
+/* When an application record says it ran: by EARL's own time, else by the step's, else 0. */
+int64_t application_start_ms(const struct record *application);
+int64_t application_end_ms(const struct record *application);
+
 /* Sets the fields from start_ms on, as far as the lane's own records tell them. */
 void lane_describe(struct lane *lane);
 

@@ -1,5 +1,7 @@
 #include "replay/source/database_spans.h"
 
+#include "replay/model/lane.h"
+
 #include <string.h>
 
 struct nodeless_step {
@@ -67,23 +69,11 @@ void spans_add_timed_sighting(struct spans *spans, const struct lane_key *key, i
     sighting->end_s = end_s;
 }
 
-/* As a lane takes them: EARL's own time, else the step's. */
-static int64_t reported_s(const struct record *record, unsigned earl_slot, unsigned job_slot)
-{
-    const unsigned slots[] = {earl_slot, job_slot};
-    for (size_t i = 0; i < COUNT_OF(slots); i++) {
-        double seconds = record_number(record, slots[i]);
-        if (seconds > 0 && seconds < INT32_MAX)
-            return (int64_t)seconds;
-    }
-    return 0;
-}
-
 static struct lane_span span_of(const struct lane_key *key, const struct record *record)
 {
     return (struct lane_span){.key = *key,
-                              .start_s = reported_s(record, SLOT_EARL_START, SLOT_JOB_START),
-                              .end_s = reported_s(record, SLOT_EARL_END, SLOT_JOB_END)};
+                              .start_s = application_start_ms(record) / 1000,
+                              .end_s = application_end_ms(record) / 1000};
 }
 
 static void add_span(struct spans *spans, struct lane_span span)
