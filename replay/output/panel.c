@@ -327,7 +327,8 @@ static double label_bar(struct canvas *canvas, struct box bar, double share, con
     return canvas_text(canvas, PANEL_FONT, bar.x + bar.width + TICK + 4, y, ANCHOR_LEFT, INFINITY, text);
 }
 
-/* The measure's label and unit if there is room along the bar, else the unit. */
+/* The measure's label and unit if there is room along the bar, else the unit, or EAR's column for a pure
+ * number. */
 static void name_bar(struct canvas *canvas, const struct panel *panel, double x, double y, double room)
 {
     const struct measure *measure = &panel->grid->measure;
@@ -337,7 +338,9 @@ static void name_bar(struct canvas *canvas, const struct panel *panel, double x,
     cairo_save(canvas->cairo);
     cairo_translate(canvas->cairo, round(x), round(y));
     cairo_rotate(canvas->cairo, -M_PI / 2);
-    canvas_text(canvas, PANEL_FONT, 0, 0, ANCHOR_MIDDLE, room, fits ? name : unit.text);
+    const char *brief =
+        *unit.text || measure->scope != SCOPE_NODE ? unit.text : catalogue_at(measure->slots[0])->column;
+    canvas_text(canvas, PANEL_FONT, 0, 0, ANCHOR_MIDDLE, room, fits ? name : brief);
     cairo_restore(canvas->cairo);
     free(name);
 }

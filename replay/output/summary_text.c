@@ -189,7 +189,6 @@ static void put_trend(const struct prose *prose, const struct step_summary *step
 {
     double levels[SPARK_COLUMNS];
     size_t columns = MIN_OF(prose->width - PROSE_MARGIN - SPARK_NOTE_COLUMNS, (size_t)SPARK_COLUMNS);
-    double lowest = NAN;
     double highest = NAN;
     for (size_t column = 0; column < columns; column++) {
         size_t first = column * step->trend_length / columns;
@@ -201,7 +200,6 @@ static void put_trend(const struct prose *prose, const struct step_summary *step
             count += !isnan(step->trends[bin][trend]);
         }
         levels[column] = sum / count;
-        lowest = fmin(lowest, levels[column]);
         highest = fmax(highest, levels[column]);
     }
     if (!(highest > 0))
@@ -211,7 +209,10 @@ static void put_trend(const struct prose *prose, const struct step_summary *step
         levels[column] /= highest;
     prose_put(prose, TONE_STRONG, PROSE_MARGIN, label);
     prose_sparkline(prose, levels, columns);
-    fprintf(prose->stream, " up to %s\n", show(highest, unit).text);
+    /* The scale, not the peak: a mark is a mean over nodes and time. */
+    fputs("  ", prose->stream);
+    prose_sparkline(prose, &(double){1}, 1);
+    fprintf(prose->stream, " = %s\n", show(highest, unit).text);
 }
 
 static void put_step(const struct prose *prose, const struct step_summary *step)
@@ -219,7 +220,7 @@ static void put_step(const struct prose *prose, const struct step_summary *step)
     static const struct {
         enum trend trend;
         const char *label, *unit;
-    } trends[] = {{TREND_POWER, "Node power", "W"},     {TREND_FREQUENCY, "CPU clock", "kHz"},
+    } trends[] = {{TREND_POWER, "Power/node", "W"},     {TREND_FREQUENCY, "CPU clock", "kHz"},
                   {TREND_GFLOPS, "CPU rate", "GFLOPS"}, {TREND_GBS, "Memory", "GB/s"},
                   {TREND_MPI, "In MPI", "%"},           {TREND_IO, "I/O", "MB/s"},
                   {TREND_GPU_UTIL, "GPU use", "%"}};

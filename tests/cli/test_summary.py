@@ -305,3 +305,11 @@ def test_no_format_gives_the_summary_and_the_folder(tmp_path, has_loops):
     assert "2.40 MJ" in replay("-j", 7, cwd=tmp_path).stdout
     files = {path.name for path in (tmp_path / "earviz-7").iterdir()}
     assert files >= ({"summary.json", "earviz-7.prv", "overview.png"} if has_loops else {"summary.json"})
+
+
+def test_a_sparkline_rises_from_zero_to_the_scale_beside_it():
+    loops = [loop(t, PCK_POWER_W=100.0 if t <= 700 else 700.0) for t in range(10, 1401, 10)]
+    screen = replay(write_job("in", loops, [application(0, 1400)]), "--format", "summary").stdout
+    (line,) = [line for line in screen.splitlines() if line.startswith("Power/node")]
+    marks, scale = line.removeprefix("Power/node").strip().split("  ")
+    assert (marks[:30], marks[-30:], scale) == ("." * 30, "#" * 30, "# = 700 W")
