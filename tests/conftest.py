@@ -1,6 +1,14 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# A shell's `&` and nohup leave signals ignored, and the programs under test would inherit and respect that.
+# A handler that does nothing is the same to pytest, but is not inherited.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, signal.SIGTSTP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
