@@ -130,7 +130,12 @@ static void put_modules(const struct page *page, struct buffer *html)
         buffer_format(html, "//%%23 sourceURL=%s\"", name);
         joint = ",\n";
     }
-    buffer_format(html, "}}</script>\n<script type=\"module\">import \"%s/main.js\";</script>", page->name);
+    /* A page unpacks its data after the browser's load event, so what automates it needs a sign of its own.
+     */
+    buffer_format(html,
+                  "}}</script>\n<script type=\"module\">import \"%s/main.js\"; document.body.dataset.drawn = "
+                  "\"\";</script>",
+                  page->name);
 }
 
 /* In the order in which the template has them. */
