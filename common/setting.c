@@ -17,3 +17,9 @@ const char *setting_get(const char *name)
     }
     return NULL;
 }
+
+const char *setting_prefix(void)
+{
+    const char *prefix = setting_get("EARVIZ_PREFIX");
+    return prefix ? prefix : setting_get("EAR_USER_DB_PATHNAME");
+}

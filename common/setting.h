@@ -5,4 +5,7 @@
 /* The first of NAME, SCHED_NAME, SLURM_NAME, OAR_NAME and PBS_NAME that is set and not empty, or NULL. */
 const char *setting_get(const char *name);
 
+/* Where the plug-in records: EARVIZ_PREFIX, else the prefix of srun --ear-user-db. NULL with neither. */
+const char *setting_prefix(void);
+
 #endif

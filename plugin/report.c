@@ -1,6 +1,7 @@
 /* libear exports the same names as this file, so no entry point may call another: it would reach EARL's. */
 #include "plugin/report.h"
 
+#include "common/setting.h"
 #include "plugin/guard.h"
 #include "plugin/notice.h"
 #include "plugin/setup.h"
@@ -104,7 +105,7 @@ static bool begin(pid_t pid, const void *caller)
         writer_finish(&recorder->writer);
         start_afresh();
     }
-    const char *prefix = setup_prefix();
+    const char *prefix = setting_prefix();
     if (!prefix)
         return false;
     notice_prepare();

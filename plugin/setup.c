@@ -24,12 +24,6 @@ static const struct {
     {SLOT_RESTART_COUNT, {"SLURM_RESTART_COUNT"}},
 };
 
-const char *setup_prefix(void)
-{
-    const char *prefix = setting_get("EARVIZ_PREFIX");
-    return prefix ? prefix : setting_get("EAR_USER_DB_PATHNAME");
-}
-
 static bool resolve_prefix(struct setup *setup, const char *prefix, struct error *error)
 {
     /* A forked child is set up anew, perhaps in another directory, and belongs with its parent. */

@@ -18,9 +18,6 @@ struct setup {
     char texts[SETUP_TEXTS][TEXT_MAX_BYTES + 1];
 };
 
-/* The prefix that the environment asks for, or NULL if nothing is to be recorded. */
-const char *setup_prefix(void);
-
 /* Fills `setup` and readies the extractor. `caller` is an address within the library that called us. */
 MUST_CHECK bool setup_read(struct setup *setup, struct extractor *extractor, const char *prefix,
                            const void *caller, struct error *error);

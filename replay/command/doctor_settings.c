@@ -136,8 +136,7 @@ static bool is_node_local(const char *directory)
 
 void doctor_check_destination(struct doctor *doctor)
 {
-    const char *prefix = setting_get("EARVIZ_PREFIX");
-    prefix = prefix ? prefix : setting_get("EAR_USER_DB_PATHNAME");
+    const char *prefix = setting_prefix();
     char path[PATH_MAX];
     if (!prefix)
         return;
