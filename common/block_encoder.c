@@ -97,7 +97,7 @@ static bool gather(struct block_encoder *encoder, const struct row *const *rows,
 }
 
 /* What the pass over the rows leaves for the header. */
-struct summary {
+struct column_summary {
     int64_t first_ms, last_ms;
     bool sorted;
     size_t columns;
@@ -106,7 +106,7 @@ struct summary {
 };
 
 static void encode_times(struct block_encoder *encoder, const struct row *const *rows, size_t count,
-                         struct summary *summary)
+                         struct column_summary *summary)
 {
     summary->first_ms = summary->last_ms = rows[0]->time_ms;
     summary->sorted = true;
@@ -124,7 +124,7 @@ static void encode_times(struct block_encoder *encoder, const struct row *const 
 }
 
 static void encode_columns(struct block_encoder *encoder, const struct row *const *rows, size_t count,
-                           struct summary *summary)
+                           struct column_summary *summary)
 {
     struct slotset in_any = rows[0]->present;
     struct slotset in_all = in_any;
@@ -163,7 +163,7 @@ static void encode_columns(struct block_encoder *encoder, const struct row *cons
 
 /* Writes the header's fields of varying length and returns their end. */
 static uint8_t *write_description(struct block_encoder *encoder, const struct block_label *label,
-                                  const struct summary *summary)
+                                  const struct column_summary *summary)
 {
     const uint64_t fields[] = {label->sequence,
                                label->lane.job,
@@ -186,7 +186,7 @@ static uint8_t *write_description(struct block_encoder *encoder, const struct bl
 struct block_bytes block_encode(struct block_encoder *encoder, const struct block_label *label,
                                 const struct row *const *rows, size_t count)
 {
-    struct summary summary = {.sink = {encoder->main, encoder->noise}};
+    struct column_summary summary = {.sink = {encoder->main, encoder->noise}};
     encode_times(encoder, rows, count, &summary);
     encode_columns(encoder, rows, count, &summary);
     size_t plain_bytes = (size_t)(summary.sink.main - encoder->main);

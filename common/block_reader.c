@@ -57,7 +57,7 @@ void block_reader_destroy(struct block_reader *reader)
 }
 
 /* Steps through a block's columns, the header's list and the two sections together. */
-struct walk {
+struct column_iterator {
     struct block_columns list;
     struct wire main, noise;
     size_t rows;
@@ -65,35 +65,35 @@ struct walk {
     bool failed;
 };
 
-/* Leaves the column of times in walk->column. */
-static bool walk_open(struct walk *walk, const uint8_t *bytes, const struct block_header *header,
-                      const uint8_t *sections)
+/* Leaves the column of times in columns->column. */
+static bool columns_open(struct column_iterator *columns, const uint8_t *bytes,
+                         const struct block_header *header, const uint8_t *sections)
 {
     const uint8_t *noise = sections + header->plain_bytes;
-    *walk = (struct walk){.main = {.at = sections, .end = noise},
-                          .noise = {.at = noise, .end = noise + header->noise_bytes},
-                          .rows = header->count};
-    block_columns_open(&walk->list, bytes, header);
-    return column_open(&walk->column, &walk->main, &walk->noise, walk->rows) &&
-           walk->column.form == FORM_INTEGER && !walk->column.bitmap;
+    *columns = (struct column_iterator){.main = {.at = sections, .end = noise},
+                                        .noise = {.at = noise, .end = noise + header->noise_bytes},
+                                        .rows = header->count};
+    block_columns_open(&columns->list, bytes, header);
+    return column_open(&columns->column, &columns->main, &columns->noise, columns->rows) &&
+           columns->column.form == FORM_INTEGER && !columns->column.bitmap;
 }
 
 /* Moves to the next column that this release knows. */
-static bool walk_next(struct walk *walk, struct extras *extras)
+static bool columns_next(struct column_iterator *columns, struct extras *extras)
 {
-    while (!walk->failed && block_columns_next(&walk->list, extras)) {
-        bool zeros = walk->list.content == CONTENT_ZEROS;
+    while (!columns->failed && block_columns_next(&columns->list, extras)) {
+        bool zeros = columns->list.content == CONTENT_ZEROS;
         if (zeros)
-            walk->column = (struct column_reader){0};
+            columns->column = (struct column_reader){0};
         else
-            walk->failed = !column_open(&walk->column, &walk->main, &walk->noise, walk->rows);
-        if (walk->failed || walk->list.slot < 0)
+            columns->failed = !column_open(&columns->column, &columns->main, &columns->noise, columns->rows);
+        if (columns->failed || columns->list.slot < 0)
             continue;
-        enum value_type type = catalogue_at((unsigned)walk->list.slot)->type;
-        if (zeros ? type != TYPE_TEXT : column_fits(&walk->column, type))
+        enum value_type type = catalogue_at((unsigned)columns->list.slot)->type;
+        if (zeros ? type != TYPE_TEXT : column_fits(&columns->column, type))
             return true;
     }
-    walk->failed |= walk->list.wire.failed;
+    columns->failed |= columns->list.wire.failed;
     return false;
 }
 
@@ -123,21 +123,21 @@ static bool unpack(struct block_reader *reader, const uint8_t *body, const struc
 bool block_reader_load(struct block_reader *reader, const uint8_t *bytes, const struct block_header *header,
                        struct extras *extras, ZSTD_DCtx *zstd)
 {
-    struct walk walk;
+    struct column_iterator columns;
     reader->rows_left = 0;
     if (!block_body_is_intact(bytes, header) || !unpack(reader, bytes + header->header_bytes, header, zstd) ||
-        !walk_open(&walk, bytes, header, reader->sections))
+        !columns_open(&columns, bytes, header, reader->sections))
         return false;
-    reader->distances = walk.column;
+    reader->distances = columns.column;
     for (size_t i = 0; i < reader->count; i++)
         reader->wanted[i].found = false;
-    while (walk_next(&walk, extras)) {
-        for (size_t i = reader->place[walk.list.slot]; i > 0; i = reader->wanted[i - 1].twin) {
-            reader->wanted[i - 1].column = walk.column;
+    while (columns_next(&columns, extras)) {
+        for (size_t i = reader->place[columns.list.slot]; i > 0; i = reader->wanted[i - 1].twin) {
+            reader->wanted[i - 1].column = columns.column;
             reader->wanted[i - 1].found = true;
         }
     }
-    if (walk.failed)
+    if (columns.failed)
         return false;
     reader->rows_left = header->count;
     reader->time_ms = reader->first_ms = header->first_ms;
@@ -211,20 +211,20 @@ bool block_reader_next(struct block_reader *reader, struct block_chunk *chunk)
 bool block_read_single(const uint8_t *bytes, const struct block_header *header, struct extras *extras,
                        struct record *record)
 {
-    struct walk walk;
+    struct column_iterator columns;
     if (header->count != 1 || (header->flags & BLOCK_FLAG_COMPRESSED) ||
         !block_body_is_intact(bytes, header) ||
-        !walk_open(&walk, bytes, header, bytes + header->header_bytes))
+        !columns_open(&columns, bytes, header, bytes + header->header_bytes))
         return false;
     record_clear(record);
     record->time_ms = header->first_ms;
-    while (walk_next(&walk, extras)) {
+    while (columns_next(&columns, extras)) {
         union value value;
         bool present;
-        if (!column_read(&walk.column, 1, &(struct column_output){.values = &value, .present = &present}))
+        if (!column_read(&columns.column, 1, &(struct column_output){.values = &value, .present = &present}))
             return false;
         if (present)
-            record_set(record, (unsigned)walk.list.slot, value);
+            record_set(record, (unsigned)columns.list.slot, value);
     }
-    return !walk.failed;
+    return !columns.failed;
 }

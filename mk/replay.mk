@@ -6,7 +6,7 @@ REPLAY_LIBS := -Wl,--as-needed $(call package_libs,$(REPLAY_PACKAGES)) -pthread 
 
 REPLAY := $(BUILD)/bin/earviz-replay
 REPLAY_ARCHIVE := $(BUILD)/obj/libreplay.a
-REPLAY_SOURCES := $(COMMON_SOURCES) $(filter-out replay/main.c,$(sort $(shell find replay -name '*.c')))
+REPLAY_SOURCES := $(COMMON_SOURCES) $(filter-out replay/cli/main.c,$(sort $(shell find replay -name '*.c')))
 REPLAY_OBJECTS := $(REPLAY_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
 
 all: $(REPLAY) $(BUILD)/bin/ear-job-visualizer
@@ -27,7 +27,7 @@ $(REPLAY_ARCHIVE): $(REPLAY_OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(REPLAY): $(BUILD)/obj/replay/main.o $(REPLAY_ARCHIVE)
+$(REPLAY): $(BUILD)/obj/replay/cli/main.o $(REPLAY_ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(REPLAY_LIBS) -o $@
 

@@ -5,8 +5,8 @@ PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
 PYTEST = EARVIZ_BUILD=$(abspath $(BUILD)) EARVIZ_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 PYTEST_FLAGS ?= -n auto --maxprocesses 4
 
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(sort $(wildcard tests/unit/test_*.c)))
-UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(sort $(wildcard tests/unit/*/test_*.c)))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
 
 $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(REPLAY_ARCHIVE)
 	@mkdir -p $(@D)

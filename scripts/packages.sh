@@ -2,15 +2,15 @@
 # The Debian packages that earviz needs, and how the missing ones are installed. Sourced by the other scripts.
 
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config libzstd-dev zlib1g-dev libcjson-dev libpcre2-dev libcairo2-dev
-    libpq-dev libmicrohttpd-dev fonts-dejavu-core)
+    libpq-dev libmariadb-dev libmicrohttpd-dev fonts-dejavu-core)
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-selenium python3-pil python3-numpy zstd strace
-    postgresql chromium chromium-driver prometheus poppler-utils lmod man-db git clang libclang-rt-dev
-    slurmctld slurmd slurm-client iproute2)
+    postgresql mariadb-server mariadb-client chromium chromium-driver prometheus poppler-utils lmod man-db git
+    clang libclang-rt-dev slurmctld slurmd slurm-client iproute2)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck mypy)
 export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES
 
 # The tests start servers of their own on private sockets. Those of the packages must not start listening.
-SERVICES=(postgresql prometheus slurmctld slurmd munge)
+SERVICES=(postgresql mariadb prometheus slurmctld slurmd munge)
 
 is_installed() {
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]

@@ -1,8 +1,8 @@
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
-#include "replay/command/surroundings.h"
-#include "replay/output/summary_rows.h"
-#include "replay/output/summary_text.h"
+#include "replay/command/job_context.h"
+#include "replay/output/export/summary_rows.h"
+#include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
 
@@ -57,21 +57,21 @@ static bool write_folder(struct session *session, const struct summary *summary,
     return done;
 }
 
-static bool present(struct surroundings *around, const struct job *job, struct error *error)
+static bool present(struct job_context *job_context, const struct job *job, struct error *error)
 {
-    struct session *session = around->session;
-    struct prose prose = prose_for(stdout);
+    struct session *session = job_context->session;
+    struct text_lines lines = text_lines_for(stdout);
     struct summary summary;
     struct summary other;
     bool compares = session->options->has_compare;
-    if (compares && !surroundings_compared(around, job, &other, error))
+    if (compares && !job_context_load_compared(job_context, job, &other, error))
         return false;
     session_summarise(session, job, &summary);
-    surroundings_add(around, &summary, true);
-    summary_text_job(&prose, &summary);
+    job_context_add(job_context, &summary, true);
+    summary_text_job(&lines, &summary);
     if (compares) {
         fputc('\n', stdout);
-        summary_text_comparison(&prose, &summary, &other);
+        summary_text_comparison(&lines, &summary, &other);
     }
     fflush(stdout);
     bool done = write_folder(session, &summary, compares ? &other : NULL, error);
@@ -81,27 +81,27 @@ static bool present(struct surroundings *around, const struct job *job, struct e
     return done;
 }
 
-static void present_logs(struct surroundings *around)
+static void present_logs(struct job_context *job_context)
 {
-    struct prose prose = prose_for(stdout);
-    for (size_t i = 0; i < around->logs.count; i++) {
+    struct text_lines lines = text_lines_for(stdout);
+    for (size_t i = 0; i < job_context->logs.count; i++) {
         struct facts row = {0};
-        surroundings_state_log(around, &around->logs.items[i].log, &row);
-        summary_text_facts(&prose, &row);
+        job_context_add_log_facts(job_context, &job_context->logs.items[i].log, &row);
+        summary_text_facts(&lines, &row);
         facts_destroy(&row);
     }
 }
 
 bool command_all(struct session *session, struct error *error)
 {
-    struct surroundings around;
+    struct job_context job_context;
     const struct view *view =
-        surroundings_open(&around, session, error) ? surroundings_load(&around, error) : NULL;
+        job_context_open(&job_context, session, error) ? job_context_load(&job_context, error) : NULL;
     bool done = view != NULL;
     if (view && view->job_count == 1) {
-        done = present(&around, view->jobs, error);
+        done = present(&job_context, view->jobs, error);
     } else if (view && view->job_count == 0) {
-        present_logs(&around);
+        present_logs(&job_context);
     } else if (view) {
         done = error_usage(error, "found %zu jobs (", view->job_count);
         for (size_t i = 0; i < MIN_OF(view->job_count, (size_t)20); i++)
@@ -109,6 +109,6 @@ bool command_all(struct session *session, struct error *error)
         error_append(error, "%s); choose one with -j, or list them with --format summary",
                      view->job_count > 20 ? ", ..." : "");
     }
-    surroundings_close(&around);
+    job_context_close(&job_context);
     return done;
 }

@@ -2,8 +2,8 @@
 #ifndef EARVIZ_COMMANDS_H
 #define EARVIZ_COMMANDS_H
 
+#include "replay/cli/session.h"
 #include "replay/command/destination.h"
-#include "replay/session.h"
 
 struct command {
     const char *name;

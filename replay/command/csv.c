@@ -1,5 +1,5 @@
-#include "replay/output/csv.h"
-#include "replay/base/file.h"
+#include "replay/output/export/csv.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
 
 #include <inttypes.h>

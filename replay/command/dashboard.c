@@ -1,6 +1,6 @@
 #include "replay/command/dashboard.h"
 
-#include "replay/analysis/policy.h"
+#include "replay/analysis/summary/policy.h"
 
 bool dashboard_open(struct dashboard *dashboard, const struct session *session, const struct job *job,
                     struct error *error)
@@ -34,5 +34,5 @@ void dashboard_summarise(const struct session *session, const struct job *job, s
 {
     session_find_waste(session, job, summary);
     for (size_t i = 0; i < job->step_count; i++)
-        policy_state(&job->steps[i].group, &summary->steps[i].facts);
+        policy_add_facts(&job->steps[i].group, &summary->steps[i].facts);
 }

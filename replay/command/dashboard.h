@@ -3,7 +3,7 @@
 #define EARVIZ_DASHBOARD_H
 
 #include "replay/command/measures.h"
-#include "replay/output/report.h"
+#include "replay/output/report/report.h"
 
 struct dashboard {
     struct grid_tracks tracks;

@@ -1,6 +1,6 @@
 #include "replay/command/destination.h"
 
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef EARVIZ_DESTINATION_H
 #define EARVIZ_DESTINATION_H
 
-#include "replay/options.h"
+#include "replay/cli/options.h"
 
 struct destination_rule {
     const char *writes;  /* for messages; NULL if the command writes no file */

@@ -1,6 +1,6 @@
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
-#include "replay/output/paraver.h"
+#include "replay/output/paraver/paraver.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

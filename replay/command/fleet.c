@@ -1,8 +1,8 @@
 #include "replay/command/commands.h"
 
-#include "replay/command/fleet_features.h"
 #include "replay/command/fleet_input.h"
-#include "replay/output/fleet.h"
+#include "replay/fleet/input/feature_config.h"
+#include "replay/fleet/output/fleet_output.h"
 #include "replay/output/page.h"
 
 #include <math.h>
@@ -15,12 +15,12 @@ static double setting(const struct session *session, const char *path)
     return config_item(&session->config, path)->valuedouble;
 }
 
-static struct roster_settings roster_settings(const struct session *session, const struct feature_set *set,
-                                              const struct facts *limits)
+static struct fleet_jobs_settings
+fleet_jobs_settings(const struct session *session, const struct feature_set *set, const struct facts *limits)
 {
     const struct options *options = session->options;
     bool has_period = options->start_time.kind != MOMENT_UNSET;
-    return (struct roster_settings){
+    return (struct fleet_jobs_settings){
         .set = set,
         .users = &options->users,
         .name_patterns = &options->names,
@@ -57,39 +57,41 @@ static struct fleet_settings fleet_settings(const struct session *session, size_
 }
 
 /* False if no job is left. */
-static bool tell_omissions(const struct roster *roster, struct reporter *reporter, struct error *error)
+static bool tell_omissions(const struct fleet_jobs *fleet_jobs, struct reporter *reporter,
+                           struct error *error)
 {
     struct buffer text = {0};
-    size_t all = roster->jobs.count;
-    buffer_format(&text, "left out %zu of %zu job step%s", all - roster->kept, all, text_plural(all));
+    size_t all = fleet_jobs->jobs.count;
+    buffer_format(&text, "left out %zu of %zu job step%s", all - fleet_jobs->kept, all, text_plural(all));
     const char *joint = ": ";
     for (enum omission why = OMITTED_NOT + 1; why < OMISSION_COUNT; why++) {
-        if (roster->omitted[why] > 0) {
-            buffer_format(&text, "%s%zu %s", joint, roster->omitted[why], omission_terms[why].text);
+        if (fleet_jobs->omitted[why] > 0) {
+            buffer_format(&text, "%s%zu %s", joint, fleet_jobs->omitted[why], omission_terms[why].text);
             joint = "; ";
         }
     }
-    const struct texts *needs = &roster->settings.set->needs;
-    for (size_t i = 0; i < needs->count && roster->kept == 0 && roster->omitted[OMITTED_UNMEASURED] > 0; i++)
+    const struct texts *needs = &fleet_jobs->settings.set->needs;
+    for (size_t i = 0;
+         i < needs->count && fleet_jobs->kept == 0 && fleet_jobs->omitted[OMITTED_UNMEASURED] > 0; i++)
         buffer_format(&text, "%s%s", i == 0 ? "; a job needs " : " or ", needs->items[i]);
-    if (roster->kept > 0)
+    if (fleet_jobs->kept > 0)
         reporter_say(reporter, REPORT_NOTE, "%s", text.data);
     else
         error_format(error, "there is no job to group%s%s", all > 0 ? "; " : "", all > 0 ? text.data : "");
     free(text.data);
-    return roster->kept > 0;
+    return fleet_jobs->kept > 0;
 }
 
-static void tell_dropped_features(const struct roster *roster, struct reporter *reporter)
+static void tell_dropped_features(const struct fleet_jobs *fleet_jobs, struct reporter *reporter)
 {
-    const struct feature_set *set = roster->settings.set;
+    const struct feature_set *set = fleet_jobs->settings.set;
     struct buffer text = {0};
     for (size_t i = 0; i < set->features.count; i++) {
-        if (roster->usable[i] || set->features.items[i].shown_only)
+        if (fleet_jobs->usable[i] || set->features.items[i].shown_only)
             continue;
         buffer_format(&text, "%s%s", text.size > 0 ? ", " : "", set->features.items[i].name);
-        if (roster->lacking[i] < roster->kept)
-            buffer_format(&text, " (in %zu jobs)", roster->lacking[i]);
+        if (fleet_jobs->lacking[i] < fleet_jobs->kept)
+            buffer_format(&text, " (in %zu jobs)", fleet_jobs->lacking[i]);
     }
     if (text.size > 0)
         reporter_say(reporter, REPORT_NOTE, "dropped the features that the source lacks: %s", text.data);
@@ -114,16 +116,16 @@ static void tell_doubts(const struct fleet *fleet, struct reporter *reporter)
 
 static bool mark_job(struct fleet_report *report, const struct job_spec *spec, struct error *error)
 {
-    const struct roster *roster = report->fleet->roster;
+    const struct fleet_jobs *fleet_jobs = report->fleet->fleet_jobs;
     size_t before = report->marks.count;
     enum omission why = OMITTED_NOT;
-    for (size_t i = 0; i < roster->jobs.count; i++) {
-        if (!fleet_job_matches(&roster->jobs.items[i], spec))
+    for (size_t i = 0; i < fleet_jobs->jobs.count; i++) {
+        if (!fleet_job_matches(&fleet_jobs->jobs.items[i], spec))
             continue;
-        if (i < roster->kept)
-            mark_compute(ARRAY_PUSH(&report->marks), report->fleet, i);
+        if (i < fleet_jobs->kept)
+            job_comparison_compute(ARRAY_PUSH(&report->marks), report->fleet, i);
         else if (why <= OMITTED_REPEAT)
-            why = roster->jobs.items[i].omission;
+            why = fleet_jobs->jobs.items[i].omission;
     }
     if (report->marks.count > before)
         return true;
@@ -195,28 +197,28 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
                 (!to.json || write_stream(session, &report, to.json, fleet_write_json, error)) &&
                 (!to.text || write_stream(session, &report, to.text, fleet_write_text, error));
     for (size_t i = 0; i < report.marks.count; i++)
-        mark_destroy(&report.marks.items[i]);
+        job_comparison_destroy(&report.marks.items[i]);
     free(report.marks.items);
     free(title);
     free(output);
     return done;
 }
 
-static bool analyse(struct session *session, struct roster *roster, struct error *error)
+static bool analyse(struct session *session, struct fleet_jobs *fleet_jobs, struct error *error)
 {
-    roster_settle(roster);
-    if (!tell_omissions(roster, session->reporter, error))
+    fleet_jobs_finish(fleet_jobs);
+    if (!tell_omissions(fleet_jobs, session->reporter, error))
         return false;
-    tell_dropped_features(roster, session->reporter);
+    tell_dropped_features(fleet_jobs, session->reporter);
     if (session->options->anonymize)
-        roster_anonymize(roster);
-    struct fleet_settings settings = fleet_settings(session, roster->kept);
+        fleet_jobs_anonymize(fleet_jobs);
+    struct fleet_settings settings = fleet_settings(session, fleet_jobs->kept);
     struct fleet fleet;
-    if (!fleet_compute(&fleet, roster, &settings))
+    if (!fleet_compute(&fleet, fleet_jobs, &settings))
         return error_set(
             error,
             "the jobs have none of the features of the set '%s'; --format summary --json shows their keys",
-            roster->settings.set->name);
+            fleet_jobs->settings.set->name);
     tell_doubts(&fleet, session->reporter);
     bool done = present(session, &fleet, error);
     fleet_destroy(&fleet);
@@ -240,11 +242,11 @@ bool command_fleet(struct session *session, struct error *error)
     struct feature_set set = {0};
     struct facts limits = {0};
     config_flatten(&session->config, "fleet.max_plausible", &limits);
-    struct roster roster = {.settings = roster_settings(session, &set, &limits)};
+    struct fleet_jobs fleet_jobs = {.settings = fleet_jobs_settings(session, &set, &limits)};
     bool done = check_options(session->options, error) &&
                 fleet_read_features(&session->config, session->options->features, &set, error) &&
-                fleet_gather(session, &roster, error) && analyse(session, &roster, error);
-    roster_destroy(&roster);
+                fleet_gather(session, &fleet_jobs, error) && analyse(session, &fleet_jobs, error);
+    fleet_jobs_destroy(&fleet_jobs);
     facts_destroy(&limits);
     feature_set_destroy(&set);
     return done;

@@ -1,18 +1,18 @@
 #include "replay/command/fleet_input.h"
 
-#include "replay/base/file.h"
-#include "replay/source/database_steps.h"
+#include "replay/base/os/file.h"
+#include "replay/fleet/input/rows.h"
+#include "replay/source/database/steps.h"
 #include "replay/source/inputs.h"
-#include "replay/source/rows.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static void receive_row(void *roster, const struct facts *row)
+static void receive_row(void *fleet_jobs, const struct facts *row)
 {
-    roster_add(roster, row);
+    fleet_jobs_add(fleet_jobs, row);
 }
 
 /* Reads the summary rows at a path. The path joins `others` if it may hold anything else that counts. */
@@ -86,11 +86,11 @@ static void settled_paths_destroy(struct settled_paths *settled)
     texts_destroy(&settled->paths);
 }
 
-static bool read_rows(struct session *session, const struct texts *paths, struct roster *roster,
+static bool read_rows(struct session *session, const struct texts *paths, struct fleet_jobs *fleet_jobs,
                       struct texts *others, struct error *error)
 {
-    struct rows_reader reader = {.receive = receive_row, .context = roster};
-    roster_keys(roster, &reader.keys);
+    struct rows_reader reader = {.receive = receive_row, .context = fleet_jobs};
+    fleet_jobs_keys(fleet_jobs, &reader.keys);
     struct inputs inputs = {0};
     bool done = true;
     for (size_t i = 0; i < paths->count && done; i++)
@@ -104,24 +104,25 @@ static bool read_rows(struct session *session, const struct texts *paths, struct
     return done;
 }
 
-static void receive_summary(void *roster, struct summary *summary)
+static void receive_summary(void *fleet_jobs, struct summary *summary)
 {
     for (size_t step = 0; step < summary->job->step_count; step++)
-        roster_add(roster, &summary->steps[step].facts);
+        fleet_jobs_add(fleet_jobs, &summary->steps[step].facts);
 }
 
-static void summarise_view(const struct session *session, const struct view *view, struct roster *roster)
+static void summarise_view(const struct session *session, const struct view *view,
+                           struct fleet_jobs *fleet_jobs)
 {
     const struct job **jobs = memory_zeroed(view->job_count, sizeof(struct job *));
     for (size_t i = 0; i < view->job_count; i++)
         jobs[i] = &view->jobs[i];
     struct summary_settings settings = session_summary_settings(session);
-    summary_each(jobs, view->job_count, &settings, receive_summary, roster);
+    summary_each(jobs, view->job_count, &settings, receive_summary, fleet_jobs);
     free(jobs);
 }
 
-static bool summarise_records(struct session *session, const struct texts *paths, struct roster *roster,
-                              struct error *error)
+static bool summarise_records(struct session *session, const struct texts *paths,
+                              struct fleet_jobs *fleet_jobs, struct error *error)
 {
     /* -j and -s mark jobs and must not narrow the fleet. The dataset keeps pointing at its selection. */
     static const struct selection everything = {0};
@@ -132,17 +133,17 @@ static bool summarise_records(struct session *session, const struct texts *paths
     const struct view *view = session_load(session, &everything, error);
     session->options = given;
     if (view)
-        summarise_view(session, view, roster);
+        summarise_view(session, view, fleet_jobs);
     return view != NULL;
 }
 
-static bool receive_step(void *roster, struct facts *row, struct error *error __attribute__((unused)))
+static bool receive_step(void *fleet_jobs, struct facts *row, struct error *error __attribute__((unused)))
 {
-    roster_add(roster, row);
+    fleet_jobs_add(fleet_jobs, row);
     return true;
 }
 
-static bool query_database(struct session *session, struct roster *roster, struct error *error)
+static bool query_database(struct session *session, struct fleet_jobs *fleet_jobs, struct error *error)
 {
     const struct options *options = session->options;
     struct database *database;
@@ -151,18 +152,18 @@ static bool query_database(struct session *session, struct roster *roster, struc
         error_append(error, "; to take the period from files, name them");
     if (status != DATABASE_OPEN)
         return false;
-    size_t before = roster->jobs.count;
-    bool done =
-        database_steps(database, options->start_time.ms, options->end_time.ms, receive_step, roster, error);
+    size_t before = fleet_jobs->jobs.count;
+    bool done = database_steps(database, options->start_time.ms, options->end_time.ms, receive_step,
+                               fleet_jobs, error);
     if (done)
         reporter_say(session->reporter, REPORT_NOTE, "%zu step%s from PostgreSQL, %s",
-                     roster->jobs.count - before, text_plural(roster->jobs.count - before),
+                     fleet_jobs->jobs.count - before, text_plural(fleet_jobs->jobs.count - before),
                      database_describe(database));
     database_close(database);
     return done;
 }
 
-bool fleet_gather(struct session *session, struct roster *roster, struct error *error)
+bool fleet_gather(struct session *session, struct fleet_jobs *fleet_jobs, struct error *error)
 {
     const struct options *options = session->options;
     bool has_period = options->start_time.kind != MOMENT_UNSET;
@@ -174,11 +175,11 @@ bool fleet_gather(struct session *session, struct roster *roster, struct error *
     bool done = true;
     for (size_t i = 0; i < options->paths.count && done; i++)
         done = settle_path(&settled, options->paths.items[i], error);
-    done = done && read_rows(session, &settled.paths, roster, &others, error);
+    done = done && read_rows(session, &settled.paths, fleet_jobs, &others, error);
     if (done && (others.count > 0 || (!has_paths && !has_period)))
-        done = summarise_records(session, &others, roster, error);
+        done = summarise_records(session, &others, fleet_jobs, error);
     if (done && has_period && (!has_paths || options->database))
-        done = query_database(session, roster, error);
+        done = query_database(session, fleet_jobs, error);
     texts_destroy(&others);
     settled_paths_destroy(&settled);
     return done;

@@ -1,6 +1,6 @@
 #include "replay/command/measures.h"
 
-#include "replay/analysis/grid.h"
+#include "replay/analysis/bins/grid.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef EARVIZ_MEASURES_H
 #define EARVIZ_MEASURES_H
 
-#include "replay/session.h"
+#include "replay/cli/session.h"
 
 struct measures {
     struct measure *items;

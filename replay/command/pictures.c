@@ -2,8 +2,8 @@
 
 #include "replay/command/commands.h"
 #include "replay/command/measures.h"
-#include "replay/output/caption.h"
-#include "replay/output/figure.h"
+#include "replay/output/picture/caption.h"
+#include "replay/output/picture/figure.h"
 
 #include <string.h>
 
@@ -11,12 +11,12 @@
 enum { GRIDS_PER_PASS = 8 };
 
 /* The grids of one job. */
-struct run {
+struct pictured_run {
     struct grid_tracks tracks;
     ARRAY(struct grid) grids;
 };
 
-static void run_close(struct run *run)
+static void run_close(struct pictured_run *run)
 {
     for (size_t i = 0; i < run->grids.count; i++)
         grid_close(&run->grids.items[i]);
@@ -25,12 +25,12 @@ static void run_close(struct run *run)
 }
 
 /* Gives each run a grid for every measure that any of them has, and warns of the others. */
-static void open_grids(const struct session *session, struct run *runs, size_t run_count,
+static void open_grids(const struct session *session, struct pictured_run *runs, size_t run_count,
                        const struct measures *measures)
 {
     for (size_t i = 0; i < measures->count; i++) {
         size_t rows = 0;
-        for (struct run *run = runs; run < runs + run_count; run++) {
+        for (struct pictured_run *run = runs; run < runs + run_count; run++) {
             /* Each job numbers the columns that the catalogue does not know in its own way. */
             struct measure measure = measures->items[i];
             struct error ignored = {0};
@@ -43,7 +43,7 @@ static void open_grids(const struct session *session, struct run *runs, size_t r
         }
         if (rows > 0)
             continue;
-        for (struct run *run = runs; run < runs + run_count; run++)
+        for (struct pictured_run *run = runs; run < runs + run_count; run++)
             grid_close(&run->grids.items[--run->grids.count]);
         const struct measure *measure = &measures->items[i];
         bool zeros = measure->count > 0 && slotset_has(&runs->tracks.job->group.present, measure->slots[0]);
@@ -55,13 +55,13 @@ static void open_grids(const struct session *session, struct run *runs, size_t r
 }
 
 /* The time axes of all runs are as long as the longest needs. */
-static void fill_grids(const struct session *session, struct run *runs, size_t run_count,
+static void fill_grids(const struct session *session, struct pictured_run *runs, size_t run_count,
                        const struct figure_shape *shape)
 {
     int64_t span_ms = 1;
-    for (struct run *run = runs; run < runs + run_count; run++)
+    for (struct pictured_run *run = runs; run < runs + run_count; run++)
         span_ms = MAX_OF(span_ms, run->tracks.job->group.to_ms - run->tracks.job->group.from_ms);
-    for (struct run *run = runs; run < runs + run_count; run++) {
+    for (struct pictured_run *run = runs; run < runs + run_count; run++) {
         int64_t from_ms = run->tracks.job->group.from_ms;
         for (size_t i = 0; i < run->grids.count; i++)
             run->grids.items[i].most_bands = shape->most_bands;
@@ -119,11 +119,11 @@ static void describe_run(const struct session *session, struct figure *figure, c
 }
 
 /* Chooses the measures and opens their grids. Close the runs in any case. */
-static bool open_runs(const struct session *session, struct run *runs, const struct job *const *jobs,
+static bool open_runs(const struct session *session, struct pictured_run *runs, const struct job *const *jobs,
                       size_t count, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        runs[i] = (struct run){0};
+        runs[i] = (struct pictured_run){0};
         grid_tracks_open(&runs[i].tracks, jobs[i]);
     }
     struct measures measures;
@@ -161,10 +161,10 @@ static bool write_single(struct session *session, const struct grid *grid, const
 bool pictures_write_each(struct session *session, const struct job *job, const char *before,
                          const char *after, struct error *error)
 {
-    struct run run;
+    struct pictured_run run;
     bool done = open_runs(session, &run, &job, 1, error);
     for (size_t first = 0; done && first < run.grids.count; first += GRIDS_PER_PASS) {
-        struct run pass = run;
+        struct pictured_run pass = run;
         pass.grids.items += first;
         pass.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
         fill_grids(session, &pass, 1, &FIGURE_SINGLE);
@@ -178,21 +178,21 @@ bool pictures_write_each(struct session *session, const struct job *job, const c
 }
 
 /* A figure with nothing on it is not written, but it need not keep a summary or a trace from the user. */
-static bool is_empty(const struct session *session, const struct run *run)
+static bool is_empty(const struct session *session, const struct pictured_run *run)
 {
     if (run->grids.count == 0)
         reporter_say(session->reporter, REPORT_WARNING, "no picture: there are no loop values to draw");
     return run->grids.count == 0;
 }
 
-static bool check_room(const struct run *runs, size_t run_count, struct error *error)
+static bool check_room(const struct pictured_run *runs, size_t run_count, struct error *error)
 {
     return runs->grids.count * run_count <= FIGURE_MAX_PANELS ||
            error_usage(error, "one figure holds at most %zu metrics; name fewer with -m",
                        FIGURE_MAX_PANELS / run_count);
 }
 
-static bool write_overview(struct session *session, struct run *run, const struct summary *summary,
+static bool write_overview(struct session *session, struct pictured_run *run, const struct summary *summary,
                            const char *path, struct error *error)
 {
     const char *title = session->options->title;
@@ -210,14 +210,14 @@ static bool write_overview(struct session *session, struct run *run, const struc
 bool produce_overview(struct session *session, const struct summary *summary, const char *path,
                       struct error *error)
 {
-    struct run run;
+    struct pictured_run run;
     bool done = open_runs(session, &run, &summary->job, 1, error) && check_room(&run, 1, error) &&
                 (is_empty(session, &run) || write_overview(session, &run, summary, path, error));
     run_close(&run);
     return done;
 }
 
-static bool write_comparison(struct session *session, struct run runs[2], const char *path,
+static bool write_comparison(struct session *session, struct pictured_run runs[2], const char *path,
                              struct error *error)
 {
     const char *title = session->options->title;
@@ -247,9 +247,9 @@ bool produce_comparison(struct session *session, const struct job *first, const 
 {
     /* The rest of what matters would make the page too long for a paper. */
     enum { MOST_CHOSEN = 5 };
-    struct run runs[2];
+    struct pictured_run runs[2];
     bool done = open_runs(session, runs, (const struct job *[]){first, second}, 2, error);
-    for (struct run *run = runs; run < runs + 2 && session->options->metrics.count == 0; run++)
+    for (struct pictured_run *run = runs; run < runs + 2 && session->options->metrics.count == 0; run++)
         while (run->grids.count > MOST_CHOSEN)
             grid_close(&run->grids.items[--run->grids.count]);
     done = done && check_room(runs, 2, error) &&

@@ -1,7 +1,7 @@
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
 #include "replay/command/pictures.h"
-#include "replay/output/canvas.h"
+#include "replay/output/picture/canvas.h"
 
 #include <string.h>
 

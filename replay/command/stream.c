@@ -1,8 +1,8 @@
-#include "replay/output/stream.h"
+#include "replay/output/export/stream.h"
 #include "common/timeline_name.h"
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 #include "replay/command/commands.h"
-#include "replay/source/timeline_walk.h"
+#include "replay/source/timeline/block_finder.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -84,10 +84,10 @@ static bool cuts_files(const struct selection *selection)
 static const char *find_loss(const char *path, const struct lane_key *key)
 {
     static const char damaged[] = "damaged bytes would be dropped without a trace";
-    struct timeline_walk walk;
-    const char *loss = timeline_walk_open(&walk, path, 0, false) != 0 ? "it can no longer be read" : NULL;
-    for (enum walk_result result; !loss && (result = timeline_walk_next(&walk)) != WALK_END;) {
-        const uint8_t *bytes = result == WALK_BLOCK ? timeline_walk_block(&walk) : NULL;
+    struct block_finder walk;
+    const char *loss = block_finder_open(&walk, path, 0, false) != 0 ? "it can no longer be read" : NULL;
+    for (enum find_result result; !loss && (result = block_finder_next(&walk)) != FIND_END;) {
+        const uint8_t *bytes = result == FIND_BLOCK ? block_finder_block(&walk) : NULL;
         const struct block_label *label = &walk.header.label;
         if (!bytes || !block_body_is_intact(bytes, &walk.header))
             loss = damaged;
@@ -96,7 +96,7 @@ static const char *find_loss(const char *path, const struct lane_key *key)
         else if (label->lane.job != key->job || strcmp(label->lane.node, key->node) != 0)
             loss = "it also holds another job or node";
     }
-    timeline_walk_close(&walk);
+    block_finder_close(&walk);
     return loss;
 }
 

@@ -1,17 +1,17 @@
-#include "replay/analysis/comparison.h"
+#include "replay/analysis/summary/comparison.h"
 #include "replay/command/commands.h"
-#include "replay/command/surroundings.h"
-#include "replay/output/canvas.h"
-#include "replay/output/summary_rows.h"
-#include "replay/output/summary_text.h"
+#include "replay/command/job_context.h"
+#include "replay/output/export/summary_rows.h"
+#include "replay/output/picture/canvas.h"
+#include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
 
-struct listing {
-    struct surroundings around;
+struct summary_listing {
+    struct job_context job_context;
     const struct options *options;
     struct summary_rows *rows; /* NULL for text */
-    struct prose prose;
+    struct text_lines lines;
     struct facts shard; /* goes into every row */
     size_t count;
 };
@@ -22,40 +22,40 @@ static bool names_picture(const char *output)
 }
 
 /* A row without records. */
-static void add_row(struct listing *listing, struct facts *facts)
+static void add_row(struct summary_listing *listing, struct facts *facts)
 {
     facts_merge(facts, &listing->shard);
     if (listing->rows) {
         summary_rows_add(listing->rows, facts, NULL, NULL);
     } else {
-        fputs(listing->count > 0 ? "\n" : "", listing->prose.stream);
-        summary_text_facts(&listing->prose, facts);
+        fputs(listing->count > 0 ? "\n" : "", listing->lines.stream);
+        summary_text_facts(&listing->lines, facts);
     }
     listing->count++;
 }
 
-static void add_job(struct listing *listing, struct summary *summary, bool alone)
+static void add_job(struct summary_listing *listing, struct summary *summary, bool alone)
 {
     for (size_t i = 0; i < summary->job->step_count; i++)
         facts_merge(&summary->steps[i].facts, &listing->shard);
     if (listing->rows)
         summary_rows_add_job(listing->rows, summary);
     else if (alone)
-        summary_text_job(&listing->prose, summary);
+        summary_text_job(&listing->lines, summary);
     else
-        summary_text_list(&listing->prose, summary, listing->count == 0);
+        summary_text_list(&listing->lines, summary, listing->count == 0);
     listing->count++;
 }
 
 struct job_listing {
-    struct listing *listing;
+    struct summary_listing *listing;
     bool alone, with_system;
 };
 
 static void receive_summary(void *context, struct summary *summary)
 {
     const struct job_listing *jobs = context;
-    surroundings_add(&jobs->listing->around, summary, jobs->with_system);
+    job_context_add(&jobs->listing->job_context, summary, jobs->with_system);
     add_job(jobs->listing, summary, jobs->alone);
 }
 
@@ -65,37 +65,37 @@ static bool in_window(const struct job *job, const struct options *options)
            (job->group.from_ms < options->end_time.ms && job->group.to_ms >= options->start_time.ms);
 }
 
-static void add_jobs(struct listing *listing, const struct view *view)
+static void add_jobs(struct summary_listing *listing, const struct view *view)
 {
     const struct options *options = listing->options;
     bool alone = view->job_count == 1;
     /* Queries for every job of a directory would load the site's database unasked. */
     bool with_system = options->database || options->selection.jobs.count > 0 ||
-                       listing->around.logs.count > 0 || (alone && options->selection.shard_count == 0);
+                       listing->job_context.logs.count > 0 || (alone && options->selection.shard_count == 0);
     ARRAY(const struct job *) jobs = {0};
     for (size_t i = 0; i < view->job_count; i++)
         if (in_window(&view->jobs[i], options))
             *ARRAY_PUSH(&jobs) = &view->jobs[i];
-    struct summary_settings settings = session_summary_settings(listing->around.session);
+    struct summary_settings settings = session_summary_settings(listing->job_context.session);
     /* On a terminal, the lines of a list show the progress themselves. */
-    if (!alone && listing->prose.terminal)
+    if (!alone && listing->lines.terminal)
         settings.reporter = NULL;
     summary_each(jobs.items, jobs.count, &settings, receive_summary,
                  &(struct job_listing){listing, alone, with_system});
     free(jobs.items);
 }
 
-static bool list_jobs(struct listing *listing, struct error *error)
+static bool list_jobs(struct summary_listing *listing, struct error *error)
 {
-    const struct view *view = surroundings_load(&listing->around, error);
+    const struct view *view = job_context_load(&listing->job_context, error);
     if (!view)
         return false;
     add_jobs(listing, view);
-    for (size_t i = 0; i < listing->around.logs.count; i++) {
-        if (listing->around.logs.items[i].step)
+    for (size_t i = 0; i < listing->job_context.logs.count; i++) {
+        if (listing->job_context.logs.items[i].step)
             continue;
         struct facts row = {0};
-        surroundings_state_log(&listing->around, &listing->around.logs.items[i].log, &row);
+        job_context_add_log_facts(&listing->job_context, &listing->job_context.logs.items[i].log, &row);
         add_row(listing, &row);
         facts_destroy(&row);
     }
@@ -104,33 +104,33 @@ static bool list_jobs(struct listing *listing, struct error *error)
     return true;
 }
 
-static bool list_window(struct listing *listing, struct error *error)
+static bool list_window(struct summary_listing *listing, struct error *error)
 {
     struct facts row = {0};
-    bool done = surroundings_state_window(&listing->around, &row, error);
+    bool done = job_context_add_window_facts(&listing->job_context, &row, error);
     if (done)
         add_row(listing, &row);
     facts_destroy(&row);
     return done;
 }
 
-static bool list_comparison(struct listing *listing, struct error *error)
+static bool list_comparison(struct summary_listing *listing, struct error *error)
 {
-    struct session *session = listing->around.session;
+    struct session *session = listing->job_context.session;
     const struct job *job = session_load_job(session, error);
     struct summary first;
     struct summary second;
-    if (!job || !surroundings_compared(&listing->around, job, &second, error))
+    if (!job || !job_context_load_compared(&listing->job_context, job, &second, error))
         return false;
     session_summarise(session, job, &first);
-    surroundings_add(&listing->around, &first, true);
+    job_context_add(&listing->job_context, &first, true);
     if (listing->rows) {
         for (size_t i = 0; i < second.job->step_count; i++)
-            comparison_state(&first, &second, &second.steps[i].facts);
+            comparison_add_facts(&first, &second, &second.steps[i].facts);
         add_job(listing, &first, false);
         add_job(listing, &second, false);
     } else {
-        summary_text_comparison(&listing->prose, &first, &second);
+        summary_text_comparison(&listing->lines, &first, &second);
     }
     const char *output = listing->options->output;
     char name[64];
@@ -149,7 +149,7 @@ static unsigned shard_number(const struct selection *selection)
     return selection->shard ? selection->shard : selection->shard_count;
 }
 
-static bool list(struct listing *listing, struct error *error)
+static bool list(struct summary_listing *listing, struct error *error)
 {
     const struct options *options = listing->options;
     const struct selection *selection = &options->selection;
@@ -194,14 +194,14 @@ bool command_summary(struct session *session, struct error *error)
     if (as_csv && options->json)
         return error_usage(error, "choose either --json or -o %s", options->output);
     char *path = choose_path(options);
-    struct listing listing = {.options = options};
+    struct summary_listing listing = {.options = options};
     FILE *stream = NULL;
-    bool done = surroundings_open(&listing.around, session, error) &&
+    bool done = job_context_open(&listing.job_context, session, error) &&
                 (stream = staging_open(session->staging, path, error));
     if (done && (as_csv || options->json || text_ends_with(path, ".json")))
         done = (listing.rows = summary_rows_open(stream, as_csv, error));
     if (done)
-        listing.prose = prose_for(stream);
+        listing.lines = text_lines_for(stream);
     done = done && list(&listing, error);
     if (done && listing.rows)
         done = summary_rows_finish(listing.rows, error);
@@ -209,6 +209,6 @@ bool command_summary(struct session *session, struct error *error)
     done = done && staging_close(session->staging, stream, error);
     facts_destroy(&listing.shard);
     free(path);
-    surroundings_close(&listing.around);
+    job_context_close(&listing.job_context);
     return done;
 }

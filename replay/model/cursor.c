@@ -1,6 +1,6 @@
 #include "replay/model/cursor.h"
 
-#include "replay/model/scan.h"
+#include "replay/model/storage/scan.h"
 
 #include <math.h>
 

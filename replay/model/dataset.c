@@ -12,9 +12,9 @@ struct dataset *dataset_create(const struct selection *selection, struct interva
 {
     struct dataset *dataset = memory_zeroed(1, sizeof *dataset);
     *dataset = (struct dataset){.selection = selection, .reporter = reporter, .rule = rule};
-    dataset->workshop.store = store_create();
-    dataset->workshop.encoder = memory_checked(block_encoder_create(dataset_extras(dataset)));
-    block_encoder_prefer_speed(dataset->workshop.encoder);
+    dataset->builder.store = store_create();
+    dataset->builder.encoder = memory_checked(block_encoder_create(dataset_extras(dataset)));
+    block_encoder_prefer_speed(dataset->builder.encoder);
     return dataset;
 }
 
@@ -31,12 +31,12 @@ void dataset_destroy(struct dataset *dataset)
         return;
     for (size_t i = 0; i < dataset->lanes.count; i++)
         lane_destroy(dataset->lanes.items[i]);
-    table_destroy(&dataset->lane_table, NULL);
-    table_destroy(&dataset->node_table, free);
-    table_destroy(&dataset->job_table, job_destroy);
+    hash_table_destroy(&dataset->lane_table, NULL);
+    hash_table_destroy(&dataset->node_table, free);
+    hash_table_destroy(&dataset->job_table, job_destroy);
     free(dataset->array_tasks.items);
-    block_encoder_destroy(dataset->workshop.encoder);
-    store_destroy(dataset->workshop.store);
+    block_encoder_destroy(dataset->builder.encoder);
+    store_destroy(dataset->builder.store);
     free(dataset->lanes.items);
     free(dataset->unflushed.items);
     free(dataset->passed.items);
@@ -45,7 +45,7 @@ void dataset_destroy(struct dataset *dataset)
 
 struct extras *dataset_extras(const struct dataset *dataset)
 {
-    return store_extras(dataset->workshop.store);
+    return store_extras(dataset->builder.store);
 }
 
 static bool has_key(const void *lane, const void *key)
@@ -70,7 +70,7 @@ static bool has_id(const void *job, const void *id)
 
 static struct dataset_job *find_job(const struct dataset *dataset, uint64_t id)
 {
-    return table_find(&dataset->job_table, hash_number(0, id), has_id, &id);
+    return hash_table_find(&dataset->job_table, hash_number(0, id), has_id, &id);
 }
 
 const struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id)
@@ -84,7 +84,7 @@ static void note_step(struct dataset *dataset, const struct lane_key *key)
     if (!job) {
         job = memory_zeroed(1, sizeof *job);
         job->id = key->job;
-        table_add(&dataset->job_table, hash_number(0, job->id), job);
+        hash_table_add(&dataset->job_table, hash_number(0, job->id), job);
     }
     if (job->steps.count == 0 || job->steps.items[job->steps.count - 1] != key->step)
         *ARRAY_PUSH(&job->steps) = key->step;
@@ -122,7 +122,7 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
             return true;
         }
         uint64_t hash = lane_key_hash(key);
-        found = table_find(&dataset->lane_table, hash, has_key, key);
+        found = hash_table_find(&dataset->lane_table, hash, has_key, key);
         if (!found && dataset->lanes.count == DATASET_MAX_LANES)
             return error_set(error,
                              "more than %d lanes (combinations of job, step, application and node); "
@@ -131,10 +131,10 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
         if (!found) {
             found = memory_zeroed(1, sizeof *found);
             *found = (struct lane){
-                .key = *key, .origin = origin, .store = dataset->workshop.store, .rule = &dataset->rule};
+                .key = *key, .origin = origin, .store = dataset->builder.store, .rule = &dataset->rule};
             /* Lanes of one node share one string, so that they can be compared by address. */
-            found->key.node = table_intern(&dataset->node_table, key->node);
-            table_add(&dataset->lane_table, hash, found);
+            found->key.node = hash_table_intern(&dataset->node_table, key->node);
+            hash_table_add(&dataset->lane_table, hash, found);
             *ARRAY_PUSH(&dataset->lanes) = found;
             note_step(dataset, key);
         }
@@ -151,7 +151,7 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
 void dataset_drop(struct dataset *dataset, enum origin origin)
 {
     dataset_flush(dataset);
-    table_destroy(&dataset->lane_table, NULL);
+    hash_table_destroy(&dataset->lane_table, NULL);
     dataset->latest = NULL;
     for (size_t i = 0; i < dataset->lanes.count; i++)
         find_job(dataset, dataset->lanes.items[i]->key.job)->steps.count = 0;
@@ -162,7 +162,7 @@ void dataset_drop(struct dataset *dataset, enum origin origin)
             lane_destroy(lane);
         } else {
             dataset->lanes.items[kept++] = lane;
-            table_add(&dataset->lane_table, lane_key_hash(&lane->key), lane);
+            hash_table_add(&dataset->lane_table, lane_key_hash(&lane->key), lane);
             note_step(dataset, &lane->key);
         }
     }
@@ -183,13 +183,13 @@ static bool is_part_of(const struct record *part, const struct record *whole)
 
 static void add_application(struct dataset *dataset, struct lane *lane, const struct record *record)
 {
-    struct stored_record stored = stored_record_make(dataset->workshop.encoder, RECORD_APPLICATION, record);
+    struct stored_record stored = stored_record_make(dataset->builder.encoder, RECORD_APPLICATION, record);
     struct record other;
     for (size_t i = 0; i < MAX_APPLICATIONS_COMPARED && lane_application(lane, i, &other); i++) {
         /* A repeat may have more columns, as dcgmi.so's have beside those of csv_ts.so. */
         bool known = is_part_of(record, &other);
         if (known || is_part_of(&other, record)) {
-            dataset->workshop.repeats++;
+            dataset->builder.repeats++;
             free(known ? stored.bytes : lane->applications.items[i].bytes);
             if (!known)
                 lane->applications.items[i] = stored;
@@ -212,13 +212,13 @@ void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind ki
         add_application(dataset, lane, record);
     } else if (kind == RECORD_CONTEXT) {
         if (!lane->context.bytes)
-            lane->context = stored_record_make(dataset->workshop.encoder, kind, record);
+            lane->context = stored_record_make(dataset->builder.encoder, kind, record);
         note_array_task(dataset, lane->key.job, record);
     } else {
         if (!lane->loops.waiting && !lane->events.waiting)
             *ARRAY_PUSH(&dataset->unflushed) = lane;
-        series_add(kind == RECORD_LOOP ? &lane->loops : &lane->events, &dataset->workshop, record, writer);
-        if (dataset->workshop.waiting_bytes > WAITING_MAX_BYTES)
+        series_add(kind == RECORD_LOOP ? &lane->loops : &lane->events, &dataset->builder, record, writer);
+        if (dataset->builder.waiting_bytes > WAITING_MAX_BYTES)
             dataset_flush(dataset);
     }
 }
@@ -226,8 +226,8 @@ void dataset_add(struct dataset *dataset, struct lane *lane, enum record_kind ki
 void dataset_flush(struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->unflushed.count; i++) {
-        series_flush(&dataset->unflushed.items[i]->loops, &dataset->workshop);
-        series_flush(&dataset->unflushed.items[i]->events, &dataset->workshop);
+        series_flush(&dataset->unflushed.items[i]->loops, &dataset->builder);
+        series_flush(&dataset->unflushed.items[i]->events, &dataset->builder);
     }
     dataset->unflushed.count = 0;
 }

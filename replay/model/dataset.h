@@ -2,7 +2,7 @@
 #ifndef EARVIZ_DATASET_H
 #define EARVIZ_DATASET_H
 
-#include "replay/base/table.h"
+#include "replay/base/hash_table.h"
 #include "replay/model/lane.h"
 #include "replay/model/selection.h"
 
@@ -19,9 +19,9 @@ struct dataset {
     const struct selection *selection; /* records of jobs that it cannot want are not kept */
     struct reporter *reporter;
     struct interval_rule rule;
-    struct series_workshop workshop; /* workshop.store holds the blocks */
+    struct series_builder builder; /* workshop.store holds the blocks */
     ARRAY(struct lane *) lanes;
-    struct table lane_table, node_table, job_table;
+    struct hash_table lane_table, node_table, job_table;
     ARRAY(struct dataset_job *) array_tasks;
     struct lane *latest;
     struct {

@@ -27,7 +27,7 @@ _Static_assert(COUNT_OF(names) == COLUMN_END - COLUMN_JOB, "a name for each colu
  * Columns that follow one another both in the files and in the catalogue. EAR prints a run of socket or GPU
  * metrics device by device.
  */
-struct run {
+struct column_run {
     unsigned kinds;
     uint16_t first, last;
     enum ear_release since, until;
@@ -44,7 +44,7 @@ struct run {
 #define DCGM(metric) ONE(SIGNATURE, SLOT_DCGM_##metric, 5_0, 6, .with = VARIANT_DCGMI)
 enum { IN_ROW = IN_SIGNATURE | IN_EVENT, IN_TIMED = IN_LOOP | IN_EVENT };
 
-static const struct run runs[] = {
+static const struct column_run runs[] = {
     ONE(SIGNATURE, COLUMN_DCGM_COUNT, 5_0, 6, .with = VARIANT_DCGMI),
     DCGM(GR_ENGINE_ACTIVE),
     DCGM(SM_ACTIVE),
@@ -109,7 +109,7 @@ void ear_columns_list(struct ear_columns *columns, enum record_kind kind, enum e
                       unsigned variant)
 {
     columns->count = 0;
-    for (const struct run *run = runs; run < runs + COUNT_OF(runs); run++) {
+    for (const struct column_run *run = runs; run < runs + COUNT_OF(runs); run++) {
         if (!(run->kinds >> kind & 1) || release < run->since || release > run->until ||
             (run->with & ~variant) || (run->without & variant))
             continue;

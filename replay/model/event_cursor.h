@@ -4,7 +4,7 @@
 
 #include "common/event.h"
 #include "replay/model/lane.h"
-#include "replay/model/scan.h"
+#include "replay/model/storage/scan.h"
 
 struct event {
     int64_t time_ms; /* as reported: 0 for EARL's closing summaries */

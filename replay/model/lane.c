@@ -1,6 +1,6 @@
 #include "replay/model/lane.h"
 
-#include "replay/base/table.h"
+#include "replay/base/hash_table.h"
 #include "replay/model/cursor.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef EARVIZ_LANE_H
 #define EARVIZ_LANE_H
 
-#include "replay/model/series.h"
+#include "replay/model/storage/series.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "replay/model/selection.h"
 
+#include "replay/base/hash_table.h"
 #include "replay/base/hostlist.h"
-#include "replay/base/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

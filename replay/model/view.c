@@ -1,8 +1,8 @@
 #include "replay/model/view.h"
 
 #include "replay/base/hostlist.h"
-#include "replay/model/funnel.h"
-#include "replay/model/siblings.h"
+#include "replay/model/node_lanes.h"
+#include "replay/model/selection_error.h"
 
 static int compare_places(const struct lane *x, const struct lane *y)
 {
@@ -53,7 +53,7 @@ static bool wants_step(const struct selection *selection, const struct dataset_j
 
 /* Prepares the lanes of one job and appends the selected ones to the view. Returns the job's start. */
 static int64_t select_lanes(struct view *view, struct dataset *dataset, const struct selection *selection,
-                            struct lane **lanes, size_t count, struct funnel *funnel)
+                            struct lane **lanes, size_t count, struct selection_counts *counts)
 {
     const struct dataset_job *job = dataset_job(dataset, lanes[0]->key.job);
     bool windowed = selection_has_window(selection);
@@ -67,11 +67,11 @@ static int64_t select_lanes(struct view *view, struct dataset *dataset, const st
         }
         end = run_end(lanes, count, first, SAME_NODE);
         bool wanted = step_wanted && selection_wants_node(selection, lanes[first]->key.node);
-        funnel->of_step += step_wanted;
-        funnel->of_node += wanted;
+        counts->of_step += step_wanted;
+        counts->of_node += wanted;
         /* A window counts from the start of the whole job, so then the other lanes matter too. */
         size_t kept =
-            wanted || windowed ? siblings_prepare(lanes + first, end - first, &dataset->workshop) : 0;
+            wanted || windowed ? node_lanes_prepare(lanes + first, end - first, &dataset->builder) : 0;
         for (struct lane **lane = lanes + first; lane < lanes + first + kept; lane++) {
             if (!(*lane)->untimed)
                 start_ms = MIN_OF(start_ms, (*lane)->start_ms);
@@ -79,13 +79,13 @@ static int64_t select_lanes(struct view *view, struct dataset *dataset, const st
                 view->lanes[view->lane_count++] = *lane;
         }
     }
-    funnel->of_app += view->lane_count - first_selected;
+    counts->of_app += view->lane_count - first_selected;
     return start_ms == INT64_MAX ? 0 : start_ms;
 }
 
 /* Cuts the view's lanes from `first` on to the window, and drops those outside it. */
 static void apply_window(struct view *view, size_t first, const struct selection *selection, int64_t start_ms,
-                         struct funnel *funnel)
+                         struct selection_counts *counts)
 {
     int64_t from_ms = moment_resolve(selection->from, start_ms, INT64_MIN);
     int64_t to_ms = moment_resolve(selection->to, start_ms, INT64_MAX);
@@ -96,8 +96,8 @@ static void apply_window(struct view *view, size_t first, const struct selection
             lane->start_ms += start_ms;
             lane->end_ms += start_ms;
         }
-        funnel->start_ms = start_ms;
-        funnel->end_ms = MAX_OF(funnel->end_ms, lane->end_ms);
+        counts->start_ms = start_ms;
+        counts->end_ms = MAX_OF(counts->end_ms, lane->end_ms);
         lane->from_ms = MAX_OF(lane->start_ms, from_ms);
         lane->to_ms = MIN_OF(lane->end_ms, to_ms);
         if (lane->from_ms < lane->to_ms || (lane->from_ms == lane->to_ms && lane->start_ms == lane->end_ms))
@@ -207,12 +207,12 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
     *view = (struct view){.jobs = memory_zeroed(most_jobs, sizeof *view->jobs),
                           .lanes = memory_zeroed(count, sizeof(struct lane *))};
 
-    struct funnel funnel = {0};
+    struct selection_counts counts = {0};
     for (size_t first = 0, end; first < count; first = end) {
         end = run_end(lanes, count, first, SAME_JOB);
         size_t selected = view->lane_count;
-        int64_t start_ms = select_lanes(view, dataset, selection, lanes + first, end - first, &funnel);
-        apply_window(view, selected, selection, start_ms, &funnel);
+        int64_t start_ms = select_lanes(view, dataset, selection, lanes + first, end - first, &counts);
+        apply_window(view, selected, selection, start_ms, &counts);
         if (view->lane_count == selected)
             continue;
         struct job *job = &view->jobs[view->job_count++];
@@ -227,7 +227,7 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
     }
     if (view->job_count > 0)
         return true;
-    funnel_explain(&funnel, dataset, selection, error);
+    selection_error_explain(&counts, dataset, selection, error);
     view_close(view);
     return false;
 }

@@ -30,15 +30,15 @@ struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggre
     for (size_t i = 0; i < count; i++) {
         const struct grid *grid = grids[i];
         grid_extend_range(grid, aggregate, &scale.min, &scale.max);
-        if (grid_is_wild(grid, grid->total)) {
+        if (grid_is_outlier(grid, grid->total)) {
             grid_extend_range(grid, AGGREGATE_MIN, &scale.least, &scale.most);
             grid_extend_range(grid, AGGREGATE_MAX, &scale.least, &scale.most);
         } else {
             scale.least = fmin(scale.least, grid->total.value[AGGREGATE_MIN]);
             scale.most = fmax(scale.most, grid->total.value[AGGREGATE_MAX]);
         }
-        scale.below |= grid->total.value[AGGREGATE_MIN] < -grid->tame_limit;
-        scale.above |= grid->total.value[AGGREGATE_MAX] > grid->tame_limit;
+        scale.below |= grid->total.value[AGGREGATE_MIN] < -grid->outlier_limit;
+        scale.above |= grid->total.value[AGGREGATE_MAX] > grid->outlier_limit;
     }
     settle_range(&scale.least, &scale.most);
     if (manual && measure->has_range) {
@@ -77,10 +77,11 @@ unsigned scale_shade(const struct scale *scale, const struct grid *grid, struct 
     if (isnan(value))
         return SHADE_NONE;
     /* A wild sample spoils the mean of its cell, but not the opposite extreme. */
-    if (cell.value[scale->aggregate == AGGREGATE_MIN ? AGGREGATE_MIN : AGGREGATE_MAX] > grid->tame_limit ||
+    if (cell.value[scale->aggregate == AGGREGATE_MIN ? AGGREGATE_MIN : AGGREGATE_MAX] > grid->outlier_limit ||
         (scale->manual && value > (float)scale->max))
         return SHADE_ABOVE;
-    if (cell.value[scale->aggregate == AGGREGATE_MAX ? AGGREGATE_MAX : AGGREGATE_MIN] < -grid->tame_limit ||
+    if (cell.value[scale->aggregate == AGGREGATE_MAX ? AGGREGATE_MAX : AGGREGATE_MIN] <
+            -grid->outlier_limit ||
         (scale->manual && value < (float)scale->min))
         return SHADE_BELOW;
     return scale_level(scale, value);

@@ -2,7 +2,7 @@
 #ifndef EARVIZ_SCALE_H
 #define EARVIZ_SCALE_H
 
-#include "replay/analysis/grid.h"
+#include "replay/analysis/bins/grid.h"
 
 /* "mean", "minimum" and "maximum". */
 extern const char *const aggregate_names[AGGREGATE_COUNT];

@@ -3,7 +3,7 @@
 #include "common/block.h"
 #include "common/setting.h"
 #include "common/timeline_name.h"
-#include "replay/base/file.h"
+#include "replay/base/os/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 enum { MAX_DEPTH = 32 };
 
 /* Which entries of a directory to take. */
-struct search {
+struct input_search {
     const char *name_start;
     unsigned depth; /* levels of directories still to enter */
     bool only_timelines;
@@ -39,9 +39,10 @@ static bool list_once(struct inputs *inputs, const char *path, const struct stat
                                 text_ends_with(path, TIMELINE_SUFFIX) ? hash_text(0, file_base_name(path))
                                                                       : 0};
     uint64_t hash = hash_number(identity.device ^ identity.name, identity.inode);
-    if (table_find(&inputs->listed, hash, is_identity, &identity))
+    if (hash_table_find(&inputs->listed, hash, is_identity, &identity))
         return false;
-    table_add(&inputs->listed, hash, memcpy(memory_zeroed(1, sizeof identity), &identity, sizeof identity));
+    hash_table_add(&inputs->listed, hash,
+                   memcpy(memory_zeroed(1, sizeof identity), &identity, sizeof identity));
     return true;
 }
 
@@ -77,7 +78,7 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 
 /* Returns 0, or why the directory cannot be listed. */
 /* NOLINTNEXTLINE(misc-no-recursion): search.depth bounds it */
-static int add_directory(struct inputs *inputs, const char *directory, struct search search)
+static int add_directory(struct inputs *inputs, const char *directory, struct input_search search)
 {
     struct dirent **entries;
     int count = scandir(*directory ? directory : ".", &entries, NULL, compare_entries);
@@ -92,7 +93,7 @@ static int add_directory(struct inputs *inputs, const char *directory, struct se
         struct stat status;
         /* What has vanished since the listing is a tail that was sealed. */
         if (wanted && stat(path, &status) == 0) {
-            struct search below = search;
+            struct input_search below = search;
             below.depth--;
             int cause = 0;
             if (S_ISREG(status.st_mode) &&
@@ -112,7 +113,7 @@ static int add_directory(struct inputs *inputs, const char *directory, struct se
 }
 
 /* Adds the files that start as the plug-in's and EAR's do under a file name prefix. */
-static void add_prefixed(struct inputs *inputs, const char *prefix, struct search search)
+static void add_prefixed(struct inputs *inputs, const char *prefix, struct input_search search)
 {
     char *directory = file_directory(prefix);
     char *name_start = text_format("%s_", file_base_name(prefix));
@@ -171,7 +172,7 @@ static void add_tails(struct inputs *inputs, const char *node_path)
 
 bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter, struct error *error)
 {
-    struct search search = {.name_start = "", .reporter = reporter};
+    struct input_search search = {.name_start = "", .reporter = reporter};
     struct stat status;
     int cause = stat(path, &status) == 0 ? 0 : errno;
     if (cause == ENOENT) {
@@ -195,7 +196,8 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)
 {
     const char *prefix = setting_get("EARVIZ_PREFIX");
-    struct search search = {.name_start = "", .only_timelines = true, .guessed = true, .reporter = reporter};
+    struct input_search search = {
+        .name_start = "", .only_timelines = true, .guessed = true, .reporter = reporter};
     if (prefix && file_is_directory(prefix))
         add_directory(inputs, prefix, search);
     else if (prefix)
@@ -204,7 +206,7 @@ void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)
 
 void inputs_add_working_directory(struct inputs *inputs, struct reporter *reporter)
 {
-    add_directory(inputs, "", (struct search){.name_start = "", .guessed = true, .reporter = reporter});
+    add_directory(inputs, "", (struct input_search){.name_start = "", .guessed = true, .reporter = reporter});
 }
 
 void inputs_clear(struct inputs *inputs)
@@ -222,6 +224,6 @@ void inputs_destroy(struct inputs *inputs)
 {
     inputs_clear(inputs);
     free(inputs->others.items);
-    table_destroy(&inputs->listed, free);
+    hash_table_destroy(&inputs->listed, free);
     *inputs = (struct inputs){0};
 }

@@ -3,8 +3,8 @@
 #define EARVIZ_INPUTS_H
 
 #include "common/error.h"
+#include "replay/base/hash_table.h"
 #include "replay/base/reporter.h"
-#include "replay/base/table.h"
 #include "replay/base/text.h"
 
 struct input {
@@ -16,7 +16,7 @@ struct input {
 struct inputs {
     struct texts timelines;
     ARRAY(struct input) others; /* CSV files, or anything else that lay in a directory */
-    struct table listed;
+    struct hash_table listed;
     size_t met;         /* files, those listed before too */
     struct texts tails; /* all that lie in tails_directory */
     char *tails_directory;

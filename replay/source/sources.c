@@ -1,14 +1,14 @@
 #include "replay/source/sources.h"
 
-#include "replay/base/process.h"
-#include "replay/source/csv.h"
-#include "replay/source/database_jobs.h"
-#include "replay/source/eacct.h"
-#include "replay/source/timeline.h"
+#include "replay/base/os/process.h"
+#include "replay/source/csv/csv.h"
+#include "replay/source/database/jobs.h"
+#include "replay/source/eacct/eacct.h"
+#include "replay/source/timeline/timeline.h"
 
 #include <unistd.h>
 
-struct search {
+struct source_search {
     const struct source_request *request;
     struct dataset *dataset;
     struct buffer *advice;
@@ -28,7 +28,7 @@ static bool may_be_in_database(const struct selection *selection, const struct j
 }
 
 /* Lists what is missing. True if the dataset has every job that was asked for, or any job if none was. */
-static bool is_served(struct search *search)
+static bool is_served(struct source_search *search)
 {
     const struct selection *selection = search->dataset->selection;
     bool served = search->dataset->lanes.count > 0;
@@ -44,7 +44,7 @@ static bool is_served(struct search *search)
     return served;
 }
 
-static bool load_inputs(struct search *search, struct error *error)
+static bool load_inputs(struct source_search *search, struct error *error)
 {
     struct inputs *inputs = &search->inputs;
     bool done =
@@ -68,7 +68,7 @@ static bool check_no_login(const struct texts *paths, struct error *error)
     return true;
 }
 
-static bool load_paths(struct search *search, struct error *error)
+static bool load_paths(struct source_search *search, struct error *error)
 {
     const struct texts *paths = search->request->paths;
     if (!check_no_login(paths, error))
@@ -81,7 +81,7 @@ static bool load_paths(struct search *search, struct error *error)
     return load_inputs(search, error);
 }
 
-static bool load_working_directory(struct search *search, struct error *error)
+static bool load_working_directory(struct source_search *search, struct error *error)
 {
     if (search->request->paths->count > 0)
         return true;
@@ -89,14 +89,14 @@ static bool load_working_directory(struct search *search, struct error *error)
     return load_inputs(search, error);
 }
 
-static void note_database_failure(struct search *search, const struct error *cause)
+static void note_database_failure(struct source_search *search, const struct error *cause)
 {
     buffer_format(search->advice, "\n%s", cause->text);
     search->database_failure = text_copy(cause->text);
 }
 
 /* A query that fails ends the run, unless eacct can start afresh. */
-static bool query_database(struct search *search, struct database *database, struct error *error)
+static bool query_database(struct source_search *search, struct database *database, struct error *error)
 {
     reporter_say(search->dataset->reporter, REPORT_NOTE, "looking in PostgreSQL, %s",
                  database_describe(database));
@@ -116,7 +116,7 @@ static bool query_database(struct search *search, struct database *database, str
     return true;
 }
 
-static bool load_database(struct search *search, struct error *error)
+static bool load_database(struct source_search *search, struct error *error)
 {
     if (search->missing.count == 0)
         return true;
@@ -146,7 +146,7 @@ static void explain_eacct(const char *said, struct buffer *advice)
         "\n  - the site has loop reporting off (DBReportLoops=0): record with 'module load eas-tools'");
 }
 
-static bool load_eacct(struct search *search, struct error *error)
+static bool load_eacct(struct source_search *search, struct error *error)
 {
     if (search->missing.count == 0 || search->database_answered)
         return true;
@@ -177,10 +177,10 @@ static bool load_eacct(struct search *search, struct error *error)
 }
 
 /* In the order of enum origin. Each is tried while a job is missing. */
-static bool (*const sources[])(struct search *search, struct error *error) = {
+static bool (*const sources[])(struct source_search *search, struct error *error) = {
     load_paths, load_working_directory, load_database, load_eacct};
 
-static void explain_unasked(const struct search *search)
+static void explain_unasked(const struct source_search *search)
 {
     const struct selection *selection = search->dataset->selection;
     if (selection->jobs.count == 0 && search->request->database)
@@ -197,10 +197,10 @@ static void explain_unasked(const struct search *search)
 bool sources_load(const struct source_request *request, struct dataset *dataset, struct buffer *advice,
                   struct error *error)
 {
-    struct search search = {.request = request,
-                            .dataset = dataset,
-                            .advice = advice,
-                            .timelines = timeline_source_create(dataset, false)};
+    struct source_search search = {.request = request,
+                                   .dataset = dataset,
+                                   .advice = advice,
+                                   .timelines = timeline_source_create(dataset, false)};
     bool done = true;
     bool served = false;
     for (size_t i = 0; i < COUNT_OF(sources) && done && !served; i++) {

@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/crc32c.h"
-#include "replay/source/timeline.h"
+#include "replay/source/timeline/timeline.h"
 
 /* No mutation would get past the checksums, so they are made right wherever a block seems to start. */
 static void mend_checksums(uint8_t *bytes, size_t size)

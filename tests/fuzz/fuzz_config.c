@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replay/config.h"
+#include "replay/cli/config.h"
 
 /* Every name that an accepted configuration offers must resolve. The user's own come last. */
 static void resolve_last_metric(const struct config *config, enum scope scope)

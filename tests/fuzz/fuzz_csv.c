@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replay/source/csv.h"
+#include "replay/source/csv/csv.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replay/source/rows.h"
+#include "replay/fleet/input/rows.h"
 
 #include <string.h>
 

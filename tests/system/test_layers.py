@@ -32,15 +32,15 @@ def check(tree, folder, line):
         ("plugin", "#include <zlib.h>"),
         ("replay", '#include "plugin/layout.h"'),
         ("replay/base", '#include "replay/model/lane.h"'),
-        ("replay/model", '#include "replay/source/csv.h"'),
-        ("replay/source", '#include "replay/output/csv.h"'),
-        ("replay/source", '#  include "replay/output/csv.h"'),
-        ("replay/source", "#include <replay/output/csv.h>"),
+        ("replay/model", '#include "replay/source/csv/csv.h"'),
+        ("replay/source", '#include "replay/output/export/csv.h"'),
+        ("replay/source", '#  include "replay/output/export/csv.h"'),
+        ("replay/source", "#include <replay/output/export/csv.h>"),
         ("replay/source", '#include "replay/model/../output/csv.h"'),
         ("replay/analysis", "#include <cjson/cJSON.h>"),
         ("replay/analysis", 'void tell(void) { puts("done"); }'),
-        ("replay/output", '#include "replay/source/csv.h"'),
-        ("replay/output", '#include "replay/options.h"'),
+        ("replay/output", '#include "replay/source/csv/csv.h"'),
+        ("replay/output", '#include "replay/cli/options.h"'),
         ("replay/output", "#include <postgresql/libpq-fe.h>"),
     ],
 )
@@ -51,4 +51,4 @@ def test_a_line_that_crosses_the_layers_is_named(tmp_path, folder, line):
 
 
 def test_an_output_may_include_an_analysis(tmp_path):
-    assert check(tmp_path, "replay/output", '#include "replay/analysis/grid.h"').returncode == 0
+    assert check(tmp_path, "replay/output", '#include "replay/analysis/bins/grid.h"').returncode == 0

@@ -1,5 +1,5 @@
 /* Prints the rows of database_steps, which no command shows whole: list-steps CONNINFO FROM_S TO_S. */
-#include "replay/source/database_steps.h"
+#include "replay/source/database/steps.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "replay/base/table.h"
+#include "replay/base/hash_table.h"
 #include "replay/base/text.h"
 
 static uint64_t setting_or_one(const char *name)

@@ -1,4 +1,4 @@
-// The page's data, which replay/output/fleet_json.c writes, and the groups of jobs that can be looked at.
+// The page's data, which replay/fleet/output/fleet_json.c writes, and the groups of jobs that can be looked at.
 import { pageData } from "shared/dom.js";
 import { NO_VALUE, duration, percent, quantity } from "shared/format.js";
 

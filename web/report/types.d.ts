@@ -1,4 +1,4 @@
-// What replay/output/report.c writes, and what the modules make of it. Times are Unix milliseconds.
+// What replay/output/report/report.c writes, and what the modules make of it. Times are Unix milliseconds.
 // A track is a row of a heatmap: a node, or one of several applications that overlap on it.
 
 export interface Span {

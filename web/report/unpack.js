@@ -1,4 +1,4 @@
-// Reads the frames of replay/output/report_frame.c.
+// Reads the frames of replay/output/report/report_frame.c.
 //
 // A pack is a list of integers. It holds each layer in turn, and then the roofline's points.
 // - Samples: for each lane its track and step; each sample's length and the gap before it, up to a length of

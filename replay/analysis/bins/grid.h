@@ -1,0 +1,117 @@
+/*
+ * Samples binned by row and time, for heatmaps in pictures, pages and terminals.
+ *
+ *     grid_tracks_open(&tracks, job);
+ *     grid_open(&grids[i], &tracks, &measures[i], most_bands);   for each measure
+ *     grid_fill(grids, count, window, threads, reporter);        one pass for all; again for another window
+ *
+ * All of it lasts as long as the job's view. Memory follows bands and columns, not samples.
+ */
+#ifndef EARVIZ_GRID_H
+#define EARVIZ_GRID_H
+
+#include "replay/model/measure.h"
+#include "replay/model/view.h"
+
+enum aggregate { AGGREGATE_MEAN, AGGREGATE_MIN, AGGREGATE_MAX, AGGREGATE_COUNT };
+
+/*
+ * Lanes of one node that follow each other in time, of whatever steps. A node has one track, even without
+ * loops, and more only where applications overlap: their values are kept apart, never added.
+ */
+struct grid_track {
+    size_t node_index;
+    const struct lane **lanes; /* those with loops, by start */
+    size_t lane_count;
+    char
+        *label; /* printable: "cn01", or "cn01 step batch", "cn01 app 4711", "cn01 #2" where it has several */
+};
+
+struct grid_tracks {
+    const struct job *job;
+    struct grid_track *items; /* nodes in natural order */
+    size_t count;
+    const struct lane **lanes;
+};
+
+void grid_tracks_open(struct grid_tracks *tracks, const struct job *job);
+void grid_tracks_close(struct grid_tracks *tracks);
+
+struct grid_row {
+    size_t track;
+    int device; /* the socket or GPU; -1 for a node metric */
+    uint16_t slot;
+};
+
+/*
+ * By enum aggregate: the mean weighted by time, and the extreme samples. All are NaN where there is no data.
+ * An infinite sample shows in the extremes, and in the mean only if there is nothing else.
+ */
+struct grid_cell {
+    float value[AGGREGATE_COUNT];
+};
+
+/* A time span cut into equal columns. */
+struct grid_window {
+    int64_t from_ms, to_ms; /* Unix time */
+    size_t columns;         /* at least 1 */
+};
+
+struct grid {
+    const struct grid_tracks *tracks;
+    struct measure measure;
+    struct grid_row *rows; /* by track, then device */
+    size_t row_count;      /* 0 if the job has no such values, or no such devices */
+    unsigned hidden;       /* a bit for each device that exists, but has no rows as its values are all zero */
+
+    /* What grid_fill bins. grid_open chooses all rows; change them to zoom. */
+    size_t first_row, end_row, most_bands;
+
+    /* Set by grid_fill. A band is one row, or several neighbours where there are more than most_bands. */
+    struct grid_window window;
+    size_t band_count;
+    struct grid_cell *cells; /* band after band, window.columns each */
+    struct grid_cell *strip; /* a cell for each column, over all the chosen rows */
+    struct grid_cell total;  /* over the whole window */
+    uint64_t sample_count;
+    float
+        outlier_limit; /* values larger in size are infinite, or rare and far beyond the rest and the range */
+};
+
+/* Lists the rows. A socket or GPU that a node lacks has none. */
+void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct measure *measure,
+               size_t most_bands);
+void grid_close(struct grid *grid);
+
+/* Bins grids of the same tracks. The results are the same for any number of threads. */
+void grid_fill(struct grid *grids, size_t count, struct grid_window window, unsigned threads,
+               struct reporter *reporter);
+
+/* The first row of a band; band_count gives end_row. */
+size_t grid_band_start(const struct grid *grid, size_t band);
+
+/* The band of a row from first_row up to end_row. */
+size_t grid_row_band(const struct grid *grid, size_t row);
+
+/* "cn01", "cn01 GPU 2" or "cn01 socket 0", for free(). */
+NEVER_NULL char *grid_row_label(const struct grid *grid, size_t row);
+
+/* Finds the rows from *first up to *end that show a lane, and a GPU unless that is -1. False if none do. */
+bool grid_find_rows(const struct grid *grid, const struct lane *lane, int gpu, size_t *first, size_t *end);
+
+/* Whether a cell holds a value beyond outlier_limit. Show it as such, and keep it out of the colour scale. */
+static inline bool grid_is_outlier(const struct grid *grid, struct grid_cell cell)
+{
+    return cell.value[AGGREGATE_MAX] > grid->outlier_limit ||
+           cell.value[AGGREGATE_MIN] < -grid->outlier_limit;
+}
+
+/* Widens *min and *max, which start as NaN, to hold one aggregate of those cells that are not wild. */
+void grid_extend_range(const struct grid *grid, enum aggregate aggregate, double *min, double *max);
+
+enum { GRID_MAX_OVERVIEW = 8 };
+
+/* The metrics that matter for a job, power first. Returns their number, which is 0 if all values are. */
+size_t grid_choose_metrics(const struct job *job, const struct metric *metrics[GRID_MAX_OVERVIEW]);
+
+#endif

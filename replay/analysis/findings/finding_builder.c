@@ -1,0 +1,211 @@
+#include "replay/analysis/findings/finding_builder.h"
+
+#include "replay/base/hostlist.h"
+
+#include <string.h>
+
+enum { NAMED_BYTES = 120 };
+
+/* In the order in which they are applied: a throttled node is no straggler, and both explain MPI waiting. */
+static const struct rule {
+    const char *code;
+    const char *title;
+    void (*apply)(struct rule_input *input, struct finding_builder *builder);
+    unsigned number;
+    bool at_any_length;
+    const char *method, *advice;
+    const char *metric; /* the name of the one that shows it best, or NULL */
+} rules[] = {
+    {"throttle", "Throttling", rule_throttle, 2, false,
+     "its energy times the share of the clock lost, plus the others' extra energy in MPI",
+     "Ask the site to check its cooling and power cap; until then, use sbatch --exclude.", "avg_cpufreq"},
+    {"straggler", "Straggler", rule_straggler, 1, false,
+     "the other nodes' extra time in MPI, times their power",
+     "Check how the work is divided. If this node is slow in other runs too, tell the site.", "perc_mpi"},
+    {"idle-gpu", "Idle GPU", rule_idle_gpu, 3, true, "the GPUs' own power over the time they were idle",
+     "Ask for fewer GPUs, or check that each process is bound to a GPU of its own.", "gpu_power"},
+    {"weak-gpu", "Weak GPU use", rule_weak_gpu, 4, false,
+     "the GPUs' energy times the share of the time without work",
+     "Give each GPU more work: larger batches, faster input, or fewer GPUs.", "gpu_util"},
+    {"mpi-wait", "MPI waiting", rule_mpi_wait, 5, false,
+     "node power times the time in MPI, less what a slow node explains",
+     "Try fewer nodes, balance the ranks, or overlap communication with computation.", "perc_mpi"},
+    {"busy-wait", "Busy waiting", rule_busy_wait, 6, false, "node power over the time spent spinning",
+     "Unless this is integer work, look for spinning threads: try OMP_WAIT_POLICY=passive or fewer cores.",
+     "cpi"},
+    {"memory-bound", "Memory-bound", rule_memory_bound, 7, false,
+     "an assumed share of the CPUs' energy in those phases (memory-bound.assumed_saving)",
+     "A lower CPU clock costs such code little time. Unless EAR already lowers it, try "
+     "--ear-policy=min_energy.",
+     "gbs"},
+    {"io-stall", "I/O stalls", rule_io_stall, 8, false, "node power over the time in I/O",
+     "Read and write less often or in larger pieces, or overlap I/O with computation; --darshan shows more.",
+     "io_mbs"},
+    {"gap", "Gap", rule_gap, 9, true,
+     "not priced: the energy of a gap is unknown, and missing from the total",
+     "Check the node's logs for a hang or a full file system.", NULL},
+    {"unfinished", "Unfinished", rule_unfinished, 10, true, "not priced: the work may or may not be lost",
+     "If the job has ended, look in its output for a crash, the time limit or a lack of memory.", NULL},
+    {"sensor", "Implausible sensor values", rule_sensor, 11, true, "not priced: the readings are in doubt",
+     "Tell the site, and treat this step's figures with care.", NULL},
+};
+
+void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
+                         const struct interval_sum *when, double energy_j, const char *evidence, ...)
+{
+    const struct lane *lane = node->lanes[0];
+    int64_t last_ms = lane->to_ms;
+    for (size_t i = 1; i < node->lane_count; i++) {
+        last_ms = MAX_OF(last_ms, node->lanes[i]->to_ms);
+        if (lane->to_ms < when->to_ms && node->lanes[i]->from_ms <= when->from_ms)
+            lane = node->lanes[i];
+    }
+    int64_t to_ms = MIN_OF(when->to_ms, last_ms);
+    int64_t from_ms = MIN_OF(MAX_OF(when->from_ms, node->lanes[0]->from_ms), to_ms);
+    energy_j = energy_j > 0 ? round(energy_j * 1000) / 1000 : NAN;
+    *ARRAY_PUSH(&builder->finding.places) = (struct finding_place){lane, gpu, from_ms, to_ms, energy_j};
+    if (!isnan(energy_j))
+        builder->finding.energy_j = round((known(builder->finding.energy_j) + energy_j) * 1000) / 1000;
+    double weight = isnan(energy_j) ? when->seconds : energy_j;
+    if (builder->evidence && weight <= builder->worst_weight)
+        return;
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, evidence);
+    buffer_vformat(&text, evidence, arguments);
+    va_end(arguments);
+    free(builder->evidence);
+    builder->evidence = buffer_take(&text);
+    builder->worst = builder->finding.places.count - 1;
+    builder->worst_weight = weight;
+}
+
+/* "GPUs 1, 2, 3 on cn01", or "12 GPUs on cn[01-08]" where the nodes differ. */
+static void put_where(struct buffer *text, const struct finding_place *places, size_t count)
+{
+    const char **names = memory_zeroed(count, sizeof(char *));
+    size_t nodes = 0;
+    size_t gpu_places = 0;
+    unsigned gpus = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || places[i].lane->node_index != places[i - 1].lane->node_index)
+            names[nodes++] = places[i].lane->key.node;
+        gpus |= places[i].gpu >= 0 ? 1U << places[i].gpu : 0;
+        gpu_places += places[i].gpu >= 0;
+    }
+    size_t each = (size_t)__builtin_popcount(gpus);
+    if (gpu_places == count && count == each * nodes) {
+        buffer_format(text, "GPU%s ", text_plural(each));
+        for (; gpus; gpus &= gpus - 1)
+            buffer_format(text, "%d%s", __builtin_ctz(gpus), gpus & (gpus - 1) ? ", " : " on ");
+    } else if (gpu_places == count) {
+        buffer_format(text, "%zu GPUs on ", count);
+    }
+    char *list = hostlist_compress(names, nodes);
+    if (nodes > 1 && strlen(list) > NAMED_BYTES)
+        buffer_format(text, "%zu nodes", nodes);
+    else
+        buffer_put(text, list);
+    free(list);
+    free(names);
+}
+
+struct phrase rough_duration(double seconds)
+{
+    return quantity_duration(seconds < 600 ? llround(seconds * 1000) : llround(seconds / 60) * 60000);
+}
+
+static void put_when(struct buffer *text, const struct finding_place *place, const struct step *step)
+{
+    const struct group *group = &step->group;
+    int64_t slack_ms = (group->to_ms - group->from_ms) / 50;
+    bool from_start = place->from_ms <= group->from_ms + slack_ms;
+    bool to_end = place->to_ms >= group->to_ms - slack_ms;
+    struct phrase from = rough_duration((double)(place->from_ms - step->job->zero_ms) / 1000);
+    struct phrase to = rough_duration((double)(place->to_ms - step->job->zero_ms) / 1000);
+    if (place->to_ms - place->from_ms <= 1000 || strcmp(from.text, to.text) == 0)
+        buffer_format(text, "%s into the job", to.text);
+    else if (from_start && to_end)
+        buffer_put(text, "throughout");
+    else if (from_start)
+        buffer_format(text, "until %s into the job", to.text);
+    else if (to_end)
+        buffer_format(text, "from %s into the job onwards", from.text);
+    else
+        buffer_format(text, "%s to %s into the job", from.text, to.text);
+}
+
+static char *describe(const struct finding_builder *builder, const struct rule_input *input)
+{
+    const struct finding *finding = &builder->finding;
+    const struct finding_place *worst = &finding->places.items[builder->worst];
+    struct buffer text = {0};
+    if (finding->places.count > 1) {
+        buffer_format(&text, "%zu cases%s ", finding->places.count, worst->gpu < 0 ? " on" : ":");
+        put_where(&text, finding->places.items, finding->places.count);
+        buffer_put(&text, ". The worst: ");
+    }
+    put_where(&text, worst, 1);
+    buffer_format(&text, " %s. When: ", builder->evidence);
+    put_when(&text, worst, input->step);
+    if (finding->energy_j > 0)
+        buffer_format(&text, ". At stake%s: %s", finding->places.count > 1 ? " in all" : "",
+                      quantity_si(finding->energy_j, "J").text);
+    double percent = 100 * finding->energy_j / input->energy_j;
+    if (percent > 0)
+        buffer_format(&text, ", %s%.3g%% of the step's energy", percent < 0.05 ? "under " : "",
+                      fmax(0.1, round(10 * percent) / 10));
+    buffer_put(&text, ".");
+    return buffer_take(&text);
+}
+
+void findings_apply_rules(struct findings *findings, struct rule_input *input)
+{
+    const struct group *group = &input->step->group;
+    bool too_short = (double)(group->to_ms - group->from_ms) / 1000 < input->limits->shortest_s;
+    input->throttled = memory_zeroed(group->node_count, sizeof(bool));
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        struct finding_builder builder = {.finding = {.code = rule->code,
+                                                      .number = rule->number,
+                                                      .title = rule->title,
+                                                      .step = input->step->id,
+                                                      .energy_j = NAN}};
+        if (rule->at_any_length || !too_short)
+            rule->apply(input, &builder);
+        if (builder.finding.places.count == 0)
+            continue;
+        bool lacks_power = isnan(builder.finding.energy_j) && strncmp(rule->method, "not priced", 10) != 0;
+        builder.finding.metric = rule->metric ? catalogue_by_name(rule->metric) : NULL;
+        builder.finding.text = describe(&builder, input);
+        builder.finding.method =
+            text_copy(lacks_power ? "not priced: the records hold no power" : rule->method);
+        builder.finding.advice = text_copy(rule->advice);
+        *ARRAY_PUSH(findings) = builder.finding;
+        free(builder.evidence);
+    }
+    free(input->throttled);
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *x = a;
+    const struct finding *y = b;
+    int order = COMPARE(known(y->energy_j), known(x->energy_j));
+    return order ? order : x->step != y->step ? COMPARE(x->step, y->step) : COMPARE(x->number, y->number);
+}
+
+void findings_rank(struct findings *findings)
+{
+    memory_sort(findings->items, findings->count, sizeof *findings->items, compare_findings);
+}
+
+void findings_destroy(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        free(findings->items[i].places.items);
+        free(findings->items[i].text);
+        free(findings->items[i].method);
+        free(findings->items[i].advice);
+    }
+    free(findings->items);
+}

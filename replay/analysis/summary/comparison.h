@@ -1,0 +1,19 @@
+/* Two runs side by side. */
+#ifndef EARVIZ_COMPARISON_H
+#define EARVIZ_COMPARISON_H
+
+#include "replay/analysis/summary/summary.h"
+
+/* The last has no key. */
+extern const struct compared {
+    const char *key, *label, *unit;
+    int better; /* 1 if more is better, -1 if less is, else 0 */
+} compared_figures[];
+
+/* A figure of a whole run: the job's own, else the mean of its steps by node-hours. NaN if it has none. */
+double comparison_figure(const struct summary *run, const char *key);
+
+/* Adds KEY_difference (second minus first) and KEY_change_frac for each figure that both have. */
+void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts);
+
+#endif

@@ -1,0 +1,61 @@
+/* What one pass over a node's part of a step leaves behind: all that the summary and the findings need. */
+#ifndef EARVIZ_NODE_STATS_H
+#define EARVIZ_NODE_STATS_H
+
+#include "replay/analysis/ledger/energy.h"
+#include "replay/analysis/summary/statistics.h"
+#include "replay/analysis/summary/summary.h"
+
+/* A step's time in equal bins, in which its nodes are compared. */
+struct binning {
+    int64_t from_ms, to_ms;
+    size_t count;
+};
+
+/* Means over the covered part of a bin; NaN where unknown. */
+struct bin {
+    float seconds;
+    float means[TREND_COUNT];
+};
+
+/* The spans in which something held. */
+struct interval_sum {
+    int64_t from_ms, to_ms;
+    double seconds, energy_j;
+    double evidence; /* a value that the rule shows, times seconds */
+};
+
+void interval_sum_add(struct interval_sum *sum, int64_t from_ms, int64_t to_ms, double seconds,
+                      double power_w, double evidence);
+
+struct gpu_stats {
+    struct interval_sum all;                /* evidence: utilisation */
+    struct interval_sum idle, longest_idle; /* unbroken stretches; evidence: whether another GPU worked */
+    struct interval_sum throttled;          /* evidence: the clock against the best under load */
+    double best_khz;
+};
+
+struct node_stats {
+    struct lane *const *lanes;
+    size_t lane_count;
+    struct energy energy, by_applications;
+    struct statistics statistics;
+    struct implausible implausible;
+    struct bin *bins;
+    unsigned gpus, bases;
+    struct gpu_stats gpu[WIDTH_GPU];
+    struct interval_sum all, mpi, spinning, memory_bound, io, not_io, unpowered, underpowered;
+    ARRAY(struct interval_sum) silences;
+};
+
+/* Reads digest->lanes. Without `complete`, only what findings need is decoded. */
+void node_stats_compute(struct node_stats *stats, const struct binning *binning,
+                        const struct thresholds *thresholds, bool complete);
+void node_stats_destroy(struct node_stats *stats);
+
+static inline int64_t binning_edge_ms(const struct binning *binning, size_t bin)
+{
+    return binning->from_ms + (binning->to_ms - binning->from_ms) * (int64_t)bin / (int64_t)binning->count;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* What a job cost and what was wasted. */
+#ifndef EARVIZ_SUMMARY_H
+#define EARVIZ_SUMMARY_H
+
+#include "replay/analysis/findings/finding.h"
+#include "replay/analysis/thresholds.h"
+
+/* What is followed through time, in the units of the catalogue. */
+enum trend {
+    TREND_POWER,
+    TREND_FREQUENCY,
+    TREND_GFLOPS,
+    TREND_GBS,
+    TREND_MPI,
+    TREND_IO,
+    TREND_GPU_UTIL,
+    TREND_SET_FREQUENCY,
+    TREND_TEMPERATURE,
+    TREND_ACTIVITY, /* for comparing nodes only */
+    TREND_COUNT
+};
+
+struct step_summary {
+    const struct step *step;
+    struct facts facts;           /* the keys of docs/summary.md, which --json prints */
+    float (*trends)[TREND_COUNT]; /* means over the nodes, in equal parts of the step; NaN where unknown */
+    size_t trend_length;
+    ARRAY(const struct facts *) logs; /* of Darshan, which the caller adds and keeps */
+};
+
+struct summary {
+    const struct job *job;
+    struct step_summary *steps; /* one for each of the job's */
+    struct findings findings;   /* of all steps */
+    struct facts facts;         /* the whole job: identity, energy and power, each joule counted once */
+};
+
+struct summary_settings {
+    const struct thresholds *thresholds;
+    unsigned threads;
+    struct reporter *reporter;
+    bool findings_only; /* leaves out the statistics and what EAR estimated, and decodes less */
+};
+
+/* The summary lasts as long as the job's view. */
+void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings);
+void summary_destroy(struct summary *summary);
+
+/*
+ * Summarises any number of jobs, a few at a time so that little is held, and passes them to `receive` in
+ * order, in the caller's thread. A summary lasts for the call.
+ */
+void summary_each(const struct job *const *jobs, size_t count, const struct summary_settings *settings,
+                  void (*receive)(void *context, struct summary *summary), void *context);
+
+/* The measurements of a step's energy that can be set side by side. The last has no label. */
+extern const struct energy_source {
+    const char *label, *energy_key, *coverage_key;
+} energy_sources[];
+
+/* Adds and returns energies_disagree: whether they differ by more than their coverage explains. */
+bool summary_cross_check(struct facts *facts, double tolerance);
+
+#endif

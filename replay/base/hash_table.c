@@ -1,0 +1,84 @@
+#include "replay/base/hash_table.h"
+
+#include "replay/base/memory.h"
+#include "replay/base/text.h"
+
+#include <string.h>
+
+struct hash_table_entry {
+    uint64_t hash;
+    void *item;
+};
+
+uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+    uint64_t mixed = (hash ^ number) + UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash_number(hash, 0);
+}
+
+void *hash_table_find(const struct hash_table *table, uint64_t hash,
+                      bool (*matches)(const void *item, const void *key), const void *key)
+{
+    size_t mask = table->capacity - 1;
+    for (size_t at = hash & mask; table->count > 0 && table->entries[at].item; at = (at + 1) & mask)
+        if (table->entries[at].hash == hash && matches(table->entries[at].item, key))
+            return table->entries[at].item;
+    return NULL;
+}
+
+static void place(struct hash_table_entry *entries, size_t capacity, struct hash_table_entry entry)
+{
+    size_t at = entry.hash & (capacity - 1);
+    while (entries[at].item)
+        at = (at + 1) & (capacity - 1);
+    entries[at] = entry;
+}
+
+void hash_table_add(struct hash_table *table, uint64_t hash, void *item)
+{
+    if (++table->count * 2 > table->capacity) {
+        size_t capacity = table->capacity ? table->capacity * 2 : 16;
+        struct hash_table_entry *entries = memory_zeroed(capacity, sizeof *entries);
+        for (size_t i = 0; i < table->capacity; i++)
+            if (table->entries[i].item)
+                place(entries, capacity, table->entries[i]);
+        free(table->entries);
+        table->entries = entries;
+        table->capacity = capacity;
+    }
+    place(table->entries, table->capacity, (struct hash_table_entry){hash, item});
+}
+
+static bool is_text(const void *item, const void *text)
+{
+    return strcmp(item, text) == 0;
+}
+
+const char *hash_table_intern(struct hash_table *table, const char *text)
+{
+    uint64_t hash = hash_text(0, text);
+    char *copy = hash_table_find(table, hash, is_text, text);
+    if (!copy) {
+        copy = text_copy(text);
+        hash_table_add(table, hash, copy);
+    }
+    return copy;
+}
+
+void hash_table_destroy(struct hash_table *table, void (*release)(void *item))
+{
+    for (size_t i = 0; release && i < table->capacity; i++)
+        if (table->entries[i].item)
+            release(table->entries[i].item);
+    free(table->entries);
+    *table = (struct hash_table){0};
+}

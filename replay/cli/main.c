@@ -1,0 +1,54 @@
+#include "replay/base/os/cleanup.h"
+#include "replay/cli/console.h"
+#include "replay/command/commands.h"
+
+#include <errno.h>
+
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2, FILES_TO_NAME = 12 };
+
+static void name_written_files(const struct staging *staging, struct reporter *reporter)
+{
+    size_t count = staging_count(staging);
+    size_t named = count > FILES_TO_NAME ? FILES_TO_NAME - 2 : count;
+    for (size_t i = 0; i < named; i++)
+        if (strcmp(staging_path(staging, i), "-") != 0)
+            reporter_say(reporter, REPORT_NOTE, "wrote %s", staging_path(staging, i));
+    if (count > named)
+        reporter_say(reporter, REPORT_NOTE, "wrote %zu more files", count - named);
+}
+
+static bool run(const struct options *options, struct console *console, struct error *error)
+{
+    struct session session;
+    options_warn_unused(options, &console->reporter);
+    bool done = session_open(&session, options, &console->reporter, error) &&
+                destination_check(options, error) && command_find(options->command)->run(&session, error);
+    session_report_damage(&session);
+    if (done && (fflush(stdout) != 0 || ferror(stdout)))
+        done = error_set(error, "cannot write to standard output: %s", strerror(errno));
+    if (done && options->strict && console->damage_reports > 0)
+        done = error_set(error,
+                         "the input is damaged or incomplete, and --strict was given; no file was written");
+    done = done && staging_commit(session.staging, error);
+    if (done)
+        name_written_files(session.staging, &console->reporter);
+    session_close(&session);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    struct console console;
+    struct error error = {0};
+    cleanup_install();
+    bool parsed = options_parse(&options, argc, argv, &error);
+    console_open(&console, options.program, options.quiet);
+    bool done = parsed && run(&options, &console, &error);
+    if (!parsed)
+        error_append(&error, "\nTry '%s --help'.", options.program);
+    if (!done)
+        console_error(&console, error.text);
+    options_destroy(&options);
+    return done ? 0 : error.usage ? EXIT_USAGE : EXIT_FAILED;
+}

@@ -1,0 +1,236 @@
+#include "replay/cli/option_table.h"
+
+#include "replay/base/os/parallel.h"
+#include "replay/command/commands.h"
+
+#include <strings.h>
+
+#define STORE(name)                                                                     \
+    static bool name(const struct option_row *row __attribute__((unused)), void *field, \
+                     const char *text __attribute__((unused)), struct error *error __attribute__((unused)))
+
+STORE(store_flag)
+{
+    return *(bool *)field = true;
+}
+
+STORE(store_text)
+{
+    *(const char **)field = text;
+    return *text != '\0' || error_set(error, "the value is empty");
+}
+
+STORE(store_any_text)
+{
+    *(const char **)field = text;
+    return true;
+}
+
+STORE(store_item)
+{
+    texts_add(field, text);
+    return true;
+}
+
+STORE(store_list)
+{
+    char *copy = text_copy(text);
+    size_t before = ((struct texts *)field)->count;
+    for (char *rest = copy; rest;) {
+        const char *item = strsep(&rest, ",");
+        if (*item)
+            texts_add(field, item);
+    }
+    free(copy);
+    return ((struct texts *)field)->count > before || error_set(error, "the value is empty");
+}
+
+STORE(store_number)
+{
+    uint64_t number;
+    if (!text_to_natural(text, &number) || number < row->least || number > row->most)
+        return error_set(error, "'%.80s' is not a whole number from %u to %u", text, row->least, row->most);
+    *(unsigned *)field = (unsigned)number;
+    return true;
+}
+
+STORE(store_moment)
+{
+    return moment_parse(text, field, error);
+}
+
+STORE(store_date)
+{
+    struct moment *moment = field;
+    if (!moment_parse(text, moment, error) || moment->kind != MOMENT_ABSOLUTE)
+        return error_set(
+            error, "'%.80s' is not a date; write 2026-01-31, 2026-01-31T14:30:00 or Unix seconds", text);
+    return true;
+}
+
+STORE(store_jobs)
+{
+    return selection_add_jobs(field, text, error);
+}
+
+STORE(store_nodes)
+{
+    return selection_add_nodes(field, text, error);
+}
+
+STORE(store_shard)
+{
+    return selection_set_shard(field, text, error);
+}
+
+STORE(store_step)
+{
+    struct selection *selection = field;
+    return selection->has_step = step_parse(text, &selection->step, error);
+}
+
+STORE(store_app)
+{
+    struct selection *selection = field;
+    selection->has_app = text_to_natural(text, &selection->app);
+    return selection->has_app ||
+           error_set(error, "'%.80s' is not an application id, which is a number", text);
+}
+
+STORE(store_compare)
+{
+    struct options *options = field;
+    return options->has_compare = job_spec_parse(text, &options->compare, error);
+}
+
+STORE(store_aggregate)
+{
+    static const char *const names[AGGREGATE_COUNT] = {"mean", "min", "max"};
+    for (enum aggregate aggregate = 0; aggregate < AGGREGATE_COUNT; aggregate++) {
+        if (strcasecmp(text, names[aggregate]) == 0) {
+            *(enum aggregate *)field = aggregate;
+            return true;
+        }
+    }
+    return error_set(error, "'%.80s' is not mean, min or max", text);
+}
+
+static bool choose_command(struct options *options, const char *name, struct error *error)
+{
+    if (options->command && strcmp(options->command, name) != 0)
+        return error_set(error, "choose either %s%s or %s%s",
+                         command_find(options->command)->is_format ? "--format " : "--", options->command,
+                         command_find(name)->is_format ? "--format " : "--", name);
+    options->command = name;
+    return true;
+}
+
+STORE(store_command)
+{
+    return choose_command(field, row->name, error);
+}
+
+STORE(store_serve)
+{
+    struct options *options = field;
+    return choose_command(options, row->name, error) &&
+           (!text || store_number(row, &options->port, text, error));
+}
+
+STORE(store_format)
+{
+    const struct command *command = command_find(text);
+    if (command && command->is_format)
+        return choose_command(field, command->name, error);
+    error_format(error, "there is no format '%.80s'; choose from", text);
+    for (size_t i = 0; i < command_count; i++)
+        if (commands[i].is_format)
+            error_append(error, " %s", commands[i].name);
+    return false;
+}
+
+#define AT(member) offsetof(struct options, member)
+#define SUMMARIES " all summary "
+#define PICTURES " all runtime summary "
+
+const struct option_row option_rows[] = {
+    {"job-id", "JOB[.STEP]", "the job, an array task (123_4), or several with commas", store_jobs,
+     AT(selection), .letter = 'j', .incumbent = true, .heading = "Selection"},
+    {"step-id", "STEP", "a number, batch or interactive", store_step, AT(selection), .letter = 's',
+     .incumbent = true},
+    {"nodes", "HOSTLIST", "only these nodes: cn[01-16]", store_nodes, AT(selection), .commands = NULL},
+    {"app-id", "ID", "only this application of a workflow", store_app, AT(selection), .commands = NULL},
+    {"from", "T", "from this time: 90, 15m, 1:30:00 or an ISO date and time", store_moment,
+     AT(selection.from), .commands = NULL},
+    {"to", "T", "up to this time", store_moment, AT(selection.to), .commands = NULL},
+
+    {"loops-file", "PATH", "the same as PATH", store_text, AT(loops_file), .incumbent = true,
+     .heading = "Sources"},
+    {"apps-file", "PATH", "the same as PATH", store_text, AT(apps_file), .incumbent = true},
+    {"apps_file", "PATH", NULL, store_text, AT(apps_file),
+     .commands = NULL}, /* as the incumbent's README spells it */
+    {"db", "CONNINFO", "EAR's PostgreSQL database, for jobs that no file holds", store_any_text, AT(database),
+     .commands = NULL},
+    {"keep-csv", NULL, "keep the files that eacct wrote", store_flag, AT(keep_csv), .letter = 'k',
+     .incumbent = true},
+
+    {"format", "FORMAT", "one of the formats above", store_format, 0, .incumbent = true, .heading = "Output"},
+    {"output", "OUT", "the file, directory or prefix to write", store_text, AT(output), .letter = 'o',
+     .incumbent = true},
+    {"metrics", "NAME...", "the metrics to draw; --avail-metrics lists them", store_list, AT(metrics),
+     PICTURES "report serve watch ", .letter = 'm', .incumbent = true, .repeats = true},
+    {"manual-range", NULL, "take colour ranges from the configuration", store_flag, AT(manual_range),
+     PICTURES, .letter = 'r', .incumbent = true},
+    {"title", "TITLE", "the title of pictures and pages", store_any_text, AT(title),
+     PICTURES "report serve fleet ", .letter = 't', .incumbent = true},
+    {"aggregate", "HOW", "mean, min or max, where samples share a pixel", store_aggregate, AT(aggregate),
+     .commands = PICTURES "watch "},
+    {"prv-classic", NULL, "one event per line in a trace", store_flag, AT(prv_classic),
+     .commands = " all ear2prv "},
+    {"json", NULL, "print a summary or a fleet as JSON", store_flag, AT(json), .commands = " summary fleet "},
+    {"serve", "[PORT]", "follow a running job in a browser", store_serve, 0, .most = 65535},
+    {"watch", NULL, "follow a running job in this terminal", store_command, 0, .commands = NULL},
+
+    {"compare", "JOB[.STEP]", "set another run beside this one", store_compare, 0, PICTURES,
+     .heading = "Summary"},
+    {"darshan", "FILE", "join a Darshan log; may be repeated", store_item, AT(darshan_files),
+     .commands = SUMMARIES},
+    {"topology", "FILE", "Slurm's topology.conf, for the switches spanned", store_text, AT(topology),
+     .commands = SUMMARIES},
+    {"start-time", "DATE", "with --end-time: a window of the system or the fleet", store_date, AT(start_time),
+     .commands = " summary fleet "},
+    {"end-time", "DATE", "the end of that window", store_date, AT(end_time), .commands = " summary fleet "},
+    {"shard", "I/N", "only the Ith of N stable shares of the jobs", store_shard, AT(selection),
+     .commands = " summary "},
+
+    {"user", "NAME,...", "only these users' jobs", store_list, AT(users), " fleet ", .heading = "Fleet"},
+    {"name", "PATTERN,...", "only jobs with such names: 'gmx*'", store_list, AT(names),
+     .commands = " fleet "},
+    {"min-nodes", "N", "only jobs with at least N nodes", store_number, AT(min_nodes), " fleet ", .least = 1,
+     .most = DATASET_MAX_LANES},
+    {"max-nodes", "N", "only jobs with at most N nodes", store_number, AT(max_nodes), " fleet ", .least = 1,
+     .most = DATASET_MAX_LANES},
+    {"features", "SET", "the configuration's feature set to group by", store_text, AT(features),
+     .commands = " fleet "},
+    {"min-samples", "N", "HDBSCAN's neighbourhood, the job itself included", store_number, AT(min_samples),
+     " fleet ", .least = 1, .most = DATASET_MAX_LANES},
+    {"min-cluster-size", "N", "the fewest jobs that make a cluster", store_number, AT(min_cluster_size),
+     " fleet ", .least = 2, .most = DATASET_MAX_LANES},
+    {"anonymize", NULL, "leave out user, account and job names", store_flag, AT(anonymize),
+     .commands = " fleet "},
+
+    {"config-file", "FILE", "JSON that overrides the default configuration", store_text, AT(config_file),
+     .letter = 'c', .incumbent = true, .heading = "General"},
+    {"print-config", NULL, "print the configuration", store_command, 0, .incumbent = true},
+    {"avail-metrics", NULL, "list the metrics", store_command, 0, .incumbent = true},
+    {"doctor", NULL, "check why a job left no data", store_command, 0, .commands = NULL},
+    {"threads", "N", "threads to use; the default is at most 4", store_number, AT(threads), .least = 1,
+     .most = PARALLEL_MAX_THREADS},
+    {"strict", NULL, "fail on damaged input instead of working around it", store_flag, AT(strict),
+     .commands = NULL},
+    {"quiet", NULL, "print only warnings and errors on stderr", store_flag, AT(quiet), .letter = 'q'},
+    {"version", NULL, "print the version", store_command, 0, .incumbent = true},
+    {"help", NULL, "print this help", store_command, 0, .letter = 'h', .incumbent = true},
+};
+const size_t option_row_count = COUNT_OF(option_rows);
+_Static_assert(COUNT_OF(option_rows) <= 64, "options.given has a bit for each row");

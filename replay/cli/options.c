@@ -1,0 +1,206 @@
+#include "replay/cli/options.h"
+
+#include "replay/base/os/file.h"
+#include "replay/base/os/parallel.h"
+#include "replay/cli/option_table.h"
+
+#include <getopt.h>
+
+enum { FIRST_ROW_CODE = 256, PLAIN_WORD = 1 };
+
+/* The table in getopt's terms. */
+struct grammar {
+    ARRAY(struct option) names;
+    struct texts abbreviations;
+    struct buffer letters;
+};
+
+static bool is_incumbent_abbreviation(const struct option_row *row, size_t length)
+{
+    for (const struct option_row *other = option_rows; other < option_rows + option_row_count; other++)
+        if (other != row && strncmp(other->name, row->name, length) == 0 &&
+            (other->incumbent || !other->name[length]))
+            return false;
+    return true;
+}
+
+static void grammar_build(struct grammar *grammar)
+{
+    buffer_put(&grammar->letters, "-:"); /* words in their order, and no messages */
+    for (size_t i = 0; i < option_row_count; i++) {
+        const struct option_row *row = &option_rows[i];
+        int argument = !row->argument          ? no_argument
+                       : *row->argument == '[' ? optional_argument
+                                               : required_argument;
+        struct option option = {row->name, argument, NULL, FIRST_ROW_CODE + (int)i};
+        *ARRAY_PUSH(&grammar->names) = option;
+        if (row->letter)
+            buffer_format(&grammar->letters, "%c%s", row->letter, row->argument ? ":" : "");
+        /* Listed by name, since our further options would make some of them ambiguous. */
+        for (size_t length = 1; row->incumbent && row->name[length]; length++) {
+            if (!is_incumbent_abbreviation(row, length))
+                continue;
+            option.name = *ARRAY_PUSH(&grammar->abbreviations) = text_format("%.*s", (int)length, row->name);
+            *ARRAY_PUSH(&grammar->names) = option;
+        }
+    }
+    *ARRAY_PUSH(&grammar->names) = (struct option){0};
+}
+
+static const struct option_row *row_of_code(int code)
+{
+    for (size_t i = 0; i < option_row_count; i++)
+        if (code == FIRST_ROW_CODE + (int)i || (code != 0 && code == option_rows[i].letter))
+            return &option_rows[i];
+    return NULL;
+}
+
+static bool refuse_option(int code, const char *word, struct error *error)
+{
+    const struct option_row *row = row_of_code(optopt);
+    if (row && code == ':')
+        return error_set(error, "--%s needs a value: %s", row->name, row->argument);
+    if (row)
+        return error_set(error, "--%s takes no value", row->name);
+    if (optopt != 0)
+        return error_set(error, "there is no option -%c", optopt);
+    char *name = text_format("%.*s", (int)MIN_OF(strcspn(word + 2, "="), (size_t)80), word + 2);
+    const char *names[64];
+    struct buffer meant = {0};
+    for (size_t i = 0; i < option_row_count; i++) {
+        names[i] = option_rows[i].name;
+        if (option_rows[i].help && strncmp(names[i], name, strlen(name)) == 0)
+            buffer_format(&meant, "%s--%s", meant.size > 0 ? " or " : "", names[i]);
+    }
+    const char *nearest = text_nearest(name, names, option_row_count);
+    if (meant.size > 0)
+        error_format(error, "--%s could be %s", name, meant.data);
+    else if (nearest)
+        error_format(error, "there is no option --%s; did you mean --%s?", name, nearest);
+    else
+        error_format(error, "there is no option --%s", name);
+    free(meant.data);
+    free(name);
+    return false;
+}
+
+static bool store(struct options *options, const struct option_row *row, const char *text,
+                  struct error *error)
+{
+    options->given |= UINT64_C(1) << (row - option_rows);
+    return row->store(row, (char *)options + row->offset, text, error) ||
+           error_set(error, "--%s: %s", row->name, error->text);
+}
+
+static bool read_words(struct options *options, const struct grammar *grammar, int argc, char **argv,
+                       struct error *error)
+{
+    const struct option_row *hungry = NULL; /* takes the plain words that follow it */
+    optind = 0;
+    for (int code;
+         (code = getopt_long(argc, argv, grammar->letters.data, grammar->names.items, NULL)) != -1;) {
+        if (code == PLAIN_WORD && !hungry) {
+            texts_add(&options->paths, optarg);
+            continue;
+        }
+        const struct option_row *row = code == PLAIN_WORD ? hungry : row_of_code(code);
+        if (!row)
+            return refuse_option(code, argv[optind - 1], error);
+        const char *text = optarg;
+        uint64_t number;
+        if (!text && row->argument && optind < argc && text_to_natural(argv[optind], &number) &&
+            !file_is_directory(argv[optind]))
+            text = argv[optind++];
+        if (!store(options, row, text, error))
+            return false;
+        if (options->command &&
+            (strcmp(options->command, "help") == 0 || strcmp(options->command, "version") == 0))
+            return true;
+        hungry = row->repeats ? row : NULL;
+    }
+    for (; optind < argc; optind++)
+        texts_add(&options->paths, argv[optind]);
+    return true;
+}
+
+static bool check_together(const struct options *options, struct error *error)
+{
+    const struct selection *selection = &options->selection;
+    if (selection->from.kind != MOMENT_UNSET && selection->from.kind == selection->to.kind &&
+        selection->from.ms >= selection->to.ms)
+        return error_set(error, "--from must be earlier than --to");
+    if (options->start_time.kind != options->end_time.kind)
+        return error_set(error, "--start-time and --end-time go together");
+    if (options->start_time.kind != MOMENT_UNSET && options->start_time.ms >= options->end_time.ms)
+        return error_set(error, "--start-time must be earlier than --end-time");
+    if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
+        return error_set(error, "--min-nodes is above --max-nodes");
+    for (size_t i = 0; selection->has_step && i < selection->jobs.count; i++)
+        if (selection->jobs.items[i].has_step && selection->jobs.items[i].step != selection->step)
+            return error_set(error, "-j %s and -s %s name different steps",
+                             job_spec_name(&selection->jobs.items[i]).text, step_name(selection->step).text);
+    return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+    *options = (struct options){.program = argc > 0 ? file_base_name(argv[0]) : "earviz-replay"};
+    options->as_incumbent = strcmp(options->program, "ear-job-visualizer") == 0;
+    struct grammar grammar = {0};
+    grammar_build(&grammar);
+    bool valid = read_words(options, &grammar, argc, argv, error) && check_together(options, error);
+    if (valid && options->as_incumbent && !options->command)
+        valid = error_set(error, "one of --format, --print-config and --avail-metrics is required");
+    error->usage = !valid;
+    free(grammar.names.items);
+    free(grammar.letters.data);
+    texts_destroy(&grammar.abbreviations);
+
+    if (options->loops_file)
+        texts_add(&options->paths, options->loops_file);
+    if (options->apps_file)
+        texts_add(&options->paths, options->apps_file);
+    /* These ask for a summary and for nothing else. */
+    if (!options->command &&
+        (options->json || options->start_time.kind != MOMENT_UNSET || options->selection.shard_count))
+        options->command = "summary";
+    if (!options->command)
+        options->command = "all";
+    if (options->threads == 0)
+        options->threads = parallel_default_threads();
+    options->prv_classic |= options->as_incumbent;
+    return valid;
+}
+
+void options_destroy(struct options *options)
+{
+    selection_destroy(&options->selection);
+    texts_destroy(&options->paths);
+    texts_destroy(&options->metrics);
+    texts_destroy(&options->darshan_files);
+    texts_destroy(&options->users);
+    texts_destroy(&options->names);
+}
+
+void options_warn_unused(const struct options *options, struct reporter *reporter)
+{
+    char *word = text_format(" %s ", options->command);
+    for (size_t i = 0; i < option_row_count; i++)
+        if ((options->given >> i & 1) && option_rows[i].commands && !strstr(option_rows[i].commands, word))
+            reporter_say(reporter, REPORT_WARNING, "--%s has no effect on this output", option_rows[i].name);
+    free(word);
+}
+
+void options_describe(struct buffer *text)
+{
+    for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++) {
+        if (row->heading)
+            buffer_format(text, "\n%s:\n", row->heading);
+        if (!row->help)
+            continue;
+        char *form = text_format("%c%c%c --%s %s", row->letter ? '-' : ' ', row->letter ? row->letter : ' ',
+                                 row->letter ? ',' : ' ', row->name, row->argument ? row->argument : "");
+        buffer_format(text, "  %-25s %s\n", form, row->help);
+        free(form);
+    }
+}

@@ -1,0 +1,46 @@
+/* What every command works with: the options, the configuration, the staged files and the loaded data. */
+#ifndef EARVIZ_SESSION_H
+#define EARVIZ_SESSION_H
+
+#include "replay/analysis/summary/summary.h"
+#include "replay/base/os/staging.h"
+#include "replay/cli/config.h"
+#include "replay/cli/options.h"
+
+struct session {
+    const struct options *options;
+    struct config config;
+    struct reporter *reporter;
+    struct staging *staging; /* main commits it when the command has succeeded */
+    struct thresholds thresholds;
+    struct load *loads;
+};
+
+/* Close the session whether or not this succeeds. */
+MUST_CHECK bool session_open(struct session *session, const struct options *options,
+                             struct reporter *reporter, struct error *error);
+void session_close(struct session *session);
+
+/* Loads a selection from the sources, and says which served. The view lasts as the session does. */
+MUST_CHECK const struct view *session_load(struct session *session, const struct selection *selection,
+                                           struct error *error);
+
+/* Loads the options' selection, which must come to one job. */
+MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
+
+/* States the usage error for an output of one job that found several. Returns false. */
+bool session_refuse_several_jobs(const struct dataset *dataset, struct error *error);
+
+/* For a whole summary, with the configuration's thresholds. */
+struct summary_settings session_summary_settings(const struct session *session);
+
+/* Summarises a job with the configuration's thresholds. */
+void session_summarise(const struct session *session, const struct job *job, struct summary *summary);
+
+/* The same with only the findings and the energy, which is quicker. */
+void session_find_waste(const struct session *session, const struct job *job, struct summary *summary);
+
+/* Warns of the damaged blocks that were met so far. */
+void session_report_damage(struct session *session);
+
+#endif

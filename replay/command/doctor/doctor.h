@@ -1,0 +1,27 @@
+/* The checks of --doctor. */
+#ifndef EARVIZ_DOCTOR_H
+#define EARVIZ_DOCTOR_H
+
+#include "replay/cli/session.h"
+
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_NOTE, /* recording works, but this may matter */
+    OUTCOME_FAIL, /* nothing is recorded */
+};
+
+struct doctor {
+    struct session *session;
+    const char *topic; /* of the running check */
+    unsigned failures;
+};
+
+/* Prints a result. What follows a line feed in it is the remedy. */
+PRINTF_LIKE(3, 4) void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format, ...);
+
+void doctor_check_plugin(struct doctor *doctor);
+void doctor_check_variables(struct doctor *doctor);
+void doctor_check_destination(struct doctor *doctor);
+void doctor_check_ear(struct doctor *doctor);
+
+#endif

@@ -1,0 +1,171 @@
+/* The checks of what the user has set: the list of plug-ins, the variables and the destination. */
+#include "replay/command/doctor/doctor.h"
+
+#include "common/ear_host.h"
+#include "common/setting.h"
+#include "common/timeline_name.h"
+#include "replay/base/os/file.h"
+#include "replay/source/inputs.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { EARL_MAX_PLUGINS = 8 };
+
+#define PLUGIN_NAME "earviz.so"
+
+static void check_plugin_file(struct doctor *doctor, const char *listed)
+{
+    const char *ear = getenv("EAR_INSTALL_PATH");
+    /* EARL looks for a bare name among its own plug-ins. */
+    char *path = !strchr(listed, '/') && ear && access(listed, F_OK) != 0
+                     ? text_format("%s/lib/plugins/reports/%s", ear, listed)
+                     : text_copy(listed);
+    if (access(path, R_OK) != 0)
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "cannot read %s: %s\nPut its absolute path in EAR_REPORT_ADD: module load eas-tools", path,
+                   strerror(errno));
+    else if (access(path, X_OK) != 0)
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "%s is not executable, so EAR refuses it\nRun chmod 755 on it, and keep it off file "
+                   "systems mounted noexec.",
+                   path);
+    else if (*path != '/')
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "%s is found from this directory only\nPut its absolute path in EAR_REPORT_ADD.", path);
+    else
+        doctor_say(doctor, OUTCOME_OK, "%s", path);
+    free(path);
+}
+
+void doctor_check_plugin(struct doctor *doctor)
+{
+    const char *list = setting_get("EAR_REPORT_ADD");
+    char *copy = text_copy(list ? list : "");
+    unsigned listed = 0;
+    unsigned ours = 0;
+    for (char *rest = copy; rest;) {
+        const char *entry = strsep(&rest, ":");
+        listed += *entry != '\0';
+        if (strcmp(file_base_name(entry), PLUGIN_NAME) == 0 && ++ours == 1)
+            check_plugin_file(doctor, entry);
+    }
+    free(copy);
+    const char *prefixed = getenv("SLURM_EAR_REPORT_ADD");
+    if (ours == 0 && prefixed && strstr(prefixed, PLUGIN_NAME))
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "EAR ignores SLURM_EAR_REPORT_ADD because EAR_REPORT_ADD is set\nList all plug-ins in "
+                   "EAR_REPORT_ADD, separated by colons.");
+    else if (ours == 0)
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "EAR_REPORT_ADD does not list " PLUGIN_NAME
+                   "\nRun 'module load eas-tools' after any line that sets that variable.");
+    if (ours > 1)
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "it is listed %u times, and EARL will call each\nList it once in EAR_REPORT_ADD.", ours);
+    if (listed > EARL_MAX_PLUGINS)
+        doctor_say(
+            doctor, OUTCOME_FAIL,
+            "%u plug-ins are listed, and EARL has room for %d with the site's own\nShorten EAR_REPORT_ADD.",
+            listed, EARL_MAX_PLUGINS);
+}
+
+void doctor_check_variables(struct doctor *doctor)
+{
+    const char *prefix = setting_get("EARVIZ_PREFIX");
+    const char *layout = setting_get("EARVIZ_LAYOUT");
+    if (prefix)
+        doctor_say(doctor, OUTCOME_OK, "EARVIZ_PREFIX is %s", prefix);
+    else if (setting_get("EAR_USER_DB_PATHNAME"))
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "only EAR_USER_DB_PATHNAME is set, which srun drops unless --ear-user-db set it\nIn a job "
+                   "script: export EARVIZ_PREFIX=$PWD/timelines/");
+    else
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "EARVIZ_PREFIX is not set, so the plug-in does nothing\nRun 'export "
+                   "EARVIZ_PREFIX=$PWD/timelines/', or give srun --ear-user-db=PREFIX.");
+    if (layout && !ear_build_by_layout(layout) && access(layout, R_OK) != 0)
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "EARVIZ_LAYOUT=%s is neither a layout's name nor a readable file\nUnset it: the plug-in "
+                   "measures EAR by itself.",
+                   layout);
+    else if (layout)
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "EARVIZ_LAYOUT=%s turns off the checks of EAR's layout\nUnset it unless the plug-in asked "
+                   "for it.",
+                   layout);
+    static const char *const strays[] = {"JOB_ID", "STEP_ID"};
+    for (size_t i = 0; i < COUNT_OF(strays); i++)
+        if (getenv(strays[i]))
+            doctor_say(
+                doctor, OUTCOME_NOTE,
+                "EAR takes %s=%s in place of SLURM_%s, and the records get that id\nUnset or rename it.",
+                strays[i], getenv(strays[i]), strays[i]);
+}
+
+/* Only a real write shows a full disk or an exceeded quota. Returns 0 or errno. */
+static int try_writing(const char *directory)
+{
+    char *path = file_join(directory, ".earviz-doctor-XXXXXX");
+    int descriptor = mkstemp(path);
+    int cause = descriptor < 0 ? errno : 0;
+    if (descriptor >= 0) {
+        static const char page[4096];
+        unlink(path);
+        errno = ENOSPC; /* the cause of a short write */
+        cause = write(descriptor, page, sizeof page) == sizeof page && fsync(descriptor) == 0 ? 0 : errno;
+        close(descriptor);
+    }
+    free(path);
+    return cause;
+}
+
+static bool is_node_local(const char *directory)
+{
+    static const char *const places[] = {"/tmp/", "/var/tmp/", "/dev/shm/"};
+    char resolved[PATH_MAX];
+    char *path = text_format("%s/", realpath(directory, resolved) ? resolved : directory);
+    bool local = false;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        local |= strncmp(path, places[i], strlen(places[i])) == 0;
+    free(path);
+    return local;
+}
+
+void doctor_check_destination(struct doctor *doctor)
+{
+    const char *prefix = setting_prefix();
+    char path[PATH_MAX];
+    if (!prefix)
+        return;
+    if (!timeline_name(path, sizeof path, prefix, "NODE", 0)) {
+        doctor_say(doctor, OUTCOME_FAIL, "the prefix is too long for a path\nChoose a shorter one.");
+        return;
+    }
+    /* The plug-in makes missing directories, so it is the nearest that exists that must be writable. */
+    char *directory = text_format("%s%s", *path == '/' ? "/" : "./", path + (*path == '/'));
+    do {
+        char *slash = strrchr(directory, '/');
+        slash[slash == directory] = '\0';
+    } while (access(directory, F_OK) != 0 && errno == ENOENT && strchr(directory, '/'));
+    int cause = try_writing(directory);
+    struct inputs found = {0};
+    inputs_add_recorded(&found, NULL);
+    if (cause != 0)
+        doctor_say(doctor, OUTCOME_FAIL,
+                   "cannot write in %s: %s\nChoose a prefix where you may write and have quota left.",
+                   directory, strerror(cause));
+    else
+        doctor_say(doctor, OUTCOME_OK, "%.*sJOB" TIMELINE_SUFFIX " can be written; %zu timeline%s there now",
+                   (int)(strlen(path) - strlen("0" TIMELINE_SUFFIX)), path, found.timelines.count,
+                   text_plural(found.timelines.count));
+    if (cause == 0 && is_node_local(directory))
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "%s is usually each node's own, so the files would stay on the nodes\nChoose a prefix on "
+                   "a shared file system.",
+                   directory);
+    inputs_destroy(&found);
+    free(directory);
+}

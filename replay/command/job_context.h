@@ -1,0 +1,46 @@
+/* What a summary takes from outside the job's records: Darshan logs, the topology, and the database. */
+#ifndef EARVIZ_JOB_CONTEXT_H
+#define EARVIZ_JOB_CONTEXT_H
+
+#include "replay/cli/session.h"
+#include "replay/source/system/darshan.h"
+
+struct joined_log {
+    struct darshan log;
+    const struct step *step; /* NULL if no records go with it */
+};
+
+struct job_context {
+    struct session *session;
+    ARRAY(struct joined_log) logs;
+    struct selection selection; /* of the logs' jobs, where the options name none */
+    struct topology *topology;
+    struct database *database;
+    bool database_tried;
+};
+
+/* Reads the files that the options name. Close it whether or not this succeeds. */
+MUST_CHECK bool job_context_open(struct job_context *job_context, struct session *session,
+                                 struct error *error);
+void job_context_close(struct job_context *job_context);
+
+/* Loads the jobs and gives each log to a step. The view is empty where the logs stand alone. */
+MUST_CHECK const struct view *job_context_load(struct job_context *job_context, struct error *error);
+
+/* Gives each step its logs, the topology, the cross-check of energies and, if `with_system`, the system. */
+void job_context_add(struct job_context *job_context, struct summary *summary, bool with_system);
+
+/* The row of a log without records. */
+void job_context_add_log_facts(struct job_context *job_context, const struct darshan *log,
+                               struct facts *facts);
+
+/* The row of --start-time and --end-time. */
+MUST_CHECK bool job_context_add_window_facts(struct job_context *job_context, struct facts *facts,
+                                             struct error *error);
+
+/* Loads and summarises the run of --compare, and divides the logs between the two. Destroy the summary if
+ * this succeeds. */
+MUST_CHECK bool job_context_load_compared(struct job_context *job_context, const struct job *first,
+                                          struct summary *other, struct error *error);
+
+#endif

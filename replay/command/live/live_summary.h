@@ -1,0 +1,38 @@
+/*
+ * What --serve and --watch show of a followed job's summary, kept up to date. A large job's is made by a
+ * child process, so that it holds up no new record and no key, and may be of an earlier state of the same
+ * nodes.
+ */
+#ifndef EARVIZ_LIVE_SUMMARY_H
+#define EARVIZ_LIVE_SUMMARY_H
+
+#include "replay/base/os/forked_task.h"
+#include "replay/cli/session.h"
+
+/* Set the first three, and leave the rest zero. */
+struct live_summary {
+    const struct session *session;
+    /* Writes no pointer. While nodes report, the summary lacks "unfinished", which every running job is. */
+    void (*write)(struct buffer *bytes, const struct summary *summary);
+    int rest_factor; /* after a summary, so many times as long passes before the next */
+
+    struct buffer bytes; /* the latest that `write` wrote; without data while there is none */
+    uint64_t version;    /* grows whenever they change */
+    bool stale;          /* set it when the job has changed */
+    int64_t next_ms;     /* when the rest ends; clear it to cut that short */
+
+    const struct job *job;
+    struct forked_task task;
+    size_t node_count;
+    int64_t start_ms, expiry_ms;
+};
+
+/* Takes a summary that is ready within `wait_ms` (-1: any time). `job` is the present state, or NULL. */
+void live_summary_collect(struct live_summary *live_summary, const struct job *job, int wait_ms);
+
+/* The same without waiting, and begins the next if it is due. A small job's is ready on return. */
+void live_summary_renew(struct live_summary *live_summary, const struct job *job);
+
+void live_summary_close(struct live_summary *live_summary);
+
+#endif

@@ -1,0 +1,74 @@
+#include "replay/fleet/feature.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Few enough digits to print exactly, and to hide the last-bit differences between C libraries. */
+static const double coordinate_steps = 1e6;
+
+void feature_set_destroy(struct feature_set *set)
+{
+    for (size_t i = 0; i < set->features.count; i++)
+        texts_destroy(&set->features.items[i].parts);
+    free(set->features.items);
+    texts_destroy(&set->needs);
+}
+
+void feature_set_keys(const struct feature_set *set, struct texts *keys)
+{
+    for (size_t i = 0; i < set->needs.count; i++)
+        texts_add(keys, set->needs.items[i]);
+    for (size_t i = 0; i < set->features.count; i++) {
+        const struct feature *feature = &set->features.items[i];
+        texts_add(keys, feature->key);
+        if (feature->zero_without)
+            texts_add(keys, feature->zero_without);
+        for (size_t part = 0; part < feature->parts.count; part++)
+            texts_add(keys, feature->parts.items[part]);
+    }
+}
+
+bool feature_set_applies(const struct feature_set *set, const struct facts *row)
+{
+    for (size_t i = 0; i < set->needs.count; i++)
+        if (facts_number(row, set->needs.items[i]) > 0)
+            return true;
+    return set->needs.count == 0;
+}
+
+double feature_value(const struct feature *feature, const struct facts *row)
+{
+    if (feature->zero_without && !(facts_number(row, feature->zero_without) > 0))
+        return -0.0;
+    double value = facts_number(row, feature->key);
+    if (!(value >= 0 && isfinite(value)))
+        return NAN;
+    if (!feature->is_share)
+        return fabs(value);
+    double whole = feature->whole;
+    for (size_t i = 0; i < feature->parts.count; i++)
+        whole += fmax(facts_number(row, feature->parts.items[i]), 0);
+    return whole > 0 ? fmin(fabs(value) / whole, 1) : NAN;
+}
+
+bool feature_is_void(double value)
+{
+    return value == 0 && signbit(value);
+}
+
+double feature_coordinate(const struct feature *feature, double value)
+{
+    return round((feature->is_share ? fabs(value) : log10(1 + value)) * coordinate_steps) / coordinate_steps;
+}
+
+struct phrase feature_phrase(const struct feature *feature, double value)
+{
+    value = fabs(value);
+    if (!feature->is_share)
+        return strcmp(feature->unit, "s") == 0 && value < 1e15 ? quantity_duration(llround(value * 1000))
+                                                               : quantity_si(value, feature->unit);
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, value < 0.0995 && value > 0 ? "%.1f%%" : "%.0f%%", 100 * value);
+    return phrase;
+}

@@ -1,0 +1,117 @@
+#include "replay/fleet/profile.h"
+
+#include <ctype.h>
+#include <math.h>
+
+/* Evenly spaced jobs give a median good enough for three digits of prose. */
+enum { MOST_SAMPLED = 2000, MOST_TRAITS = 3 };
+
+/* In the fleet's standard deviations. */
+static const double least_trait = 0.4;
+
+/* A group in which a smaller share of the jobs has GPUs counts as having none. */
+static const double least_presence = 0.1;
+
+/* Having GPUs at all sets a group apart if a smaller share of the fleet has. */
+static const double most_rarity = 0.4;
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+double profile_median(double *values, size_t count)
+{
+    memory_sort(values, count, sizeof *values, compare_numbers);
+    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+}
+
+static struct profile sample_profile(const struct fleet *fleet, size_t feature, const uint32_t *jobs,
+                                     size_t count, double least_share)
+{
+    size_t sampled = MIN_OF(count, MOST_SAMPLED);
+    double values[MOST_SAMPLED];
+    size_t known = 0;
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < sampled; i++) {
+        double value = fleet->jobs[jobs[i * count / sampled]].values[feature];
+        if (isnan(value) || feature_is_void(value))
+            continue;
+        double coordinate = feature_coordinate(fleet_feature(fleet, feature), value);
+        sum += coordinate;
+        squares += coordinate * coordinate;
+        values[known++] = value;
+    }
+    double share = (double)known / (double)sampled;
+    if (known == 0 || share <= least_share)
+        return (struct profile){share, NAN, NAN, NAN};
+    double mean = sum / (double)known;
+    return (struct profile){share, profile_median(values, known), mean,
+                            sqrt(fmax(squares / (double)known - mean * mean, 0))};
+}
+
+struct profile profile_of(const struct fleet *fleet, size_t feature, const uint32_t *jobs, size_t count)
+{
+    return sample_profile(fleet, feature, jobs, count, 0.5);
+}
+
+struct profile *profile_norms(const struct fleet *fleet)
+{
+    struct profile *norms = memory_zeroed(fleet->axes.count, sizeof *norms);
+    for (size_t axis = 0; axis < fleet->axes.count; axis++)
+        norms[axis] = sample_profile(fleet, fleet->axes.items[axis], fleet->members, fleet->job_count, 0);
+    return norms;
+}
+
+struct trait {
+    const struct feature *feature;
+    const char *words;
+    double median, strength;
+};
+
+static int compare_traits(const void *a, const void *b)
+{
+    const struct trait *x = a;
+    const struct trait *y = b;
+    return x->strength != y->strength ? COMPARE(y->strength, x->strength) : COMPARE(x->feature, y->feature);
+}
+
+/* A feature that hardly varies in the fleet would otherwise make much of nothing. */
+static double standard_score(const struct profile *norm, double coordinate)
+{
+    return (coordinate - norm->mean) / fmax(norm->deviation, 0.1);
+}
+
+char *profile_describe(const struct fleet *fleet, const struct profile *norms, const uint32_t *jobs,
+                       size_t count)
+{
+    ARRAY(struct trait) traits = {0};
+    for (size_t axis = 0; axis < fleet->axes.count; axis++) {
+        const struct feature *feature = fleet_feature(fleet, fleet->axes.items[axis]);
+        struct profile profile = profile_of(fleet, fleet->axes.items[axis], jobs, count);
+        double median = profile.median;
+        if (profile.share < least_presence && feature->none && norms[axis].share >= 2 * least_presence)
+            *ARRAY_PUSH(&traits) = (struct trait){feature, feature->none, NAN, 2 * norms[axis].share};
+        double score = standard_score(&norms[axis], feature_coordinate(feature, median));
+        const char *words = score > 0 ? feature->high : feature->low;
+        if (fabs(score) >= least_trait && (!words || *words))
+            *ARRAY_PUSH(&traits) = (struct trait){feature, words, median, fabs(score)};
+        else if (profile.share > 1 - least_presence && feature->none && norms[axis].share < most_rarity)
+            *ARRAY_PUSH(&traits) = (struct trait){feature, NULL, median, 2 * (1 - norms[axis].share)};
+    }
+    memory_sort(traits.items, traits.count, sizeof *traits.items, compare_traits);
+    struct buffer text = {0};
+    for (size_t i = 0; i < MIN_OF(traits.count, MOST_TRAITS); i++) {
+        const struct trait *trait = &traits.items[i];
+        buffer_format(&text, "%s%s", i > 0 ? ", " : "", trait->words ? trait->words : trait->feature->label);
+        if (!isnan(trait->median))
+            buffer_format(&text, " (%s)", feature_phrase(trait->feature, trait->median).text);
+    }
+    if (traits.count == 0)
+        buffer_put(&text, "close to the fleet's average");
+    free(traits.items);
+    char *description = buffer_take(&text);
+    *description = (char)toupper((unsigned char)*description);
+    return description;
+}

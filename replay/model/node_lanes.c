@@ -1,0 +1,82 @@
+#include "replay/model/node_lanes.h"
+
+static int compare_starts(const void *a, const void *b)
+{
+    const struct lane *x = *(const struct lane *const *)a;
+    const struct lane *y = *(const struct lane *const *)b;
+    return x->start_ms != y->start_ms ? COMPARE(x->start_ms, y->start_ms) : COMPARE(x->key.app, y->key.app);
+}
+
+/* A process that ends in _exit or exec sends no application record, though its parent finishes. */
+static void excuse_children(struct lane *const *lanes, size_t count)
+{
+    int64_t finished_until_ms = -1;
+    for (size_t i = 0, next = 0; i < count; i++) {
+        struct lane *lane = lanes[i];
+        int64_t first_ms = lane->loops.count > 0 ? lane->loops.blocks.items[0].first_ms : lane->start_ms;
+        for (; next < count && lanes[next]->start_ms <= first_ms; next++)
+            if (!lanes[next]->unfinished && lanes[next]->applications.count > 0)
+                finished_until_ms = MAX_OF(finished_until_ms, lanes[next]->end_ms);
+        /* EAR cuts the end to a whole second. */
+        if (lane->applications.count == 0 && lane->end_ms < finished_until_ms + 1000)
+            lane->unfinished = false;
+    }
+}
+
+/*
+ * A source that names no applications, such as CSV without APPID, has under app 0 what another has under
+ * their ids. These are the least trusted origins that are no such repeat, for lanes of app 0 and for the
+ * others.
+ */
+struct trust {
+    enum origin unnamed, named;
+};
+
+static struct trust find_trust(struct lane *const *lanes, size_t count)
+{
+    struct trust trust = {ORIGIN_COUNT, ORIGIN_COUNT};
+    for (size_t i = 0; i < count; i++) {
+        enum origin *other = lanes[i]->key.app == 0 ? &trust.named : &trust.unnamed;
+        if (lane_has_measurements(lanes[i]))
+            *other = MIN_OF(*other, lanes[i]->origin);
+    }
+    return trust;
+}
+
+static void swap(struct lane **a, struct lane **b)
+{
+    struct lane *lane = *a;
+    *a = *b;
+    *b = lane;
+}
+
+size_t node_lanes_prepare(struct lane **lanes, size_t count, struct series_builder *builder)
+{
+    struct trust trust = find_trust(lanes, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct lane *lane = lanes[i];
+        if (lane->origin > (lane->key.app == 0 ? trust.unnamed : trust.named))
+            continue;
+        series_settle(&lane->loops, builder);
+        if (!lane_has_measurements(lane))
+            continue;
+        swap(&lanes[i], &lanes[kept++]);
+        lane_describe(lane);
+    }
+    memory_sort(lanes, kept, sizeof(struct lane *), compare_starts);
+    for (size_t i = 1; kept == 0 && i < count; i++)
+        if (lanes[i]->origin < lanes[0]->origin)
+            swap(&lanes[i], &lanes[0]);
+    for (size_t i = MAX_OF(kept, 1); i < count; i++) {
+        /* A less trusted origin would only repeat the events that came with the lane. */
+        if (lanes[i]->origin <= lanes[0]->origin)
+            series_take(&lanes[0]->events, &lanes[i]->events, builder);
+    }
+    for (size_t i = 0; i < MAX_OF(kept, 1); i++)
+        series_settle(&lanes[i]->events, builder);
+    if (kept == 0 && lanes[0]->events.count > 0)
+        lane_describe(lanes[kept++]);
+    excuse_children(lanes, kept);
+    return kept;
+}

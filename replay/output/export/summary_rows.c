@@ -1,0 +1,167 @@
+#include "replay/output/export/summary_rows.h"
+
+#include "replay/base/json.h"
+#include "replay/output/export/csv_field.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+struct heading {
+    size_t index;
+    char key[];
+};
+
+struct summary_rows {
+    FILE *stream, *spool;
+    size_t count;
+    struct buffer line, header;
+    struct hash_table headings;
+    ARRAY(const struct fact *) cells;
+    ARRAY(size_t) widths; /* of the rows in the spool */
+};
+
+static bool has_key(const void *heading, const void *key)
+{
+    return strcmp(((const struct heading *)heading)->key, key) == 0;
+}
+
+/* The separator is a comma, as in pytokio's rows; quotes keep the text whole for any separator. */
+static void put_text(struct buffer *line, const char *text)
+{
+    struct buffer field = {0};
+    char *printable = text_printable(text, false);
+    csv_field_text(&field, printable);
+    char *plain = buffer_take(&field);
+    buffer_format(line, *plain != '"' && strchr(plain, ',') ? "\"%s\"" : "%s", plain);
+    free(plain);
+    free(printable);
+}
+
+static void place(struct summary_rows *rows, const struct fact *fact)
+{
+    uint64_t hash = hash_text(0, fact->key);
+    struct heading *heading = hash_table_find(&rows->headings, hash, has_key, fact->key);
+    if (!heading) {
+        heading = memory_zeroed(1, sizeof *heading + strlen(fact->key) + 1);
+        heading->index = rows->cells.count;
+        stpcpy(heading->key, fact->key);
+        hash_table_add(&rows->headings, hash, heading);
+        buffer_put(&rows->header, rows->cells.count > 0 ? "," : "");
+        put_text(&rows->header, fact->key);
+        (void)ARRAY_PUSH(&rows->cells);
+    }
+    rows->cells.items[heading->index] = fact;
+}
+
+static void put_csv(struct summary_rows *rows, const struct facts *facts, const struct findings *findings,
+                    const struct step *step)
+{
+    struct buffer codes = {0};
+    for (size_t i = 0; step && i < findings->count; i++)
+        if (findings->items[i].step == step->id)
+            buffer_format(&codes, "%s%s", codes.size > 0 ? " " : "", findings->items[i].code);
+    struct fact listed = {.key = "findings", .type = FACT_TEXT, .text = buffer_take(&codes)};
+    for (size_t i = 0; i < facts->count; i++)
+        place(rows, &facts->items[i]);
+    if (step)
+        place(rows, &listed);
+    for (size_t i = 0; i < rows->cells.count; i++) {
+        const struct fact *fact = rows->cells.items[i];
+        buffer_append(&rows->line, ",", i > 0);
+        if (fact && fact->type == FACT_TEXT)
+            put_text(&rows->line, fact->text);
+        else if (fact && isfinite(fact->number))
+            json_put_value(&rows->line, fact);
+        rows->cells.items[i] = NULL;
+    }
+    buffer_put(&rows->line, "\n");
+    *ARRAY_PUSH(&rows->widths) = rows->cells.count;
+    free(listed.text);
+}
+
+struct summary_rows *summary_rows_open(FILE *stream, bool as_csv, struct error *error)
+{
+    FILE *spool = as_csv ? tmpfile() : NULL;
+    if (as_csv && !spool) {
+        error_format(error, "cannot make a temporary file for the rows: %s", strerror(errno));
+        return NULL;
+    }
+    struct summary_rows *rows = memory_zeroed(1, sizeof *rows);
+    *rows = (struct summary_rows){.stream = stream, .spool = spool};
+    return rows;
+}
+
+void summary_rows_add(struct summary_rows *rows, const struct facts *facts, const struct findings *findings,
+                      const struct step *step)
+{
+    rows->line.size = 0;
+    if (rows->spool) {
+        put_csv(rows, facts, findings, step);
+    } else {
+        buffer_put(&rows->line, rows->count > 0 ? ",\n{" : "[\n{");
+        json_put_facts(&rows->line, facts);
+        if (step) {
+            buffer_put(&rows->line, ", \"findings\": ");
+            json_put_findings(&rows->line, findings, step);
+        }
+        buffer_put(&rows->line, "}");
+    }
+    fwrite(rows->line.data, 1, rows->line.size, rows->spool ? rows->spool : rows->stream);
+    rows->count++;
+}
+
+void summary_rows_add_job(struct summary_rows *rows, const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->job->step_count; i++) {
+        const struct step_summary *step = &summary->steps[i];
+        if (step->logs.count == 0)
+            summary_rows_add(rows, &step->facts, &summary->findings, step->step);
+        for (size_t log = 0; log < step->logs.count; log++) {
+            struct facts row = {0};
+            facts_merge(&row, &step->facts);
+            facts_merge(&row, step->logs.items[log]);
+            summary_rows_add(rows, &row, &summary->findings, step->step);
+            facts_destroy(&row);
+        }
+    }
+}
+
+/* Early rows lack the columns that later ones brought. */
+static bool copy_spool(struct summary_rows *rows)
+{
+    fprintf(rows->stream, "%s\n", rows->count > 0 ? rows->header.data : "job_id,step_id");
+    bool done = fflush(rows->spool) == 0 && !ferror(rows->spool) && fseek(rows->spool, 0, SEEK_SET) == 0;
+    for (size_t row = 0; done && row < rows->count; row++) {
+        ssize_t length = getline(&rows->line.data, &rows->line.capacity, rows->spool);
+        done = length > 0;
+        fwrite(rows->line.data, 1, done ? (size_t)length - 1 : 0, rows->stream);
+        for (size_t width = rows->widths.items[row]; width < rows->cells.count; width++)
+            fputc(',', rows->stream);
+        fputc('\n', rows->stream);
+    }
+    return done;
+}
+
+bool summary_rows_finish(struct summary_rows *rows, struct error *error)
+{
+    if (rows->spool)
+        return copy_spool(rows) ||
+               error_set(error, "cannot keep the rows in a temporary file: %s", strerror(errno));
+    fputs(rows->count > 0 ? "\n]\n" : "[]\n", rows->stream);
+    return true;
+}
+
+void summary_rows_destroy(struct summary_rows *rows)
+{
+    if (!rows)
+        return;
+    if (rows->spool)
+        fclose(rows->spool);
+    hash_table_destroy(&rows->headings, free);
+    free(rows->line.data);
+    free(rows->header.data);
+    free(rows->cells.items);
+    free(rows->widths.items);
+    free(rows);
+}

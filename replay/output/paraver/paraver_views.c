@@ -1,0 +1,107 @@
+#include "replay/output/paraver/paraver_views.h"
+
+#include <cJSON.h>
+
+#define FOLDER "config/views/"
+
+/* Windows open in columns, so that none hides another. */
+enum { WINDOWS_PER_COLUMN = 4, WINDOW_STEP_X = 620, WINDOW_STEP_Y = 230, WINDOW_MARGIN = 40 };
+
+struct draft {
+    struct buffer windows, tables;
+    size_t window_count;
+};
+
+static const char *text_at(const cJSON *object, const char *key, const char *otherwise)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    return text ? text : otherwise;
+}
+
+/* Appends a template with each {{key}} replaced by its field. */
+static void fill(struct buffer *text, const char *template, const cJSON *fields)
+{
+    const char *rest = asset_find(template)->data;
+    for (const char *open; (open = strstr(rest, "{{")); rest = strstr(open, "}}") + 2) {
+        buffer_append(text, rest, (size_t)(open - rest));
+        char *key = text_format("%.*s", (int)strcspn(open + 2, "}"), open + 2);
+        const cJSON *field = cJSON_GetObjectItemCaseSensitive(fields, key);
+        if (cJSON_IsNumber(field))
+            buffer_format(text, "%d", field->valueint);
+        else
+            buffer_put(text, text_at(fields, key, ""));
+        free(key);
+    }
+    buffer_put(text, rest);
+}
+
+/* The fields of one window: those of its entry in the view, and then what the type implies. */
+static cJSON *window_fields(const cJSON *entry, const struct paraver_type *type, size_t index)
+{
+    bool of_gpu = type->metric && type->metric->scope == SCOPE_GPU;
+    bool is_finding = !type->metric && !type->event;
+    bool named = is_finding || (type->event && type->event->values);
+    const struct {
+        const char *key, *text;
+    } texts[] = {
+        {"title", type->title},
+        {"label", type->label},
+        {"level", of_gpu || is_finding ? "thread" : "task"},
+        {"function", type->metric ? "Next Evt Val" : "Last Evt Val"},
+        /* Paraver names a value only if nothing was computed from it. */
+        {"compose", type->scaled ? "Div" : "As Is"},
+        {"divisor", type->scaled ? "window_semantic_module compose_thread Div { 1, { 1 1000000 } }\n" : ""},
+        {"threads", type->metric ? "Adding" : "Maximum"},
+        {"colours", named ? "window_in_code_mode" : "window_in_null_gradient_mode"},
+        {"open", cJSON_HasObjectItem(entry, "statistic") ? "false" : "true"},
+    };
+    cJSON *fields = memory_checked(cJSON_Duplicate(entry, true));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (!cJSON_HasObjectItem(fields, texts[i].key))
+            cJSON_AddStringToObject(fields, texts[i].key, texts[i].text);
+    size_t column = index / WINDOWS_PER_COLUMN;
+    cJSON_AddNumberToObject(fields, "id", type->id);
+    cJSON_AddNumberToObject(fields, "number", (double)(index + 1));
+    cJSON_AddNumberToObject(fields, "x", (double)(WINDOW_MARGIN + column * WINDOW_STEP_X));
+    cJSON_AddNumberToObject(fields, "y",
+                            (double)(WINDOW_MARGIN + index % WINDOWS_PER_COLUMN * WINDOW_STEP_Y));
+    return fields;
+}
+
+/* One entry may stand for several types: a metric's sockets, or the kinds of finding. */
+static void add_windows(struct draft *draft, const cJSON *entry, const struct paraver_types *types)
+{
+    for (size_t i = 0; i < types->all.count; i++) {
+        const struct paraver_type *type = types->all.items[i];
+        if (!type->shown || strcmp(type->name, text_at(entry, "show", "")) != 0)
+            continue;
+        cJSON *fields = window_fields(entry, type, draft->window_count++);
+        fill(&draft->windows, FOLDER "window.in", fields);
+        if (cJSON_HasObjectItem(entry, "statistic"))
+            fill(&draft->tables, FOLDER "table.in", fields);
+        cJSON_Delete(fields);
+    }
+}
+
+char *paraver_view_make(const struct asset *asset, const struct paraver_types *types, struct buffer *text)
+{
+    if (strncmp(asset->name, FOLDER, strlen(FOLDER)) != 0 || !text_ends_with(asset->name, ".view"))
+        return NULL;
+    cJSON *view = memory_checked(cJSON_Parse(asset->data));
+    struct draft draft = {0};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, cJSON_GetObjectItemCaseSensitive(view, "windows"))
+        add_windows(&draft, entry, types);
+    char *extension = NULL;
+    if (draft.window_count > 0) {
+        cJSON_AddNumberToObject(view, "count", (double)draft.window_count);
+        fill(text, FOLDER "heading.in", view);
+        buffer_format(text, "%s%s", draft.windows.data, draft.tables.data ? draft.tables.data : "");
+        const char *name = asset->name + strlen(FOLDER);
+        extension = text_format("%.*s.cfg", (int)strcspn(name, "."), name);
+    }
+    free(draft.windows.data);
+    free(draft.tables.data);
+    cJSON_Delete(view);
+    return extension;
+}

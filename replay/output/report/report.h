@@ -1,0 +1,40 @@
+/* The dashboard of a job: web/report/ with the job's description and, in a file, its frames. */
+#ifndef EARVIZ_REPORT_H
+#define EARVIZ_REPORT_H
+
+#include "replay/analysis/bins/grid.h"
+#include "replay/analysis/summary/summary.h"
+
+struct report {
+    const char *title; /* NULL: the job's id and name */
+    const struct grid_tracks
+        *tracks;                   /* NULL before a running job's first record, and then the rest is unused */
+    const struct summary *summary; /* for a file only */
+    const struct measure *measures; /* all that the page may offer */
+    size_t measure_count;
+    size_t first_count; /* the first so many are shown at first */
+    bool served;
+    unsigned threads;
+    struct reporter *reporter;
+};
+
+/* For free(). */
+NEVER_NULL char *report_title(const struct report *report);
+
+/* Appends the members of a Job that come from its summary, each after a comma. */
+void report_describe_summary(struct buffer *json, const struct summary *summary);
+
+/*
+ * Appends the Description of web/report/types.d.ts. `summary` is the text above, which may be of an earlier
+ * state of the same nodes, or NULL if there is none yet. `frames` are the items of that member, or NULL.
+ */
+void report_describe(struct buffer *json, const struct report *report, const char *summary,
+                     const char *frames);
+
+/*
+ * Appends the page. A served one has no data. A file stays under 5 MB: it has all measures and every sample
+ * if they fit, else the first measures, and those reduced if they must be.
+ */
+MUST_CHECK bool report_compose(struct buffer *html, const struct report *report, struct error *error);
+
+#endif

@@ -1,0 +1,65 @@
+#include "replay/output/report/report_pack.h"
+
+#include <math.h>
+#include <zlib.h>
+
+enum { LEAST_EXPONENT = -37 };
+static const double LEAST_SIZE = 1.1e-37, INFINITE_SIZE = 1e39;
+
+void pack_integer(struct buffer *pack, int64_t integer)
+{
+    uint64_t rest = integer < 0 ? ~((uint64_t)integer << 1) : (uint64_t)integer << 1;
+    uint8_t bytes[10];
+    size_t count = 0;
+    for (; rest >= 0x80; rest >>= 7)
+        bytes[count++] = (uint8_t)(rest | 0x80);
+    bytes[count++] = (uint8_t)rest;
+    buffer_append(pack, bytes, count);
+}
+
+int64_t pack_code(double value, int digits)
+{
+    static const int64_t least_mantissas[] = {0, 1, 10, 100, 1000, 10000, 100000, 1000000};
+    if (isnan(value))
+        return 0;
+    double size = fmin(fabs(value), INFINITE_SIZE);
+    if (size < LEAST_SIZE)
+        return 1;
+    /* A mantissa that rounds up to ten times the least has the code of the next exponent's least. */
+    int exponent = (int)floor(log10(size));
+    int64_t least = least_mantissas[digits];
+    int64_t mantissa = llround(size * exp10(digits - 1 - exponent));
+    int64_t code = 2 + 9 * least * (exponent - LEAST_EXPONENT) + mantissa - least;
+    return value < 0 ? -code : code;
+}
+
+static char *to_base64(const uint8_t *bytes, size_t size)
+{
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *text = memory_zeroed((size + 2) / 3 * 4 + 1, 1);
+    for (size_t at = 0, out = 0; at < size; at += 3) {
+        size_t count = MIN_OF(size - at, (size_t)3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            text[out++] = (char)(i <= count ? letters[group >> (18 - 6 * i) & 63] : '=');
+    }
+    return text;
+}
+
+char *pack_finish(struct buffer *pack)
+{
+    /* Measurements are noise with runs of equal values: searching for longer matches only costs time. */
+    z_stream stream = {.next_in = (Bytef *)pack->data, .avail_in = (uInt)pack->size};
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS, 8, Z_RLE) != Z_OK)
+        memory_exhausted();
+    stream.avail_out = (uInt)deflateBound(&stream, pack->size);
+    uint8_t *deflated = stream.next_out = memory_resize(NULL, stream.avail_out, 1);
+    deflate(&stream, Z_FINISH);
+    char *text = to_base64(deflated, stream.total_out);
+    deflateEnd(&stream);
+    free(deflated);
+    free(buffer_take(pack));
+    return text;
+}

@@ -1,0 +1,234 @@
+#include "replay/source/database/periodic.h"
+
+#include "replay/source/database/schema.h"
+
+#include <inttypes.h>
+
+/* The daemon adds up all GPUs, which is no metric of the catalogue. */
+static const char ALL_GPUS_COLUMN[] = "ALL_GPUS_POWER_W";
+
+static const struct {
+    const char *column;
+    unsigned slot; /* SLOT_EXTRA for ALL_GPUS_COLUMN */
+    bool is_energy;
+} sensors[] = {
+    {"dc_energy", SLOT_DC_POWER, true},     {"pck_energy", SLOT_PCK_POWER, true},
+    {"dram_energy", SLOT_DRAM_POWER, true}, {"gpu_energy", SLOT_EXTRA, true},
+    {"avg_f", SLOT_AVG_CPUFREQ, false},     {"temp", SLOT_TEMPERATURE, false},
+};
+
+enum { COLUMN_NODE, COLUMN_START, COLUMN_END, COLUMN_STEP, COLUMN_SENSORS = COLUMN_STEP };
+
+struct sampler {
+    struct dataset *dataset;
+    const struct periodic_request *request;
+    struct spans *spans;
+    size_t next_share;
+    int64_t intervals, intervals_s;
+    struct record record;
+};
+
+static bool receive_sighting(void *context, const PGresult *row, struct error *error)
+{
+    (void)error;
+    const struct sampler *sampler = context;
+    struct lane_key key = {.job = sampler->request->job,
+                           .step = (uint32_t)cell_integer(row, COLUMN_STEP),
+                           .node = cell_text(row, COLUMN_NODE)};
+    if (*key.node && sampler->request->wants(sampler->request->context, &key))
+        spans_add_timed_sighting(sampler->spans, &key, cell_integer(row, COLUMN_START),
+                                 cell_integer(row, COLUMN_END));
+    return true;
+}
+
+/* A running step has no other trace, and psql.so of EAR 4.3 stores no application to name the nodes. */
+static bool read_sightings(struct database *database, struct sampler *sampler, struct error *error)
+{
+    struct buffer job = {0};
+    parameter_add_id(&job, (uint32_t)sampler->request->job);
+    struct query query = {
+        .task = "reading periodic metrics",
+        .sql = "SELECT node_id::text, min(start_time)::int8, max(end_time)::int8, step_id::int8"
+               " FROM periodic_metrics WHERE job_id = ANY($1::int4[]) AND start_time > 0"
+               " GROUP BY 1, 4 ORDER BY 1, 4",
+        .parameters = {parameter_array(&job)},
+        .receive = receive_sighting,
+        .context = sampler};
+    bool done = query_run(database, &query, error);
+    free(job.data);
+    return done;
+}
+
+/* Adds the record as the span's sample from where its samples end until `end_s`. */
+static bool add_sample(struct dataset *dataset, struct lane_span *span, struct record *record, int64_t end_s,
+                       struct error *error)
+{
+    struct lane *lane;
+    if (!dataset_lane(dataset, &span->key, ORIGIN_DATABASE, &lane, error))
+        return false;
+    record->time_ms = end_s * 1000;
+    record_set_number(record, SLOT_WHOLE_NODE, 1);
+    record_set_number(record, SLOT_WINDOW, (double)(end_s - span->sampled_until_s));
+    span->sampled_until_s = end_s;
+    if (lane)
+        dataset_add(dataset, lane, RECORD_LOOP, record, 0);
+    return true;
+}
+
+/* A sample reaches back to the one before it, so a hole takes an empty sample or it would be bridged. */
+static bool add_piece(struct sampler *sampler, struct lane_span *span, int64_t start_s, int64_t end_s,
+                      struct error *error)
+{
+    if (end_s <= MAX_OF(start_s, span->sampled_until_s))
+        return true;
+    if (start_s > span->sampled_until_s) {
+        struct record empty;
+        record_clear(&empty);
+        if (!add_sample(sampler->dataset, span, &empty, start_s, error))
+            return false;
+    }
+    return add_sample(sampler->dataset, span, &sampler->record, end_s, error);
+}
+
+/* EAR stores 0 for what it could not measure. */
+static void read_sensors(struct sampler *sampler, const PGresult *row, int64_t length_s)
+{
+    record_clear(&sampler->record);
+    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+        double value = cell_real(row, COLUMN_SENSORS + (int)i);
+        if (!(value > 0))
+            continue;
+        int slot = sensors[i].slot != SLOT_EXTRA ? (int)sensors[i].slot
+                                                 : extras_slot(dataset_extras(sampler->dataset),
+                                                               ALL_GPUS_COLUMN, strlen(ALL_GPUS_COLUMN));
+        if (slot >= 0)
+            record_set_number(&sampler->record, (unsigned)slot,
+                              sensors[i].is_energy ? value / (double)length_s : value);
+    }
+}
+
+/* Intervals come in the order of the shares, so both are walked once. */
+static bool receive_interval(void *context, const PGresult *row, struct error *error)
+{
+    struct sampler *sampler = context;
+    const char *node = cell_text(row, COLUMN_NODE);
+    int64_t start_s = cell_integer(row, COLUMN_START);
+    int64_t end_s = cell_integer(row, COLUMN_END);
+    read_sensors(sampler, row, end_s - start_s);
+    bool used = false;
+    for (; sampler->next_share < sampler->spans->shares.count; sampler->next_share++) {
+        const struct time_share *share = &sampler->spans->shares.items[sampler->next_share];
+        int order = strcmp(share->span->key.node, node);
+        if (order > 0 || (order == 0 && share->start_s >= end_s))
+            break;
+        if (order < 0 || share->end_s <= start_s)
+            continue;
+        if (!add_piece(sampler, share->span, MAX_OF(start_s, share->start_s), MIN_OF(end_s, share->end_s),
+                       error))
+            return false;
+        used = true;
+        if (share->end_s > end_s)
+            break;
+    }
+    sampler->intervals += used;
+    sampler->intervals_s += used ? end_s - start_s : 0;
+    return true;
+}
+
+/* An interval names one job, whichever came last, so they are chosen by node and time. */
+static bool read_intervals(struct database *database, struct sampler *sampler, struct error *error)
+{
+    struct buffer nodes = {0};
+    int64_t from_s = INT32_MAX;
+    int64_t to_s = 0;
+    for (size_t i = 0; i < sampler->spans->shares.count; i++) {
+        const struct time_share *share = &sampler->spans->shares.items[i];
+        const char *node = share->span->key.node;
+        if (i == 0 || strcmp(node, share[-1].span->key.node) != 0)
+            parameter_add_text(&nodes, node, strlen(node));
+        from_s = MIN_OF(from_s, share->start_s);
+        to_s = MAX_OF(to_s, share->end_s);
+    }
+    struct buffer sql = {0};
+    buffer_put(&sql, "SELECT node_id::text, start_time::int8, end_time::int8");
+    for (size_t i = 0; i < COUNT_OF(sensors); i++)
+        buffer_format(&sql, ", %s::float8",
+                      schema_has(database, "periodic_metrics", sensors[i].column) ? sensors[i].column
+                                                                                  : "NULL");
+    buffer_put(&sql, " FROM periodic_metrics WHERE end_time > $1::int8"
+                     " AND end_time < $2::int8 + " SQL_LONGEST_INTERVAL_S " AND start_time < $2::int8"
+                     " AND start_time > 0 AND start_time < end_time AND node_id = ANY($3::text[])"
+                     " ORDER BY node_id COLLATE \"C\", end_time, start_time");
+    char *from = text_format("%" PRId64, from_s);
+    char *to = text_format("%" PRId64, to_s);
+    struct query query = {.task = "reading periodic metrics",
+                          .sql = sql.data,
+                          .parameters = {from, to, parameter_array(&nodes)},
+                          .receive = receive_interval,
+                          .context = sampler};
+    bool done = nodes.size == 0 || query_run(database, &query, error);
+    free(from);
+    free(to);
+    free(sql.data);
+    free(nodes.data);
+    return done;
+}
+
+static bool add_step_records(struct dataset *dataset, const struct spans *spans, struct error *error)
+{
+    for (size_t i = 0; i < spans->lanes.count; i++) {
+        const struct lane_span *span = &spans->lanes.items[i];
+        struct lane *lane = NULL;
+        if (span->step && !dataset_lane(dataset, &span->key, ORIGIN_DATABASE, &lane, error))
+            return false;
+        if (lane)
+            dataset_add(dataset, lane, RECORD_APPLICATION, span->step, 0);
+    }
+    return true;
+}
+
+static bool have_overlap(const struct spans *spans)
+{
+    int64_t unshared_s = 0;
+    for (size_t i = 0; i < spans->lanes.count; i++)
+        unshared_s += spans->lanes.items[i].end_s - spans->lanes.items[i].start_s;
+    for (size_t i = 0; i < spans->shares.count; i++)
+        unshared_s -= spans->shares.items[i].end_s - spans->shares.items[i].start_s;
+    return unshared_s > 0;
+}
+
+static void report(const struct sampler *sampler)
+{
+    const struct periodic_request *request = sampler->request;
+    struct reporter *reporter = sampler->dataset->reporter;
+    if (sampler->intervals == 0) {
+        if (sampler->spans->lanes.count > 0)
+            reporter_say(reporter, REPORT_WARNING,
+                         "job %" PRIu64
+                         " has no timeline: %s, and periodic_metrics holds nothing for its time",
+                         request->job, request->reason);
+        return;
+    }
+    reporter_say(
+        reporter, REPORT_WARNING,
+        "job %" PRIu64 " is shown as whole-node data from periodic_metrics, one sample in %s, because %s. "
+        "The values include all else that ran on its nodes%s",
+        request->job, quantity_duration(sampler->intervals_s / sampler->intervals * 1000).text,
+        request->reason,
+        have_overlap(sampler->spans) ? "; where steps overlap, the one that started last has the time" : "");
+}
+
+bool periodic_load(struct database *database, struct dataset *dataset, const struct periodic_request *request,
+                   struct spans *spans, struct error *error)
+{
+    struct sampler sampler = {.dataset = dataset, .request = request, .spans = spans};
+    bool has_table = schema_has(database, "periodic_metrics", NULL);
+    if (has_table && !read_sightings(database, &sampler, error))
+        return false;
+    spans_share_out(spans);
+    if (!add_step_records(dataset, spans, error) || (has_table && !read_intervals(database, &sampler, error)))
+        return false;
+    dataset_flush(dataset);
+    report(&sampler);
+    return true;
+}

@@ -1,0 +1,301 @@
+#include "replay/source/database/system_load.h"
+
+#include "common/event.h"
+#include "replay/base/hostlist.h"
+#include "replay/base/quantity.h"
+#include "replay/source/database/schema.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* Every query gets the window in seconds as $1 and $2, and the nodes as $3. */
+#define FROM "$1::float8"
+#define TO "$2::float8"
+#define IS_CHOSEN(node) "(cardinality($3::text[]) = 0 OR " SQL_HOST(node) " = ANY($3::text[]))"
+/* The intervals of periodic_metrics that reach into the window. Whole numbers let the index serve. */
+#define REACHES_WINDOW                                                                             \
+    "end_time > floor(" FROM ")::int8 AND end_time < ceil(" TO ")::int8 + " SQL_LONGEST_INTERVAL_S \
+    " AND start_time < " TO " AND start_time < end_time"
+
+enum { FIRST_HEALTH_EVENT = 100, FIRST_POWERCAP_EVENT = 500, EVENT_POWERCAP_VALUE = 500 };
+#define FIRST_CLUSTER_EVENT "600"
+
+static const struct sensor {
+    const char *name, *column;
+    const char *energy_key; /* NULL for a level; else the column holds joules per interval */
+} sensors[] = {
+    {"dc_power", "dc_energy", "system_energy_node_j"},
+    {"pck_power", "pck_energy", "system_energy_package_j"},
+    {"dram_power", "dram_energy", "system_energy_dram_j"},
+    {"gpu_power", "gpu_energy", "system_energy_gpu_j"},
+    {"temperature", "temp", NULL},
+    {"avg_cpufreq", "avg_f", NULL},
+};
+
+enum { COLUMN_NODES, COLUMN_CLUSTER_NODES, COLUMN_CLUSTER_J, COLUMN_SECONDS, COLUMN_SENSORS };
+enum {
+    SENSOR_TOTAL,
+    SENSOR_SECONDS,
+    SENSOR_MIN,
+    SENSOR_MAX,
+    SENSOR_COUNT,
+    SENSOR_ZERO_SECONDS,
+    SENSOR_WIDTH
+};
+
+struct survey {
+    struct database *database;
+    const struct system_window *window;
+    struct facts *facts;
+    struct phrase from, to;
+    struct buffer nodes;
+    int64_t health_events, powercap_events;
+    struct texts unhealthy_nodes;
+};
+
+static void add_sensor_key(struct facts *facts, const struct sensor *sensor, const char *suffix, double value)
+{
+    char *key = text_format("system_%s_%s", sensor->name, suffix);
+    if (strcmp(suffix, "count") == 0)
+        facts_add_integer(facts, key, (int64_t)value);
+    else
+        facts_add_number(facts, key, value);
+    free(key);
+}
+
+/* EAR stores 0 for what it could not measure, so zeros count in their fraction and nowhere else. */
+static void add_sensor(const struct survey *survey, const struct sensor *sensor, const PGresult *row,
+                       int first, double node_seconds)
+{
+    double values[SENSOR_WIDTH];
+    for (int i = 0; i < SENSOR_WIDTH; i++)
+        values[i] = fmax(cell_real(row, first + i), 0);
+    double reported_s = values[SENSOR_SECONDS] + values[SENSOR_ZERO_SECONDS];
+    if (reported_s == 0)
+        return;
+    add_sensor_key(survey->facts, sensor, "count", values[SENSOR_COUNT]);
+    add_sensor_key(survey->facts, sensor, "missing_frac", fmax(1 - reported_s / node_seconds, 0));
+    add_sensor_key(survey->facts, sensor, "zero_frac", values[SENSOR_ZERO_SECONDS] / reported_s);
+    if (values[SENSOR_SECONDS] == 0)
+        return;
+    add_sensor_key(survey->facts, sensor, "mean", values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
+    add_sensor_key(survey->facts, sensor, "min", values[SENSOR_MIN]);
+    add_sensor_key(survey->facts, sensor, "max", values[SENSOR_MAX]);
+    if (sensor->energy_key)
+        facts_add_number(survey->facts, sensor->energy_key, values[SENSOR_TOTAL]);
+    if (sensor == &sensors[0] && survey->window->has_job) {
+        facts_add_number(survey->facts, "energy_periodic_j", values[SENSOR_TOTAL]);
+        facts_add_number(survey->facts, "energy_periodic_coverage",
+                         fmin(values[SENSOR_SECONDS] / node_seconds, 1));
+    }
+}
+
+static bool receive_sensors(void *context, const PGresult *row, struct error *error)
+{
+    (void)error;
+    const struct survey *survey = context;
+    const struct system_window *window = survey->window;
+    double window_s = (double)(window->to_ms - window->from_ms) / 1000;
+    int64_t nodes = cell_integer(row, COLUMN_NODES);
+    double node_seconds = window_s * (window->node_count > 0 ? (double)window->node_count : (double)nodes);
+    if (nodes > 0) {
+        facts_add_integer(survey->facts, "system_nodes", nodes);
+        facts_add_number(survey->facts, "system_coverage",
+                         fmin(cell_real(row, COLUMN_SECONDS) / node_seconds, 1));
+    }
+    for (size_t i = 0; i < COUNT_OF(sensors); i++)
+        add_sensor(survey, &sensors[i], row, COLUMN_SENSORS + (int)i * SENSOR_WIDTH, node_seconds);
+    if (cell_real(row, COLUMN_CLUSTER_J) > 0) {
+        facts_add_integer(survey->facts, "system_cluster_nodes", cell_integer(row, COLUMN_CLUSTER_NODES));
+        facts_add_number(survey->facts, "system_cluster_power_w",
+                         cell_real(row, COLUMN_CLUSTER_J) / window_s);
+    }
+    return true;
+}
+
+/* Sums by node first, which counts the nodes without sorting the rows. */
+static char *sensors_sql(const struct database *database)
+{
+    struct buffer rows = {0};
+    struct buffer nodes = {0};
+    struct buffer totals = {0};
+    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+        const struct sensor *sensor = &sensors[i];
+        buffer_format(&rows, ", %s::float8%s AS v%zu",
+                      schema_has(database, "periodic_metrics", sensor->column) ? sensor->column : "NULL",
+                      sensor->energy_key ? " / (end_time - start_time)" : "", i);
+        static const char *const parts[SENSOR_WIDTH][4] = {
+            /* the outer and the inner aggregate, its argument, and the values that it takes */
+            [SENSOR_TOTAL] = {"sum", "sum", "seconds * v", ">"},
+            [SENSOR_SECONDS] = {"sum", "sum", NULL, ">"},
+            [SENSOR_MIN] = {"min", "min", "v", ">"},
+            [SENSOR_MAX] = {"max", "max", "v", ">"},
+            [SENSOR_COUNT] = {"sum", "count", "v", ">"},
+            [SENSOR_ZERO_SECONDS] = {"sum", "sum", NULL, "<="}};
+        for (size_t k = 0; k < SENSOR_WIDTH; k++) {
+            if (parts[k][2])
+                buffer_format(&nodes, ", %s(%s%zu)", parts[k][1], parts[k][2], i);
+            else
+                buffer_format(&nodes, ", %s(seconds)", parts[k][1]);
+            buffer_format(&nodes, " FILTER (WHERE v%zu %s 0) AS v%zu_%zu", i, parts[k][3], i, k);
+            buffer_format(&totals, ", (%s(v%zu_%zu) FILTER (WHERE chosen))::float8", parts[k][0], i, k);
+        }
+    }
+    char *sql = text_format(
+        "SELECT count(*) FILTER (WHERE chosen), count(*), sum(v0_0), sum(seconds) FILTER (WHERE chosen)%s"
+        " FROM (SELECT " IS_CHOSEN("node_id") " AS chosen, sum(seconds) AS seconds%s"
+                                              " FROM (SELECT node_id, least(end_time, " TO
+                                              ") - greatest(start_time, " FROM ") AS seconds%s"
+                                              " FROM periodic_metrics WHERE " REACHES_WINDOW
+                                              ") intervals GROUP BY node_id) nodes",
+        totals.data, nodes.data, rows.data);
+    free(rows.data);
+    free(nodes.data);
+    free(totals.data);
+    return sql;
+}
+
+static const char EVENTS_SQL[] =
+    "SELECT event_type::int8, count(*), min(value)::float8, string_agg(DISTINCT node_id, ' ')::text"
+    " FROM events WHERE event_type >= $4::int4 AND timestamp >= " FROM " AND timestamp < " TO
+    " AND (event_type >= " FIRST_CLUSTER_EVENT " OR " IS_CHOSEN("node_id") ") GROUP BY 1 ORDER BY 1";
+
+static bool receive_events(void *context, const PGresult *row, struct error *error)
+{
+    (void)error;
+    struct survey *survey = context;
+    int64_t type = cell_integer(row, 0);
+    const struct event_type *known = event_type_find((uint64_t)type);
+    char *key =
+        known ? text_format("system_events_%s", known->name) : text_format("system_events_%" PRId64, type);
+    facts_add_integer(survey->facts, key, cell_integer(row, 1));
+    free(key);
+    if (type == EVENT_POWERCAP_VALUE)
+        facts_add_number(survey->facts, "system_powercap_min_w", cell_real(row, 2));
+    *(type < FIRST_POWERCAP_EVENT ? &survey->health_events : &survey->powercap_events) +=
+        cell_integer(row, 1);
+    char *names = text_copy(cell_text(row, 3));
+    for (char *rest = names; type < FIRST_POWERCAP_EVENT && rest && *rest;)
+        texts_add(&survey->unhealthy_nodes, strsep(&rest, " "));
+    free(names);
+    return true;
+}
+
+static void add_event_totals(struct survey *survey)
+{
+    facts_add_integer(survey->facts, "system_health_events", survey->health_events);
+    facts_add_integer(survey->facts, "system_powercap_events", survey->powercap_events);
+    struct texts *nodes = &survey->unhealthy_nodes;
+    const char **distinct = memory_zeroed(nodes->count, sizeof(char *));
+    for (size_t i = 0; i < nodes->count; i++)
+        distinct[i] = nodes->items[i];
+    size_t count = text_sort_distinct(distinct, nodes->count);
+    char *list = hostlist_compress(distinct, count);
+    if (count > 0)
+        facts_add_text(survey->facts, "system_health_nodes", list);
+    free(list);
+    free(distinct);
+}
+
+/*
+ * A job holds a node from the start of its first step there to the end of its last. Steps that still run
+ * have no rows yet, and are known from the intervals that name them.
+ */
+static char *concurrency_sql(const struct database *database)
+{
+    const char *job = schema_job_column(database);
+    return text_format(
+        "WITH steps AS (SELECT j.%s AS job_id, a.node_id, j.start_time, j.end_time"
+        " FROM jobs j LEFT JOIN applications a ON %s WHERE j.start_time > 0 AND j.%s IN"
+        " (SELECT %s FROM jobs WHERE start_time < " TO " AND end_time > " FROM ")%s),"
+        " held AS (SELECT job_id, node_id,"
+        " least(max(end_time), " TO ") - greatest(min(start_time), " FROM ") AS seconds"
+        " FROM steps WHERE job_id <> 0 AND job_id <> ALL($4::int4[]) GROUP BY 1, 2)"
+        " SELECT count(DISTINCT job_id), count(DISTINCT node_id),"
+        " coalesce(sum(seconds) FILTER (WHERE node_id IS NOT NULL), 0) / 3600,"
+        " count(DISTINCT job_id) FILTER (WHERE " IS_CHOSEN("node_id") ") FROM held WHERE seconds > 0",
+        job, schema_job_join(database), job, job,
+        !schema_has(database, "periodic_metrics", NULL)
+            ? ""
+            : " UNION ALL SELECT job_id, node_id, start_time, end_time FROM"
+              " (SELECT job_id, step_id, node_id, min(start_time) AS start_time, max(end_time) AS end_time"
+              " FROM periodic_metrics WHERE " REACHES_WINDOW " GROUP BY 1, 2, 3) m WHERE NOT EXISTS"
+              " (SELECT FROM applications a WHERE a.job_id = m.job_id AND a.step_id = m.step_id)");
+}
+
+static bool receive_concurrency(void *context, const PGresult *row, struct error *error)
+{
+    (void)error;
+    const struct survey *survey = context;
+    facts_add_integer(survey->facts, "system_concurrent_jobs", cell_integer(row, 0));
+    facts_add_integer(survey->facts, "system_concurrent_nodes", cell_integer(row, 1));
+    facts_add_number(survey->facts, "system_concurrent_node_hours", cell_real(row, 2));
+    if (survey->window->node_count > 0)
+        facts_add_integer(survey->facts, "system_sharing_jobs", cell_integer(row, 3));
+    return true;
+}
+
+/* Runs a query with the window's parameters, and `last` unless that is NULL. */
+static bool ask(struct survey *survey, const char *sql, const char *last,
+                bool (*receive)(void *, const PGresult *, struct error *), struct error *error)
+{
+    struct query query = {
+        .task = "reading the state of the system",
+        .sql = sql,
+        .parameters = {survey->from.text, survey->to.text, parameter_array(&survey->nodes), last},
+        .receive = receive,
+        .context = survey};
+    return query_run(survey->database, &query, error);
+}
+
+static bool survey_sensors(struct survey *survey, struct error *error)
+{
+    if (!schema_has(survey->database, "periodic_metrics", NULL))
+        return true;
+    char *sql = sensors_sql(survey->database);
+    bool done = ask(survey, sql, NULL, receive_sensors, error);
+    free(sql);
+    return done;
+}
+
+static bool survey_events(struct survey *survey, struct error *error)
+{
+    if (!schema_has(survey->database, "events", NULL))
+        return true;
+    if (!ask(survey, EVENTS_SQL, quantity_exact(FIRST_HEALTH_EVENT).text, receive_events, error))
+        return false;
+    add_event_totals(survey);
+    return true;
+}
+
+static bool survey_jobs(struct survey *survey, struct error *error)
+{
+    struct buffer own = {0};
+    if (survey->window->has_job && survey->window->job <= UINT32_MAX)
+        parameter_add_id(&own, (uint32_t)survey->window->job);
+    char *sql = concurrency_sql(survey->database);
+    bool done = ask(survey, sql, parameter_array(&own), receive_concurrency, error);
+    free(sql);
+    free(own.data);
+    return done;
+}
+
+bool database_system(struct database *database, const struct system_window *window, struct facts *facts,
+                     struct error *error)
+{
+    if (window->to_ms <= window->from_ms)
+        return true;
+    struct survey survey = {.database = database,
+                            .window = window,
+                            .facts = facts,
+                            .from = quantity_exact((double)window->from_ms / 1000),
+                            .to = quantity_exact((double)window->to_ms / 1000)};
+    for (size_t i = 0; i < window->node_count; i++)
+        parameter_add_host(&survey.nodes, window->nodes[i]);
+    bool done =
+        survey_sensors(&survey, error) && survey_events(&survey, error) && survey_jobs(&survey, error);
+    free(survey.nodes.data);
+    texts_destroy(&survey.unhealthy_nodes);
+    return done;
+}

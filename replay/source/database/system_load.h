@@ -1,0 +1,23 @@
+/* The system around a job, from the node daemons' records. docs/database.md lists the keys. */
+#ifndef EARVIZ_SYSTEM_LOAD_H
+#define EARVIZ_SYSTEM_LOAD_H
+
+#include "replay/model/facts.h"
+#include "replay/source/database/database.h"
+
+struct system_window {
+    int64_t from_ms, to_ms;
+    const char *const *nodes; /* each once; none: every node that reported */
+    size_t node_count;
+    bool has_job; /* the job is not counted among the concurrent ones, and energy_periodic_j is given */
+    uint64_t job;
+};
+
+/*
+ * Appends the system_* keys, and energy_periodic_j with energy_periodic_coverage (0 to 1) for a job. What the
+ * database does not hold is left out.
+ */
+MUST_CHECK bool database_system(struct database *database, const struct system_window *window,
+                                struct facts *facts, struct error *error);
+
+#endif

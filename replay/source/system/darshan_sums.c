@@ -1,0 +1,237 @@
+#include "replay/source/system/darshan_sums.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+enum direction { READ, WRITE, DIRECTIONS };
+enum { MAX_MODULES = 64 };
+
+static const char *const direction_names[] = {"read", "write"};
+
+/* The POSIX counters that get statistics. The first two are in the order of the directions. */
+static const char *const counters[] = {
+    "bytes_read",  "bytes_written",    "reads",           "writes",    "f_meta_time",
+    "f_read_time", "f_write_time",     "opens",           "seq_reads", "seq_writes",
+    "stats",       "file_not_aligned", "mem_not_aligned",
+};
+
+/* Darshan's counters are whole numbers, except those whose names start with F_. Long double holds both
+ * exactly. */
+struct statistic {
+    long double total, min, max;
+    int64_t count;
+};
+
+struct mount_traffic {
+    size_t mount; /* SIZE_MAX for files on none, such as <STDOUT> */
+    long double bytes[DIRECTIONS];
+};
+
+struct module {
+    char name[32];
+    long double bytes[DIRECTIONS];
+    int64_t files[DIRECTIONS];
+    ARRAY(struct mount_traffic) mounts; /* in the order in which they were met */
+};
+
+struct darshan_sums {
+    struct texts mounts;
+    struct module modules[MAX_MODULES];
+    size_t module_count;
+    struct statistic posix[COUNT_OF(counters)];
+    double total_bytes, rate_mibs, unique_s, shared_s;
+};
+
+struct darshan_sums *darshan_sums_create(void)
+{
+    struct darshan_sums *sums = memory_zeroed(1, sizeof *sums);
+    sums->total_bytes = NAN;
+    return sums;
+}
+
+void darshan_sums_destroy(struct darshan_sums *sums)
+{
+    for (size_t i = 0; i < sums->module_count; i++)
+        free(sums->modules[i].mounts.items);
+    texts_destroy(&sums->mounts);
+    free(sums);
+}
+
+void darshan_sums_mount(struct darshan_sums *sums, const char *mount)
+{
+    texts_add(&sums->mounts, mount);
+}
+
+/* The longest mount point above the file. */
+static size_t find_mount(const struct darshan_sums *sums, const char *file)
+{
+    size_t found = SIZE_MAX;
+    size_t longest = 0;
+    for (size_t i = 0; i < sums->mounts.count; i++) {
+        size_t length = strlen(sums->mounts.items[i]);
+        if (length > longest && strncmp(file, sums->mounts.items[i], length) == 0 &&
+            (file[length] == '/' || file[length] == '\0' || file[length - 1] == '/')) {
+            found = i;
+            longest = length;
+        }
+    }
+    return found;
+}
+
+/* MPI-IO becomes mpiio. NULL past the limit, which is far above Darshan's own. */
+static struct module *find_module(struct darshan_sums *sums, const char *label)
+{
+    struct module wanted = {0};
+    for (size_t length = 0; *label && length + 1 < sizeof wanted.name; label++)
+        if (*label != '-')
+            wanted.name[length++] = (char)tolower((unsigned char)*label);
+    for (size_t i = 0; i < sums->module_count; i++)
+        if (strcmp(sums->modules[i].name, wanted.name) == 0)
+            return &sums->modules[i];
+    if (sums->module_count == MAX_MODULES)
+        return NULL;
+    sums->modules[sums->module_count] = wanted;
+    return &sums->modules[sums->module_count++];
+}
+
+static void add_traffic(struct darshan_sums *sums, struct module *module, enum direction direction,
+                        long double bytes, const char *file)
+{
+    size_t mount = find_mount(sums, file);
+    size_t at = 0;
+    while (at < module->mounts.count && module->mounts.items[at].mount != mount)
+        at++;
+    if (at == module->mounts.count)
+        *ARRAY_PUSH(&module->mounts) = (struct mount_traffic){.mount = mount};
+    module->mounts.items[at].bytes[direction] += bytes;
+    module->bytes[direction] += bytes;
+    module->files[direction] += bytes > 0;
+}
+
+bool darshan_sums_counter(struct darshan_sums *sums, const char *module_label, const char *counter,
+                          const char *value, const char *file)
+{
+    const char *name = strchr(counter, '_');
+    size_t row = 0;
+    while (name && row < COUNT_OF(counters) && strcasecmp(name + 1, counters[row]) != 0)
+        row++;
+    if (!name || row == COUNT_OF(counters))
+        return true;
+    char *end;
+    long double number = strtold(value, &end);
+    if (end == value || *end != '\0' || !isfinite(number))
+        return false;
+    struct module *module = find_module(sums, module_label);
+    /* Darshan writes -1 for a counter that it could not monitor. */
+    if (!module || number < 0)
+        return true;
+    if (row < DIRECTIONS)
+        add_traffic(sums, module, (enum direction)row, number, file);
+    if (strcmp(module->name, "posix") == 0) {
+        struct statistic *statistic = &sums->posix[row];
+        statistic->min = statistic->count == 0 ? number : fminl(statistic->min, number);
+        statistic->max = fmaxl(statistic->max, number);
+        statistic->total += number;
+        statistic->count++;
+    }
+    return true;
+}
+
+void darshan_sums_performance(struct darshan_sums *sums, const char *name, double value)
+{
+    if (strcasecmp(name, "total_bytes") == 0)
+        sums->total_bytes = value;
+    else if (strcasecmp(name, "agg_perf_by_slowest") == 0)
+        sums->rate_mibs = value;
+    else if (strcasecmp(name, "unique files: slowest_rank_io_time") == 0)
+        sums->unique_s = value;
+    else if (strcasecmp(name, "shared files: time_by_slowest") == 0)
+        sums->shared_s = value;
+}
+
+/* Adds a number under a key that it frees. */
+static void add(struct facts *facts, char *key, long double number, bool whole)
+{
+    if (whole && number < 0x1p63L)
+        facts_add_integer(facts, key, (int64_t)number);
+    else
+        facts_add_number(facts, key, (double)number);
+    free(key);
+}
+
+static void add_text(struct facts *facts, char *key, const char *text)
+{
+    facts_add_text(facts, key, text);
+    free(key);
+}
+
+static void add_posix(const struct darshan_sums *sums, struct facts *facts)
+{
+    if (!isnan(sums->total_bytes))
+        facts_add_number(facts, "darshan_total_gibs_posix", sums->total_bytes / 0x1p30);
+    if (sums->total_bytes > 0) {
+        facts_add_number(facts, "darshan_agg_perf_by_slowest_posix", sums->rate_mibs);
+        facts_add_number(facts, "darshan_io_time", sums->unique_s + sums->shared_s);
+    }
+    for (size_t row = 0; row < COUNT_OF(counters); row++) {
+        const struct statistic *statistic = &sums->posix[row];
+        const char *name = counters[row];
+        bool whole = strncmp(name, "f_", 2) != 0;
+        if (statistic->count == 0)
+            continue;
+        add(facts, text_format("darshan_tot_%s_posix", name), statistic->total, whole);
+        add(facts, text_format("darshan_ave_%s_posix", name), statistic->total / statistic->count, false);
+        add(facts, text_format("darshan_num_%s_posix", name), statistic->count, true);
+        add(facts, text_format("darshan_min_%s_posix", name), statistic->min, whole);
+        add(facts, text_format("darshan_max_%s_posix", name), statistic->max, whole);
+    }
+}
+
+/* The first module with the most bytes, or NULL if none counts bytes. */
+static const struct module *biggest_module(const struct darshan_sums *sums, enum direction direction)
+{
+    const struct module *biggest = NULL;
+    for (const struct module *module = sums->modules; module < sums->modules + sums->module_count; module++)
+        if (module->mounts.count > 0 && (!biggest || module->bytes[direction] > biggest->bytes[direction]))
+            biggest = module;
+    return biggest;
+}
+
+/* Among the files of the biggest modules for reading and for writing; one that is both counts once. */
+static struct mount_traffic biggest_mount(const struct module *const *modules, enum direction direction)
+{
+    size_t count = modules[READ] == modules[WRITE] ? 1 : DIRECTIONS;
+    struct mount_traffic biggest = {.bytes = {-1, -1}};
+    for (size_t i = 0; i < count; i++) {
+        const struct module *other = count > 1 ? modules[1 - i] : NULL;
+        for (size_t at = 0; at < modules[i]->mounts.count; at++) {
+            struct mount_traffic sum = modules[i]->mounts.items[at];
+            for (size_t twin = 0; other && twin < other->mounts.count; twin++)
+                if (other->mounts.items[twin].mount == sum.mount)
+                    sum.bytes[direction] += other->mounts.items[twin].bytes[direction];
+            if (sum.bytes[direction] > biggest.bytes[direction])
+                biggest = sum;
+        }
+    }
+    return biggest;
+}
+
+void darshan_sums_facts(const struct darshan_sums *sums, struct facts *facts)
+{
+    add_posix(sums, facts);
+    const struct module *modules[] = {biggest_module(sums, READ), biggest_module(sums, WRITE)};
+    for (enum direction direction = READ; direction < DIRECTIONS && modules[READ] && modules[WRITE];
+         direction++) {
+        const char *way = direction_names[direction];
+        const struct module *module = modules[direction];
+        struct mount_traffic traffic = biggest_mount(modules, direction);
+        add_text(facts, text_format("darshan_biggest_%s_api", way), module->name);
+        add(facts, text_format("darshan_biggest_%s_api_bytes", way), module->bytes[direction], true);
+        add(facts, text_format("darshan_biggest_%s_api_files", way), module->files[direction], true);
+        add_text(facts, text_format("darshan_biggest_%s_fs", way),
+                 traffic.mount < sums->mounts.count ? sums->mounts.items[traffic.mount] : "_unknown");
+        add(facts, text_format("darshan_biggest_%s_fs_bytes", way), traffic.bytes[direction], true);
+    }
+}
