@@ -73,9 +73,6 @@ bool lane_is_unfinished(const struct lane *lane);
 int64_t application_start_ms(const struct record *application);
 int64_t application_end_ms(const struct record *application);
 
-/* Sets the fields from start_ms on, as far as the lane's own records tell them. */
-void lane_describe(struct lane *lane);
-
 /* A bit for each GPU or socket that has any value other than zero in the set. */
 unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);
 

@@ -1,5 +1,7 @@
 #include "replay/model/node_lanes.h"
 
+#include "replay/model/lane_description.h"
+
 static int compare_starts(const void *a, const void *b)
 {
     const struct lane *x = *(const struct lane *const *)a;
