@@ -12,7 +12,7 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(REPLAY_ARCHIVE) $(REPLAY_LIBS) $(call package_libs,cmocka) -o $@
 
-.PHONY: test test-programs test-unit test-cli test-system test-sanitized conformance
+.PHONY: test test-programs test-unit test-cli test-compatibility test-system test-sanitized conformance
 test-programs: all
 
 test-unit: $(UNIT_TESTS) ## run the unit tests
@@ -20,6 +20,9 @@ test-unit: $(UNIT_TESTS) ## run the unit tests
 
 test-cli: test-programs ## run the tests of the command and the plug-in
 	$(PYTEST) tests/cli
+
+test-compatibility: test-programs ## check that every released name still works
+	$(PYTEST) tests/compatibility
 
 test-system: test-programs ## run the tests with a browser, Lmod, Slurm and installed copies
 	$(PYTEST) tests/system
@@ -30,7 +33,7 @@ test-sanitized: ## run the unit and command tests under ASan and UBSan
 
 test: test-programs $(UNIT_TESTS) ## run all the tests that need no outside data
 	$(MAKE) test-unit
-	$(PYTEST) tests/cli tests/system
+	$(PYTEST) tests/cli tests/compatibility tests/system
 	$(MAKE) test-sanitized
 
 conformance: test-programs ## check against reference data and installed peers: see docs/development.md
