@@ -26,7 +26,7 @@ JOBS = {
     "killed": ["--nodes 3 --records 80 --end sigkill"],
     "csv-files": ["--nodes 4 --gpus 2 --records 90 --steps 2 --plant gap=2 --csv {}"],
     # More samples than a picture has pixels or a report has room for, so both must bin them.
-    "binned": ["--nodes 12 --records 6000 --period 1.3 --one-app --plant throttle=3 --sealed {}/"],
+    "binned": ["--nodes 24 --gpus 2 --records 6000 --period 1.3 --one-app --plant throttle=3 --sealed {}/"],
     "large": [
         "--nodes 600 --gpus 4 --records 1500 --one-app --plant straggler=9 --plant idle-gpu=300"
         " --plant gap=77 --sealed {}/"

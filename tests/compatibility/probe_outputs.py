@@ -59,7 +59,7 @@ def fleet_keys():
         fleets.row(405, user="other"),
         fleets.row(406, job_name="other"),
         fleets.row(407, nodes=9),
-        fleets.row(409, gbs_mean=-1),
+        fleets.row(409, gbs_mean=None, implausible_values=100, loops=100),
         fleets.row(4000),
         fleets.row(408, power_w=900, policy="monitoring"),
     ]
