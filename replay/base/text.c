@@ -101,14 +101,14 @@ int text_compare_natural(const char *a, const char *b)
     return *x != *y ? COMPARE((unsigned char)*x, (unsigned char)*y) : strcmp(a, b);
 }
 
-static int compare_names(const void *a, const void *b)
+int text_compare_items(const void *a, const void *b)
 {
     return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
 }
 
 size_t text_sort_distinct(const char **names, size_t count)
 {
-    memory_sort(names, count, sizeof *names, compare_names);
+    memory_sort(names, count, sizeof *names, text_compare_items);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (kept == 0 || strcmp(names[i], names[kept - 1]) != 0)
@@ -116,7 +116,7 @@ size_t text_sort_distinct(const char **names, size_t count)
     return kept;
 }
 
-/* Levenshtein's distance, blind to letter case. */
+/* Levenshtein's distance, ignoring letter case. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);
@@ -144,7 +144,7 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
     for (size_t i = 0; i < count; i++) {
         size_t distance = edit_distance(word, candidates[i]);
         bool near = distance <= strlen(word) / 2 || (strlen(word) > 2 && strcasestr(candidates[i], word));
-        /* Of two as near, the one as long as the word has it with letters swapped. */
+        /* On a tie, prefer a candidate of the word's length: two letters were probably swapped. */
         size_t score = 2 * distance + (strlen(candidates[i]) != strlen(word));
         if (near && score < best) {
             best = score;

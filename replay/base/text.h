@@ -26,6 +26,7 @@ MUST_CHECK bool text_to_natural(const char *text, uint64_t *value);
 
 /* Orders runs of digits by their value: n2 before n10. Only equal strings compare equal. */
 int text_compare_natural(const char *a, const char *b);
+int text_compare_items(const void *a, const void *b); /* the same for qsort and bsearch on strings */
 
 /* Sorts names in that order, drops repeats and returns how many are left. */
 size_t text_sort_distinct(const char **names, size_t count);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Where lanes interleave, this much waits before all of it is compacted. */
+/* When records of many lanes alternate, this many bytes may wait before all are encoded into blocks. */
 enum { WAITING_MAX_BYTES = 24 << 20 };
 enum { MAX_APPLICATIONS_COMPARED = 64, JOBS_TO_LIST = 20, STEPS_TO_LIST = 12 };
 
@@ -68,19 +68,14 @@ static bool has_id(const void *job, const void *id)
     return ((const struct dataset_job *)job)->id == *(const uint64_t *)id;
 }
 
-static struct dataset_job *find_job(const struct dataset *dataset, uint64_t id)
+struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id)
 {
     return hash_table_find(&dataset->job_table, hash_number(0, id), has_id, &id);
 }
 
-const struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id)
-{
-    return find_job(dataset, id);
-}
-
 static void note_step(struct dataset *dataset, const struct lane_key *key)
 {
-    struct dataset_job *job = find_job(dataset, key->job);
+    struct dataset_job *job = dataset_job(dataset, key->job);
     if (!job) {
         job = memory_zeroed(1, sizeof *job);
         job->id = key->job;
@@ -92,7 +87,7 @@ static void note_step(struct dataset *dataset, const struct lane_key *key)
 
 static void note_array_task(struct dataset *dataset, uint64_t id, const struct record *context)
 {
-    struct dataset_job *job = find_job(dataset, id);
+    struct dataset_job *job = dataset_job(dataset, id);
     if (job->in_array || !record_has(context, SLOT_ARRAY_JOB) || !record_has(context, SLOT_ARRAY_TASK))
         return;
     job->in_array = true;
@@ -154,7 +149,7 @@ void dataset_drop(struct dataset *dataset, enum origin origin)
     hash_table_destroy(&dataset->lane_table, NULL);
     dataset->latest = NULL;
     for (size_t i = 0; i < dataset->lanes.count; i++)
-        find_job(dataset, dataset->lanes.items[i]->key.job)->steps.count = 0;
+        dataset_job(dataset, dataset->lanes.items[i]->key.job)->steps.count = 0;
     size_t kept = 0;
     for (size_t i = 0; i < dataset->lanes.count; i++) {
         struct lane *lane = dataset->lanes.items[i];
@@ -250,7 +245,7 @@ static bool has_step_of(const struct dataset_job *job, const struct job_spec *sp
 bool dataset_has(const struct dataset *dataset, const struct job_spec *spec)
 {
     if (!spec->has_task)
-        return has_step_of(find_job(dataset, spec->job), spec);
+        return has_step_of(dataset_job(dataset, spec->job), spec);
     for (size_t i = 0; i < dataset->array_tasks.count; i++)
         if (dataset_job_matches(dataset->array_tasks.items[i], spec) &&
             has_step_of(dataset->array_tasks.items[i], spec))
@@ -267,7 +262,7 @@ static int compare_specs(const void *a, const void *b)
 
 struct phrase dataset_job_name(const struct dataset *dataset, uint64_t id)
 {
-    const struct dataset_job *job = find_job(dataset, id);
+    const struct dataset_job *job = dataset_job(dataset, id);
     struct phrase name = job_spec_name(&(struct job_spec){.job = id});
     size_t length = strlen(name.text);
     if (job && job->in_array)

@@ -19,7 +19,7 @@ struct dataset {
     const struct selection *selection; /* records of jobs that it cannot want are not kept */
     struct reporter *reporter;
     struct interval_rule rule;
-    struct series_builder builder; /* workshop.store holds the blocks */
+    struct series_builder builder; /* builder.store holds the blocks */
     ARRAY(struct lane *) lanes;
     struct hash_table lane_table, node_table, job_table;
     ARRAY(struct dataset_job *) array_tasks;
@@ -67,7 +67,7 @@ void dataset_drop(struct dataset *dataset, enum origin origin);
 struct extras *dataset_extras(const struct dataset *dataset);
 
 /* NULL if the job has no lane. */
-const struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id);
+struct dataset_job *dataset_job(const struct dataset *dataset, uint64_t id);
 
 /* Whether `spec` names the job, by its id or as an array task, whatever it says of steps. */
 bool dataset_job_matches(const struct dataset_job *job, const struct job_spec *spec);

@@ -21,8 +21,7 @@ struct event_cursor {
     struct event event;
 };
 
-/* The events whose at_ms lies in a window, ends included: lane->from_ms and lane->to_ms for the selected one.
- */
+/* The events whose at_ms lies from from_ms to to_ms, both included. */
 void event_cursor_open(struct event_cursor *cursor, const struct lane *lane, int64_t from_ms, int64_t to_ms);
 
 /* The next event, or NULL at the end. The summaries come last. */

@@ -61,7 +61,7 @@ bool lane_is_unfinished(const struct lane *lane)
     return lane->unfinished;
 }
 
-/* Without EARL its end is 0 or the largest 32-bit number. */
+/* EARL's time if it is valid, else the step's. A step without EARL has 0 or INT32_MAX as EARL's end. */
 static int64_t reported_ms(const struct record *application, unsigned earl_slot, unsigned job_slot)
 {
     const double seconds[] = {record_number(application, earl_slot), record_number(application, job_slot)};

@@ -65,7 +65,7 @@ bool lane_context(const struct lane *lane, struct record *record);
 /* Whether it has loops or an application record, and not only events. */
 bool lane_has_measurements(const struct lane *lane);
 
-/* These two are tests for job_list_nodes. */
+/* These two are conditions to pass to job_list_nodes. */
 bool lane_lacks_loops(const struct lane *lane);
 bool lane_is_unfinished(const struct lane *lane);
 

@@ -10,7 +10,7 @@ static int compare_starts(const void *a, const void *b)
 }
 
 /* A process that ends in _exit or exec sends no application record, though its parent finishes. */
-static void excuse_children(struct lane *const *lanes, size_t count)
+static void mark_children_finished(struct lane *const *lanes, size_t count)
 {
     int64_t finished_until_ms = -1;
     for (size_t i = 0, next = 0; i < count; i++) {
@@ -26,9 +26,9 @@ static void excuse_children(struct lane *const *lanes, size_t count)
 }
 
 /*
- * A source that names no applications, such as CSV without APPID, has under app 0 what another has under
- * their ids. These are the least trusted origins that are no such repeat, for lanes of app 0 and for the
- * others.
+ * A source that names no applications, such as CSV without APPID, puts under app 0 the records that another
+ * source puts under their ids. Only the more trusted of the two is kept. These are the least trusted origins
+ * to keep: `unnamed` for lanes of app 0, `named` for the others.
  */
 struct trust {
     enum origin unnamed, named;
@@ -60,7 +60,7 @@ size_t node_lanes_prepare(struct lane **lanes, size_t count, struct series_build
         struct lane *lane = lanes[i];
         if (lane->origin > (lane->key.app == 0 ? trust.unnamed : trust.named))
             continue;
-        series_settle(&lane->loops, builder);
+        series_sort(&lane->loops, builder);
         if (!lane_has_measurements(lane))
             continue;
         swap(&lanes[i], &lanes[kept++]);
@@ -76,9 +76,9 @@ size_t node_lanes_prepare(struct lane **lanes, size_t count, struct series_build
             series_take(&lanes[0]->events, &lanes[i]->events, builder);
     }
     for (size_t i = 0; i < MAX_OF(kept, 1); i++)
-        series_settle(&lanes[i]->events, builder);
+        series_sort(&lanes[i]->events, builder);
     if (kept == 0 && lanes[0]->events.count > 0)
         lane_describe(lanes[kept++]);
-    excuse_children(lanes, kept);
+    mark_children_finished(lanes, kept);
     return kept;
 }

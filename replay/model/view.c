@@ -4,26 +4,17 @@
 #include "replay/model/node_lanes.h"
 #include "replay/model/selection_error.h"
 
-static int compare_places(const struct lane *x, const struct lane *y)
-{
-    if (x->key.job != y->key.job)
-        return COMPARE(x->key.job, y->key.job);
-    if (x->key.step != y->key.step)
-        return COMPARE(x->key.step, y->key.step);
-    return x->key.node == y->key.node ? 0 : text_compare_natural(x->key.node, y->key.node);
-}
-
 static int compare_keys(const void *a, const void *b)
 {
     const struct lane *x = *(const struct lane *const *)a;
     const struct lane *y = *(const struct lane *const *)b;
-    int order = compare_places(x, y);
-    return order ? order : COMPARE(x->key.app, y->key.app);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
+    if (x->key.job != y->key.job)
+        return COMPARE(x->key.job, y->key.job);
+    if (x->key.step != y->key.step)
+        return COMPARE(x->key.step, y->key.step);
+    if (x->key.node != y->key.node)
+        return text_compare_natural(x->key.node, y->key.node);
+    return COMPARE(x->key.app, y->key.app);
 }
 
 /* The end of the run of lanes from `first` that share a job, a step, or a step and a node. */
@@ -106,17 +97,11 @@ static void apply_window(struct view *view, size_t first, const struct selection
     view->lane_count = kept;
 }
 
-/* Fills in a group from its lanes and lane_count, except node_count. */
+/* Fills in a new group from its lanes, except for node_count. */
 static void group_describe(struct group *group)
 {
-    *group = (struct group){.lanes = group->lanes,
-                            .lane_count = group->lane_count,
-                            .node_count = group->node_count,
-                            .from_ms = INT64_MAX,
-                            .name = "",
-                            .user = "",
-                            .account = "",
-                            .policy = ""};
+    group->from_ms = INT64_MAX;
+    group->name = group->user = group->account = group->policy = "";
     const char **texts[] = {&group->name, &group->user, &group->account, &group->policy};
     int64_t best[COUNT_OF(texts)] = {0};
     for (size_t i = 0; i < group->lane_count; i++) {
@@ -150,7 +135,7 @@ static void list_nodes(struct job *job)
     for (size_t i = 0; i < group->lane_count; i++) {
         struct lane *lane = group->lanes[i];
         const char **place =
-            bsearch(&lane->key.node, job->nodes, group->node_count, sizeof(char *), compare_names);
+            bsearch(&lane->key.node, job->nodes, group->node_count, sizeof(char *), text_compare_items);
         lane->node_index = (size_t)(place - job->nodes);
         job->origins |= 1U << lane->origin;
     }
@@ -201,10 +186,7 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
     struct lane **lanes = dataset->lanes.items;
     size_t count = dataset->lanes.count;
     memory_sort(lanes, count, sizeof(struct lane *), compare_keys);
-    size_t most_jobs = 0;
-    for (size_t first = 0; first < count; first = run_end(lanes, count, first, SAME_JOB))
-        most_jobs++;
-    *view = (struct view){.jobs = memory_zeroed(most_jobs, sizeof *view->jobs),
+    *view = (struct view){.jobs = memory_zeroed(dataset->job_table.count, sizeof *view->jobs),
                           .lanes = memory_zeroed(count, sizeof(struct lane *))};
 
     struct selection_counts counts = {0};

@@ -42,8 +42,7 @@ struct view {
     size_t lane_count;
 };
 
-/* Orders what the dataset holds and applies a selection. If that leaves nothing, the error says what there
- * is. */
+/* Sorts the dataset and applies a selection. False if no job is left; the error says what there is. */
 MUST_CHECK bool view_open(struct view *view, struct dataset *dataset, const struct selection *selection,
                           struct error *error);
 void view_close(struct view *view);

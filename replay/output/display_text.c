@@ -12,7 +12,7 @@ static size_t character_bytes(const char *text)
     return size;
 }
 
-static const char *ascii_stand_in(const char *character, size_t size)
+static const char *ascii_replacement(const char *character, size_t size)
 {
     static const char *const pairs[][2] = {{"°", "deg "}, {"·", "|"}, {"×", "x"}, {"–", "-"}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
@@ -28,7 +28,7 @@ char *display_text_prepare(const char *text, bool ascii_only)
     for (const char *at = printable; *at && result.size < MOST_TEXT_BYTES; at += character_bytes(at)) {
         size_t size = character_bytes(at);
         if (size > 1 && ascii_only)
-            buffer_put(&result, ascii_stand_in(at, size));
+            buffer_put(&result, ascii_replacement(at, size));
         else
             buffer_append(&result, at, size);
     }

@@ -12,7 +12,8 @@ static const double ROUNDING = 1e-6;
 /* The least span of a scale, as a share of its values: a sensor's jitter must not look like change. */
 static const double LEAST_SPAN = 0.02;
 
-static void settle_range(double *min, double *max)
+/* Makes a range either a single value or at least LEAST_SPAN wide. */
+static void widen_narrow_range(double *min, double *max)
 {
     double lacking = LEAST_SPAN * fabs(*max) - (*max - *min);
     if (*max - *min <= ROUNDING * fabs(*max)) {
@@ -40,7 +41,7 @@ struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggre
         scale.below |= grid->total.value[AGGREGATE_MIN] < -grid->outlier_limit;
         scale.above |= grid->total.value[AGGREGATE_MAX] > grid->outlier_limit;
     }
-    settle_range(&scale.least, &scale.most);
+    widen_narrow_range(&scale.least, &scale.most);
     if (manual && measure->has_range) {
         scale.manual = true;
         scale.below |= scale.min < (float)measure->range_min;
@@ -49,7 +50,7 @@ struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggre
         scale.max = measure->range_max;
         scale.step = measure->step;
     } else {
-        settle_range(&scale.min, &scale.max);
+        widen_narrow_range(&scale.min, &scale.max);
     }
     return scale;
 }
@@ -76,7 +77,7 @@ unsigned scale_shade(const struct scale *scale, const struct grid *grid, struct 
     float value = cell.value[scale->aggregate];
     if (isnan(value))
         return SHADE_NONE;
-    /* A wild sample spoils the mean of its cell, but not the opposite extreme. */
+    /* An outlier spoils the mean of its cell, but not the opposite extreme. */
     if (cell.value[scale->aggregate == AGGREGATE_MIN ? AGGREGATE_MIN : AGGREGATE_MAX] > grid->outlier_limit ||
         (scale->manual && value > (float)scale->max))
         return SHADE_ABOVE;

@@ -11,13 +11,13 @@ struct scale {
     enum aggregate aggregate;
     double min, max;    /* of the colours; equal if the values are, and NaN if there are none */
     double step;        /* the width of a band of one colour, or 0 */
-    double least, most; /* the same for the extreme samples that are not wild */
+    double least, most; /* the same for the extreme samples that are not outliers */
     bool manual;        /* the range is the configuration's */
     bool below, above;  /* some cell is outside the range */
 };
 
 /*
- * One scale for filled grids of one measure. It spans their cells, apart from the wild ones, unless `manual`
+ * One scale for filled grids of one measure. It spans their cells, apart from outliers, unless `manual`
  * is set and the measure has a range.
  */
 struct scale scale_fit(const struct grid *const *grids, size_t count, enum aggregate aggregate, bool manual);

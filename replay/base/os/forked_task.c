@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void be_child(struct forked_task *task, int descriptor, pid_t parent)
+static _Noreturn void run_child(struct forked_task *task, int descriptor, pid_t parent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -20,7 +20,7 @@ static _Noreturn void be_child(struct forked_task *task, int descriptor, pid_t p
             _exit(EXIT_FAILURE);
         at += written > 0 ? (size_t)written : 0;
     }
-    /* Not exit, whose clean-ups are the parent's. */
+    /* exit() would run the parent's clean-ups. */
     _exit(EXIT_SUCCESS);
 }
 
@@ -38,7 +38,7 @@ void forked_task_start(struct forked_task *task, forked_task_work *work, void *c
     pid_t parent = getpid();
     pid_t child = fork();
     if (child == 0)
-        be_child(task, ends[1], parent);
+        run_child(task, ends[1], parent);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     if (child < 0)
@@ -47,8 +47,8 @@ void forked_task_start(struct forked_task *task, forked_task_work *work, void *c
     task->pipe = ends[0];
 }
 
-/* True if the child ended well. */
-static bool reap(struct forked_task *task)
+/* True if the child exited with status 0. */
+static bool wait_for_child(struct forked_task *task)
 {
     int status = -1;
     close(task->pipe);
@@ -57,8 +57,8 @@ static bool reap(struct forked_task *task)
     return status == 0;
 }
 
-/* False if the child has more to say. It writes all at once, so only the first wait can be long. */
-static bool drain(struct forked_task *task, int wait_ms)
+/* False until the whole result is read. The child writes it at once, so only the first wait can be long. */
+static bool read_result(struct forked_task *task, int wait_ms)
 {
     for (struct pollfd ready = {.fd = task->pipe, .events = POLLIN};;) {
         int limit_ms = task->result.size > 0 ? -1 : wait_ms;
@@ -74,9 +74,9 @@ static bool drain(struct forked_task *task, int wait_ms)
 
 bool forked_task_finish(struct forked_task *task, int wait_ms, struct buffer *result)
 {
-    if (!task->started || (task->child > 0 && !drain(task, wait_ms)))
+    if (!task->started || (task->child > 0 && !read_result(task, wait_ms)))
         return false;
-    if (task->child == 0 || !reap(task)) {
+    if (task->child == 0 || !wait_for_child(task)) {
         task->result.size = 0;
         task->work(task->context, &task->result);
     }
@@ -90,7 +90,7 @@ void forked_task_cancel(struct forked_task *task)
 {
     if (task->child > 0) {
         kill(task->child, SIGKILL);
-        reap(task);
+        wait_for_child(task);
     }
     free(task->result.data);
     *task = (struct forked_task){0};

@@ -11,7 +11,7 @@
 
 typedef void forked_task_work(void *context, struct buffer *result);
 
-/* All zero bytes are one that has not started. */
+/* All zero bytes are a task that has not started. */
 struct forked_task {
     bool started;
     pid_t child; /* 0 if there is none */
@@ -21,12 +21,12 @@ struct forked_task {
     struct buffer result;
 };
 
-/* No other thread may be running, as none is outside parallel_for. The work may start threads of its own. */
+/* Call it while no other thread runs, that is, outside parallel_for. The work may start threads itself. */
 void forked_task_start(struct forked_task *task, forked_task_work *work, void *context);
 
 /*
  * Waits up to `wait_ms` (-1: without limit) or for a signal. If the work is done, it replaces *result and
- * returns true, and the snapshot can start again. Work that no child could do is done now, in this process.
+ * returns true, and the task can start again. If the child failed, the work is done now, in this process.
  */
 bool forked_task_finish(struct forked_task *task, int wait_ms, struct buffer *result);
 

@@ -135,7 +135,7 @@ bool staging_close(struct staging *staging, FILE *stream, struct error *error)
     while (file->stream != stream)
         file--;
     file->stream = NULL;
-    /* The cause of an earlier failed write is gone, but trying once more usually meets it again. */
+    /* The errno of an earlier failed write is lost, but one more write usually fails in the same way. */
     bool failed = ferror(stream);
     if (failed)
         fputc('\0', stream);

@@ -133,7 +133,7 @@ static void grow_branch(struct condenser *state, struct shoot shoot)
                                                                 .death = merges[node].distance};
 }
 
-/* Only the root has home 0 of its own accord, so a node with another home starts a branch. */
+/* Gives each node its parent's home, unless it has one already: then it starts a branch. */
 static void hand_down_homes(struct cluster_merge *merges, size_t point_count)
 {
     for (size_t node = 2 * point_count - 1; node-- > point_count;)

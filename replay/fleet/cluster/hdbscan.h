@@ -24,7 +24,7 @@ struct branch {
     int32_t parent;
     int32_t cluster;     /* the selected cluster that it is or lies in, or HDBSCAN_NOISE */
     uint32_t size;       /* its points at birth */
-    double birth, death; /* the distances at which it parts from its sibling, and splits or dissolves */
+    double birth, death; /* the distances at which it leaves its parent, and at which it splits or ends */
     bool selected;
 };
 

@@ -3,24 +3,24 @@
 #include "replay/base/hash_table.h"
 #include "replay/model/storage/scan.h"
 
-/* Blocks in memory with fewer records are joined with their like. */
+/* Blocks in memory with fewer records are joined with neighbours that are as small. */
 enum { SMALL_BLOCK_RECORDS = 32 };
 enum { MAX_PARTS_COMPARED = 8 };
 
 /* A row among `words`. Its offset also tells in which order rows came. */
-struct entry {
+struct waiting_entry {
     int64_t time_ms;
     size_t offset;
     uint64_t writer;
 };
 
-struct waiting {
+struct waiting_rows {
     ARRAY(uint64_t) words;
-    ARRAY(struct entry) entries;
+    ARRAY(struct waiting_entry) entries;
     bool unsorted;
 };
 
-static size_t waiting_add(struct waiting *waiting, const struct record *record, uint64_t writer)
+static size_t waiting_add(struct waiting_rows *waiting, const struct record *record, uint64_t writer)
 {
     uint64_t packed[ROW_MAX_WORDS];
     size_t offset = waiting->words.count;
@@ -29,9 +29,9 @@ static size_t waiting_add(struct waiting *waiting, const struct record *record, 
     size_t words = row_pack(row, record);
     size_t count = waiting->entries.count;
     waiting->unsorted |= count > 0 && row->time_ms < waiting->entries.items[count - 1].time_ms;
-    *ARRAY_PUSH(&waiting->entries) = (struct entry){row->time_ms, offset, writer};
+    *ARRAY_PUSH(&waiting->entries) = (struct waiting_entry){row->time_ms, offset, writer};
     if (!direct) {
-        /* Room for the widest row would multiply the memory of a million lanes with one row each. */
+        /* Reserve only this row's size: there may be a million lanes with one row each. */
         waiting->words.items =
             memory_reserve(waiting->words.items, &waiting->words.capacity, offset + words, 8);
         memcpy(waiting->words.items + offset, packed, words * 8);
@@ -40,7 +40,7 @@ static size_t waiting_add(struct waiting *waiting, const struct record *record, 
     return words;
 }
 
-static void waiting_destroy(struct waiting *waiting)
+static void waiting_destroy(struct waiting_rows *waiting)
 {
     if (!waiting)
         return;
@@ -49,53 +49,53 @@ static void waiting_destroy(struct waiting *waiting)
     free(waiting);
 }
 
-static const struct row *row_of(const struct waiting *waiting, const struct entry *entry)
+static const struct row *row_of(const struct waiting_rows *waiting, const struct waiting_entry *entry)
 {
     return (const struct row *)(waiting->words.items + entry->offset);
 }
 
 static int compare_entries(const void *a, const void *b)
 {
-    const struct entry *x = a;
-    const struct entry *y = b;
+    const struct waiting_entry *x = a;
+    const struct waiting_entry *y = b;
     return x->time_ms != y->time_ms ? COMPARE(x->time_ms, y->time_ms) : COMPARE(x->offset, y->offset);
 }
 
-struct series_probe {
-    const struct waiting *waiting;
+struct row_search {
+    const struct waiting_rows *waiting;
     const struct row *row;
     size_t words;
 };
 
 static bool has_equal_row(const void *item, const void *key)
 {
-    const struct series_probe *probe = key;
-    const struct row *row = row_of(probe->waiting, item);
-    return row_words(row) == probe->words && memcmp(row, probe->row, probe->words * 8) == 0;
+    const struct row_search *search = key;
+    const struct row *row = row_of(search->waiting, item);
+    return row_words(row) == search->words && memcmp(row, search->row, search->words * 8) == 0;
 }
 
 /* Drops repeated rows from sorted entries and returns how many. */
-static size_t drop_repeats(struct waiting *waiting)
+static size_t drop_repeats(struct waiting_rows *waiting)
 {
-    struct entry *entries = waiting->entries.items;
+    struct waiting_entry *entries = waiting->entries.items;
     size_t count = waiting->entries.count;
     size_t kept = 0;
     struct hash_table same_time = {0};
     for (size_t i = 0; i < count; i++) {
-        struct entry entry = entries[i];
+        struct waiting_entry entry = entries[i];
         bool first = kept == 0 || entries[kept - 1].time_ms != entry.time_ms;
         if (first && same_time.count > 0)
             hash_table_destroy(&same_time, NULL);
         if (!first || (i + 1 < count && entries[i + 1].time_ms == entry.time_ms)) {
-            struct series_probe probe = {waiting, row_of(waiting, &entry),
-                                         row_words(row_of(waiting, &entry))};
+            const struct row *row = row_of(waiting, &entry);
+            struct row_search search = {waiting, row, row_words(row)};
             uint64_t hash = 0;
-            for (size_t word = 0; word < probe.words; word++)
+            for (size_t word = 0; word < search.words; word++)
                 hash = hash_number(hash, waiting->words.items[entry.offset + word]);
-            const struct entry *twin = hash_table_find(&same_time, hash, has_equal_row, &probe);
-            if (twin && (entry.writer == 0 || entry.writer != twin->writer))
+            const struct waiting_entry *repeated = hash_table_find(&same_time, hash, has_equal_row, &search);
+            if (repeated && (entry.writer == 0 || entry.writer != repeated->writer))
                 continue;
-            if (!twin)
+            if (!repeated)
                 hash_table_add(&same_time, hash, &entries[kept]);
         }
         entries[kept++] = entry;
@@ -119,23 +119,23 @@ static bool is_part_of(const struct row *part, const struct row *whole)
 }
 
 /* Drops the rows that a neighbour repeats with more columns, as dcgmi.so's repeat those of csv_ts.so. */
-static size_t drop_parts(struct waiting *waiting)
+static size_t drop_parts(struct waiting_rows *waiting)
 {
-    struct entry *entries = waiting->entries.items;
+    struct waiting_entry *entries = waiting->entries.items;
     size_t count = waiting->entries.count;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        struct entry *twin = NULL;
-        for (size_t back = 1; !twin && back <= MIN_OF(kept, (size_t)MAX_PARTS_COMPARED); back++) {
-            struct entry *other = &entries[kept - back];
+        struct waiting_entry *repeated = NULL;
+        for (size_t back = 1; !repeated && back <= MIN_OF(kept, (size_t)MAX_PARTS_COMPARED); back++) {
+            struct waiting_entry *other = &entries[kept - back];
             if (other->time_ms != entries[i].time_ms || other->writer != 0 || entries[i].writer != 0)
                 break;
             if (is_part_of(row_of(waiting, other), row_of(waiting, &entries[i])))
                 *other = entries[i];
             if (is_part_of(row_of(waiting, &entries[i]), row_of(waiting, other)))
-                twin = other;
+                repeated = other;
         }
-        if (!twin)
+        if (!repeated)
             entries[kept++] = entries[i];
     }
     waiting->entries.count = kept;
@@ -143,10 +143,12 @@ static size_t drop_parts(struct waiting *waiting)
 }
 
 /* Appends the rows to the series as blocks in memory. */
-static void encode_waiting(struct series *series, struct series_builder *builder, struct waiting *waiting)
+static void encode_waiting(struct series *series, struct series_builder *builder,
+                           struct waiting_rows *waiting)
 {
     if (waiting->unsorted)
-        memory_sort(waiting->entries.items, waiting->entries.count, sizeof(struct entry), compare_entries);
+        memory_sort(waiting->entries.items, waiting->entries.count, sizeof(struct waiting_entry),
+                    compare_entries);
     builder->repeats += drop_repeats(waiting);
     builder->repeats += drop_parts(waiting);
     for (size_t next = 0; next < waiting->entries.count;) {
@@ -160,7 +162,7 @@ static void encode_waiting(struct series *series, struct series_builder *builder
             if (words > ENCODER_MAX_WORDS)
                 break;
             rows[count++] = row;
-            series->mixed |= waiting->entries.items[next].writer != label.writer;
+            series->mixes_writers |= waiting->entries.items[next].writer != label.writer;
         }
         struct block_bytes block = block_encode(builder->encoder, &label, rows, count);
         struct block_header header;
@@ -185,7 +187,7 @@ static bool can_follow(const struct block_ref *block, const struct block_ref *ne
 static void push_block(struct series *series, const struct block_ref *block)
 {
     size_t count = series->blocks.count;
-    series->disordered |=
+    series->needs_sorting |=
         !block->sorted || (count > 0 && !can_follow(&series->blocks.items[count - 1], block));
     series->count += block->count;
     memcpy(ARRAY_PUSH(&series->blocks), block, sizeof *block);
@@ -219,7 +221,7 @@ void series_flush(struct series *series, struct series_builder *builder)
 void series_add(struct series *series, struct series_builder *builder, const struct record *record,
                 uint64_t writer)
 {
-    struct waiting *waiting = series->waiting;
+    struct waiting_rows *waiting = series->waiting;
     if (!waiting) {
         waiting = series->waiting = memory_zeroed(1, sizeof *waiting);
     } else if (waiting->entries.count == ENCODER_MAX_ROWS || waiting->entries.items[0].writer != writer ||
@@ -238,7 +240,7 @@ static void rewrite(struct series *series, struct series_builder *builder, struc
 {
     uint16_t slots[SLOT_COUNT];
     size_t slot_count = slotset_list(&series->present, slots);
-    struct waiting *waiting = memory_zeroed(1, sizeof *waiting);
+    struct waiting_rows *waiting = memory_zeroed(1, sizeof *waiting);
     struct scan scan;
     scan_open(&scan, builder->store, blocks, count, slots, slot_count, false);
     for (struct record record; scan_next(&scan);) {
@@ -277,10 +279,10 @@ static struct block_ref *take_sorted_blocks(struct series *series)
     return blocks;
 }
 
-void series_settle(struct series *series, struct series_builder *builder)
+void series_sort(struct series *series, struct series_builder *builder)
 {
     series_flush(series, builder);
-    if (!series->disordered)
+    if (!series->needs_sorting)
         return;
     size_t count = series->blocks.count;
     struct block_ref *blocks = take_sorted_blocks(series);
@@ -295,7 +297,7 @@ void series_settle(struct series *series, struct series_builder *builder)
             rewrite(series, builder, blocks + first, end - first);
     }
     free(blocks);
-    series->disordered = false;
+    series->needs_sorting = false;
 }
 
 static bool is_copy_within(const struct block_ref *block, const struct block_header *header)
@@ -312,7 +314,7 @@ bool series_release(struct series *series, struct series_builder *builder, const
     uint64_t found = 0;
     for (size_t i = 0; i < series->blocks.count; i++)
         found += is_copy_within(&blocks[i], header) ? blocks[i].count : 0;
-    if (found != count || series->mixed)
+    if (found != count || series->mixes_writers)
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < series->blocks.count; i++) {

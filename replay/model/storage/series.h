@@ -9,12 +9,12 @@
 /* All zero bytes are an empty series. */
 struct series {
     ARRAY(struct block_ref) blocks;
-    uint64_t count;          /* records in the blocks */
-    struct slotset present;  /* slots that any of them has */
-    struct slotset nonzero;  /* slots in which any has a value other than zero */
-    struct waiting *waiting; /* NULL if no record waits */
-    bool disordered;         /* blocks overlap or are out of order until series_settle */
-    bool mixed;              /* a block holds records of several writers */
+    uint64_t count;               /* records in the blocks */
+    struct slotset present;       /* slots that any of them has */
+    struct slotset nonzero;       /* slots in which any has a value other than zero */
+    struct waiting_rows *waiting; /* NULL if no record waits */
+    bool needs_sorting;           /* blocks overlap or are out of order until series_sort */
+    bool mixes_writers;           /* a block holds records of several writers */
 };
 
 /* What the series of one dataset share while they are built. */
@@ -43,9 +43,9 @@ void series_flush(struct series *series, struct series_builder *builder);
 
 /*
  * Makes the series readable: in time order, with each record once. Equal records count as one, as does one
- * that another repeats with more columns, unless a single writer numbered them apart.
+ * that another repeats with more columns, unless one timeline writer wrote both.
  */
-void series_settle(struct series *series, struct series_builder *builder);
+void series_sort(struct series *series, struct series_builder *builder);
 
 /*
  * Drops the `count` records that came one by one and that the sealed block of `header` holds too. False, with

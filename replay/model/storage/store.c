@@ -20,9 +20,8 @@ struct store_file {
     struct damage damage;
 };
 
-/* What a thread needs to load a block. Each keeps its last file open, for a lane's blocks follow each other.
- */
-struct loader {
+/* What a thread needs to load a block. It keeps its last file open: the next block is usually there too. */
+struct store_loader {
     ZSTD_DCtx *zstd;
     uint8_t *bytes;
     size_t capacity;
@@ -32,7 +31,7 @@ struct loader {
 
 struct store {
     pthread_mutex_t lock; /* guards `idle` and the files' damage */
-    ARRAY(struct loader) idle;
+    ARRAY(struct store_loader) idle;
     ARRAY(struct store_file *) files;
     struct extras extras;
 };
@@ -44,7 +43,7 @@ struct store *store_create(void)
     return store;
 }
 
-static void close_file(struct loader *loader)
+static void close_file(struct store_loader *loader)
 {
     if (loader->file)
         close(loader->descriptor);
@@ -89,13 +88,13 @@ const char *store_file_path(const struct store *store, size_t index)
 }
 
 /* Prefers the loader that has `file` open. */
-static struct loader take_loader(struct store *store, const struct store_file *file)
+static struct store_loader take_loader(struct store *store, const struct store_file *file)
 {
-    struct loader loader = {0};
+    struct store_loader loader = {0};
     pthread_mutex_lock(&store->lock);
     if (store->idle.count > 0) {
-        struct loader *last = &store->idle.items[--store->idle.count];
-        struct loader *chosen = store->idle.items;
+        struct store_loader *last = &store->idle.items[--store->idle.count];
+        struct store_loader *chosen = store->idle.items;
         while (chosen < last && chosen->file != file)
             chosen++;
         loader = *chosen;
@@ -108,7 +107,7 @@ static struct loader take_loader(struct store *store, const struct store_file *f
 }
 
 /* Returns 0, or errno, or -1 if the file has become too short. */
-static int read_block(struct loader *loader, const struct block_ref *block)
+static int read_block(struct store_loader *loader, const struct block_ref *block)
 {
     if (loader->file != block->file) {
         close_file(loader);
@@ -126,7 +125,7 @@ bool store_load(struct store *store, struct block_ref *block, struct block_reade
 {
     if (block->lost)
         return false;
-    struct loader loader = take_loader(store, block->file);
+    struct store_loader loader = take_loader(store, block->file);
     int cause = block->bytes ? 0 : read_block(&loader, block);
     const uint8_t *bytes = block->bytes ? block->bytes : loader.bytes;
     struct block_header header;

@@ -43,8 +43,7 @@ MUST_CHECK bool store_load(struct store *store, struct block_ref *block, struct 
 /* Counts a block as lost that turned out malformed while it was decoded. */
 void store_lose(struct store *store, struct block_ref *block);
 
-/* Counts damage that was met while a file was indexed: bytes at `offset`, and the records known to be there.
- */
+/* Counts damage found while indexing a file: bytes at `offset`, and the records known to be there. */
 void store_note_damage(struct store *store, struct store_file *file, uint64_t offset, uint64_t bytes,
                        uint64_t records);
 

@@ -182,10 +182,9 @@ static void write_lane(struct csv_table *table, const struct lane *lane, FILE *f
     lane_records_close(&records);
 }
 
-static void write_sheet(const struct view *view, enum record_kind kind, FILE *file, struct reporter *reporter)
+static void write_table(const struct view *view, enum record_kind kind, FILE *file, struct reporter *reporter)
 {
-    static const struct extras none;
-    const struct extras *extras = view->job_count > 0 ? view->jobs->extras : &none;
+    const struct extras *extras = view->jobs->extras;
     struct csv_table table = {.kind = kind};
     choose_columns(&table, view, extras);
     for (size_t i = 0; i < table.columns.count; i++) {
@@ -211,7 +210,7 @@ bool csv_export(const struct view *view, const char *base, struct staging *stagi
         free(path);
         if (!file)
             return false;
-        write_sheet(view, kind, file, reporter);
+        write_table(view, kind, file, reporter);
         if (!staging_close(staging, file, error))
             return false;
     }

@@ -25,8 +25,8 @@ static uint64_t hash_record(uint64_t hash, const struct record *record, enum rec
 }
 
 /*
- * Readers drop what a writer numbered twice, so other records must get another writer. Loops are known by
- * their times and by the first one's values, which spares decoding them all twice.
+ * A writer id made from the lane's records. Readers drop a record whose writer and number they have seen, so
+ * different records need different ids. Of the loops, only the times and the first one's values are hashed.
  */
 static uint64_t writer_of(const struct lane *lane)
 {
@@ -117,7 +117,7 @@ bool stream_export(const struct view *view, const char *prefix, bool sync, struc
     size_t count = view->lane_count;
     struct placed *places = memory_zeroed(count, sizeof *places);
     struct stream *stream = memory_zeroed(1, sizeof *stream);
-    stream->encoder = memory_checked(block_encoder_create(view->job_count > 0 ? view->jobs->extras : NULL));
+    stream->encoder = memory_checked(block_encoder_create(view->jobs->extras));
     bool done = place_lanes(view, prefix, places, error);
     for (size_t next = 0; done && next < count;) {
         const char *path = places[next].path;

@@ -1,27 +1,27 @@
 #include "replay/output/paraver/paraver.h"
 
-#include "replay/output/paraver/paraver_track.h"
 #include "replay/output/paraver/paraver_views.h"
+#include "replay/output/paraver/task_writer.h"
 
 #include <inttypes.h>
 
-enum { STEPS_BETWEEN_PROGRESS = 4096 };
+enum { WRITES_BETWEEN_PROGRESS = 4096 };
 
-/* A task in the merge. Its lane is read only from its start to its end, so steps in a row share memory. */
-struct turn {
+/* A task in the heap. Its writer exists only while it runs, so consecutive job steps reuse the memory. */
+struct merged_task {
     int64_t due_ms;
     const struct paraver_task *task;
-    struct paraver_track *track; /* NULL until it starts */
+    struct task_writer *writer; /* NULL until it starts */
 };
 
-static bool comes_before(const struct turn *a, const struct turn *b)
+static bool comes_before(const struct merged_task *a, const struct merged_task *b)
 {
     return (a->due_ms < b->due_ms) | ((a->due_ms == b->due_ms) & (a->task < b->task));
 }
 
-static void sift_down(struct turn *heap, size_t count, size_t at)
+static void sift_down(struct merged_task *heap, size_t count, size_t at)
 {
-    struct turn moved = heap[at];
+    struct merged_task moved = heap[at];
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
         if (!comes_before(&heap[child], &moved))
@@ -32,60 +32,60 @@ static void sift_down(struct turn *heap, size_t count, size_t at)
 }
 
 /* The earlier child of the root nearly always comes next, and one of its own children soon after. */
-static void look_ahead(const struct turn *heap, size_t count)
+static void prefetch_next_tasks(const struct merged_task *heap, size_t count)
 {
     if (count < 7)
         return;
     size_t next = 1 + comes_before(&heap[2], &heap[1]);
-    paraver_track_expect_soon(heap[2 * next + 1].track);
-    paraver_track_expect_soon(heap[2 * next + 2].track);
-    paraver_track_expect_next(heap[next].track);
+    task_writer_prefetch(heap[2 * next + 1].writer);
+    task_writer_prefetch(heap[2 * next + 2].writer);
+    task_writer_prefetch_sample(heap[next].writer);
 }
 
-/* Writes the earliest task's next step, and returns how many tasks are left. */
-static size_t take_turn(struct paraver_writer *writer, struct turn *heap, size_t count)
+/* Writes the earliest task's next records, and returns how many tasks are left. */
+static size_t write_earliest(struct paraver_trace *trace, struct merged_task *heap, size_t count)
 {
-    look_ahead(heap, count);
-    if (!heap->track) {
-        heap->track = paraver_track_open(writer, heap->task);
-    } else if (!paraver_track_step(heap->track)) {
-        paraver_track_close(heap->track);
+    prefetch_next_tasks(heap, count);
+    if (!heap->writer) {
+        heap->writer = task_writer_open(trace, heap->task);
+    } else if (!task_writer_write_next(heap->writer)) {
+        task_writer_close(heap->writer);
         *heap = heap[--count];
         sift_down(heap, count, 0);
         return count;
     }
-    heap->due_ms = paraver_track_due_ms(heap->track);
+    heap->due_ms = task_writer_due_ms(heap->writer);
     sift_down(heap, count, 0);
     return count;
 }
 
-static void write_records(struct paraver_writer *writer, const struct paraver_objects *objects,
+static void write_records(struct paraver_trace *trace, const struct paraver_objects *objects,
                           const struct paraver_request *request)
 {
     static const char task[] = "writing the trace";
     struct paraver_marks marks = paraver_marks_make(objects, request->findings);
     size_t count = objects->task_count;
-    struct turn *heap = memory_zeroed(count, sizeof *heap);
+    struct merged_task *heap = memory_zeroed(count, sizeof *heap);
     for (size_t i = 0; i < count; i++)
-        heap[i] = (struct turn){.due_ms = objects->tasks[i].lane->from_ms, .task = &objects->tasks[i]};
+        heap[i] = (struct merged_task){.due_ms = objects->tasks[i].lane->from_ms, .task = &objects->tasks[i]};
     for (size_t i = count / 2; i > 0; i--)
         sift_down(heap, count, i - 1);
 
-    uint64_t total = paraver_time(writer->job, writer->job->group.to_ms) + 1;
+    uint64_t total = paraver_time(trace->job, trace->job->group.to_ms) + 1;
     size_t marked = 0;
-    for (uint64_t step = 1; count > 0 && !writer->sink.failed; step++) {
+    for (uint64_t writes = 1; count > 0 && !trace->buffer.failed; writes++) {
         while (marked < marks.count && marks.items[marked].time_ms < heap->due_ms)
-            paraver_write_mark(writer, &marks.items[marked++]);
-        if (step % STEPS_BETWEEN_PROGRESS == 0)
-            reporter_progress(request->reporter, task, paraver_time(writer->job, heap->due_ms), total);
-        count = take_turn(writer, heap, count);
+            paraver_write_mark(trace, &marks.items[marked++]);
+        if (writes % WRITES_BETWEEN_PROGRESS == 0)
+            reporter_progress(request->reporter, task, paraver_time(trace->job, heap->due_ms), total);
+        count = write_earliest(trace, heap, count);
     }
     while (marked < marks.count)
-        paraver_write_mark(writer, &marks.items[marked++]);
+        paraver_write_mark(trace, &marks.items[marked++]);
     reporter_progress(request->reporter, task, total, total);
     for (size_t i = 0; i < count; i++)
-        paraver_track_close(heap[i].track);
-    paraver_forget_layouts(writer);
+        task_writer_close(heap[i].writer);
+    paraver_forget_layouts(trace);
     free(heap);
     free(marks.items);
 }
@@ -98,19 +98,19 @@ static bool write_trace(const struct paraver_request *request, const struct para
     free(path);
     if (!stream)
         return false;
-    struct paraver_writer writer = {.job = request->job, .types = types, .one_per_line = request->classic};
-    paraver_sink_open(&writer.sink, stream, request->compressed);
+    struct paraver_trace trace = {.job = request->job, .types = types, .one_per_line = request->classic};
+    trace_buffer_open(&trace.buffer, stream, request->compressed);
     struct buffer header = {0};
     paraver_objects_header(objects, &header);
-    paraver_sink_put(&writer.sink, header.data);
+    trace_buffer_put(&trace.buffer, header.data);
     free(header.data);
-    write_records(&writer, objects, request);
-    paraver_sink_close(&writer.sink);
-    if (writer.events_left_out > 0)
+    write_records(&trace, objects, request);
+    trace_buffer_close(&trace.buffer);
+    if (trace.events_left_out > 0)
         reporter_say(request->reporter, REPORT_WARNING,
                      "the trace leaves out %" PRIu64
                      " event%s with a type of %d or more, which EAR does not have",
-                     writer.events_left_out, text_plural(writer.events_left_out),
+                     trace.events_left_out, text_plural(trace.events_left_out),
                      PARAVER_ID_EXTRA - PARAVER_ID_EAR_EVENT);
     return staging_close(request->staging, stream, error);
 }
@@ -126,8 +126,9 @@ static bool write_beside(const struct paraver_request *request, const char *exte
     return done;
 }
 
-static bool write_companions(const struct paraver_request *request, const struct paraver_objects *objects,
-                             const struct paraver_types *types, struct error *error)
+static bool write_labels_and_views(const struct paraver_request *request,
+                                   const struct paraver_objects *objects, const struct paraver_types *types,
+                                   struct error *error)
 {
     struct buffer text = {0};
     paraver_types_describe(types, &text);
@@ -147,13 +148,13 @@ bool paraver_write(const struct paraver_request *request, struct error *error)
 {
     struct paraver_objects objects;
     struct paraver_types types;
-    paraver_objects_open(&objects, request);
-    paraver_types_open(&types, request);
+    paraver_objects_open(&objects, request->job, &request->slots, request->classic);
+    paraver_types_open(&types, request->job, &request->slots, request->findings);
     paraver_objects_warn(&objects, request->reporter);
     /* The trace comes first, because only reading it all tells which of EAR's events there are. */
     bool done = write_trace(request, &objects, &types, error);
     paraver_types_sort(&types);
-    done = done && write_companions(request, &objects, &types, error);
+    done = done && write_labels_and_views(request, &objects, &types, error);
     if (done)
         paraver_types_warn(&types, request->reporter);
     paraver_types_close(&types);

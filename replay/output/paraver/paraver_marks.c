@@ -18,7 +18,7 @@ struct kind {
 
 struct sweep {
     ARRAY(struct mark_edge) edges;
-    ARRAY(struct kind) kinds; /* the dearest first */
+    ARRAY(struct kind) kinds; /* the costliest first */
     struct paraver_marks marks;
 };
 
@@ -96,7 +96,7 @@ static void mark(struct sweep *sweep, const struct mark_edge *edge, uint32_t typ
         (struct paraver_mark){edge->time_ms, order, edge->task, edge->thread, type, value};
 }
 
-static unsigned dearest_open(const struct sweep *sweep)
+static unsigned costliest_open(const struct sweep *sweep)
 {
     for (size_t i = 0; i < sweep->kinds.count; i++)
         if (sweep->kinds.items[i].open > 0)
@@ -116,10 +116,10 @@ struct paraver_marks paraver_marks_make(const struct paraver_objects *objects,
         struct kind *kind = &sweep.kinds.items[edge->kind];
         if (edge->begins ? kind->open++ == 0 : --kind->open == 0)
             mark(&sweep, edge, PARAVER_ID_FINDING + kind->number, edge->begins ? kind->number : 0);
-        unsigned dearest = dearest_open(&sweep);
-        if (dearest != shown)
-            mark(&sweep, edge, PARAVER_ID_FINDING, dearest);
-        shown = dearest;
+        unsigned costliest = costliest_open(&sweep);
+        if (costliest != shown)
+            mark(&sweep, edge, PARAVER_ID_FINDING, costliest);
+        shown = costliest;
     }
     free(sweep.edges.items);
     free(sweep.kinds.items);

@@ -1,10 +1,11 @@
 /*
  * Findings as events. Each kind has a type that holds its number while it applies and 0 afterwards; one more
- * type holds the number of the dearest kind that applies, so that a single window shows them all.
+ * type holds the number of the costliest kind that applies, so that a single window shows them all.
  */
 #ifndef EARVIZ_PARAVER_MARKS_H
 #define EARVIZ_PARAVER_MARKS_H
 
+#include "replay/analysis/findings/finding.h"
 #include "replay/output/paraver/paraver_objects.h"
 
 struct paraver_mark {

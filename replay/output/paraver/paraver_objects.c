@@ -70,18 +70,19 @@ static void number_cpus(struct paraver_objects *objects)
     free(earlier);
 }
 
-void paraver_objects_open(struct paraver_objects *objects, const struct paraver_request *request)
+void paraver_objects_open(struct paraver_objects *objects, const struct job *job, const struct slotset *slots,
+                          bool classic)
 {
-    const struct group *group = &request->job->group;
+    const struct group *group = &job->group;
     struct paraver_task *tasks = memory_zeroed(group->lane_count, sizeof *tasks);
-    *objects = (struct paraver_objects){.job = request->job, .tasks = tasks, .task_count = group->lane_count};
+    *objects = (struct paraver_objects){.job = job, .tasks = tasks, .task_count = group->lane_count};
     for (size_t i = 0; i < group->lane_count; i++)
         tasks[i] = (struct paraver_task){.lane = group->lanes[i], .place = i};
-    order_tasks(tasks, group->lane_count, request->classic);
+    order_tasks(tasks, group->lane_count, classic);
     for (struct paraver_task *task = tasks; task < tasks + group->lane_count; task++) {
         objects->application_count += task->number == 1;
         task->application = (uint32_t)objects->application_count;
-        task->gpus = traced_gpus(task->lane, &request->slots);
+        task->gpus = traced_gpus(task->lane, slots);
         task->thread_count = 1;
         while (task->gpus >> task->thread_count)
             task->thread_count++;
@@ -211,7 +212,7 @@ void paraver_objects_names(const struct paraver_objects *objects, struct buffer 
 
 void paraver_objects_warn(const struct paraver_objects *objects, struct reporter *reporter)
 {
-    /* Short child processes and batch scripts have no loops either, so only a node with none at all is news.
+    /* Short child processes and batch scripts have no loops either, so warn only of nodes with none at all.
      */
     char *silent = job_list_nodes(objects->job, lane_lacks_loops, true);
     if (silent)

@@ -5,7 +5,7 @@
 #ifndef EARVIZ_PARAVER_OBJECTS_H
 #define EARVIZ_PARAVER_OBJECTS_H
 
-#include "replay/output/paraver/paraver.h"
+#include "replay/model/view.h"
 
 /* Numbers count from 1, as in the trace. */
 struct paraver_task {
@@ -25,7 +25,9 @@ struct paraver_objects {
     uint32_t *node_cpus; /* how many each of the job's nodes has */
 };
 
-void paraver_objects_open(struct paraver_objects *objects, const struct paraver_request *request);
+/* The arguments are those of paraver_request. */
+void paraver_objects_open(struct paraver_objects *objects, const struct job *job, const struct slotset *slots,
+                          bool classic);
 void paraver_objects_close(struct paraver_objects *objects);
 
 /* The CPU of a thread that counts from 0. It is 0 for one that only keeps the place of an absent GPU. */

@@ -4,6 +4,7 @@
 #include "replay/output/paraver/paraver_number.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static bool has_id(const void *item, const void *key)
 {
@@ -121,10 +122,10 @@ static void add_finding(struct paraver_types *types, uint32_t id, char *label, c
     type->shown = true;
 }
 
-void paraver_types_open(struct paraver_types *types, const struct paraver_request *request)
+void paraver_types_open(struct paraver_types *types, const struct job *job, const struct slotset *slots,
+                        const struct findings *findings)
 {
-    const struct job *job = request->job;
-    *types = (struct paraver_types){.findings = request->findings};
+    *types = (struct paraver_types){.findings = findings};
     add_frozen(types);
     if (types->findings->count > 0)
         add_finding(types, PARAVER_ID_FINDING, text_copy("finding"), "Findings");
@@ -134,7 +135,7 @@ void paraver_types_open(struct paraver_types *types, const struct paraver_reques
         if (!find(types, id))
             add_finding(types, id, text_format("finding_%s", finding->code), finding->title);
     }
-    SLOTSET_EACH (slot, &request->slots) {
+    SLOTSET_EACH (slot, slots) {
         if (slot < SLOT_EXTRA && slotset_has(&job->group.present, slot))
             add_slot(types, slot, &job->group.nonzero);
         else if (slotset_has(&job->group.present, slot))

@@ -3,12 +3,12 @@
 #define EARVIZ_PARAVER_TYPES_H
 
 #include "common/event.h"
+#include "replay/analysis/findings/finding.h"
 #include "replay/base/hash_table.h"
-#include "replay/output/paraver/paraver.h"
 
 /* Users' views hold these ids, so they never change. Those below 1000 are the catalogue's frozen ones. */
 enum {
-    PARAVER_ID_FINDING = 1000,     /* alone: the dearest finding; plus a finding's number: that one */
+    PARAVER_ID_FINDING = 1000,     /* alone: the costliest finding; plus a finding's number: that one */
     PARAVER_ID_METRIC = 10000,     /* plus ten times the catalogue's id, plus the socket */
     PARAVER_ID_EAR_EVENT = 100000, /* plus EAR's type */
     PARAVER_ID_EXTRA = 1000000,    /* plus a hash of the column's name */
@@ -41,7 +41,8 @@ struct paraver_types {
 };
 
 /* Makes the types of the job's metrics and findings. */
-void paraver_types_open(struct paraver_types *types, const struct paraver_request *request);
+void paraver_types_open(struct paraver_types *types, const struct job *job, const struct slotset *slots,
+                        const struct findings *findings);
 void paraver_types_close(struct paraver_types *types);
 
 /* The type of one of EAR's events, which is made if it is new. NULL for a number too large to have an id. */

@@ -119,7 +119,7 @@ static void note_hidden(struct texts *notes, const char *prefix, const struct gr
         note(notes, prefix, "Nodes and applications without %s values have no %s rows.", device, device);
 }
 
-/* Names the extreme of one sign if it is wild, and where it first occurs. */
+/* Names the extreme of one sign if it is an outlier, and where it first occurs. */
 static void note_outliers(struct texts *notes, const char *prefix, const struct grid *grid,
                           enum aggregate side)
 {
@@ -163,7 +163,6 @@ void caption_note_values(struct texts *notes, const char *prefix, const struct g
 void caption_note_reduction(struct texts *notes, const char *prefix, const struct grid *grids, size_t count,
                             enum aggregate aggregate)
 {
-
     size_t most_rows = 1;
     bool crowded = aggregate != AGGREGATE_MEAN;
     for (const struct grid *grid = grids; grid < grids + count; grid++) {

@@ -25,7 +25,7 @@ const struct figure_shape FIGURE_PAIRED = {2, 840, 256, 80};
 static const struct font TITLE_FONT = {30, true, INK_BLACK};
 static const struct font NOTE_FONT = {20, false, INK_GREY};
 
-/* Each part is gone through twice: to learn the height of the page, and then to draw on it. */
+/* The figure is laid out twice: to learn the height of the page, and then to draw on it. */
 struct figure_layout {
     struct canvas canvas;
     const struct figure *figure;
@@ -34,31 +34,31 @@ struct figure_layout {
     struct panel_place places[FIGURE_MAX_PANELS];
 };
 
-static void put_paragraph(struct figure_layout *sheet, struct font font, double indent, size_t most_lines,
+static void put_paragraph(struct figure_layout *layout, struct font font, double indent, size_t most_lines,
                           const char *text)
 {
-    double room = sheet->width - 2 * MARGIN - indent;
+    double room = layout->width - 2 * MARGIN - indent;
     double pitch = font.bold ? TITLE_LINE : LINE;
     struct texts lines = {0};
-    canvas_wrap(&sheet->canvas, font, room, most_lines, text, &lines);
+    canvas_wrap(&layout->canvas, font, room, most_lines, text, &lines);
     for (size_t i = 0; i < lines.count; i++) {
-        if (sheet->drawing)
-            canvas_text(&sheet->canvas, font, MARGIN + indent, sheet->y + pitch / 2, ANCHOR_LEFT, room,
+        if (layout->drawing)
+            canvas_text(&layout->canvas, font, MARGIN + indent, layout->y + pitch / 2, ANCHOR_LEFT, room,
                         lines.items[i]);
-        sheet->y += pitch;
+        layout->y += pitch;
     }
     texts_destroy(&lines);
 }
 
-static double panel_width(const struct figure_layout *sheet)
+static double panel_width(const struct figure_layout *layout)
 {
-    return sheet->left + (double)sheet->figure->shape->columns + PANEL_RIGHT;
+    return layout->left + (double)layout->figure->shape->columns + PANEL_RIGHT;
 }
 
 /* Places the panels from `first` that stand side by side. */
-static void place_panels(struct figure_layout *sheet, size_t first)
+static void place_panels(struct figure_layout *layout, size_t first)
 {
-    const struct figure *figure = sheet->figure;
+    const struct figure *figure = layout->figure;
     const struct figure_shape *shape = figure->shape;
     size_t end = MIN_OF(first + shape->across, figure->panel_count);
     double top = 0;
@@ -68,16 +68,16 @@ static void place_panels(struct figure_layout *sheet, size_t first)
         height = fmax(height, panel_map_height(&figure->panels[i], (double)shape->most_bands));
     }
     for (size_t i = first; i < end; i++) {
-        struct box strip = {MARGIN + (double)(i - first) * panel_width(sheet) + sheet->left, sheet->y + top,
-                            (double)shape->columns, shape->strip_height};
-        sheet->places[i] =
+        struct box strip = {MARGIN + (double)(i - first) * panel_width(layout) + layout->left,
+                            layout->y + top, (double)shape->columns, shape->strip_height};
+        layout->places[i] =
             (struct panel_place){.strip = strip,
                                  .map = {strip.x, strip.y + strip.height + STRIP_GAP, strip.width, height},
-                                 .left = sheet->left,
+                                 .left = layout->left,
                                  .names_time = i + shape->across >= figure->panel_count};
     }
-    sheet->y += top + shape->strip_height + STRIP_GAP + height + PANEL_BOTTOM + PANEL_GAP;
-    sheet->y += end == figure->panel_count ? PANEL_AXIS_TITLE : 0;
+    layout->y += top + shape->strip_height + STRIP_GAP + height + PANEL_BOTTOM + PANEL_GAP;
+    layout->y += end == figure->panel_count ? PANEL_AXIS_TITLE : 0;
 }
 
 static size_t findings_shown(const struct figure *figure)
@@ -85,19 +85,21 @@ static size_t findings_shown(const struct figure *figure)
     return figure->findings ? MIN_OF(figure->findings->count, (size_t)MOST_FINDINGS) : 0;
 }
 
-static void put_panels(struct figure_layout *sheet)
+static void put_panels(struct figure_layout *layout)
 {
-    const struct figure *figure = sheet->figure;
+    const struct figure *figure = layout->figure;
     for (size_t first = 0; first < figure->panel_count; first += figure->shape->across)
-        place_panels(sheet, first);
-    if (!sheet->drawing)
+        place_panels(layout, first);
+    if (!layout->drawing)
         return;
     for (size_t i = 0; i < figure->panel_count; i++) {
-        panel_draw(&sheet->canvas, &figure->panels[i], &sheet->places[i]);
-        marks_draw_steps(&sheet->canvas, figure->panels[i].grid, &sheet->places[i]);
-        marks_draw_stops(&sheet->canvas, figure->panels[i].grid, sheet->places[i].map);
+        panel_draw(&layout->canvas, &figure->panels[i], &layout->places[i]);
+        marks_draw_steps(&layout->canvas, figure->panels[i].grid, &layout->places[i]);
+        marks_draw_stops(&layout->canvas, figure->panels[i].grid, layout->places[i].map);
     }
-    marks_draw_findings(&sheet->canvas, figure, sheet->places, findings_shown(figure));
+    if (figure->findings)
+        marks_draw_findings(&layout->canvas, figure->panels, layout->places, figure->panel_count,
+                            figure->findings->items, findings_shown(figure));
 }
 
 enum key { KEY_MEAN, KEY_RANGE, KEY_NO_DATA, KEY_ABOVE, KEY_BELOW, KEY_STEP, KEY_STOP, KEY_COUNT };
@@ -124,95 +126,95 @@ static bool has_spread(const struct grid *grid)
     return grid->row_count > 1 || grid->sample_count > grid->window.columns / 8;
 }
 
-static void put_legend(struct figure_layout *sheet)
+static void put_legend(struct figure_layout *layout)
 {
     static const char *const names[KEY_COUNT] = {
         "mean of all rows", "lowest to highest sample",    "no data", "above the scale", "below the scale",
         "start of a step",  "last record, no end reported"};
     bool used[KEY_COUNT] = {[KEY_NO_DATA] = true};
-    for (size_t i = 0; i < sheet->figure->panel_count; i++) {
-        const struct panel *panel = &sheet->figure->panels[i];
+    for (size_t i = 0; i < layout->figure->panel_count; i++) {
+        const struct panel *panel = &layout->figure->panels[i];
         used[KEY_MEAN] = used[KEY_RANGE] |= has_spread(panel->grid);
         used[KEY_ABOVE] |= panel->scale.above;
         used[KEY_BELOW] |= panel->scale.below;
-        used[KEY_STEP] |= marks_shows_steps(panel->grid->tracks->job);
+        used[KEY_STEP] |= panel_shows_steps(panel->grid->tracks->job);
         used[KEY_STOP] |= marks_shows_stops(panel->grid->tracks->job);
     }
     double x = MARGIN;
     for (enum key key = 0; key < KEY_COUNT; key++) {
         if (!used[key])
             continue;
-        double width = KEY_WIDTH + 10 + canvas_text_width(&sheet->canvas, PANEL_FONT, names[key]);
-        if (x + width > sheet->width - MARGIN) {
+        double width = KEY_WIDTH + 10 + canvas_text_width(&layout->canvas, PANEL_FONT, names[key]);
+        if (x + width > layout->width - MARGIN) {
             x = MARGIN;
-            sheet->y += LINE;
+            layout->y += LINE;
         }
-        if (sheet->drawing) {
-            draw_key(&sheet->canvas, key, (struct box){x, sheet->y + 4, KEY_WIDTH, KEY_HEIGHT});
-            canvas_text(&sheet->canvas, PANEL_FONT, x + KEY_WIDTH + 10, sheet->y + LINE / 2.0, ANCHOR_LEFT,
+        if (layout->drawing) {
+            draw_key(&layout->canvas, key, (struct box){x, layout->y + 4, KEY_WIDTH, KEY_HEIGHT});
+            canvas_text(&layout->canvas, PANEL_FONT, x + KEY_WIDTH + 10, layout->y + LINE / 2.0, ANCHOR_LEFT,
                         width, names[key]);
         }
         x += ceil(width) + 32;
     }
-    sheet->y += LINE + 8;
+    layout->y += LINE + 8;
 }
 
-static void put_findings(struct figure_layout *sheet)
+static void put_findings(struct figure_layout *layout)
 {
-    size_t shown = findings_shown(sheet->figure);
+    size_t shown = findings_shown(layout->figure);
     if (shown == 0)
         return;
-    const struct findings *findings = sheet->figure->findings;
+    const struct findings *findings = layout->figure->findings;
     for (size_t i = 0; i < shown; i++) {
-        sheet->y += 6;
-        if (sheet->drawing)
-            marks_draw_badge(&sheet->canvas, MARGIN + 15, sheet->y + LINE / 2.0, i + 1);
+        layout->y += 6;
+        if (layout->drawing)
+            marks_draw_badge(&layout->canvas, MARGIN + 15, layout->y + LINE / 2.0, i + 1);
         char *text = text_format("%s: %s", findings->items[i].title, findings->items[i].text);
-        put_paragraph(sheet, PANEL_FONT, FINDING_INDENT, 3, text);
+        put_paragraph(layout, PANEL_FONT, FINDING_INDENT, 3, text);
         free(text);
     }
-    sheet->y += 10;
+    layout->y += 10;
     if (findings->count > shown) {
         char *text = text_format("The summary has %zu more finding%s.", findings->count - shown,
                                  text_plural(findings->count - shown));
-        put_paragraph(sheet, NOTE_FONT, 0, 1, text);
+        put_paragraph(layout, NOTE_FONT, 0, 1, text);
         free(text);
     }
 }
 
-static void put_all(struct figure_layout *sheet)
+static void put_all(struct figure_layout *layout)
 {
-    const struct figure *figure = sheet->figure;
-    sheet->y = MARGIN - 8;
-    put_paragraph(sheet, TITLE_FONT, 0, 3, figure->title);
+    const struct figure *figure = layout->figure;
+    layout->y = MARGIN - 8;
+    put_paragraph(layout, TITLE_FONT, 0, 3, figure->title);
     for (size_t i = 0; i < figure->subtitles.count; i++)
-        put_paragraph(sheet, NOTE_FONT, 0, 2, figure->subtitles.items[i]);
-    sheet->y += figure->panels[0].heading ? PANEL_GAP : 2;
-    put_panels(sheet);
-    sheet->y -= 8;
-    put_legend(sheet);
-    put_findings(sheet);
+        put_paragraph(layout, NOTE_FONT, 0, 2, figure->subtitles.items[i]);
+    layout->y += figure->panels[0].heading ? PANEL_GAP : 2;
+    put_panels(layout);
+    layout->y -= 8;
+    put_legend(layout);
+    put_findings(layout);
     for (size_t i = 0; i < MIN_OF(figure->notes.count, (size_t)MOST_NOTES); i++)
-        put_paragraph(sheet, NOTE_FONT, 0, 3, figure->notes.items[i]);
-    sheet->y += MARGIN - 12;
+        put_paragraph(layout, NOTE_FONT, 0, 3, figure->notes.items[i]);
+    layout->y += MARGIN - 12;
 }
 
 bool figure_write(const struct figure *figure, enum canvas_format format, FILE *stream, struct error *error)
 {
-    struct figure_layout sheet = {.figure = figure};
-    canvas_open(&sheet.canvas);
+    struct figure_layout layout = {.figure = figure};
+    canvas_open(&layout.canvas);
     for (size_t i = 0; i < figure->panel_count; i++)
-        sheet.left = fmax(sheet.left, panel_left(&sheet.canvas, &figure->panels[i]));
-    sheet.width = MARGIN + (double)figure->shape->across * panel_width(&sheet);
-    put_all(&sheet);
-    canvas_begin(&sheet.canvas,
-                 &(struct canvas_page){format, (int)sheet.width, (int)sheet.y, figure->title,
+        layout.left = fmax(layout.left, panel_left(&layout.canvas, &figure->panels[i]));
+    layout.width = MARGIN + (double)figure->shape->across * panel_width(&layout);
+    put_all(&layout);
+    canvas_begin(&layout.canvas,
+                 &(struct canvas_page){format, (int)layout.width, (int)layout.y, figure->title,
                                        figure->panels[0].grid->window.to_ms},
                  stream);
-    sheet.drawing = true;
-    put_all(&sheet);
-    bool done = canvas_finish(&sheet.canvas, error);
-    canvas_close(&sheet.canvas);
+    layout.drawing = true;
+    put_all(&layout);
+    bool done = canvas_finish(&layout.canvas, error);
+    canvas_close(&layout.canvas);
     return done;
 }
 

@@ -3,8 +3,7 @@
 #define EARVIZ_FIGURE_H
 
 #include "replay/analysis/findings/finding.h"
-#include "replay/output/picture/canvas.h"
-#include "replay/output/scale.h"
+#include "replay/output/picture/panel.h"
 
 /* How panels are arranged, and the size of the grids that fill them, a cell to a pixel. */
 struct figure_shape {
@@ -16,12 +15,6 @@ struct figure_shape {
 extern const struct figure_shape FIGURE_SINGLE, FIGURE_STACKED, FIGURE_PAIRED;
 
 enum { FIGURE_MAX_PANELS = 48 };
-
-struct panel {
-    const struct grid *grid; /* filled */
-    struct scale scale;
-    char *heading; /* NULL where the title says it all */
-};
 
 struct figure {
     const struct figure_shape *shape;

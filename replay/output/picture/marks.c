@@ -3,17 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS = 50, MOST_STOPS = 100, MOST_OUTLINES = 200, BADGE_RADIUS = 14, LEAST_OUTLINE = 8 };
+enum { MOST_STOPS = 100, MOST_OUTLINES = 200, BADGE_RADIUS = 14, LEAST_OUTLINE = 8 };
 
 static const struct font STEP_FONT = {18, false, INK_GREY};
-
-bool marks_shows_steps(const struct job *job)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < job->step_count; i++)
-        count += job->steps[i].group.loop_count > 0;
-    return count > 1 && count <= MOST_STEPS;
-}
 
 void marks_draw_boundary(struct canvas *canvas, double x, double top, double bottom)
 {
@@ -36,9 +28,9 @@ static int compare_starts(const void *a, const void *b)
 void marks_draw_steps(struct canvas *canvas, const struct grid *grid, const struct panel_place *place)
 {
     const struct job *job = grid->tracks->job;
-    if (!marks_shows_steps(job))
+    if (!panel_shows_steps(job))
         return;
-    const struct step *steps[MOST_STEPS];
+    const struct step *steps[PANEL_MOST_STEPS];
     size_t count = 0;
     for (size_t i = 0; i < job->step_count; i++)
         if (job->steps[i].group.loop_count > 0)
@@ -132,7 +124,7 @@ void marks_draw_badge(struct canvas *canvas, double x, double y, size_t number)
     canvas_text(canvas, (struct font){18, true, INK_WHITE}, x, y, ANCHOR_MIDDLE, INFINITY, text);
 }
 
-static bool panel_shows(const struct panel *panel, const struct finding *finding)
+static bool has_rows_of(const struct panel *panel, const struct finding *finding)
 {
     size_t first;
     size_t end;
@@ -144,13 +136,13 @@ static bool panel_shows(const struct panel *panel, const struct finding *finding
 }
 
 /* The panel of the metric that is the finding's evidence, else the first of its scope, else any. */
-static size_t choose_panel(const struct figure *figure, const struct finding *finding)
+static size_t choose_panel(const struct panel *panels, size_t count, const struct finding *finding)
 {
     size_t best = 0;
     int best_score = 0;
-    for (size_t i = 0; i < figure->panel_count; i++) {
-        const struct measure *measure = &figure->panels[i].grid->measure;
-        if (!panel_shows(&figure->panels[i], finding))
+    for (size_t i = 0; i < count; i++) {
+        const struct measure *measure = &panels[i].grid->measure;
+        if (!has_rows_of(&panels[i], finding))
             continue;
         bool same_scope = (measure->scope == SCOPE_GPU) == (finding->places.items[0].gpu >= 0);
         int score = catalogue_at(measure->slots[0]) == finding->metric ? 3 : 1 + same_scope;
@@ -221,17 +213,17 @@ static struct box place_badge(struct box box, struct box map, const struct box *
     return badge;
 }
 
-void marks_draw_findings(struct canvas *canvas, const struct figure *figure, const struct panel_place *places,
-                         size_t count)
+void marks_draw_findings(struct canvas *canvas, const struct panel *panels, const struct panel_place *places,
+                         size_t panel_count, const struct finding *findings, size_t count)
 {
     struct box *badges = memory_zeroed(count, sizeof *badges);
     for (size_t i = 0; i < count; i++) {
-        const struct finding *finding = &figure->findings->items[i];
-        size_t panel = choose_panel(figure, finding);
+        const struct finding *finding = &findings[i];
+        size_t panel = choose_panel(panels, panel_count, finding);
         struct box boxes[MOST_OUTLINES];
-        size_t box_count = list_boxes(figure->panels[panel].grid, places[panel].map, finding, boxes);
-        bool has_crosses = strcmp(finding->code, "unfinished") == 0 &&
-                           marks_shows_stops(figure->panels[panel].grid->tracks->job);
+        size_t box_count = list_boxes(panels[panel].grid, places[panel].map, finding, boxes);
+        bool has_crosses =
+            strcmp(finding->code, "unfinished") == 0 && marks_shows_stops(panels[panel].grid->tracks->job);
         for (size_t box = 0; box < box_count && !has_crosses; box++)
             outline(canvas, boxes[box]);
         if (box_count > 0)

@@ -3,7 +3,6 @@
 #include "replay/output/axis.h"
 #include "replay/output/palette.h"
 #include "replay/output/picture/caption.h"
-#include "replay/output/picture/marks.h"
 
 #include <math.h>
 #include <string.h>
@@ -55,9 +54,17 @@ double panel_left(struct canvas *canvas, const struct panel *panel)
     return ceil(fmin(fmax(width, LEAST_LEFT), MOST_LEFT));
 }
 
+bool panel_shows_steps(const struct job *job)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job->step_count; i++)
+        count += job->steps[i].group.loop_count > 0;
+    return count > 1 && count <= PANEL_MOST_STEPS;
+}
+
 double panel_top(const struct panel *panel)
 {
-    return HEADING_HEIGHT + (marks_shows_steps(panel->grid->tracks->job) ? STEPS_HEIGHT : 0);
+    return HEADING_HEIGHT + (panel_shows_steps(panel->grid->tracks->job) ? STEPS_HEIGHT : 0);
 }
 
 double panel_map_height(const struct panel *panel, double most)

@@ -1,25 +1,35 @@
-/* One heatmap of a figure, with the strip above it, its axes and its colour bar. For figure.c. */
+/* One heatmap of a figure, with the strip above it, its axes and its colour bar. */
 #ifndef EARVIZ_PANEL_H
 #define EARVIZ_PANEL_H
 
 #include "replay/output/picture/canvas.h"
-#include "replay/output/picture/figure.h"
+#include "replay/output/scale.h"
 
 enum {
     PANEL_RIGHT = 170, /* beside the map, for the colour bar */
     PANEL_BOTTOM = 40, /* under the map, for the labels of the time axis */
     PANEL_AXIS_TITLE = 32,
+    PANEL_MOST_STEPS = 50,
     STRIP_RANGE_COLOUR = 0x9dbddc,
     STRIP_MEAN_COLOUR = 0x16406e,
 };
 
 extern const struct font PANEL_FONT;
 
+struct panel {
+    const struct grid *grid; /* filled */
+    struct scale scale;
+    char *heading; /* NULL where the title says it all */
+};
+
 struct panel_place {
     struct box strip, map;
     double left; /* the room beside them for labels */
     bool names_time;
 };
+
+/* Whether the job has several steps, and few enough to mark their starts. */
+bool panel_shows_steps(const struct job *job);
 
 /* The room that the panel's labels need on the left, and its heading and steps above the strip. */
 double panel_left(struct canvas *canvas, const struct panel *panel);

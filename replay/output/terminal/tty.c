@@ -95,7 +95,7 @@ bool tty_open(struct tty *tty, struct error *error)
     if (tty->signals < 0)
         return error_set(error, "cannot follow the terminal: %s", strerror(errno));
     pthread_sigmask(SIG_BLOCK, &set, &tty->mask_before);
-    /* A background job would save the settings of the shell's line editor; this waits to be in front. */
+    /* A background job would save the settings of the shell's line editor; so wait for the foreground. */
     tcdrain(STDIN_FILENO);
     tty->has_keys = tcgetattr(STDIN_FILENO, &tty->before) == 0;
     enter(tty);
@@ -143,7 +143,7 @@ static int read_key(void)
         return count < 0 && (errno == EINTR || errno == EAGAIN) ? TTY_TIMEOUT : TTY_HANG_UP;
     if (bytes[0] != '\033' || poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) <= 0)
         return bytes[0];
-    /* The rest of an escape sequence must not pass for keys. */
+    /* The rest of an escape sequence must not be taken for keys. */
     count = read(STDIN_FILENO, bytes, sizeof bytes);
     int final = count > 0 ? bytes[count - 1] : 0;
     return final == 'C' ? TTY_RIGHT : final == 'D' ? TTY_LEFT : TTY_TIMEOUT;
