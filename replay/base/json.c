@@ -1,7 +1,11 @@
 #include "replay/base/json.h"
 
+#include "replay/base/quantity.h"
+
 #include <math.h>
 #include <string.h>
+
+enum { FLUSH_BYTES = 1 << 16 };
 
 static bool is_plain(unsigned char byte)
 {
@@ -69,76 +73,94 @@ void json_put_number(struct buffer *json, double number)
         buffer_put(json, isfinite(number) ? quantity_exact(number).text : "null");
 }
 
-void json_put_value(struct buffer *json, const struct fact *fact)
+void json_break(struct json *json, const char *line_break)
 {
-    if (fact->type == FACT_TEXT)
-        json_put_text(json, fact->text);
-    else if (fact->type == FACT_FLAG)
-        buffer_put(json, fact->integer ? "true" : "false");
-    else if (fact->type == FACT_INTEGER)
-        buffer_put_integer(json, fact->integer);
+    json->line_break = line_break;
+}
+
+/* Writes what stands before a value, and returns the buffer for it. */
+static struct buffer *begin_value(struct json *json, const char *name)
+{
+    if (json->needs_comma)
+        buffer_append(json->text, ", ", json->spaced && !json->line_break ? 2 : 1);
+    if (json->line_break)
+        buffer_put(json->text, json->line_break);
+    if (name) {
+        json_put_text(json->text, name);
+        buffer_append(json->text, ": ", json->spaced ? 2 : 1);
+    }
+    json->needs_comma = true;
+    json->line_break = NULL;
+    return json->text;
+}
+
+static void open_level(struct json *json, const char *name, bool is_array)
+{
+    buffer_append(begin_value(json, name), is_array ? "[" : "{", 1);
+    json->arrays = json->arrays << 1 | is_array;
+    json->depth++;
+    json->needs_comma = false;
+}
+
+void json_open_object(struct json *json, const char *name)
+{
+    open_level(json, name, false);
+}
+
+void json_open_array(struct json *json, const char *name)
+{
+    open_level(json, name, true);
+}
+
+void json_close(struct json *json)
+{
+    json->needs_comma = false;
+    buffer_append(begin_value(json, NULL), json->arrays & 1 ? "]" : "}", 1);
+    json->arrays >>= 1;
+    json->depth--;
+    if (json->stream && (json->depth == 0 || json->text->size > FLUSH_BYTES)) {
+        fwrite(json->text->data, 1, json->text->size, json->stream);
+        json->text->size = 0;
+    }
+}
+
+void json_raw(struct json *json, const char *name, const char *text)
+{
+    buffer_put(begin_value(json, name), text);
+}
+
+void json_text(struct json *json, const char *name, const char *text)
+{
+    if (text)
+        json_put_text(begin_value(json, name), text);
     else
-        json_put_number(json, fact->number);
+        json_raw(json, name, "null");
 }
 
-void json_put_facts(struct buffer *json, const struct facts *facts)
+void json_flag(struct json *json, const char *name, bool flag)
 {
-    for (size_t i = 0; i < facts->count; i++) {
-        buffer_append(json, ", ", i > 0 ? 2 : 0);
-        json_put_text(json, facts->items[i].key);
-        buffer_append(json, ": ", 2);
-        json_put_value(json, &facts->items[i]);
-    }
+    json_raw(json, name, flag ? "true" : "false");
 }
 
-static void put_text_member(struct buffer *json, const char *opening, const char *text)
+void json_integer(struct json *json, const char *name, int64_t integer)
 {
-    buffer_put(json, opening);
-    json_put_text(json, text);
+    buffer_put_integer(begin_value(json, name), integer);
 }
 
-static void put_number_member(struct buffer *json, const char *opening, double number)
+void json_number(struct json *json, const char *name, double number)
 {
-    buffer_put(json, opening);
-    json_put_number(json, number);
+    json_put_number(begin_value(json, name), number);
 }
 
-static void put_finding(struct buffer *json, const struct finding *finding)
+void json_rounded(struct json *json, const char *name, double number, int digits)
 {
-    const struct finding_place *places = finding->places.items;
-    put_text_member(json, "{\"code\": ", finding->code);
-    put_text_member(json, ", \"title\": ", finding->title);
-    put_number_member(json, ", \"step_id\": ", finding->step);
-    buffer_put(json, ", \"nodes\": [");
-    for (size_t i = 0; i < finding->places.count; i++)
-        if (i == 0 || places[i].lane->node_index != places[i - 1].lane->node_index)
-            put_text_member(json, i > 0 ? ", " : "", places[i].lane->key.node);
-    put_number_member(json, "], \"energy_j\": ", finding->energy_j);
-    put_text_member(json, ", \"text\": ", finding->text);
-    put_text_member(json, ", \"method\": ", finding->method);
-    put_text_member(json, ", \"advice\": ", finding->advice);
-    buffer_put(json, ", \"places\": [");
-    for (size_t i = 0; i < finding->places.count; i++) {
-        put_text_member(json, i > 0 ? ", {\"node\": " : "{\"node\": ", places[i].lane->key.node);
-        put_number_member(json, ", \"gpu\": ", places[i].gpu < 0 ? (double)NAN : places[i].gpu);
-        put_number_member(json, ", \"start_time\": ", (double)places[i].from_ms / 1000);
-        put_number_member(json, ", \"end_time\": ", (double)places[i].to_ms / 1000);
-        put_number_member(json, ", \"energy_j\": ", places[i].energy_j);
-        buffer_put(json, "}");
-    }
-    buffer_put(json, "]}");
+    buffer_format(begin_value(json, name), isfinite(number) ? "%.*g" : "null", digits, number);
 }
 
-void json_put_findings(struct buffer *json, const struct findings *findings, const struct step *step)
+void json_numbers(struct json *json, const char *name, const double *numbers, size_t count)
 {
-    const char *joint = "";
-    buffer_put(json, "[");
-    for (size_t i = 0; i < findings->count; i++) {
-        if (step && findings->items[i].step != step->id)
-            continue;
-        buffer_put(json, joint);
-        put_finding(json, &findings->items[i]);
-        joint = ", ";
-    }
-    buffer_put(json, "]");
+    json_open_array(json, name);
+    for (size_t i = 0; i < count; i++)
+        json_number(json, NULL, numbers[i]);
+    json_close(json);
 }

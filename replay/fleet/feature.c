@@ -32,23 +32,23 @@ void feature_set_keys(const struct feature_set *set, struct texts *keys)
 bool feature_set_applies(const struct feature_set *set, const struct facts *row)
 {
     for (size_t i = 0; i < set->needs.count; i++)
-        if (facts_number(row, set->needs.items[i]) > 0)
+        if (facts_number_named(row, set->needs.items[i]) > 0)
             return true;
     return set->needs.count == 0;
 }
 
 double feature_value(const struct feature *feature, const struct facts *row)
 {
-    if (feature->zero_without && !(facts_number(row, feature->zero_without) > 0))
+    if (feature->zero_without && !(facts_number_named(row, feature->zero_without) > 0))
         return -0.0;
-    double value = facts_number(row, feature->key);
+    double value = facts_number_named(row, feature->key);
     if (!(value >= 0 && isfinite(value)))
         return NAN;
     if (!feature->is_share)
         return fabs(value);
     double whole = feature->whole;
     for (size_t i = 0; i < feature->parts.count; i++)
-        whole += fmax(facts_number(row, feature->parts.items[i]), 0);
+        whole += fmax(facts_number_named(row, feature->parts.items[i]), 0);
     return whole > 0 ? fmin(fabs(value) / whole, 1) : NAN;
 }
 

@@ -1,6 +1,5 @@
 #include "replay/fleet/fleet_jobs.h"
 
-#include "common/catalogue.h"
 #include "replay/base/os/file.h"
 
 #include <ctype.h>
@@ -27,18 +26,21 @@ const struct term efficiency_terms[EFFICIENCY_KIND_COUNT] = {
     [EFFICIENCY_GPU_USE] = {"busy_gpus_per_kw", "busy GPUs/kW"},
 };
 
-const struct term part_terms[PART_COUNT] = {
-    [PART_PACKAGE] = {"energy_package_j", "CPU packages"},
-    [PART_DRAM] = {"energy_dram_j", "DRAM"},
-    [PART_GPU] = {"energy_gpu_j", "GPUs"},
-    [PART_REST] = {"energy_node_j", "Rest of the node"},
-};
+const enum key part_keys[PART_COUNT] = {KEY_ENERGY_PACKAGE_J, KEY_ENERGY_DRAM_J, KEY_ENERGY_GPU_J,
+                                        KEY_ENERGY_NODE_J};
 
-static const char *const own_keys[] = {
-    "job_id",   "step_id",     "array_job",     "array_task",      "start_time",      "end_time",
-    "nodes",    "user",        "account",       "job_name",        "policy",          "duration_s",
-    "energy_j", "gpus",        "gpu_util_mean", "gpu_gflops_mean", "gflops_per_watt", "implausible_values",
-    "loops",    "darshan_app",
+/* What is read of a row besides the parts, the limits and the features. */
+static const enum key own_keys[] = {
+    KEY_JOB_ID,          KEY_STEP_ID,
+    KEY_ARRAY_JOB,       KEY_ARRAY_TASK,
+    KEY_START_TIME,      KEY_END_TIME,
+    KEY_NODES,           KEY_USER,
+    KEY_ACCOUNT,         KEY_JOB_NAME,
+    KEY_POLICY,          KEY_DURATION_S,
+    KEY_ENERGY_J,        KEY_GPUS,
+    KEY_GPU_UTIL_MEAN,   KEY_GPU_GFLOPS_MEAN,
+    KEY_GFLOPS_PER_WATT, KEY_IMPLAUSIBLE_VALUES,
+    KEY_LOOPS,           KEY_DARSHAN_APP,
 };
 
 /* Of a step's loop records. */
@@ -57,9 +59,9 @@ void fleet_jobs_destroy(struct fleet_jobs *fleet_jobs)
 void fleet_jobs_keys(const struct fleet_jobs *fleet_jobs, struct texts *keys)
 {
     for (size_t i = 0; i < COUNT_OF(own_keys); i++)
-        texts_add(keys, own_keys[i]);
+        texts_add(keys, key_table[own_keys[i]].name);
     for (size_t i = 0; i < PART_COUNT; i++)
-        texts_add(keys, part_terms[i].code);
+        texts_add(keys, key_table[part_keys[i]].name);
     for (size_t i = 0; i < fleet_jobs->settings.limits->count; i++)
         texts_add(keys, fleet_jobs->settings.limits->items[i].key);
     feature_set_keys(fleet_jobs->settings.set, keys);
@@ -92,13 +94,13 @@ static enum omission judge(const struct fleet_jobs_settings *settings, const str
         return OMITTED_NAME;
     if (job->nodes < settings->min_nodes || (settings->max_nodes > 0 && job->nodes > settings->max_nodes))
         return OMITTED_SIZE;
-    if (facts_number(row, "duration_s") < settings->min_duration_s)
+    if (facts_number(row, KEY_DURATION_S) < settings->min_duration_s)
         return OMITTED_SHORT;
     return feature_set_applies(settings->set, row) ? OMITTED_NOT : OMITTED_UNMEASURED;
 }
 
 /* NaN for what is not a finite amount. */
-static double amount(const struct facts *row, const char *key)
+static double amount(const struct facts *row, enum key key)
 {
     double value = facts_number(row, key);
     return value >= 0 && isfinite(value) ? value : NAN;
@@ -132,61 +134,62 @@ static void find_flaw(struct fleet_jobs *fleet_jobs, struct fleet_job *job, cons
     const struct facts *limits = fleet_jobs->settings.limits;
     for (size_t i = 0; i < limits->count; i++) {
         const struct fact *limit = &limits->items[i];
-        if (facts_number(row, limit->key) > limit->number) {
+        if (facts_number_named(row, limit->key) > limit->number) {
             note_flaw(fleet_jobs, job, limit->key, describe_limit(limit));
             return;
         }
     }
-    double power_w = amount(row, "energy_j") / amount(row, "duration_s") / amount(row, "nodes");
+    double power_w = amount(row, KEY_ENERGY_J) / amount(row, KEY_DURATION_S) / amount(row, KEY_NODES);
     double least_w = fleet_jobs->settings.min_node_power_w;
     /* The summary has put such values aside. A few among many samples leave the means sound. */
-    if (facts_number(row, "implausible_values") > sound_share * fmax(facts_number(row, "loops"), 0))
-        note_flaw(fleet_jobs, job, "implausible_values", text_copy("impossible sensor readings"));
+    if (facts_number(row, KEY_IMPLAUSIBLE_VALUES) > sound_share * fmax(facts_number(row, KEY_LOOPS), 0))
+        note_flaw(fleet_jobs, job, key_table[KEY_IMPLAUSIBLE_VALUES].name,
+                  text_copy("impossible sensor readings"));
     else if (power_w > 0 && power_w < least_w)
-        note_flaw(fleet_jobs, job, "energy_j",
+        note_flaw(fleet_jobs, job, key_table[KEY_ENERGY_J].name,
                   text_format("under %s a node", quantity_si(least_w, "W").text));
 }
 
 static void take_energy(struct fleet_job *job, const struct facts *row)
 {
-    double energy_j = amount(row, "energy_j");
+    double energy_j = amount(row, KEY_ENERGY_J);
     job->energy_j = energy_j > 0 ? energy_j : NAN;
     double parts_j = 0;
     for (size_t i = 0; i < PART_REST; i++) {
-        job->part_energy_j[i] = amount(row, part_terms[i].code);
+        job->part_energy_j[i] = amount(row, part_keys[i]);
         parts_j += fmax(job->part_energy_j[i], 0);
     }
-    double node_j = amount(row, part_terms[PART_REST].code);
+    double node_j = amount(row, part_keys[PART_REST]);
     job->basis = node_j > 0                             ? ENERGY_OF_NODE
                  : job->part_energy_j[PART_PACKAGE] > 0 ? ENERGY_OF_PARTS
                                                         : ENERGY_WITHOUT_CPUS;
     job->part_energy_j[PART_REST] = node_j > 0 ? fmax(node_j - parts_j, 0) : NAN;
 
-    double busy_gpus = amount(row, "gpus") * amount(row, "gpu_util_mean") / 100;
-    double per_kw = busy_gpus * amount(row, "duration_s") / job->energy_j * 1000;
-    job->uncounted_gpu_work = busy_gpus > 0 && !(amount(row, "gpu_gflops_mean") > 0);
+    double busy_gpus = amount(row, KEY_GPUS) * amount(row, KEY_GPU_UTIL_MEAN) / 100;
+    double per_kw = busy_gpus * amount(row, KEY_DURATION_S) / job->energy_j * 1000;
+    job->uncounted_gpu_work = busy_gpus > 0 && !(amount(row, KEY_GPU_GFLOPS_MEAN) > 0);
     job->efficiencies[EFFICIENCY_GPU_USE] = isfinite(per_kw) ? per_kw : NAN;
-    job->efficiencies[EFFICIENCY_FLOPS] = energy_j > 0 ? amount(row, "gflops_per_watt") : NAN;
+    job->efficiencies[EFFICIENCY_FLOPS] = energy_j > 0 ? amount(row, KEY_GFLOPS_PER_WATT) : NAN;
 }
 
 void fleet_jobs_add(struct fleet_jobs *fleet_jobs, const struct facts *row)
 {
     const struct feature_set *set = fleet_jobs->settings.set;
-    const struct fact *step = facts_find(row, "step_id");
-    const char *name = facts_text(row, "job_name");
+    const struct fact *step = facts_find(row, KEY_STEP_ID);
+    const char *name = facts_text(row, KEY_JOB_NAME);
     struct fleet_job job = {
-        .id = (uint64_t)facts_find(row, "job_id")->integer,
+        .id = (uint64_t)facts_find(row, KEY_JOB_ID)->integer,
         .step = step ? (uint32_t)step->integer : 0,
         .arrival = fleet_jobs->jobs.count,
-        .array_job = amount(row, "array_job"),
-        .array_task = amount(row, "array_task"),
-        .start_s = amount(row, "start_time"),
-        .end_s = amount(row, "end_time"),
-        .nodes = amount(row, "nodes"),
-        .user = intern(fleet_jobs, facts_text(row, "user")),
-        .account = intern(fleet_jobs, facts_text(row, "account")),
-        .name = intern(fleet_jobs, *name ? name : file_base_name(facts_text(row, "darshan_app"))),
-        .policy = intern(fleet_jobs, facts_text(row, "policy")),
+        .array_job = amount(row, KEY_ARRAY_JOB),
+        .array_task = amount(row, KEY_ARRAY_TASK),
+        .start_s = amount(row, KEY_START_TIME),
+        .end_s = amount(row, KEY_END_TIME),
+        .nodes = amount(row, KEY_NODES),
+        .user = intern(fleet_jobs, facts_text(row, KEY_USER)),
+        .account = intern(fleet_jobs, facts_text(row, KEY_ACCOUNT)),
+        .name = intern(fleet_jobs, *name ? name : file_base_name(facts_text(row, KEY_DARSHAN_APP))),
+        .policy = intern(fleet_jobs, facts_text(row, KEY_POLICY)),
         .values = memory_zeroed(set->features.count, sizeof(double)),
     };
     find_flaw(fleet_jobs, &job, row);

@@ -36,7 +36,7 @@ struct term {
 
 extern const struct term omission_terms[OMISSION_COUNT];
 extern const struct term efficiency_terms[EFFICIENCY_KIND_COUNT];
-extern const struct term part_terms[PART_COUNT];
+extern const enum key part_keys[PART_COUNT]; /* the rest is the node's energy less the other parts */
 
 /* Numbers are NaN where unknown. Equal texts are the same pointer, and are printable. */
 struct fleet_job {

@@ -5,14 +5,14 @@ import { NO_VALUE, duration, percent, quantity } from "shared/format.js";
 /**
  * @typedef {(number | null)[]} Column
  * @typedef {{ job_count: number, ranked_count: number, implausible_count: number, energy_j: number,
- *   ranked_energy_j: number, saving_j: number }} Tally
- * @typedef {Tally & { cluster: number, description: string, median_efficiency: number | null,
+ *   ranked_energy_j: number, saving_j: number }} Sums
+ * @typedef {Sums & { cluster: number, description: string, median_efficiency: number | null,
  *   efficiency_unit: string }} Cluster
  * @typedef {{ parent: number, cluster: number, size: number, death: number, selected: boolean,
  *   description: string }} Branch
  * @typedef {{ name: string, label: string, values: Column }} Named
  * @typedef {{ index: number, cluster: number, text: string[], differences: string[],
- *   nearest: { index: number, distance: number }[] }} Mark
+ *   nearest: { index: number, distance: number }[] }} MarkedJob
  * @typedef {object} Data
  * @property {string} title
  * @property {number | null} start_time
@@ -22,16 +22,16 @@ import { NO_VALUE, duration, percent, quantity } from "shared/format.js";
  * @property {string[]} feature_names
  * @property {string[]} dropped_features
  * @property {{ job_count: number, text: string }[]} left_out
- * @property {Tally} total
+ * @property {Sums} total
  * @property {Cluster[]} clusters by falling saving, as are the users
- * @property {(Tally & { user: string })[]} users
- * @property {Mark[]} marked
+ * @property {(Sums & { user: string })[]} users
+ * @property {MarkedJob[]} marked
  * @property {Branch[]} branches depth first
  * @property {[name: string, user: string, application: string, home: number, cluster: number,
- *   yardstick: number, flaw: string][]} jobs
+ *   efficiencyKind: number, flaw: string][]} jobs
  * @property {(Named & { unit: string, is_share: boolean })[]} features
  * @property {Named[]} parts
- * @property {Named[]} yardsticks
+ * @property {Named[]} efficiencies
  * @property {Column} energy_j
  * @property {Column} percentile
  * @property {Column} saving_j
@@ -129,9 +129,9 @@ function shareAxis(column) {
 
 export const ratioAxes = data.features.filter((feature) => feature.is_share).map(shareAxis);
 export const amountAxes = data.features.filter((f) => !f.is_share).map((f) => amountAxis(f, f.unit));
-export const efficiencyAxes = data.yardsticks
-  .filter(({ values }, index) => values.some((value) => value) && (index === 0 || usesYardstick(index)))
-  .map((yardstick) => amountAxis(yardstick, ""));
+export const efficiencyAxes = data.efficiencies
+  .filter(({ values }, index) => values.some((value) => value) && (index === 0 || isClusterEfficiency(index)))
+  .map((column) => amountAxis(column, ""));
 export const outcomeAxes = [
   amountAxis({ name: "energy_j", label: "Energy", values: data.energy_j }, "Wh", 1 / 3600),
   shareAxis({
@@ -142,16 +142,16 @@ export const outcomeAxes = [
 ].filter(({ values }) => values.some((value) => value != null));
 
 /** @param {number} index */
-function usesYardstick(index) {
-  return data.clusters.some((cluster) => cluster.efficiency_unit === data.yardsticks[index].label);
+function isClusterEfficiency(index) {
+  return data.clusters.some((cluster) => cluster.efficiency_unit === data.efficiencies[index].label);
 }
 
 /** @param {number} job */
-const yardstickOf = (job) => data.yardsticks[data.jobs[job][5]];
+const efficiencyColumn = (job) => data.efficiencies[data.jobs[job][5]];
 
 /** @param {number} job */
 export function efficiencyText(job) {
-  return flawOf(job) || quantity(yardstickOf(job).values[job], yardstickOf(job).label);
+  return flawOf(job) || quantity(efficiencyColumn(job).values[job], efficiencyColumn(job).label);
 }
 
 /** Efficiencies differ by powers of ten between clusters, which hides their spread within one. */
@@ -161,7 +161,9 @@ export const relativeAxis = axis(
     label: "Of its cluster's median",
     values: allJobs.map((job) => {
       const median = clusters.get(clusterOf(job))?.median_efficiency;
-      return median && data.percentile[job] != null ? (yardstickOf(job).values[job] ?? 0) / median : null;
+      return median && data.percentile[job] != null
+        ? (efficiencyColumn(job).values[job] ?? 0) / median
+        : null;
     }),
   },
   d3.scaleLog([1 / 4, 4], [0, 1]),

@@ -39,8 +39,8 @@ function drawNotices() {
   fill(byId("notices"), ...notices.map((text) => text && element("p", { class: "notice" }, text)));
 }
 
-/** @param {import("fleet/model.js").Mark} mark */
-function markCard({ index, text, differences, nearest }) {
+/** @param {import("fleet/model.js").MarkedJob} job */
+function markedJobCard({ index, text, differences, nearest }) {
   const { name, user, application, efficiency } = JOB_FIELDS;
   /** @type {import("fleet/tables.js").Field<number>} */
   const distance = ["Distance", (_, place) => nearest[place].distance.toFixed(3), "number"];
@@ -100,7 +100,7 @@ export function drawOverview() {
     byId("subtitle").textContent = `${date(data.start_time)} to ${date(data.end_time)}`;
   drawTiles();
   drawNotices();
-  fill(byId("marks"), ...data.marked.map(markCard));
+  fill(byId("marks"), ...data.marked.map(markedJobCard));
   drawRankings(byId("cluster-ranking"), byId("user-ranking"));
   drawMethod();
 }

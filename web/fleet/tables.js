@@ -82,27 +82,27 @@ export function columnLink(key, text) {
 }
 
 /**
- * @param {import("fleet/model.js").Tally[]} tallies
- * @returns {Field<import("fleet/model.js").Tally>[]}
+ * @param {import("fleet/model.js").Sums[]} rows
+ * @returns {Field<import("fleet/model.js").Sums>[]}
  */
-function tallyFields(tallies) {
-  const most = d3.max(tallies, (tally) => tally.saving_j) || 1;
-  const saving = (/** @type {import("fleet/model.js").Tally} */ tally) =>
+function sumFields(rows) {
+  const most = d3.max(rows, (sums) => sums.saving_j) || 1;
+  const saving = (/** @type {import("fleet/model.js").Sums} */ sums) =>
     element(
       "div",
-      { class: "meter", style: `--share: ${tally.saving_j / most}` },
-      tally.ranked_count > 0 ? energy(tally.saving_j) : NO_VALUE,
+      { class: "meter", style: `--share: ${sums.saving_j / most}` },
+      sums.ranked_count > 0 ? energy(sums.saving_j) : NO_VALUE,
     );
   return [
-    ["Jobs ranked", (tally) => `${tally.ranked_count} of ${tally.job_count}`, "number"],
-    ["Energy", (tally) => energy(tally.energy_j || null), "number"],
+    ["Jobs ranked", (sums) => `${sums.ranked_count} of ${sums.job_count}`, "number"],
+    ["Energy", (sums) => energy(sums.energy_j || null), "number"],
     ["Saving", saving, "number"],
-    ["Share", (tally) => percent(tally.saving_j / tally.ranked_energy_j), "number"],
+    ["Share", (sums) => percent(sums.saving_j / sums.ranked_energy_j), "number"],
   ];
 }
 
 /**
- * @template {import("fleet/model.js").Tally} Row
+ * @template {import("fleet/model.js").Sums} Row
  * @param {HTMLElement} container
  * @param {Row[]} rows
  * @param {Field<Row>[]} subject
@@ -115,7 +115,7 @@ function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
   };
   fill(
     container,
-    table(rows.slice(0, shown), [...subject, ...tallyFields(rows)]),
+    table(rows.slice(0, shown), [...subject, ...sumFields(rows)]),
     rows.length > shown &&
       element(
         "button",

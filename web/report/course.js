@@ -9,14 +9,20 @@ import { across, elapsedSpan, placeSpan, timeAxis } from "report/time.js";
 /** @import { Finding, Scene, Span } from "report/types.js" */
 /** @typedef {Span & { text: string, note?: string, colour?: string, activate?: () => void }} Mark */
 
-/** By EAR's number, with the keys of their totals in a summary. */
-export const PHASES = [
-  { name: "Compute", key: "compute", colour: "var(--series-4)" },
-  { name: "MPI", key: "mpi", colour: "var(--series-1)" },
-  { name: "I/O", key: "io", colour: "var(--series-2)" },
-  { name: "Busy waiting", key: "busy_waiting", colour: "var(--series-3)" },
-  { name: "CPU and GPU", key: "cpu_gpu", colour: "var(--series-6)" },
-];
+/** The series colour of each phase. */
+const PHASE_SERIES = [4, 1, 2, 3, 6];
+
+/**
+ * EAR's phases in the order of its numbers, with the keys of their shares in a summary.
+ * @param {Scene} scene
+ */
+export function phasesOf({ description: { keys, phase_keys } }) {
+  return phase_keys.map((key, i) => ({
+    key,
+    name: keys[key].label,
+    colour: `var(--series-${PHASE_SERIES[i]})`,
+  }));
+}
 
 const MOST_FINDING_LINES = 6;
 
@@ -52,9 +58,10 @@ export function showFinding(scene, finding) {
 function phaseMarks(scene) {
   /** @type {Mark[]} */
   const marks = [];
+  const phases = phasesOf(scene);
   for (const frame of scene.frames) {
     for (const [from, end, phase] of frame.phases.filter(([from]) => from < frame.to)) {
-      const [to, last, { name, colour }] = [Math.min(end, frame.to), marks.at(-1), PHASES[phase - 1]];
+      const [to, last, { name, colour }] = [Math.min(end, frame.to), marks.at(-1), phases[phase - 1]];
       if (last?.to === from && last.text === name) last.to = to;
       else marks.push({ from, to, text: name, colour });
     }
@@ -217,7 +224,7 @@ export class Course {
         );
       }),
     );
-    const phases = PHASES.filter(({ name }) => phaseMarks(scene).some(({ text }) => text === name));
+    const phases = phasesOf(scene).filter(({ name }) => phaseMarks(scene).some(({ text }) => text === name));
     const key = (/** @type {string} */ kind, /** @type {string} */ text) =>
       lines.some((line) => line.kind === kind) &&
       element("span", {}, element("i", { class: `swatch ${kind}-key` }), text);

@@ -1,11 +1,11 @@
 // The Summary part: headline figures, findings, facts and the table of steps.
 import { byId, element, fill, swatch, tile } from "shared/dom.js";
 import { NO_VALUE, counted, date, duration, percent, quantity } from "shared/format.js";
-import { PHASES, showFinding } from "report/course.js";
+import { phasesOf, showFinding } from "report/course.js";
 import { choose } from "report/scene.js";
 import { elapsedSpan } from "report/time.js";
 
-/** @import { Facts, Finding, Scene } from "report/types.js" */
+/** @import { Facts, Finding, Key, Scene } from "report/types.js" */
 /** @import { Child } from "shared/dom.js" */
 
 const JOULES_PER_WH = 3600;
@@ -18,31 +18,46 @@ let drawn = "";
 const listed = (parts) => parts.filter(Boolean).join(" · ");
 
 /**
+ * @param {number} value
+ * @param {Key} key
+ */
+function valueText(value, { unit }) {
+  if (unit === "") return String(value);
+  if (unit === "s") return duration(value);
+  return unit === "%" ? percent(value / 100) : quantity(value, unit === "GFLOPS/W" ? "" : unit);
+}
+
+/**
+ * @param {Record<string, Key>} keys
  * @param {Facts} facts
  * @param {Finding[]} findings
  * @param {number} count
  */
-function tiles(facts, findings, count) {
+function tiles(keys, facts, findings, count) {
   const { energy_j, energy_coverage, power_peak_w, gflops_per_watt } = facts;
   const energyNote = [
     energy_j != null && quantity(energy_j / JOULES_PER_WH, "Wh"),
     energy_coverage < 0.9995 && `covers ${percent(energy_coverage)}`,
     energy_j != null && !("energy_node_j" in facts) && "no DC power",
   ];
-  const powerNote = power_peak_w > 0 ? `peak ${quantity(power_peak_w, "W")}` : "";
+  const powerNote = power_peak_w > 0 ? `${keys.power_peak_w.brief} ${quantity(power_peak_w, "W")}` : "";
   const dearest = findings[0]?.energy_j;
   return [
     tile(
-      "Duration",
+      keys.duration_s.label,
       duration(facts.duration_s),
       facts.node_hours >= 0.005
         ? `${facts.node_hours.toLocaleString("en-US", { maximumFractionDigits: facts.node_hours < 10 ? 2 : 0 })} node-hours`
         : "",
     ),
-    tile("Nodes", facts.nodes.toLocaleString("en-US"), facts.gpus > 0 ? counted(facts.gpus, "GPU") : ""),
-    tile("Energy", quantity(energy_j, "J"), listed(energyNote)),
-    facts.power_mean_w > 0 && tile("Mean power", quantity(facts.power_mean_w, "W"), powerNote),
-    gflops_per_watt > 0 && tile("Efficiency", quantity(gflops_per_watt), "GFLOPS per watt"),
+    tile(
+      keys.nodes.label,
+      facts.nodes.toLocaleString("en-US"),
+      facts.gpus > 0 ? counted(facts.gpus, "GPU") : "",
+    ),
+    tile(keys.energy_j.label, quantity(energy_j, "J"), listed(energyNote)),
+    facts.power_mean_w > 0 && tile(keys.power_mean_w.label, quantity(facts.power_mean_w, "W"), powerNote),
+    gflops_per_watt > 0 && tile("Efficiency", quantity(gflops_per_watt), keys.gflops_per_watt.label),
     tile(
       "Findings",
       String(count),
@@ -52,54 +67,43 @@ function tiles(facts, findings, count) {
 }
 
 /**
+ * @param {Scene} scene
  * @param {Facts} facts
  * @returns {[string, Child][]}
  */
-function factRows(facts) {
-  /** @type {(keys: Record<string, string>, text: (value: number) => string) => string} */
-  const some = (keys, text) =>
+function factRows(scene, facts) {
+  const { keys } = scene.description;
+  const some = (/** @type {string[]} */ ...names) =>
     listed(
-      Object.entries(keys).map(
-        ([key, label]) => key in facts && `${label}\u00a0${text(facts[key]).replace(" ", "\u00a0")}`,
+      names.map(
+        (key) =>
+          key in facts &&
+          `${keys[key].brief}\u00a0${valueText(facts[key], keys[key]).replace(" ", "\u00a0")}`,
       ),
     );
-  const parts = {
-    energy_node_j: "node",
-    energy_package_j: "package",
-    energy_dram_j: "DRAM",
-    energy_gpu_j: "GPU",
-  };
-  const estimates = {
-    est_energy_saving_pct: "energy saved",
-    est_power_saving_pct: "power saved",
-    est_time_penalty_pct: "time lost",
-  };
-  const phases = PHASES.filter(({ key }) => facts[`phase_${key}_frac`] > 0).map(({ key, name, colour }) =>
-    element(
-      "span",
-      { class: "phase-share" },
-      swatch(colour),
-      `${name} ${percent(facts[`phase_${key}_frac`])}`,
-    ),
-  );
+  const phases = phasesOf(scene)
+    .filter(({ key }) => facts[key] > 0)
+    .map(({ key, name, colour }) =>
+      element("span", { class: "phase-share" }, swatch(colour), `${name} ${percent(facts[key])}`),
+    );
   const nodes = String(facts.node_list ?? "");
   return [
-    ["Started", facts.start_time > 0 && date(facts.start_time)],
-    [facts.unfinished ? "Last record" : "Ended", facts.start_time > 0 && date(facts.end_time)],
-    ["Nodes", nodes.length > MOST_NODE_LIST_LETTERS ? `${nodes.slice(0, MOST_NODE_LIST_LETTERS)}…` : nodes],
-    ["EAR policy", facts.policy],
-    ["EAR estimates", some(estimates, (value) => percent(value / 100))],
-    ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
-    ["Energy", some(parts, (value) => quantity(value, "J"))],
-    ["Method", facts.energy_method],
+    [keys.start_time.label, facts.start_time > 0 && date(facts.start_time)],
+    [facts.unfinished ? "Last record" : keys.end_time.label, facts.start_time > 0 && date(facts.end_time)],
     [
-      "Power of a node",
-      some({ node_power_mean_w: "mean", node_power_peak_w: "peak" }, (value) => quantity(value, "W")),
+      keys.node_list.label,
+      nodes.length > MOST_NODE_LIST_LETTERS ? `${nodes.slice(0, MOST_NODE_LIST_LETTERS)}…` : nodes,
     ],
-    ["Without data", facts.gap_s > 0 && `${duration(facts.gap_s)} of node time`],
-    ["Interpolated", facts.interpolated_s > 0 && `${duration(facts.interpolated_s)} of node time`],
+    [keys.policy.label, facts.policy],
+    ["EAR estimates", some("est_energy_saving_pct", "est_power_saving_pct", "est_time_penalty_pct")],
+    ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
+    [keys.energy_j.label, some("energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j")],
+    [keys.energy_method.label, facts.energy_method],
+    ["Power of a node", some("node_power_mean_w", "node_power_peak_w")],
+    [keys.gap_s.label, facts.gap_s > 0 && `${duration(facts.gap_s)} of node time`],
+    [keys.interpolated_s.label, facts.interpolated_s > 0 && `${duration(facts.interpolated_s)} of node time`],
     ["Note", facts.steps_overlap && "Steps overlap on a node, so their energies may count it twice."],
-    ["Source", listed([facts.source, facts.loops > 0 && counted(facts.loops, "loop record")])],
+    [keys.source.label, listed([facts.source, facts.loops > 0 && counted(facts.loops, "loop record")])],
   ];
 }
 
@@ -132,17 +136,10 @@ function findingItem(scene, finding, currentScene) {
   );
 }
 
-/** @type {[string, (facts: Facts) => string][]} */
-const STEP_COLUMNS = [
-  ["Nodes", (facts) => String(facts.nodes)],
-  ["Duration", (facts) => duration(facts.duration_s)],
-  ["Energy", (facts) => quantity(facts.energy_j, "J")],
-  ["Mean power", (facts) => quantity(facts.power_mean_w, "W")],
-  ["GFLOPS/W", (facts) => quantity(facts.gflops_per_watt)],
-];
+const STEP_COLUMNS = ["nodes", "duration_s", "energy_j", "power_mean_w", "gflops_per_watt"];
 
 /** @param {Scene} scene */
-function stepTable({ job, step: chosen }) {
+function stepTable({ description: { keys }, job, step: chosen }) {
   const rows = job.steps.map(({ name }) => {
     const facts = job.step_facts[name];
     const pressed = name === chosen?.name;
@@ -152,11 +149,21 @@ function stepTable({ job, step: chosen }) {
       {},
       element("td", {}, element("button", { type: "button", "aria-pressed": String(pressed), click }, name)),
       element("td", {}, facts?.job_name ?? ""),
-      ...STEP_COLUMNS.map(([, text]) => element("td", { class: "number" }, facts ? text(facts) : NO_VALUE)),
+      ...STEP_COLUMNS.map((key) =>
+        element("td", { class: "number" }, facts ? valueText(facts[key], keys[key]) : NO_VALUE),
+      ),
     );
   });
-  const headings = STEP_COLUMNS.map(([label]) => element("th", { class: "number" }, label));
-  const head = element("tr", {}, element("th", {}, "Step"), element("th", {}, "Name"), ...headings);
+  const headings = STEP_COLUMNS.map((key) =>
+    element("th", { class: "number" }, key === "gflops_per_watt" ? keys[key].unit : keys[key].label),
+  );
+  const head = element(
+    "tr",
+    {},
+    element("th", {}, keys.step_id.label),
+    element("th", {}, keys.job_name.label),
+    ...headings,
+  );
   const body = element("tbody");
   for (const row of rows) body.append(row);
   return element("table", {}, element("thead", {}, head), body);
@@ -190,10 +197,10 @@ export function drawSummary(scene, currentScene) {
   byId("summary").classList.toggle("few-findings", findings.length < 2);
   byId("summary-scope").textContent =
     step && stepFacts ? `step ${step.name}` : job.steps.length > 1 ? "all steps" : "";
-  fill(byId("tiles"), ...tiles(facts, findings, count));
+  fill(byId("tiles"), ...tiles(scene.description.keys, facts, findings, count));
   fill(
     byId("facts"),
-    ...factRows(facts).flatMap(([label, value]) =>
+    ...factRows(scene, facts).flatMap(([label, value]) =>
       value ? [element("div", {}, element("dt", {}, label), element("dd", {}, value))] : [],
     ),
   );

@@ -23,6 +23,14 @@ export interface Step extends Span {
 /** The keys of docs/summary.md. */
 export type Facts = Record<string, any>;
 
+/** What replay/model/keys.def says of a key. */
+export interface Key {
+  label: string;
+  /** The label within a line that has a heading. */
+  brief: string;
+  unit: string;
+}
+
 export interface Finding extends Span {
   code: string;
   title: string;
@@ -62,6 +70,9 @@ export interface Description {
   /** The heatmaps' scale from low to high, and the colour of what is beyond it, as 0xRRGGBB. */
   palette: number[];
   wild_colour: number;
+  keys: Record<string, Key>;
+  /** The keys of the phases' shares, in the order of EAR's numbers from 1. */
+  phase_keys: string[];
   /** Null before a running job's first record. */
   job: Job | null;
   /** A file has them; a served page asks for them. */

@@ -1,57 +1,65 @@
 #include "replay/analysis/summary/comparison.h"
 
-#include "replay/analysis/ledger/energy.h"
-
+#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
-const struct compared compared_figures[] = {{"duration_s", "Duration", "s", -1},
-                                            {"nodes", "Nodes", "", 0},
-                                            {"energy_j", "Energy", "J", -1},
-                                            {"energy_package_j", "  package", "J", -1},
-                                            {"energy_dram_j", "  DRAM", "J", -1},
-                                            {"energy_gpu_j", "  GPU", "J", -1},
-                                            {"energy_delay_js", "Energy x time", "J s", -1},
-                                            {"node_power_mean_w", "Mean node power", "W", 0},
-                                            {"node_power_peak_w", "Peak node power", "W", 0},
-                                            {"avg_cpufreq_mean", "CPU frequency", "kHz", 0},
-                                            {"avg_imcfreq_mean", "Uncore frequency", "kHz", 0},
-                                            {"gpu_freq_mean", "GPU frequency", "kHz", 0},
-                                            {"gflops_per_watt", "GFLOPS per watt", "", 1},
-                                            {"gflops_mean", "CPU rate per node", "GFLOPS", 1},
-                                            {"gbs_mean", "Memory bandwidth", "GB/s", 0},
-                                            {"cpi_mean", "CPI", "", 0},
-                                            {"perc_mpi_mean", "Time in MPI", "%", -1},
-                                            {"gpu_util_mean", "GPU utilization", "%", 1},
-                                            {NULL, NULL, NULL, 0}};
+const struct compared compared_figures[] = {{KEY_DURATION_S, -1, NULL},
+                                            {KEY_NODES, 0, NULL},
+                                            {KEY_ENERGY_J, -1, NULL},
+                                            {KEY_ENERGY_PACKAGE_J, -1, NULL},
+                                            {KEY_ENERGY_DRAM_J, -1, NULL},
+                                            {KEY_ENERGY_GPU_J, -1, NULL},
+                                            {KEY_ENERGY_DELAY_JS, -1, NULL},
+                                            {KEY_NODE_POWER_MEAN_W, 0, NULL},
+                                            {KEY_NODE_POWER_PEAK_W, 0, NULL},
+                                            {KEY_AVG_CPUFREQ_MEAN, 0, "CPU frequency"},
+                                            {KEY_AVG_IMCFREQ_MEAN, 0, "Uncore frequency"},
+                                            {KEY_GPU_FREQ_MEAN, 0, NULL},
+                                            {KEY_GFLOPS_PER_WATT, 1, NULL},
+                                            {KEY_GFLOPS_MEAN, 1, "CPU rate per node"},
+                                            {KEY_GBS_MEAN, 0, NULL},
+                                            {KEY_CPI_MEAN, 0, "CPI"},
+                                            {KEY_PERC_MPI_MEAN, -1, NULL},
+                                            {KEY_GPU_UTIL_MEAN, 1, NULL},
+                                            {KEY_NONE, 0, NULL}};
 
-double comparison_figure(const struct summary *run, const char *key)
+double comparison_figure(const struct summary *run, enum key key)
 {
-    if (strcmp(key, "energy_delay_js") == 0)
-        return facts_number(&run->facts, "energy_j") * facts_number(&run->facts, "duration_s");
+    if (key == KEY_ENERGY_DELAY_JS)
+        return facts_number(&run->facts, KEY_ENERGY_J) * facts_number(&run->facts, KEY_DURATION_S);
     if (facts_find(&run->facts, key))
         return facts_number(&run->facts, key);
-    double sum = 0;
+    double combined[] = {[COMBINE_NONE] = NAN,
+                         [COMBINE_SUM] = NAN,
+                         [COMBINE_MIN] = NAN,
+                         [COMBINE_MAX] = NAN,
+                         [COMBINE_MEAN] = 0};
     double weights = 0;
     for (size_t i = 0; i < run->job->step_count; i++) {
         double value = facts_number(&run->steps[i].facts, key);
-        double weight = value > 0 ? facts_number(&run->steps[i].facts, "node_hours") : 0;
-        sum += known(value) * weight;
+        double weight = facts_number(&run->steps[i].facts, KEY_NODE_HOURS);
+        if (isnan(value) || (key_table[key].zero_is_unknown && value <= 0))
+            continue;
+        combined[COMBINE_SUM] = isnan(combined[COMBINE_SUM]) ? value : combined[COMBINE_SUM] + value;
+        combined[COMBINE_MIN] = fmin(combined[COMBINE_MIN], value);
+        combined[COMBINE_MAX] = fmax(combined[COMBINE_MAX], value);
+        combined[COMBINE_MEAN] += value * weight;
         weights += weight;
     }
-    return sum / weights;
+    combined[COMBINE_MEAN] /= weights;
+    return combined[key_table[key].combine];
 }
 
 void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts)
 {
-    facts_add_integer(facts, "compared_to", (int64_t)first->job->id);
+    facts_add_integer(facts, KEY_COMPARED_TO, (int64_t)first->job->id);
     for (const struct compared *figure = compared_figures; figure->key; figure++) {
         double before = comparison_figure(first, figure->key);
         double difference = comparison_figure(second, figure->key) - before;
-        char key[64];
-        snprintf(key, sizeof key, "%s_difference", figure->key);
-        facts_add_figure(facts, key, difference);
-        snprintf(key, sizeof key, "%s_change_frac", figure->key);
-        facts_add_figure(facts, key, difference / before);
+        char name[64];
+        snprintf(name, sizeof name, "%s_difference", key_table[figure->key].name);
+        facts_add_figure(facts, facts_key_for(facts, name), difference);
+        snprintf(name, sizeof name, "%s_change_frac", key_table[figure->key].name);
+        facts_add_figure(facts, facts_key_for(facts, name), difference / before);
     }
 }

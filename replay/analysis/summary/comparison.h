@@ -6,12 +6,13 @@
 
 /* The last has no key. */
 extern const struct compared {
-    const char *key, *label, *unit;
-    int better; /* 1 if more is better, -1 if less is, else 0 */
+    enum key key;
+    int better;        /* 1 if more is better, -1 if less is, else 0 */
+    const char *label; /* where the key's own is too long for the column, else NULL */
 } compared_figures[];
 
-/* A figure of a whole run: the job's own, else the mean of its steps by node-hours. NaN if it has none. */
-double comparison_figure(const struct summary *run, const char *key);
+/* A figure of a whole run: the job's own, else its steps' combined as keys.def says. NaN if none. */
+double comparison_figure(const struct summary *run, enum key key);
 
 /* Adds KEY_difference (second minus first) and KEY_change_frac for each figure that both have. */
 void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts);

@@ -3,12 +3,7 @@
 #include "replay/analysis/ledger/energy.h"
 #include "replay/model/event_cursor.h"
 
-static const char *const saving_keys[] = {"est_energy_saving_pct", "est_power_saving_pct",
-                                          "est_time_penalty_pct"};
-static const char *const phase_keys[PHASE_LAST] = {
-    "phase_compute_frac", "phase_mpi_frac",       "phase_io_frac",           "phase_busy_waiting_frac",
-    "phase_cpu_gpu_frac", "phase_cpu_bound_frac", "phase_memory_bound_frac", "phase_mixed_frac"};
-enum { SAVINGS = COUNT_OF(saving_keys) };
+enum { SAVINGS = KEY_EST_TIME_PENALTY_PCT - KEY_EST_ENERGY_SAVING_PCT + 1 };
 
 struct claims {
     double savings_pct[SAVINGS], weights[SAVINGS], phases_us[PHASE_LAST];
@@ -85,7 +80,7 @@ void policy_add_facts(const struct group *group, struct facts *facts)
         }
     }
     for (unsigned i = 0; i < SAVINGS; i++)
-        facts_add_figure(facts, saving_keys[i], sum.savings_pct[i] / sum.weights[i]);
+        facts_add_figure(facts, KEY_EST_ENERGY_SAVING_PCT + i, sum.savings_pct[i] / sum.weights[i]);
     for (unsigned i = 0; i < PHASE_LAST; i++)
-        facts_add_figure(facts, phase_keys[i], sum.phases_us[i] / total_us);
+        facts_add_figure(facts, KEY_PHASE_COMPUTE_FRAC + i, sum.phases_us[i] / total_us);
 }

@@ -1,313 +1,302 @@
 #include "replay/fleet/output/fleet_output.h"
 
-#include "replay/base/json.h"
-
 #include <inttypes.h>
 #include <math.h>
 
-enum { FLUSH_BYTES = 1 << 16 };
+/* Nine digits hold a coordinate exactly, and four are enough for the page to draw. */
+enum { FIGURE_DIGITS = 12, COORDINATE_DIGITS = 9, PAGE_DIGITS = 4 };
 
-static const char *comma(size_t index)
+/* An array on a new line. Its objects, which open_row starts, get a line each. */
+static void open_list(struct json *json, const char *name)
 {
-    return index > 0 ? ", " : "";
+    json_break(json, "\n");
+    json_open_array(json, name);
 }
 
-/* Starts the `index`th element of an array that has one to a line. */
-static void put_line(struct buffer *json, size_t index, const char *start)
+static void open_row(struct json *json)
 {
-    buffer_format(json, "%s\n  %s", index > 0 ? "," : "", start);
+    json_break(json, "\n  ");
+    json_open_object(json, NULL);
 }
 
-/* A fixed number of digits is much quicker than the shortest exact form. Nine hold a coordinate exactly. */
-static void put_number(struct buffer *json, double number, int digits)
+static void put_figure(struct json *json, const char *name, double number)
 {
-    if (isfinite(number))
-        buffer_format(json, "%.*g", digits, number);
-    else
-        buffer_put(json, "null");
+    json_rounded(json, name, number, FIGURE_DIGITS);
 }
 
-static void put_figure(struct buffer *json, const char *key, double number)
+static void put_texts(struct json *json, const char *name, const struct texts *texts)
 {
-    buffer_format(json, ", \"%s\": ", key);
-    put_number(json, number, 12);
+    json_open_array(json, name);
+    for (size_t i = 0; i < texts->count; i++)
+        json_text(json, NULL, texts->items[i]);
+    json_close(json);
 }
 
-static void put_word(struct buffer *json, const char *key, const char *text)
+static void put_identity(struct json *json, const struct fleet_job *job)
 {
-    buffer_format(json, ", \"%s\": ", key);
-    if (text)
-        json_put_text(json, text);
-    else
-        buffer_put(json, "null");
+    char id[24];
+    snprintf(id, sizeof id, "%" PRIu64, job->id);
+    json_raw(json, "job_id", id);
+    json_integer(json, "step_id", job->step);
 }
 
-static void put_texts(struct buffer *json, const char *key, const struct texts *texts)
+static void put_sums(struct json *json, const struct fleet_sums *sums)
 {
-    buffer_format(json, ", \"%s\": [", key);
-    for (size_t i = 0; i < texts->count; i++) {
-        buffer_put(json, comma(i));
-        json_put_text(json, texts->items[i]);
-    }
-    buffer_put(json, "]");
-}
-
-static void put_identity(struct buffer *json, const struct fleet_job *job)
-{
-    buffer_format(json, "\"job_id\": %" PRIu64 ", \"step_id\": %" PRIu32, job->id, job->step);
-}
-
-static void put_sums(struct buffer *json, const struct fleet_sums *sums)
-{
-    buffer_format(json, "\"job_count\": %zu, \"ranked_count\": %zu, \"implausible_count\": %zu", sums->jobs,
-                  sums->ranked, sums->implausible);
+    json_integer(json, "job_count", (int64_t)sums->jobs);
+    json_integer(json, "ranked_count", (int64_t)sums->ranked);
+    json_integer(json, "implausible_count", (int64_t)sums->implausible);
     put_figure(json, "energy_j", sums->energy_j);
     put_figure(json, "ranked_energy_j", sums->ranked_energy_j);
     put_figure(json, "saving_j", sums->saving_j);
 }
 
-static void put_feature_names(struct buffer *json, const struct fleet *fleet, const char *key, bool usable)
+static void put_feature_names(struct json *json, const struct fleet *fleet, const char *name, bool usable)
 {
-    struct texts names = {0};
+    json_open_array(json, name);
     for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++)
         if (fleet->fleet_jobs->usable[i] == usable && !fleet_feature(fleet, i)->shown_only)
-            texts_add(&names, fleet_feature(fleet, i)->name);
-    put_texts(json, key, &names);
-    texts_destroy(&names);
+            json_text(json, NULL, fleet_feature(fleet, i)->name);
+    json_close(json);
 }
 
-static void put_method(struct buffer *json, const struct fleet *fleet)
+static void put_method(struct json *json, const struct fleet *fleet)
 {
-    buffer_format(json, "\"min_samples\": %zu, \"min_cluster_size\": %zu",
-                  fleet->settings.hdbscan.min_samples, fleet->settings.hdbscan.min_cluster_size);
-    put_word(json, "feature_set", fleet->fleet_jobs->settings.set->name);
+    json_integer(json, "min_samples", (int64_t)fleet->settings.hdbscan.min_samples);
+    json_integer(json, "min_cluster_size", (int64_t)fleet->settings.hdbscan.min_cluster_size);
+    json_text(json, "feature_set", fleet->fleet_jobs->settings.set->name);
     put_feature_names(json, fleet, "feature_names", true);
     put_feature_names(json, fleet, "dropped_features", false);
-    buffer_put(json, ",\n\"left_out\": [");
-    size_t count = 0;
+    open_list(json, "left_out");
     for (enum omission why = OMITTED_NOT + 1; why < OMISSION_COUNT; why++) {
         if (fleet->fleet_jobs->omitted[why] == 0)
             continue;
-        put_line(json, count++, "{");
-        buffer_format(json, "\"job_count\": %zu", fleet->fleet_jobs->omitted[why]);
-        put_word(json, "code", omission_terms[why].code);
-        put_word(json, "text", omission_terms[why].text);
-        buffer_put(json, "}");
+        open_row(json);
+        json_integer(json, "job_count", (int64_t)fleet->fleet_jobs->omitted[why]);
+        json_text(json, "code", omission_terms[why].code);
+        json_text(json, "text", omission_terms[why].text);
+        json_close(json);
     }
-    buffer_put(json, "],\n\"total\": {");
-    put_sums(json, &fleet->total);
-    buffer_put(json, "}");
+    json_close(json);
 }
 
-static void put_rankings(struct buffer *json, const struct fleet *fleet)
+static void put_rankings(struct json *json, const struct fleet *fleet)
 {
-    buffer_put(json, ",\n\"clusters\": [");
+    json_break(json, "\n");
+    json_open_object(json, "total");
+    put_sums(json, &fleet->total);
+    json_close(json);
+    open_list(json, "clusters");
     for (size_t i = 0; i < fleet->cluster_count; i++) {
         const struct cluster *cluster = fleet->cluster_ranking[i];
-        put_line(json, i, "{");
-        buffer_format(json, "\"rank\": %zu, \"cluster\": %d, ", i + 1, cluster->id);
+        open_row(json);
+        json_integer(json, "rank", (int64_t)i + 1);
+        json_integer(json, "cluster", cluster->id);
         put_sums(json, &cluster->sums);
         put_figure(json, "median_efficiency", cluster->median_efficiency);
-        put_word(json, "efficiency_unit", efficiency_terms[cluster->efficiency_kind].text);
-        put_word(json, "description", cluster->description);
-        buffer_put(json, "}");
+        json_text(json, "efficiency_unit", efficiency_terms[cluster->efficiency_kind].text);
+        json_text(json, "description", cluster->description);
+        json_close(json);
     }
-    buffer_put(json, "],\n\"users\": [");
+    json_close(json);
+    open_list(json, "users");
     for (size_t i = 0; i < fleet->users.count; i++) {
-        put_line(json, i, "{");
-        buffer_format(json, "\"rank\": %zu, ", i + 1);
+        open_row(json);
+        json_integer(json, "rank", (int64_t)i + 1);
         put_sums(json, &fleet->users.items[i].sums);
-        put_word(json, "user", fleet->users.items[i].name);
-        buffer_put(json, "}");
+        json_text(json, "user", fleet->users.items[i].name);
+        json_close(json);
     }
-    buffer_put(json, "]");
+    json_close(json);
 }
 
 /* `index` is the job's place in "jobs". */
-static void put_mark(struct buffer *json, const struct fleet *fleet, const struct job_comparison *mark)
+static void put_mark(struct json *json, const struct fleet *fleet, const struct job_comparison *mark)
 {
     struct texts sentences = {0};
     fleet_tell_mark(fleet, mark, &sentences);
+    open_row(json);
     put_identity(json, &fleet->jobs[mark->job]);
-    put_figure(json, "index", mark->job);
-    put_figure(json, "cluster", fleet->placements[mark->job].cluster);
+    json_integer(json, "index", mark->job);
+    json_integer(json, "cluster", fleet->placements[mark->job].cluster);
     put_figure(json, "percentile", fleet->placements[mark->job].percentile);
     put_texts(json, "text", &sentences);
     put_texts(json, "differences", &mark->differences);
     texts_destroy(&sentences);
-    buffer_put(json, ", \"nearest\": [");
+    json_open_array(json, "nearest");
     for (size_t i = 0; i < mark->nearest_count; i++) {
-        buffer_format(json, "%s{", comma(i));
+        json_open_object(json, NULL);
         put_identity(json, &fleet->jobs[mark->nearest[i].job]);
-        put_figure(json, "index", mark->nearest[i].job);
+        json_integer(json, "index", mark->nearest[i].job);
         put_figure(json, "distance", mark->nearest[i].distance);
-        buffer_put(json, "}");
+        json_close(json);
     }
-    buffer_put(json, "]}");
+    json_close(json);
+    json_close(json);
 }
 
 /* All but the jobs, in an object that stays open. */
-static void put_head(struct buffer *json, const struct fleet_report *report)
+static void put_head(struct json *json, const struct fleet_report *report)
 {
-    buffer_put(json, "{");
+    json_open_object(json, NULL);
     put_method(json, report->fleet);
     put_rankings(json, report->fleet);
-    buffer_put(json, ",\n\"marked\": [");
-    for (size_t i = 0; i < report->marks.count; i++) {
-        put_line(json, i, "{");
+    open_list(json, "marked");
+    for (size_t i = 0; i < report->marks.count; i++)
         put_mark(json, report->fleet, &report->marks.items[i]);
-    }
-    buffer_put(json, "]");
+    json_close(json);
 }
 
-static void put_job(struct buffer *json, const struct fleet *fleet, size_t index)
+static void put_job(struct json *json, const struct fleet *fleet, size_t index)
 {
     const struct fleet_job *job = &fleet->jobs[index];
     const struct placement *placement = &fleet->placements[index];
+    open_row(json);
     put_identity(json, job);
-    put_word(json, "user", job->user);
-    put_word(json, "account", job->account);
-    put_word(json, "job_name", job->name);
-    buffer_put(json, ", \"features\": [");
-    for (size_t axis = 0; axis < fleet->axes.count; axis++) {
-        buffer_put(json, comma(axis));
-        put_number(json, fleet->coordinates[index * fleet->axes.count + axis], 9);
-    }
-    buffer_format(json, "], \"cluster\": %d", placement->cluster);
+    json_text(json, "user", job->user);
+    json_text(json, "account", job->account);
+    json_text(json, "job_name", job->name);
+    json_open_array(json, "features");
+    for (size_t axis = 0; axis < fleet->axes.count; axis++)
+        json_rounded(json, NULL, fleet->coordinates[index * fleet->axes.count + axis], COORDINATE_DIGITS);
+    json_close(json);
+    json_integer(json, "cluster", placement->cluster);
     put_figure(json, "energy_j", job->energy_j);
     put_figure(json, "efficiency", placement->efficiency);
     put_figure(json, "rank", placement->rank > 0 ? (double)placement->rank : NAN);
     put_figure(json, "percentile", placement->percentile);
     put_figure(json, "saving_j", placement->saving_j);
-    put_word(json, "implausible", job->implausible);
-    buffer_put(json, "}");
+    json_text(json, "implausible", job->implausible);
+    json_close(json);
 }
 
 void fleet_write_json(const struct fleet_report *report, FILE *stream)
 {
-    struct buffer json = {0};
+    struct buffer text = {0};
+    struct json json = {.text = &text, .stream = stream, .spaced = true};
     put_head(&json, report);
-    buffer_put(&json, ",\n\"jobs\": [");
-    for (size_t i = 0; i < report->fleet->job_count; i++) {
-        put_line(&json, i, "{");
+    open_list(&json, "jobs");
+    for (size_t i = 0; i < report->fleet->job_count; i++)
         put_job(&json, report->fleet, i);
-        if (json.size > FLUSH_BYTES) {
-            fwrite(json.data, 1, json.size, stream);
-            json.size = 0;
-        }
-    }
-    buffer_put(&json, "]}\n");
-    fwrite(json.data, 1, json.size, stream);
-    free(json.data);
+    json_close(&json);
+    json_close(&json);
+    fputc('\n', stream);
+    free(text.data);
 }
 
-/* The first of the values, and the bytes from one job's to the next. */
-static void put_column(struct buffer *json, const struct fleet *fleet, const double *first, size_t stride)
+/* A value for each job. `stride` is the distance in bytes from one job's value to the next one's. */
+static void put_column(struct json *json, const char *name, const struct fleet *fleet, const double *first,
+                       size_t stride)
 {
-    buffer_put(json, "[");
-    for (size_t i = 0; i < fleet->job_count; i++) {
-        buffer_put(json, i > 0 ? "," : "");
-        put_number(json, fabs(*(const double *)((const char *)first + i * stride)), 4);
-    }
-    buffer_put(json, "]");
+    json_open_array(json, name);
+    for (size_t i = 0; i < fleet->job_count; i++)
+        json_rounded(json, NULL, fabs(*(const double *)((const char *)first + i * stride)), PAGE_DIGITS);
+    json_close(json);
 }
 
-static void put_features(struct buffer *json, const struct fleet *fleet)
+static void put_features(struct json *json, const struct fleet *fleet)
 {
     double *values = memory_zeroed(fleet->job_count, sizeof *values);
-    size_t count = 0;
-    buffer_put(json, ",\n\"features\": [");
+    open_list(json, "features");
     for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++) {
         const struct feature *feature = fleet_feature(fleet, i);
         if (!fleet->fleet_jobs->usable[i])
             continue;
-        put_line(json, count++, feature->is_share ? "{\"is_share\": true" : "{\"is_share\": false");
-        put_word(json, "name", feature->name);
-        put_word(json, "label", feature->label);
-        put_word(json, "unit", feature->unit);
+        open_row(json);
+        json_flag(json, "is_share", feature->is_share);
+        json_text(json, "name", feature->name);
+        json_text(json, "label", feature->label);
+        json_text(json, "unit", feature->unit);
         for (size_t job = 0; job < fleet->job_count; job++)
             values[job] = fleet->jobs[job].values[i];
-        buffer_put(json, ", \"values\": ");
-        put_column(json, fleet, values, sizeof *values);
-        buffer_put(json, "}");
+        put_column(json, "values", fleet, values, sizeof *values);
+        json_close(json);
     }
-    buffer_put(json, "]");
+    json_close(json);
     free(values);
 }
 
-/* A column for each term, from an array that every job has. */
-static void put_term_columns(struct buffer *json, const struct fleet *fleet, const char *key,
-                             const struct term *terms, size_t count, const double *first)
+/* `first` is a field of the first job. */
+static void put_named_column(struct json *json, const struct fleet *fleet, const char *name,
+                             const char *label, const double *first)
 {
-    buffer_format(json, ",\n\"%s\": [", key);
-    for (size_t i = 0; i < count; i++) {
-        put_line(json, i, "{\"values\": ");
-        put_column(json, fleet, first + i, sizeof *fleet->jobs);
-        put_word(json, "name", terms[i].code);
-        put_word(json, "label", terms[i].text);
-        buffer_put(json, "}");
-    }
-    buffer_put(json, "]");
+    open_row(json);
+    put_column(json, "values", fleet, first, sizeof *fleet->jobs);
+    json_text(json, "name", name);
+    json_text(json, "label", label);
+    json_close(json);
 }
 
-static void put_tree(struct buffer *json, const struct fleet *fleet)
+static void put_energies(struct json *json, const struct fleet *fleet)
 {
-    buffer_put(json, ",\n\"branches\": [");
+    open_list(json, "parts");
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        const struct key_info *key = &key_table[part_keys[i]];
+        put_named_column(json, fleet, key->name, i == PART_REST ? "Rest of the node" : key->label,
+                         &fleet->jobs->part_energy_j[i]);
+    }
+    json_close(json);
+    open_list(json, "efficiencies");
+    for (size_t i = 0; i < EFFICIENCY_KIND_COUNT; i++)
+        put_named_column(json, fleet, efficiency_terms[i].code, efficiency_terms[i].text,
+                         &fleet->jobs->efficiencies[i]);
+    json_close(json);
+    put_column(json, "energy_j", fleet, &fleet->jobs->energy_j, sizeof *fleet->jobs);
+    put_column(json, "percentile", fleet, &fleet->placements->percentile, sizeof *fleet->placements);
+    put_column(json, "saving_j", fleet, &fleet->placements->saving_j, sizeof *fleet->placements);
+}
+
+static void put_tree(struct json *json, const struct fleet *fleet)
+{
+    open_list(json, "branches");
     for (size_t i = 0; i < fleet->tree.branches.count; i++) {
         const struct branch *branch = &fleet->tree.branches.items[i];
-        put_line(json, i, branch->selected ? "{\"selected\": true" : "{\"selected\": false");
+        open_row(json);
+        json_flag(json, "selected", branch->selected);
         put_figure(json, "parent", branch->parent);
         put_figure(json, "cluster", branch->cluster);
         put_figure(json, "size", branch->size);
         put_figure(json, "death", branch->death);
-        put_word(json, "description", fleet->branch_descriptions.items[i]);
-        buffer_put(json, "}");
+        json_text(json, "description", fleet->branch_descriptions.items[i]);
+        json_close(json);
     }
-    buffer_put(json, "]");
+    json_close(json);
 }
 
-/* Each job's name, user, job name, home branch, cluster, yardstick and flaw. */
-static void put_labels(struct buffer *json, const struct fleet *fleet)
+/* An array for each job, whose items web/fleet/model.js names, and the period of all jobs. */
+static void put_labels(struct json *json, const struct fleet *fleet)
 {
     double first_s = NAN;
     double last_s = NAN;
-    buffer_put(json, ",\n\"jobs\": [");
+    open_list(json, "jobs");
     for (size_t i = 0; i < fleet->job_count; i++) {
         const struct fleet_job *job = &fleet->jobs[i];
-        buffer_format(json, "%s[\"%s\",", i > 0 ? "," : "", fleet_job_name(job).text);
-        json_put_text(json, job->user);
-        buffer_put(json, ",");
-        json_put_text(json, job->name);
-        buffer_format(json, ",%" PRIu32 ",%d,%d,", fleet->tree.homes[i], fleet->placements[i].cluster,
-                      (int)fleet_efficiency_kind(fleet, i));
-        json_put_text(json, job->flaw ? job->flaw : "");
-        buffer_put(json, "]");
+        json_open_array(json, NULL);
+        json_text(json, NULL, fleet_job_name(job).text);
+        json_text(json, NULL, job->user);
+        json_text(json, NULL, job->name);
+        json_integer(json, NULL, fleet->tree.homes[i]);
+        json_integer(json, NULL, fleet->placements[i].cluster);
+        json_integer(json, NULL, fleet_efficiency_kind(fleet, i));
+        json_text(json, NULL, job->flaw ? job->flaw : "");
+        json_close(json);
         first_s = fmin(first_s, job->start_s);
         last_s = fmax(last_s, job->end_s);
     }
-    buffer_put(json, "]");
+    json_close(json);
     put_figure(json, "start_time", first_s);
     put_figure(json, "end_time", last_s);
 }
 
 char *fleet_page_data(const struct fleet_report *report)
 {
-    const struct fleet *fleet = report->fleet;
-    struct buffer json = {0};
+    struct buffer text = {0};
+    struct json json = {.text = &text};
     put_head(&json, report);
-    put_word(&json, "title", report->title);
-    put_tree(&json, fleet);
-    put_labels(&json, fleet);
-    put_features(&json, fleet);
-    put_term_columns(&json, fleet, "parts", part_terms, PART_COUNT, fleet->jobs->part_energy_j);
-    put_term_columns(&json, fleet, "yardsticks", efficiency_terms, EFFICIENCY_KIND_COUNT,
-                     fleet->jobs->efficiencies);
-    buffer_put(&json, ",\n\"energy_j\": ");
-    put_column(&json, fleet, &fleet->jobs->energy_j, sizeof *fleet->jobs);
-    buffer_put(&json, ",\n\"percentile\": ");
-    put_column(&json, fleet, &fleet->placements->percentile, sizeof *fleet->placements);
-    buffer_put(&json, ",\n\"saving_j\": ");
-    put_column(&json, fleet, &fleet->placements->saving_j, sizeof *fleet->placements);
-    buffer_put(&json, "}");
-    return buffer_take(&json);
+    json_text(&json, "title", report->title);
+    put_tree(&json, report->fleet);
+    put_labels(&json, report->fleet);
+    put_features(&json, report->fleet);
+    put_energies(&json, report->fleet);
+    json_close(&json);
+    return buffer_take(&text);
 }

@@ -1,6 +1,5 @@
 #include "replay/output/export/summary_rows.h"
 
-#include "replay/base/json.h"
 #include "replay/output/export/csv_field.h"
 
 #include <errno.h>
@@ -16,6 +15,7 @@ struct summary_rows {
     FILE *stream, *spool;
     size_t count;
     struct buffer line, header;
+    struct json json; /* writes to `line` */
     struct hash_table headings;
     ARRAY(const struct fact *) cells;
     ARRAY(size_t) widths; /* of the rows in the spool */
@@ -58,6 +58,7 @@ static void put_csv(struct summary_rows *rows, const struct facts *facts, const 
                     const struct step *step)
 {
     struct buffer codes = {0};
+    rows->line.size = 0;
     for (size_t i = 0; step && i < findings->count; i++)
         if (findings->items[i].step == step->id)
             buffer_format(&codes, "%s%s", codes.size > 0 ? " " : "", findings->items[i].code);
@@ -72,12 +73,61 @@ static void put_csv(struct summary_rows *rows, const struct facts *facts, const 
         if (fact && fact->type == FACT_TEXT)
             put_text(&rows->line, fact->text);
         else if (fact && isfinite(fact->number))
-            json_put_value(&rows->line, fact);
+            fact_write_json(&(struct json){.text = &rows->line}, NULL, fact);
         rows->cells.items[i] = NULL;
     }
     buffer_put(&rows->line, "\n");
+    fwrite(rows->line.data, 1, rows->line.size, rows->spool);
     *ARRAY_PUSH(&rows->widths) = rows->cells.count;
     free(listed.text);
+}
+
+/* docs/findings.md lists the members. */
+static void put_finding(struct json *json, const struct finding *finding)
+{
+    const struct finding_place *places = finding->places.items;
+    json_open_object(json, NULL);
+    json_text(json, "code", finding->code);
+    json_text(json, "title", finding->title);
+    json_integer(json, "step_id", finding->step);
+    json_open_array(json, "nodes");
+    for (size_t i = 0; i < finding->places.count; i++)
+        if (i == 0 || places[i].lane->node_index != places[i - 1].lane->node_index)
+            json_text(json, NULL, places[i].lane->key.node);
+    json_close(json);
+    json_number(json, "energy_j", finding->energy_j);
+    json_text(json, "text", finding->text);
+    json_text(json, "method", finding->method);
+    json_text(json, "advice", finding->advice);
+    json_open_array(json, "places");
+    for (size_t i = 0; i < finding->places.count; i++) {
+        json_open_object(json, NULL);
+        json_text(json, "node", places[i].lane->key.node);
+        json_number(json, "gpu", places[i].gpu < 0 ? (double)NAN : places[i].gpu);
+        json_number(json, "start_time", (double)places[i].from_ms / 1000);
+        json_number(json, "end_time", (double)places[i].to_ms / 1000);
+        json_number(json, "energy_j", places[i].energy_j);
+        json_close(json);
+    }
+    json_close(json);
+    json_close(json);
+}
+
+static void put_json(struct json *json, const struct facts *facts, const struct findings *findings,
+                     const struct step *step)
+{
+    json_break(json, "\n");
+    json_open_object(json, NULL);
+    for (size_t i = 0; i < facts->count; i++)
+        fact_write_json(json, facts->items[i].key, &facts->items[i]);
+    if (step) {
+        json_open_array(json, "findings");
+        for (size_t i = 0; i < findings->count; i++)
+            if (findings->items[i].step == step->id)
+                put_finding(json, &findings->items[i]);
+        json_close(json);
+    }
+    json_close(json);
 }
 
 struct summary_rows *summary_rows_open(FILE *stream, bool as_csv, struct error *error)
@@ -89,25 +139,19 @@ struct summary_rows *summary_rows_open(FILE *stream, bool as_csv, struct error *
     }
     struct summary_rows *rows = memory_zeroed(1, sizeof *rows);
     *rows = (struct summary_rows){.stream = stream, .spool = spool};
+    rows->json = (struct json){.text = &rows->line, .stream = stream, .spaced = true};
+    if (!as_csv)
+        json_open_array(&rows->json, NULL);
     return rows;
 }
 
 void summary_rows_add(struct summary_rows *rows, const struct facts *facts, const struct findings *findings,
                       const struct step *step)
 {
-    rows->line.size = 0;
-    if (rows->spool) {
+    if (rows->spool)
         put_csv(rows, facts, findings, step);
-    } else {
-        buffer_put(&rows->line, rows->count > 0 ? ",\n{" : "[\n{");
-        json_put_facts(&rows->line, facts);
-        if (step) {
-            buffer_put(&rows->line, ", \"findings\": ");
-            json_put_findings(&rows->line, findings, step);
-        }
-        buffer_put(&rows->line, "}");
-    }
-    fwrite(rows->line.data, 1, rows->line.size, rows->spool ? rows->spool : rows->stream);
+    else
+        put_json(&rows->json, facts, findings, step);
     rows->count++;
 }
 
@@ -148,7 +192,9 @@ bool summary_rows_finish(struct summary_rows *rows, struct error *error)
     if (rows->spool)
         return copy_spool(rows) ||
                error_set(error, "cannot keep the rows in a temporary file: %s", strerror(errno));
-    fputs(rows->count > 0 ? "\n]\n" : "[]\n", rows->stream);
+    json_break(&rows->json, rows->count > 0 ? "\n" : "");
+    json_close(&rows->json);
+    fputc('\n', rows->stream);
     return true;
 }
 

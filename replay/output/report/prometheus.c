@@ -161,7 +161,7 @@ void prometheus_write_totals(struct buffer *text, const struct summary *summary)
         put_family(text, names[family], helps[family]);
         for (size_t i = 0; i < summary->job->step_count; i++) {
             const struct step_summary *step = &summary->steps[i];
-            double values[COUNT_OF(names)] = {facts_number(&step->facts, "energy_j"), 0};
+            double values[COUNT_OF(names)] = {facts_number(&step->facts, KEY_ENERGY_J), 0};
             for (size_t at = 0; at < summary->findings.count; at++)
                 values[1] += summary->findings.items[at].step == step->step->id;
             if (isnan(values[family]))

@@ -11,7 +11,7 @@ enum { MOST_FINDINGS_SHOWN = 12, SPARK_COLUMNS = 80, SPARK_NOTE_COLUMNS = 18 };
 /* Coverages this far apart skew a comparison of energies. */
 static const double UNEQUAL_COVERAGE = 0.02;
 
-/* Units of our own: "s" is a duration, "frac" a share, "text" a text, and "n" a plain count. */
+/* Hours and GFLOPS/W are shown without their unit, which the text around them gives. */
 static struct phrase show(double value, const char *unit)
 {
     struct phrase phrase = {"-"};
@@ -22,77 +22,90 @@ static struct phrase show(double value, const char *unit)
     if (strcmp(unit, "frac") == 0 || strcmp(unit, "%") == 0) {
         double percent = round(value * (*unit == 'f' ? 1000 : 10)) / 10;
         snprintf(phrase.text, sizeof phrase.text, "%.4g%%", percent);
-    } else if (strcmp(unit, "n") == 0) {
-        snprintf(phrase.text, sizeof phrase.text, "%.0f", value);
     } else if (strcmp(unit, "J s") == 0) {
         snprintf(phrase.text, sizeof phrase.text, "%.32s s", quantity_si(value, "J").text);
     } else {
-        phrase = quantity_si(value, unit);
+        phrase = quantity_si(value, strcmp(unit, "h") == 0 || strcmp(unit, "GFLOPS/W") == 0 ? "" : unit);
     }
     return phrase;
 }
 
+/* A count has all its digits, and node seconds are a share of the row's node-hours. */
+static struct phrase show_fact(const struct facts *facts, enum key key)
+{
+    const struct key_info *info = &key_table[key];
+    double value = facts_number(facts, key);
+    if (strcmp(info->unit, "node s") == 0)
+        return show(value / 3600 / facts_number(facts, KEY_NODE_HOURS), "frac");
+    struct phrase phrase = show(value, info->unit);
+    if (info->type == FACT_INTEGER && !*info->unit)
+        snprintf(phrase.text, sizeof phrase.text, "%.0f", value);
+    return phrase;
+}
+
 /*
- * The screen's lines. An item shows if its key is there. "{}" stands for the value and "{s}" for a plural's
- * ending. A pattern that starts with a blank goes on from the item before it, and shows only with that.
+ * The screen's lines. An item shows if its key is there. In a pattern "{}" stands for the value, "{Wh}" for
+ * it in watt-hours, "{l}" for the key's brief label and "{s}" for a plural's ending. A pattern that starts
+ * with a blank goes on from the item before it, and shows only with that.
  */
 static const struct item {
     const char *label; /* starts a line */
-    const char *key, *unit, *pattern;
+    const char *pattern;
+    enum key key;
     bool unless_zero;
 } items[] = {
-    {"Nodes", "nodes", "n", "{}", false},
-    {NULL, "node_list", "text", " ({})", false},
-    {NULL, "gpus", "n", "{} GPU{s}", true},
-    {NULL, "topology_switches", "n", "switches: {}", false},
-    {NULL, "topology_diameter_hops", "n", "diameter {} hop{s}", false},
-    {"Energy", "energy_j", "J", "{}", false},
-    {NULL, "energy_j", "Wh", " ({})", false},
-    {NULL, "energy_coverage", "frac", "coverage {}", true},
-    {NULL, "gap_s", "node s", "gaps {}", true},
-    {NULL, "interpolated_s", "node s", "interpolated {}", true},
-    {"", "energy_node_j", "J", "node {}", false},
-    {NULL, "energy_package_j", "J", "package {}", false},
-    {NULL, "energy_dram_j", "J", "DRAM {}", false},
-    {NULL, "energy_gpu_j", "J", "GPU {}", false},
-    {"", "energy_method", "text", "{}", false},
-    {"Power", "power_mean_w", "W", "mean {}", false},
-    {NULL, "power_peak_w", "W", "peak {}", false},
-    {"Per node", "node_power_mean_w", "W", "mean {}", false},
-    {NULL, "node_power_peak_w", "W", "peak {}", false},
-    {"Efficiency", "gflops_per_watt", "", "{} GFLOPS per watt", false},
-    {NULL, "cpi_mean", "", "CPI {}", true},
-    {"Policy", "policy", "text", "{}", false},
-    {NULL, "est_energy_saving_pct", "%", "EAR estimates {} energy saved", false},
-    {NULL, "est_power_saving_pct", "%", "{} power saved", false},
-    {NULL, "est_time_penalty_pct", "%", "{} time penalty", false},
-    {"Phases", "phase_compute_frac", "frac", "compute {}", true},
-    {NULL, "phase_cpu_gpu_frac", "frac", "CPU and GPU {}", true},
-    {NULL, "phase_mpi_frac", "frac", "MPI {}", true},
-    {NULL, "phase_io_frac", "frac", "I/O {}", true},
-    {NULL, "phase_busy_waiting_frac", "frac", "busy waiting {}", true},
-    {"System", "system_nodes", "n", "{} node{s} reporting", false},
-    {NULL, "system_energy_node_j", "J", "{}", false},
-    {NULL, "system_dc_power_mean", "W", "{} per node", false},
-    {NULL, "system_dc_power_max", "W", " (peak {})", false},
-    {NULL, "system_temperature_mean", "°C", "{}", false},
-    {NULL, "system_temperature_max", "°C", " (hottest {})", false},
-    {NULL, "system_cluster_power_w", "W", "whole cluster {}", false},
-    {"Health", "system_health_events", "n", "{} daemon error{s}", false},
-    {NULL, "system_health_nodes", "text", " on {}", false},
-    {NULL, "system_powercap_events", "n", "{} power-cap event{s}", false},
-    {NULL, "system_powercap_min_w", "W", "lowest cap {}", false},
-    {"Concurrent", "system_concurrent_jobs", "n", "{} job{s}", false},
-    {NULL, "system_concurrent_nodes", "n", " on {} node{s}", true},
-    {NULL, "system_concurrent_node_hours", "", "{} node-hours", true},
-    {NULL, "system_sharing_jobs", "n", "{} job{s} on the same nodes", true},
-    {"Darshan", "darshan_app", "text", "{}", false},
-    {"", "darshan_biggest_read_api_bytes", "B", "read {}", true},
-    {NULL, "darshan_biggest_read_fs", "text", " from {}", false},
-    {NULL, "darshan_biggest_write_api_bytes", "B", "wrote {}", true},
-    {NULL, "darshan_biggest_write_fs", "text", " to {}", false},
-    {NULL, "darshan_io_time", "s", "{} in POSIX I/O", false},
-    {NULL, "darshan_agg_perf_by_slowest_posix", "MiB/s", " at {}", false},
+    {"Nodes", "{}", KEY_NODES, false},
+    {NULL, " ({})", KEY_NODE_LIST, false},
+    {NULL, "{} GPU{s}", KEY_GPUS, true},
+    {NULL, "switches: {}", KEY_TOPOLOGY_SWITCHES, false},
+    {NULL, "{l} {} hop{s}", KEY_TOPOLOGY_DIAMETER_HOPS, false},
+    {"Energy", "{}", KEY_ENERGY_J, false},
+    {NULL, " ({Wh})", KEY_ENERGY_J, false},
+    {NULL, "{l} {}", KEY_ENERGY_COVERAGE, true},
+    {NULL, "{l} {}", KEY_GAP_S, true},
+    {NULL, "{l} {}", KEY_INTERPOLATED_S, true},
+    {"", "{l} {}", KEY_ENERGY_NODE_J, false},
+    {NULL, "{l} {}", KEY_ENERGY_PACKAGE_J, false},
+    {NULL, "{l} {}", KEY_ENERGY_DRAM_J, false},
+    {NULL, "{l} {}", KEY_ENERGY_GPU_J, false},
+    {"", "{}", KEY_ENERGY_METHOD, false},
+    {"Power", "{l} {}", KEY_POWER_MEAN_W, false},
+    {NULL, "{l} {}", KEY_POWER_PEAK_W, false},
+    {"Per node", "{l} {}", KEY_NODE_POWER_MEAN_W, false},
+    {NULL, "{l} {}", KEY_NODE_POWER_PEAK_W, false},
+    {"Efficiency", "{} {l}", KEY_GFLOPS_PER_WATT, false},
+    {NULL, "CPI {}", KEY_CPI_MEAN, true},
+    {"Policy", "{}", KEY_POLICY, false},
+    {NULL, "EAR estimates {} {l}", KEY_EST_ENERGY_SAVING_PCT, false},
+    {NULL, "{} {l}", KEY_EST_POWER_SAVING_PCT, false},
+    {NULL, "{} {l}", KEY_EST_TIME_PENALTY_PCT, false},
+    {"Phases", "{l} {}", KEY_PHASE_COMPUTE_FRAC, true},
+    {NULL, "{l} {}", KEY_PHASE_CPU_GPU_FRAC, true},
+    {NULL, "{l} {}", KEY_PHASE_MPI_FRAC, true},
+    {NULL, "{l} {}", KEY_PHASE_IO_FRAC, true},
+    {NULL, "{l} {}", KEY_PHASE_BUSY_WAITING_FRAC, true},
+    {"System", "{} node{s} reporting", KEY_SYSTEM_NODES, false},
+    {NULL, "{}", KEY_SYSTEM_ENERGY_NODE_J, false},
+    {NULL, "{} per node", KEY_SYSTEM_DC_POWER_MEAN, false},
+    {NULL, " (peak {})", KEY_SYSTEM_DC_POWER_MAX, false},
+    {NULL, "{}", KEY_SYSTEM_TEMPERATURE_MEAN, false},
+    {NULL, " (hottest {})", KEY_SYSTEM_TEMPERATURE_MAX, false},
+    {NULL, "{l} {}", KEY_SYSTEM_CLUSTER_POWER_W, false},
+    {"Health", "{} daemon error{s}", KEY_SYSTEM_HEALTH_EVENTS, false},
+    {NULL, " on {}", KEY_SYSTEM_HEALTH_NODES, false},
+    {NULL, "{} power-cap event{s}", KEY_SYSTEM_POWERCAP_EVENTS, false},
+    {NULL, "{l} {}", KEY_SYSTEM_POWERCAP_MIN_W, false},
+    {"Concurrent", "{} job{s}", KEY_SYSTEM_CONCURRENT_JOBS, false},
+    {NULL, " on {} node{s}", KEY_SYSTEM_CONCURRENT_NODES, true},
+    {NULL, "{} node-hours", KEY_SYSTEM_CONCURRENT_NODE_HOURS, true},
+    {NULL, "{} job{s} on the same nodes", KEY_SYSTEM_SHARING_JOBS, true},
+    {"Darshan", "{}", KEY_DARSHAN_APP, false},
+    {"", "{l} {}", KEY_DARSHAN_BIGGEST_READ_API_BYTES, true},
+    {NULL, " from {}", KEY_DARSHAN_BIGGEST_READ_FS, false},
+    {NULL, "{l} {}", KEY_DARSHAN_BIGGEST_WRITE_API_BYTES, true},
+    {NULL, " to {}", KEY_DARSHAN_BIGGEST_WRITE_FS, false},
+    {NULL, "{} in POSIX I/O", KEY_DARSHAN_IO_TIME, false},
+    {NULL, " at {}", KEY_DARSHAN_AGG_PERF_BY_SLOWEST_POSIX, false},
 };
 
 static void end_line(const struct text_lines *lines, const char *label, struct buffer *line)
@@ -105,7 +118,7 @@ static void end_line(const struct text_lines *lines, const char *label, struct b
 static void put_cross_check(const struct text_lines *lines, const struct facts *facts)
 {
     struct buffer line = {0};
-    const struct fact *disagree = facts_find(facts, "energies_disagree");
+    const struct fact *disagree = facts_find(facts, KEY_ENERGIES_DISAGREE);
     for (const struct energy_source *source = energy_sources; disagree && source->label; source++)
         if (facts_find(facts, source->energy_key))
             buffer_format(&line, "%s%s %s (%s covered)", line.size ? ", " : "", source->label,
@@ -120,20 +133,21 @@ static void put_cross_check(const struct text_lines *lines, const struct facts *
 static void put_item(struct buffer *line, const struct item *item, const struct fact *fact,
                      const struct facts *facts)
 {
-    struct phrase number = show(fact->number, item->unit);
-    if (strcmp(item->unit, "Wh") == 0)
-        number = show(fact->number / 3600, "Wh");
-    if (strcmp(item->unit, "node s") == 0)
-        number = show(fact->number / 3600 / facts_number(facts, "node_hours"), "frac");
-    const char *mark = strstr(item->pattern, "{}");
-    const char *plural = strstr(mark, "{s}");
-    buffer_format(line, "%s%.*s%.200s%s", line->size > 0 && *item->pattern != ' ' ? ", " : "",
-                  (int)(mark - item->pattern), item->pattern, fact->text ? fact->text : number.text,
-                  fact->text && strlen(fact->text) > 200 ? "..." : "");
-    mark += strlen("{}");
-    if (plural)
-        buffer_format(line, "%.*s%s", (int)(plural - mark), mark, fact->number == 1 ? "" : "s");
-    buffer_put(line, plural ? plural + strlen("{s}") : mark);
+    buffer_put(line, line->size > 0 && *item->pattern != ' ' ? ", " : "");
+    for (const char *at = item->pattern; *at; at = *at == '{' ? strchr(at, '}') + 1 : at + 1) {
+        if (*at != '{')
+            buffer_append(line, at, 1);
+        else if (at[1] == 'l')
+            buffer_put(line, key_brief(item->key));
+        else if (at[1] == 's')
+            buffer_put(line, fact->number == 1 ? "" : "s");
+        else if (at[1] == 'W')
+            buffer_put(line, show(fact->number / 3600, "Wh").text);
+        else if (fact->text)
+            buffer_format(line, "%.200s%s", fact->text, strlen(fact->text) > 200 ? "..." : "");
+        else
+            buffer_put(line, show_fact(facts, item->key).text);
+    }
 }
 
 static void put_items(const struct text_lines *lines, const struct facts *facts)
@@ -147,7 +161,7 @@ static void put_items(const struct text_lines *lines, const struct facts *facts)
             const char *next = line.size == 0 && !*item->label ? label : item->label;
             end_line(lines, label, &line);
             label = next;
-            if (strcmp(item->label, "Power") == 0)
+            if (item->key == KEY_POWER_MEAN_W)
                 put_cross_check(lines, facts);
         }
         const struct fact *fact = facts_find(facts, item->key);
@@ -162,9 +176,9 @@ static void put_items(const struct text_lines *lines, const struct facts *facts)
 
 static void put_facts(const struct text_lines *lines, const struct facts *facts)
 {
-    double start_s = facts_number(facts, "start_time");
-    text_lines_say(lines, "Duration", TONE_PLAIN, "%s%s%s", show(facts_number(facts, "duration_s"), "s").text,
-                   start_s > 0 ? ", from " : "",
+    double start_s = facts_number(facts, KEY_START_TIME);
+    text_lines_say(lines, key_table[KEY_DURATION_S].label, TONE_PLAIN, "%s%s%s",
+                   show_fact(facts, KEY_DURATION_S).text, start_s > 0 ? ", from " : "",
                    start_s > 0 ? quantity_date(llround(start_s * 1000)).text : "");
     put_items(lines, facts);
 }
@@ -186,7 +200,7 @@ static void put_logs(const struct text_lines *lines, const struct summary *summa
 }
 
 static void put_trend(const struct text_lines *lines, const struct step_summary *step, enum trend trend,
-                      const char *label, const char *unit)
+                      const char *label, unsigned slot)
 {
     double levels[SPARK_COLUMNS];
     size_t columns = MIN_OF(lines->width - TEXT_LINES_MARGIN - SPARK_NOTE_COLUMNS, (size_t)SPARK_COLUMNS);
@@ -213,18 +227,20 @@ static void put_trend(const struct text_lines *lines, const struct step_summary 
     /* The scale, not the peak: a mark is a mean over nodes and time. */
     fputs("  ", lines->stream);
     text_lines_sparkline(lines, &(double){1}, 1);
-    fprintf(lines->stream, " = %s\n", show(highest, unit).text);
+    fprintf(lines->stream, " = %s\n", show(highest, catalogue_at(slot)->unit).text);
 }
 
 static void put_step(const struct text_lines *lines, const struct step_summary *step)
 {
     static const struct {
         enum trend trend;
-        const char *label, *unit;
-    } trends[] = {{TREND_POWER, "Power/node", "W"},     {TREND_FREQUENCY, "CPU clock", "kHz"},
-                  {TREND_GFLOPS, "CPU rate", "GFLOPS"}, {TREND_GBS, "Memory", "GB/s"},
-                  {TREND_MPI, "In MPI", "%"},           {TREND_IO, "I/O", "MB/s"},
-                  {TREND_GPU_UTIL, "GPU use", "%"}};
+        enum slot slot;
+        const char *label;
+    } trends[] = {
+        {TREND_POWER, SLOT_DC_POWER, "Power/node"}, {TREND_FREQUENCY, SLOT_AVG_CPUFREQ, "CPU clock"},
+        {TREND_GFLOPS, SLOT_GFLOPS, "CPU rate"},    {TREND_GBS, SLOT_GBS, "Memory"},
+        {TREND_MPI, SLOT_PERC_MPI, "In MPI"},       {TREND_IO, SLOT_IO_MBS, "I/O"},
+        {TREND_GPU_UTIL, SLOT_GPU_UTIL, "GPU use"}};
     const struct group *group = &step->step->group;
     text_lines_say(lines, NULL, TONE_STRONG, "Job %" PRIu64 ", step %s%s%s%s%s", step->step->job->id,
                    step_name(step->step->id).text, *group->name ? ": " : "", group->name,
@@ -233,8 +249,8 @@ static void put_step(const struct text_lines *lines, const struct step_summary *
     for (size_t i = 0; i < step->logs.count; i++)
         put_items(lines, step->logs.items[i]);
     for (size_t i = 0; i < COUNT_OF(trends) && step->trend_length > 2; i++)
-        put_trend(lines, step, trends[i].trend, trends[i].label, trends[i].unit);
-    if (facts_number(&step->facts, "too_short_to_judge") > 0)
+        put_trend(lines, step, trends[i].trend, trends[i].label, trends[i].slot);
+    if (facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0)
         text_lines_say(
             lines, "Note", TONE_PLAIN,
             "This step is too short to judge: only unused GPUs and faults in the records are reported.");
@@ -276,13 +292,12 @@ void summary_text_list(const struct text_lines *lines, const struct summary *sum
         text_lines_put(lines, TONE_PLAIN, 17, id);
         text_lines_put(lines, TONE_PLAIN, 12, name);
         fprintf(lines->stream, " %5zu %12s %8s %8s ", step->step->group.node_count,
-                show(facts_number(&step->facts, "duration_s"), "s").text,
-                show(facts_number(&step->facts, "energy_j"), "J").text,
-                show(facts_number(&step->facts, "gflops_per_watt"), "").text);
+                show_fact(&step->facts, KEY_DURATION_S).text, show_fact(&step->facts, KEY_ENERGY_J).text,
+                show_fact(&step->facts, KEY_GFLOPS_PER_WATT).text);
         for (size_t i = 0; i < summary->findings.count; i++)
             if (summary->findings.items[i].step == step->step->id)
                 fprintf(lines->stream, " %s", summary->findings.items[i].code);
-        fputs(facts_number(&step->facts, "too_short_to_judge") > 0 ? " (too short to judge)\n" : "\n",
+        fputs(facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0 ? " (too short to judge)\n" : "\n",
               lines->stream);
         free(id);
         free(name);
@@ -295,17 +310,16 @@ void summary_text_job(const struct text_lines *lines, const struct summary *summ
     const struct facts *facts = &summary->facts;
     const struct step_summary *dearest = summary->steps;
     for (size_t i = 1; i < job->step_count; i++)
-        if (!(facts_number(&summary->steps[i].facts, "energy_j") <=
-              facts_number(&dearest->facts, "energy_j")))
-            dearest = facts_number(&summary->steps[i].facts, "energy_j") > 0 ? &summary->steps[i] : dearest;
+        if (!(facts_number(&summary->steps[i].facts, KEY_ENERGY_J) <=
+              facts_number(&dearest->facts, KEY_ENERGY_J)))
+            dearest = facts_number(&summary->steps[i].facts, KEY_ENERGY_J) > 0 ? &summary->steps[i] : dearest;
     if (job->step_count > 1) {
         text_lines_say(lines, NULL, TONE_STRONG,
                        "Job %" PRIu64 ": %zu steps on %zu node%s, %s, %s (coverage %s)", job->id,
                        job->step_count, job->group.node_count, text_plural(job->group.node_count),
-                       show(facts_number(facts, "duration_s"), "s").text,
-                       show(facts_number(facts, "energy_j"), "J").text,
-                       show(facts_number(facts, "energy_coverage"), "frac").text);
-        if (facts_number(facts, "steps_overlap") > 0)
+                       show_fact(facts, KEY_DURATION_S).text, show_fact(facts, KEY_ENERGY_J).text,
+                       show_fact(facts, KEY_ENERGY_COVERAGE).text);
+        if (facts_number(facts, KEY_STEPS_OVERLAP) > 0)
             text_lines_say(lines, NULL, TONE_PLAIN,
                            "Steps overlap on a node, so their energies do not add up; this total counts each "
                            "joule once.");
@@ -321,7 +335,7 @@ void summary_text_job(const struct text_lines *lines, const struct summary *summ
 
 void summary_text_facts(const struct text_lines *lines, const struct facts *facts)
 {
-    const struct fact *job = facts_find(facts, "job_id");
+    const struct fact *job = facts_find(facts, KEY_JOB_ID);
     if (job)
         text_lines_say(lines, NULL, TONE_STRONG, "Job %" PRId64 ", as Darshan logged it", job->integer);
     else
@@ -350,23 +364,28 @@ static void put_differences(const struct text_lines *lines, const struct summary
 {
     put_pair(lines, TONE_STRONG, "Job", job_label(first->job).text, job_label(second->job).text);
     text_lines_say(lines, NULL, TONE_STRONG, "Difference");
-    put_pair(lines, TONE_PLAIN, "Policy", first->job->group.policy, second->job->group.policy);
+    put_pair(lines, TONE_PLAIN, key_brief(KEY_POLICY), first->job->group.policy, second->job->group.policy);
     fputc('\n', lines->stream);
-    put_pair(lines, TONE_PLAIN, "Coverage", show(facts_number(&first->facts, "energy_coverage"), "frac").text,
-             show(facts_number(&second->facts, "energy_coverage"), "frac").text);
+    put_pair(lines, TONE_PLAIN, key_table[KEY_ENERGY_COVERAGE].label,
+             show_fact(&first->facts, KEY_ENERGY_COVERAGE).text,
+             show_fact(&second->facts, KEY_ENERGY_COVERAGE).text);
     fputc('\n', lines->stream);
     for (const struct compared *figure = compared_figures; figure->key; figure++) {
         double before = comparison_figure(first, figure->key);
         double after = comparison_figure(second, figure->key);
         if (isnan(before) && isnan(after))
             continue;
-        put_pair(lines, TONE_PLAIN, figure->label, show(before, figure->unit).text,
-                 show(after, figure->unit).text);
+        const char *unit = key_table[figure->key].unit;
+        bool is_part = figure->key >= KEY_ENERGY_NODE_J && figure->key <= KEY_ENERGY_GPU_J;
+        char *label = is_part ? text_format("  %s", key_brief(figure->key))
+                              : text_copy(figure->label ? figure->label : key_table[figure->key].label);
+        put_pair(lines, TONE_PLAIN, label, show(before, unit).text, show(after, unit).text);
+        free(label);
         double change = (after - before) / before;
         double gain = change * figure->better;
         if (!isfinite(change) || fabs(change) < 0.0005)
             fputs(isfinite(change) ? "none\n" : "-\n", lines->stream);
-        else if (strcmp(figure->unit, "%") == 0)
+        else if (strcmp(unit, "%") == 0)
             fprintf(lines->stream, "%+.1f points\n", after - before);
         else
             text_lines_say(lines, NULL,
@@ -374,7 +393,7 @@ static void put_differences(const struct text_lines *lines, const struct summary
                            : gain < -0.005 ? TONE_BAD
                                            : TONE_PLAIN,
                            "%+.1f%% (%c%s)", 100 * change, change > 0 ? '+' : '-',
-                           show(fabs(after - before), figure->unit).text);
+                           show(fabs(after - before), unit).text);
     }
 }
 
@@ -385,12 +404,12 @@ void summary_text_comparison(const struct text_lines *lines, const struct summar
     fputc('\n', lines->stream);
     put_logs(lines, first, NULL);
     put_logs(lines, second, NULL);
-    if (fabs(facts_number(&first->facts, "energy_coverage") -
-             facts_number(&second->facts, "energy_coverage")) > UNEQUAL_COVERAGE)
+    if (fabs(facts_number(&first->facts, KEY_ENERGY_COVERAGE) -
+             facts_number(&second->facts, KEY_ENERGY_COVERAGE)) > UNEQUAL_COVERAGE)
         text_lines_say(lines, "Note", TONE_BAD,
                        "The coverages differ: the run with less lacks more of its energy.");
-    const char *methods[] = {facts_text(&first->facts, "energy_method"),
-                             facts_text(&second->facts, "energy_method")};
+    const char *methods[] = {facts_text(&first->facts, KEY_ENERGY_METHOD),
+                             facts_text(&second->facts, KEY_ENERGY_METHOD)};
     if (strcmp(methods[0], methods[1]) != 0)
         text_lines_say(lines, "Note", TONE_BAD, "The energies rest on different data: '%s' against '%s'.",
                        methods[0], methods[1]);

@@ -47,8 +47,8 @@ static void end_line(struct screen *screen)
 
 void watch_write_summary(struct buffer *bytes, const struct summary *summary)
 {
-    const double figures[] = {facts_number(&summary->facts, "energy_j"),
-                              facts_number(&summary->facts, "power_mean_w")};
+    const double figures[] = {facts_number(&summary->facts, KEY_ENERGY_J),
+                              facts_number(&summary->facts, KEY_POWER_MEAN_W)};
     buffer_append(bytes, figures, sizeof figures);
     for (size_t i = 0; i < summary->findings.count; i++) {
         const struct finding *finding = &summary->findings.items[i];

@@ -26,18 +26,18 @@ struct parse {
 
 /* The header's lines that become keys as they are. */
 static const struct {
-    const char *name, *key;
-    bool numeric;
+    const char *name;
+    enum key key;
 } header_keys[] = {
-    {"jobid", "darshan_jobid", false},      {"exe", "darshan_app", false},
-    {"nprocs", "darshan_nprocs", true},     {"start_time", "darshan_start_time", true},
-    {"end_time", "darshan_end_time", true}, {"run time", "darshan_walltime", true},
+    {"jobid", KEY_DARSHAN_JOBID},       {"exe", KEY_DARSHAN_APP},
+    {"nprocs", KEY_DARSHAN_NPROCS},     {"start_time", KEY_DARSHAN_START_TIME},
+    {"end_time", KEY_DARSHAN_END_TIME}, {"run time", KEY_DARSHAN_WALLTIME},
 };
 
 static bool read_header_value(struct parse *parse, const char *name, char *value, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(header_keys); i++) {
-        const char *key = header_keys[i].key;
+        enum key key = header_keys[i].key;
         if (strcasecmp(name, header_keys[i].name) != 0)
             continue;
         if (facts_find(&parse->log->facts, key))
@@ -45,12 +45,10 @@ static bool read_header_value(struct parse *parse, const char *name, char *value
         value[strcspn(value, BLANKS)] = '\0';
         char *end;
         double number = strtod(value, &end);
-        if (!header_keys[i].numeric)
+        if (key_table[key].type == FACT_TEXT)
             facts_add_text(&parse->log->facts, key, value);
         else if (end == value || *end || !(number >= 0 && number * 1000 <= (double)TIME_MAX_MS))
             return error_set(error, "%s is '%.80s', which is no number in range", name, value);
-        else if (number == floor(number))
-            facts_add_integer(&parse->log->facts, key, (int64_t)number);
         else
             facts_add_number(&parse->log->facts, key, number);
     }
@@ -115,14 +113,14 @@ static bool read_line(struct parse *parse, char *line, struct error *error)
 static bool finish(struct parse *parse, const char *path, struct reporter *reporter, struct error *error)
 {
     struct darshan *log = parse->log;
-    double start_s = facts_number(&log->facts, "darshan_start_time");
-    double end_s = facts_number(&log->facts, "darshan_end_time");
-    if (!facts_find(&log->facts, "darshan_jobid") || !(start_s <= end_s))
+    double start_s = facts_number(&log->facts, KEY_DARSHAN_START_TIME);
+    double end_s = facts_number(&log->facts, KEY_DARSHAN_END_TIME);
+    if (!facts_find(&log->facts, KEY_DARSHAN_JOBID) || !(start_s <= end_s))
         return error_set(error,
                          "%s is not a Darshan log: it lacks the lines '# jobid:', '# start_time:' and "
                          "'# end_time:'. Give the log itself, or what darshan-parser --base --perf prints",
                          path);
-    if (!text_to_natural(facts_text(&log->facts, "darshan_jobid"), &log->job))
+    if (!text_to_natural(facts_text(&log->facts, KEY_DARSHAN_JOBID), &log->job))
         log->job = 0;
     log->start_ms = llround(start_s * 1000);
     log->end_ms = llround(end_s * 1000);

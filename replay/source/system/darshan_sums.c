@@ -8,8 +8,6 @@
 enum direction { READ, WRITE, DIRECTIONS };
 enum { MAX_MODULES = 64 };
 
-static const char *const direction_names[] = {"read", "write"};
-
 /* The POSIX counters that get statistics. The first two are in the order of the directions. */
 static const char *const counters[] = {
     "bytes_read",  "bytes_written",    "reads",           "writes",    "f_meta_time",
@@ -151,29 +149,28 @@ void darshan_sums_performance(struct darshan_sums *sums, const char *name, doubl
         sums->shared_s = value;
 }
 
-/* Adds a number under a key that it frees. */
-static void add(struct facts *facts, char *key, long double number, bool whole)
+static void add(struct facts *facts, enum key key, long double number, bool whole)
 {
     if (whole && number < 0x1p63L)
         facts_add_integer(facts, key, (int64_t)number);
     else
         facts_add_number(facts, key, (double)number);
-    free(key);
 }
 
-static void add_text(struct facts *facts, char *key, const char *text)
+static enum key counter_key(struct facts *facts, const char *statistic, const char *counter)
 {
-    facts_add_text(facts, key, text);
-    free(key);
+    char name[96];
+    snprintf(name, sizeof name, "darshan_%s_%s_posix", statistic, counter);
+    return facts_key_for(facts, name);
 }
 
 static void add_posix(const struct darshan_sums *sums, struct facts *facts)
 {
     if (!isnan(sums->total_bytes))
-        facts_add_number(facts, "darshan_total_gibs_posix", sums->total_bytes / 0x1p30);
+        facts_add_number(facts, KEY_DARSHAN_TOTAL_GIBS_POSIX, sums->total_bytes / 0x1p30);
     if (sums->total_bytes > 0) {
-        facts_add_number(facts, "darshan_agg_perf_by_slowest_posix", sums->rate_mibs);
-        facts_add_number(facts, "darshan_io_time", sums->unique_s + sums->shared_s);
+        facts_add_number(facts, KEY_DARSHAN_AGG_PERF_BY_SLOWEST_POSIX, sums->rate_mibs);
+        facts_add_number(facts, KEY_DARSHAN_IO_TIME, sums->unique_s + sums->shared_s);
     }
     for (size_t row = 0; row < COUNT_OF(counters); row++) {
         const struct statistic *statistic = &sums->posix[row];
@@ -181,11 +178,11 @@ static void add_posix(const struct darshan_sums *sums, struct facts *facts)
         bool whole = strncmp(name, "f_", 2) != 0;
         if (statistic->count == 0)
             continue;
-        add(facts, text_format("darshan_tot_%s_posix", name), statistic->total, whole);
-        add(facts, text_format("darshan_ave_%s_posix", name), statistic->total / statistic->count, false);
-        add(facts, text_format("darshan_num_%s_posix", name), statistic->count, true);
-        add(facts, text_format("darshan_min_%s_posix", name), statistic->min, whole);
-        add(facts, text_format("darshan_max_%s_posix", name), statistic->max, whole);
+        add(facts, counter_key(facts, "tot", name), statistic->total, whole);
+        add(facts, counter_key(facts, "ave", name), statistic->total / statistic->count, false);
+        add(facts, counter_key(facts, "num", name), statistic->count, true);
+        add(facts, counter_key(facts, "min", name), statistic->min, whole);
+        add(facts, counter_key(facts, "max", name), statistic->max, whole);
     }
 }
 
@@ -224,14 +221,16 @@ void darshan_sums_facts(const struct darshan_sums *sums, struct facts *facts)
     const struct module *modules[] = {biggest_module(sums, READ), biggest_module(sums, WRITE)};
     for (enum direction direction = READ; direction < DIRECTIONS && modules[READ] && modules[WRITE];
          direction++) {
-        const char *way = direction_names[direction];
+        /* The keys for writing follow those for reading, in the same order. */
+        unsigned shift =
+            direction == WRITE ? KEY_DARSHAN_BIGGEST_WRITE_API - KEY_DARSHAN_BIGGEST_READ_API : 0;
         const struct module *module = modules[direction];
         struct mount_traffic traffic = biggest_mount(modules, direction);
-        add_text(facts, text_format("darshan_biggest_%s_api", way), module->name);
-        add(facts, text_format("darshan_biggest_%s_api_bytes", way), module->bytes[direction], true);
-        add(facts, text_format("darshan_biggest_%s_api_files", way), module->files[direction], true);
-        add_text(facts, text_format("darshan_biggest_%s_fs", way),
-                 traffic.mount < sums->mounts.count ? sums->mounts.items[traffic.mount] : "_unknown");
-        add(facts, text_format("darshan_biggest_%s_fs_bytes", way), traffic.bytes[direction], true);
+        facts_add_text(facts, KEY_DARSHAN_BIGGEST_READ_API + shift, module->name);
+        add(facts, KEY_DARSHAN_BIGGEST_READ_API_BYTES + shift, module->bytes[direction], true);
+        add(facts, KEY_DARSHAN_BIGGEST_READ_API_FILES + shift, module->files[direction], true);
+        facts_add_text(facts, KEY_DARSHAN_BIGGEST_READ_FS + shift,
+                       traffic.mount < sums->mounts.count ? sums->mounts.items[traffic.mount] : "_unknown");
+        add(facts, KEY_DARSHAN_BIGGEST_READ_FS_BYTES + shift, traffic.bytes[direction], true);
     }
 }

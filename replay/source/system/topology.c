@@ -233,8 +233,8 @@ static void describe_switches(const struct vertex *const *nodes, size_t count, s
             *ARRAY_PUSH(&names) = nodes[i]->switches.items[leaf]->name;
     size_t distinct = text_sort_distinct(names.items, names.count);
     char *list = hostlist_compress(names.items, distinct);
-    facts_add_integer(facts, "topology_switches", (int64_t)distinct);
-    facts_add_text(facts, "topology_switch_names", list);
+    facts_add_integer(facts, KEY_TOPOLOGY_SWITCHES, (int64_t)distinct);
+    facts_add_text(facts, KEY_TOPOLOGY_SWITCH_NAMES, list);
     free(list);
     free(names.items);
 }
@@ -262,13 +262,13 @@ void topology_describe(const struct topology *topology, const char *const *nodes
     if (known.count > 0)
         describe_switches(known.items, known.count, facts);
     if (known.count > 0 && diameter != SIZE_MAX)
-        facts_add_integer(facts, "topology_diameter_hops", (int64_t)diameter);
+        facts_add_integer(facts, KEY_TOPOLOGY_DIAMETER_HOPS, (int64_t)diameter);
     if (diameter == SIZE_MAX)
         reporter_say(reporter, REPORT_WARNING,
                      "%s does not connect all the job's nodes, so it has no diameter", topology->path);
     if (unknown.count > 0) {
         char *list = hostlist_brief(unknown.items, unknown.count);
-        facts_add_integer(facts, "topology_unknown_nodes", (int64_t)unknown.count);
+        facts_add_integer(facts, KEY_TOPOLOGY_UNKNOWN_NODES, (int64_t)unknown.count);
         reporter_say(reporter, REPORT_WARNING, "%s lacks %s; the topology leaves %s out", topology->path,
                      list, unknown.count == 1 ? "it" : "them");
         free(list);
