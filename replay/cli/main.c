@@ -1,10 +1,36 @@
 #include "replay/base/os/cleanup.h"
+#include "replay/cli/command_line.h"
 #include "replay/cli/console.h"
 #include "replay/command/commands.h"
 
 #include <errno.h>
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, FILES_TO_NAME = 12 };
+
+static const struct command commands[] = {
+    {"summary", command_summary, "energy, power and findings; --json or -o X.csv give rows",
+     "a summary is text, .json or .csv", ".json .csv .png .pdf .svg ", false},
+    {"runtime", command_runtime, "heatmaps as PNG, PDF or SVG", "a picture is .png, .pdf or .svg",
+     ".png .pdf .svg ", false},
+    {"ear2prv", command_ear2prv, "a Paraver trace with ready-made views",
+     "a trace is a .prv file and others beside it", ".prv .prv.gz ", true},
+    {"report", command_report, "a dashboard in one HTML file", "a report is .html", ".html .htm ", false},
+    {"fleet", command_fleet, "many jobs grouped by behaviour and ranked by energy",
+     "a fleet is .html or .json", ".html .htm .json ", false},
+    {"csv", command_csv, "loops, applications and events as CSV", "an export is three .csv files", ".csv ",
+     true},
+    {"stream", command_stream, "timelines, from any source", "timelines are an .evz file for each node",
+     ".evz ", true},
+    {"all", command_all, NULL, "without --format, the results are a directory of files", "", true},
+    {"serve", command_serve, .help = NULL},
+    {"watch", command_watch, .help = NULL},
+    {"doctor", command_doctor, .help = NULL},
+    {"print-config", command_print_config, .help = NULL},
+    {"avail-metrics", command_avail_metrics, .help = NULL},
+    {"version", command_version, .help = NULL},
+    {"help", command_help, .help = NULL},
+    {0},
+};
 
 static void name_written_files(const struct staging *staging, struct reporter *reporter)
 {
@@ -22,8 +48,8 @@ static bool run(const struct options *options, struct console *console, struct e
     struct session session;
     options_warn_unused(options, &console->reporter);
     bool done = session_open(&session, options, &console->reporter, error) &&
-                destination_check(options, error) && command_find(options->command)->run(&session, error);
-    session_report_damage(&session);
+                destination_check(options, error) && options->command->run(&session, error);
+    session_unload(&session);
     if (done && (fflush(stdout) != 0 || ferror(stdout)))
         done = error_set(error, "cannot write to standard output: %s", strerror(errno));
     if (done && options->strict && console->damage_reports > 0)
@@ -42,7 +68,7 @@ int main(int argc, char **argv)
     struct console console;
     struct error error = {0};
     cleanup_install();
-    bool parsed = options_parse(&options, argc, argv, &error);
+    bool parsed = options_parse(&options, commands, argc, argv, &error);
     console_open(&console, options.program, options.quiet);
     bool done = parsed && run(&options, &console, &error);
     if (!parsed)

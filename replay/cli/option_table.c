@@ -1,7 +1,6 @@
 #include "replay/cli/option_table.h"
 
 #include "replay/base/os/parallel.h"
-#include "replay/command/commands.h"
 
 #include <strings.h>
 
@@ -115,14 +114,20 @@ STORE(store_aggregate)
     return error_set(error, "'%.80s' is not mean, min or max", text);
 }
 
+const struct command *command_find(const struct command *commands, const char *name)
+{
+    while (commands->name && strcasecmp(commands->name, name) != 0)
+        commands++;
+    return commands->name ? commands : NULL;
+}
+
 static bool choose_command(struct options *options, const char *name, struct error *error)
 {
-    if (options->command && strcmp(options->command, name) != 0)
-        return error_set(error, "choose either %s%s or %s%s",
-                         command_find(options->command)->is_format ? "--format " : "--", options->command,
-                         command_find(name)->is_format ? "--format " : "--", name);
-    options->command = name;
-    return true;
+    const struct command *earlier = options->command;
+    const struct command *command = options->command = command_find(options->commands, name);
+    return !earlier || earlier == command ||
+           error_set(error, "choose either %s%s or %s%s", earlier->help ? "--format " : "--", earlier->name,
+                     command->help ? "--format " : "--", name);
 }
 
 STORE(store_command)
@@ -139,13 +144,14 @@ STORE(store_serve)
 
 STORE(store_format)
 {
-    const struct command *command = command_find(text);
-    if (command && command->is_format)
+    const struct options *options = field;
+    const struct command *command = command_find(options->commands, text);
+    if (command && command->help)
         return choose_command(field, command->name, error);
     error_format(error, "there is no format '%.80s'; choose from", text);
-    for (size_t i = 0; i < command_count; i++)
-        if (commands[i].is_format)
-            error_append(error, " %s", commands[i].name);
+    for (command = options->commands; command->name; command++)
+        if (command->help)
+            error_append(error, " %s", command->name);
     return false;
 }
 

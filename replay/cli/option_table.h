@@ -22,4 +22,7 @@ struct option_row {
 extern const struct option_row option_rows[];
 extern const size_t option_row_count;
 
+/* NULL if there is none. */
+const struct command *command_find(const struct command *commands, const char *name);
+
 #endif

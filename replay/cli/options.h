@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the command line asks for. */
 #ifndef EARVIZ_OPTIONS_H
 #define EARVIZ_OPTIONS_H
 
@@ -6,11 +6,23 @@
 #include "replay/base/reporter.h"
 #include "replay/model/selection.h"
 
+struct session;
+
+/* A row of the table in main.c, which ends in one without a name. */
+struct command {
+    const char *name;
+    bool (*run)(struct session *session, struct error *error);
+    const char *help;    /* if --format NAME chooses it; NULL if --NAME does */
+    const char *writes;  /* for messages; NULL if it writes no file */
+    const char *endings; /* those that -o may have, each followed by a space */
+    bool writes_several; /* files, always */
+};
+
 /* Strings point into argv, and are NULL where the option was not given. */
 struct options {
     const char *program;
-    bool as_incumbent;   /* called as ear-job-visualizer */
-    const char *command; /* the name of a row in command/commands.c */
+    bool as_incumbent;                        /* called as ear-job-visualizer */
+    const struct command *commands, *command; /* all, and the chosen one */
 
     struct texts paths; /* PATH, --loops-file and --apps-file */
     const char *loops_file, *apps_file;
@@ -40,15 +52,5 @@ struct options {
 
     uint64_t given; /* a bit for each row of the option table */
 };
-
-/* Destroy the options afterwards, whether or not this succeeds. */
-MUST_CHECK bool options_parse(struct options *options, int argc, char **argv, struct error *error);
-void options_destroy(struct options *options);
-
-/* Warns of each option that the command will ignore. */
-void options_warn_unused(const struct options *options, struct reporter *reporter);
-
-/* Appends the options' part of --help. */
-void options_describe(struct buffer *text);
 
 #endif

@@ -4,8 +4,9 @@
 
 #include "replay/analysis/summary/summary.h"
 #include "replay/base/os/staging.h"
-#include "replay/cli/config.h"
+#include "replay/cli/config_metrics.h"
 #include "replay/cli/options.h"
+#include "replay/source/load.h"
 
 struct session {
     const struct options *options;
@@ -13,7 +14,8 @@ struct session {
     struct reporter *reporter;
     struct staging *staging; /* main commits it when the command has succeeded */
     struct thresholds thresholds;
-    struct load *loads;
+    struct source_request sources;
+    ARRAY(struct load *) loads;
 };
 
 /* Close the session whether or not this succeeds. */
@@ -21,15 +23,12 @@ MUST_CHECK bool session_open(struct session *session, const struct options *opti
                              struct reporter *reporter, struct error *error);
 void session_close(struct session *session);
 
-/* Loads a selection from the sources, and says which served. The view lasts as the session does. */
+/* Loads a selection from the sources, and says which served. The view lasts until session_unload. */
 MUST_CHECK const struct view *session_load(struct session *session, const struct selection *selection,
                                            struct error *error);
 
 /* Loads the options' selection, which must come to one job. */
 MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
-
-/* States the usage error for an output of one job that found several. Returns false. */
-bool session_refuse_several_jobs(const struct dataset *dataset, struct error *error);
 
 /* For a whole summary, with the configuration's thresholds. */
 struct summary_settings session_summary_settings(const struct session *session);
@@ -40,7 +39,7 @@ void session_summarise(const struct session *session, const struct job *job, str
 /* The same with only the findings and the energy, which is quicker. */
 void session_find_waste(const struct session *session, const struct job *job, struct summary *summary);
 
-/* Warns of the damaged blocks that were met so far. */
-void session_report_damage(struct session *session);
+/* Ends all views and warns of the damaged blocks that they met. Call it before closing. */
+void session_unload(struct session *session);
 
 #endif

@@ -1,5 +1,6 @@
 /* The commands that tell of the program itself. */
 #include "common/version.h"
+#include "replay/cli/command_line.h"
 #include "replay/command/commands.h"
 
 bool command_version(struct session *session, struct error *error)
@@ -32,9 +33,9 @@ bool command_help(struct session *session, struct error *error)
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         buffer_format(&text, "  %s %s\n", program, examples[i]);
     buffer_put(&text, "\nFormats:\n");
-    for (size_t i = 0; i < command_count; i++)
-        if (commands[i].is_format)
-            buffer_format(&text, "  %-9s %s\n", commands[i].name, commands[i].help);
+    for (const struct command *command = session->options->commands; command->name; command++)
+        if (command->help)
+            buffer_format(&text, "  %-9s %s\n", command->name, command->help);
     options_describe(&text);
     buffer_put(&text, "\nExit status: 0 done, 1 failed, 2 usage. The manual is 'man earviz-replay'.\n");
     fputs(text.data, stdout);

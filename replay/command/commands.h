@@ -5,20 +5,6 @@
 #include "replay/cli/session.h"
 #include "replay/command/destination.h"
 
-struct command {
-    const char *name;
-    bool (*run)(struct session *session, struct error *error);
-    bool is_format;   /* chosen by --format NAME, else by --NAME */
-    const char *help; /* of a format */
-    struct destination_rule output;
-};
-
-extern const struct command commands[];
-extern const size_t command_count;
-
-/* NULL if there is none. */
-const struct command *command_find(const char *name);
-
 MUST_CHECK bool command_all(struct session *session, struct error *error);
 MUST_CHECK bool command_summary(struct session *session, struct error *error);
 MUST_CHECK bool command_runtime(struct session *session, struct error *error);

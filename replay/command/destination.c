@@ -1,7 +1,6 @@
 #include "replay/command/destination.h"
 
 #include "replay/base/os/file.h"
-#include "replay/command/commands.h"
 
 #include <string.h>
 
@@ -17,28 +16,27 @@ static const struct {
     {".eps", NULL},      {".ps", NULL},
 };
 
-static bool takes_ending(const struct destination_rule *rule, const char *ending)
+static bool takes_ending(const struct command *command, const char *ending)
 {
     char *word = text_format("%s ", ending);
-    bool takes = strstr(rule->endings, word) != NULL;
+    bool takes = strstr(command->endings, word) != NULL;
     free(word);
     return takes;
 }
 
-static bool check_rule(const struct destination_rule *rule, const struct options *options,
-                       struct error *error)
+static bool check_name(const struct command *command, const struct options *options, struct error *error)
 {
     const char *output = options->output;
-    if (rule->several && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0))
-        return error_usage(error, "-o %s: %s, which cannot go to standard output", output, rule->writes);
+    if (command->writes_several && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0))
+        return error_usage(error, "-o %s: %s, which cannot go to standard output", output, command->writes);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (!text_ends_with(output, endings[i].ending) || takes_ending(rule, endings[i].ending))
+        if (!text_ends_with(output, endings[i].ending) || takes_ending(command, endings[i].ending))
             continue;
         if (!endings[i].format)
-            return error_usage(error, "-o %s: %s", output, rule->writes);
+            return error_usage(error, "-o %s: %s", output, command->writes);
         /* ear-job-visualizer takes such a name as a stem, and scripts may give one -o to both its formats. */
         if (!options->as_incumbent)
-            return error_usage(error, "-o %s: %s; --format %s writes %s", output, rule->writes,
+            return error_usage(error, "-o %s: %s; --format %s writes %s", output, command->writes,
                                endings[i].format, endings[i].ending);
     }
     return true;
@@ -46,9 +44,9 @@ static bool check_rule(const struct destination_rule *rule, const struct options
 
 bool destination_check(const struct options *options, struct error *error)
 {
-    const struct destination_rule *rule = &command_find(options->command)->output;
-    return !options->output || !rule->writes || destination_is_directory(options->output) ||
-           check_rule(rule, options, error);
+    const struct command *command = options->command;
+    return !options->output || !command->writes || destination_is_directory(options->output) ||
+           check_name(command, options, error);
 }
 
 bool destination_is_directory(const char *output)

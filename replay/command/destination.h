@@ -4,12 +4,6 @@
 
 #include "replay/cli/options.h"
 
-struct destination_rule {
-    const char *writes;  /* for messages; NULL if the command writes no file */
-    const char *endings; /* those that it takes, each followed by a space */
-    bool several;        /* it always writes several files */
-};
-
 /* Refuses, as a usage error, a name that promises another kind of file, and "-" for several files. */
 MUST_CHECK bool destination_check(const struct options *options, struct error *error);
 

@@ -3,20 +3,15 @@
 #define EARVIZ_JOB_CONTEXT_H
 
 #include "replay/cli/session.h"
-#include "replay/source/system/darshan.h"
-
-struct joined_log {
-    struct darshan log;
-    const struct step *step; /* NULL if no records go with it */
-};
+#include "replay/source/database/system_load.h"
+#include "replay/source/joined_log.h"
 
 struct job_context {
     struct session *session;
     ARRAY(struct joined_log) logs;
     struct selection selection; /* of the logs' jobs, where the options name none */
     struct topology *topology;
-    struct database *database;
-    bool database_tried;
+    struct system_reader system;
 };
 
 /* Reads the files that the options name. Close it whether or not this succeeds. */

@@ -14,6 +14,7 @@ struct summary_listing {
     struct text_lines lines;
     struct facts shard; /* goes into every row */
     size_t count;
+    bool alone, with_system; /* the view has one job; the database is asked for the system around each */
 };
 
 static bool names_picture(const char *output)
@@ -34,54 +35,44 @@ static void add_row(struct summary_listing *listing, struct facts *facts)
     listing->count++;
 }
 
-static void add_job(struct summary_listing *listing, struct summary *summary, bool alone)
+static void add_job(struct summary_listing *listing, struct summary *summary)
 {
     for (size_t i = 0; i < summary->job->step_count; i++)
         facts_merge(&summary->steps[i].facts, &listing->shard);
     if (listing->rows)
         summary_rows_add_job(listing->rows, summary);
-    else if (alone)
+    else if (listing->alone)
         summary_text_job(&listing->lines, summary);
     else
         summary_text_list(&listing->lines, summary, listing->count == 0);
     listing->count++;
 }
 
-struct job_listing {
-    struct summary_listing *listing;
-    bool alone, with_system;
-};
-
 static void receive_summary(void *context, struct summary *summary)
 {
-    const struct job_listing *jobs = context;
-    job_context_add(&jobs->listing->job_context, summary, jobs->with_system);
-    add_job(jobs->listing, summary, jobs->alone);
-}
-
-static bool in_window(const struct job *job, const struct options *options)
-{
-    return options->start_time.kind == MOMENT_UNSET ||
-           (job->group.from_ms < options->end_time.ms && job->group.to_ms >= options->start_time.ms);
+    struct summary_listing *listing = context;
+    job_context_add(&listing->job_context, summary, listing->with_system);
+    add_job(listing, summary);
 }
 
 static void add_jobs(struct summary_listing *listing, const struct view *view)
 {
     const struct options *options = listing->options;
-    bool alone = view->job_count == 1;
+    bool alone = listing->alone = view->job_count == 1;
     /* Queries for every job of a directory would load the site's database unasked. */
-    bool with_system = options->database || options->selection.jobs.count > 0 ||
-                       listing->job_context.logs.count > 0 || (alone && options->selection.shard_count == 0);
+    listing->with_system = options->database || options->selection.jobs.count > 0 ||
+                           listing->job_context.logs.count > 0 ||
+                           (alone && options->selection.shard_count == 0);
     ARRAY(const struct job *) jobs = {0};
-    for (size_t i = 0; i < view->job_count; i++)
-        if (in_window(&view->jobs[i], options))
-            *ARRAY_PUSH(&jobs) = &view->jobs[i];
+    for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++)
+        if (options->start_time.kind == MOMENT_UNSET ||
+            (job->group.from_ms < options->end_time.ms && job->group.to_ms >= options->start_time.ms))
+            *ARRAY_PUSH(&jobs) = job;
     struct summary_settings settings = session_summary_settings(listing->job_context.session);
     /* On a terminal, the lines of a list show the progress themselves. */
     if (!alone && listing->lines.terminal)
         settings.reporter = NULL;
-    summary_each(jobs.items, jobs.count, &settings, receive_summary,
-                 &(struct job_listing){listing, alone, with_system});
+    summary_each(jobs.items, jobs.count, &settings, receive_summary, listing);
     free(jobs.items);
 }
 
@@ -127,8 +118,8 @@ static bool list_comparison(struct summary_listing *listing, struct error *error
     if (listing->rows) {
         for (size_t i = 0; i < second.job->step_count; i++)
             comparison_add_facts(&first, &second, &second.steps[i].facts);
-        add_job(listing, &first, false);
-        add_job(listing, &second, false);
+        add_job(listing, &first);
+        add_job(listing, &second);
     } else {
         summary_text_comparison(&listing->lines, &first, &second);
     }

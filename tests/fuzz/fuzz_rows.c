@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replay/fleet/input/rows.h"
+#include "replay/fleet/input/fleet_input.h"
 
 #include <string.h>
 
@@ -14,8 +14,8 @@ static void check_row(void *context __attribute__((unused)), const struct facts 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size);
-    enum rows_format format = rows_detect(path);
-    if (format == ROWS_NONE)
+    rows_format *format = fleet_rows_format(path);
+    if (!format)
         return 0;
     struct rows_reader reader = {.receive = check_row};
     texts_add(&reader.keys, "user");

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 /* A line for each fact, and an empty one after the row. */
-static bool print_row(void *context, struct facts *row, struct error *error)
+static void print_row(void *context, const struct facts *row)
 {
-    (void)context, (void)error;
+    (void)context;
     for (const struct fact *fact = row->items; fact < row->items + row->count; fact++) {
         if (fact->type == FACT_TEXT)
             printf("%s text %s\n", fact->key, fact->text);
@@ -14,20 +14,17 @@ static bool print_row(void *context, struct facts *row, struct error *error)
             printf("%s number %.17g\n", fact->key, fact->number);
     }
     putchar('\n');
-    return true;
 }
 
 int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
-    struct database *database;
     struct error error = {0};
-    bool done = database_open(argv[1], NULL, &database, &error) == DATABASE_OPEN &&
-                database_steps(database, strtoll(argv[2], NULL, 10) * 1000, strtoll(argv[3], NULL, 10) * 1000,
-                               print_row, NULL, &error);
+    bool done =
+        database_steps(&(struct source_request){.database = argv[1]}, strtoll(argv[2], NULL, 10) * 1000,
+                       strtoll(argv[3], NULL, 10) * 1000, print_row, NULL, &error);
     if (!done)
         fprintf(stderr, "%s\n", error.text);
-    database_close(database);
     return !done;
 }

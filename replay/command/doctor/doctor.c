@@ -1,52 +1,6 @@
-#include "replay/command/doctor/doctor.h"
-
-#include "replay/base/os/process.h"
 #include "replay/command/commands.h"
-#include "replay/source/database/database.h"
-
-void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format, ...)
-{
-    static const char *const labels[] = {"ok", "note", "FAIL"};
-    struct buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
-    char *printable = text_printable(text.data, true);
-    char *rest = printable;
-    printf("%-4s  %-11s  %s\n", labels[outcome], doctor->topic, strsep(&rest, "\n"));
-    while (rest)
-        printf("%-4s  %-11s  %s\n", "", "", strsep(&rest, "\n"));
-    doctor->failures += outcome == OUTCOME_FAIL;
-    free(printable);
-    free(text.data);
-}
-
-static void check_database(struct doctor *doctor)
-{
-    struct database *database;
-    struct error error;
-    enum database_status status = database_open(doctor->session->options->database, NULL, &database, &error);
-    if (status == DATABASE_OPEN)
-        doctor_say(doctor, OUTCOME_OK, "%s\n%s", database_describe(database),
-                   database_describe_schema(database));
-    else
-        doctor_say(doctor, OUTCOME_NOTE, "%s\n%s", error.text,
-                   status == DATABASE_NONE
-                       ? "Only jobs without a timeline need it, and eacct serves those too."
-                       : "Correct --db or EARVIZ_DB, or ask the site for a login that may read it.");
-    database_close(database);
-}
-
-static void check_eacct(struct doctor *doctor)
-{
-    char *path = process_find("eacct");
-    if (path)
-        doctor_say(doctor, OUTCOME_OK, "%s", path);
-    else
-        doctor_say(doctor, OUTCOME_NOTE, "not on PATH\nLoad EAR's module to see jobs that have no timeline.");
-    free(path);
-}
+#include "replay/command/doctor/checks.h"
+#include "replay/source/sources.h"
 
 bool command_doctor(struct session *session, struct error *error)
 {
@@ -58,14 +12,18 @@ bool command_doctor(struct session *session, struct error *error)
         {"variables", doctor_check_variables},
         {"destination", doctor_check_destination},
         {"EAR", doctor_check_ear},
-        {"database", check_database},
-        {"eacct", check_eacct},
     };
     struct doctor doctor = {.session = session};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         doctor.topic = checks[i].topic;
         checks[i].check(&doctor);
-        fflush(stdout);
+    }
+    for (const struct source *const *source = job_sources; *source; source++) {
+        struct buffer text = {0};
+        doctor.topic = (*source)->name;
+        bool usable = (*source)->check(&session->sources, &text);
+        doctor_say(&doctor, usable ? OUTCOME_OK : OUTCOME_NOTE, "%s", text.data);
+        free(text.data);
     }
     if (doctor.failures > 0)
         return error_set(error, "%u problem%s would stop a job from being recorded", doctor.failures,

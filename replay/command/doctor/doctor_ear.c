@@ -1,5 +1,5 @@
 /* The check of whether the plug-in will know the layout of the installed EAR. */
-#include "replay/command/doctor/doctor.h"
+#include "replay/command/doctor/checks.h"
 
 #include "common/ear_host.h"
 #include "common/setting.h"

@@ -1,5 +1,5 @@
 /* The checks of what the user has set: the list of plug-ins, the variables and the destination. */
-#include "replay/command/doctor/doctor.h"
+#include "replay/command/doctor/checks.h"
 
 #include "common/ear_host.h"
 #include "common/setting.h"

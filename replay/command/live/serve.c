@@ -4,12 +4,12 @@
  */
 #include "replay/command/commands.h"
 #include "replay/command/dashboard.h"
-#include "replay/command/live/live.h"
 #include "replay/command/live/live_summary.h"
 #include "replay/output/page.h"
 #include "replay/output/report/prometheus.h"
 #include "replay/output/report/report_frame.h"
 #include "replay/output/report/server.h"
+#include "replay/source/live.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -247,7 +247,7 @@ bool command_serve(struct session *session, struct error *error)
                                                .write = write_live_summary,
                                                .rest_factor = SUMMARY_REST_FACTOR}};
     struct server *server = server_open(session->options->port, route, &serving, error);
-    serving.live = server ? live_open(session, error) : NULL;
+    serving.live = server ? live_open(&session->sources, &session->options->selection, error) : NULL;
     bool done = serving.live && renew_dashboard(&serving, error);
     if (done) {
         struct error no_page;

@@ -1,9 +1,9 @@
 #include "replay/output/terminal/watch.h"
 
 #include "replay/command/commands.h"
-#include "replay/command/live/live.h"
 #include "replay/command/live/live_summary.h"
 #include "replay/command/measures.h"
+#include "replay/source/live.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -285,7 +285,7 @@ bool command_watch(struct session *session, struct error *error)
         .state = {.awaited = awaited},
         .aggregate = session->options->aggregate};
     session->reporter = &watcher.keeper.reporter;
-    watcher.live = live_open(session, error);
+    watcher.live = live_open(&session->sources, &session->options->selection, error);
     bool done = watcher.live && (tty_is_usable() ? run_screen(&watcher, error) : run_log(&watcher, error));
     drop_grid(&watcher);
     live_summary_close(&watcher.live_summary);

@@ -1,4 +1,4 @@
-#include "replay/fleet/input/rows_file.h"
+#include "replay/fleet/input/rows.h"
 
 #include "replay/base/os/file.h"
 #include "replay/model/selection.h"
@@ -7,17 +7,8 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum { MOST_SHARDS_NAMED = 40 };
-
-enum rows_format rows_detect(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return ROWS_NONE;
-    return rows_json_detect(path) ? ROWS_JSON : rows_csv_detect(path) ? ROWS_CSV : ROWS_NONE;
-}
 
 void rows_reader_destroy(struct rows_reader *reader)
 {
@@ -155,7 +146,7 @@ static void note_empty_file(struct rows_reader *reader, const char *path)
     free(shard);
 }
 
-bool rows_read(struct rows_reader *reader, const char *path, enum rows_format format, struct error *error)
+bool rows_read(struct rows_reader *reader, const char *path, rows_format *format, struct error *error)
 {
     static const char *const own_keys[] = {"job_id", "step_id", "shard"};
     if (reader->files++ == 0) {
@@ -165,7 +156,7 @@ bool rows_read(struct rows_reader *reader, const char *path, enum rows_format fo
     }
     struct rows_file file = {.reader = reader, .path = path, .line = 1, .decimal_mark = '.', .error = error};
     size_t before = reader->rows;
-    bool done = format == ROWS_JSON ? rows_json_read(&file) : rows_csv_read(&file);
+    bool done = format(&file);
     if (done && reader->rows == before)
         note_empty_file(reader, path);
     facts_destroy(&file.row);

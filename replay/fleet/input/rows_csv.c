@@ -1,4 +1,4 @@
-#include "replay/fleet/input/rows_file.h"
+#include "replay/fleet/input/rows.h"
 #include "replay/source/csv/csv_fields.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /*
  * A year of rows is gigabytes, of which a few keys are wanted, and cJSON can only parse a whole text. So this
- * walks the structure itself and leaves only the strings' escapes to cJSON.
+ * follows the structure itself and leaves only the strings' escapes to cJSON.
  */
-#include "replay/fleet/input/rows_file.h"
+#include "replay/fleet/input/rows.h"
 
 #include "replay/source/decoder.h"
 #include "replay/source/line_input.h"

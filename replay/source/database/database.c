@@ -68,11 +68,6 @@ static void ignore_notice(void *context, const char *message)
     (void)context, (void)message;
 }
 
-static const char *or_unknown(const char *text)
-{
-    return text ? text : "?";
-}
-
 /* All queries see one snapshot, so a step that ends meanwhile is either running or finished. */
 static bool begin_reading(struct database *database, struct error *error)
 {
@@ -101,9 +96,9 @@ static bool connect_with(struct database *database, const struct login *login, s
         free(cause);
         return false;
     }
-    database->description = text_format("database %s on %s:%s as %s (from %s)", or_unknown(PQdb(connection)),
-                                        or_unknown(PQhost(connection)), or_unknown(PQport(connection)),
-                                        or_unknown(PQuser(connection)), login->source);
+    database->description =
+        text_format("database %s on %s:%s as %s (from %s)", PQdb(connection), PQhost(connection),
+                    PQport(connection), PQuser(connection), login->source);
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     return begin_reading(database, error) && schema_probe(database, error);
 }
@@ -133,47 +128,47 @@ static bool connect_as_configured(struct database *database, struct ear_conf *co
     return connect_with(database, &login, error);
 }
 
-static enum database_status none_because(const char *path, const char *why, struct error *error)
+static enum source_status none_because(const char *path, const char *why, struct error *error)
 {
     error_format(error, "no PostgreSQL database is configured: --db and EARVIZ_DB are not set, and %s %s",
                  path, why);
-    return DATABASE_NONE;
+    return SOURCE_ABSENT;
 }
 
-static enum database_status connect_through_ear_conf(struct database *database, struct error *error)
+static enum source_status connect_through_ear_conf(struct database *database, struct error *error)
 {
     const char *directory = setting_get("EAR_ETC");
     if (!directory)
         return none_because("EAR_ETC", "is not either, so there is no ear.conf", error);
     char *path = text_format("%s/ear/ear.conf", directory);
     struct ear_conf conf = {0};
-    enum database_status status;
+    enum source_status status;
     if (access(path, R_OK) != 0)
         status = none_because(path, errno == EACCES ? "may not be read" : "is not there", error);
     else if (!ear_conf_read(path, &conf, error))
-        status = DATABASE_FAILED;
+        status = SOURCE_FAILED;
     else if (conf.names_mysql && !conf.names_postgresql)
         status = none_because(path, "is for MariaDB (mysql.so)", error);
     else if (!conf.host)
         status = none_because(path, "has no line DBIp=HOST", error);
     else
-        status = connect_as_configured(database, &conf, path, error) ? DATABASE_OPEN : DATABASE_FAILED;
+        status = connect_as_configured(database, &conf, path, error) ? SOURCE_READY : SOURCE_FAILED;
     ear_conf_destroy(&conf);
     free(path);
     return status;
 }
 
-enum database_status database_open(const char *conninfo, struct reporter *reporter,
-                                   struct database **database, struct error *error)
+enum source_status database_open(const struct source_request *request, struct database **database,
+                                 struct error *error)
 {
     *database = memory_zeroed(1, sizeof **database);
-    (*database)->reporter = reporter;
-    const char *source = conninfo ? "--db" : "EARVIZ_DB";
-    conninfo = conninfo ? conninfo : setting_get("EARVIZ_DB");
-    enum database_status status = !conninfo ? connect_through_ear_conf(*database, error)
-                                  : connect_to_string(*database, conninfo, source, error) ? DATABASE_OPEN
-                                                                                          : DATABASE_FAILED;
-    if (status != DATABASE_OPEN) {
+    (*database)->reporter = request->reporter;
+    const char *source = request->database ? "--db" : "EARVIZ_DB";
+    const char *conninfo = request->database ? request->database : setting_get("EARVIZ_DB");
+    enum source_status status = !conninfo ? connect_through_ear_conf(*database, error)
+                                : connect_to_string(*database, conninfo, source, error) ? SOURCE_READY
+                                                                                        : SOURCE_FAILED;
+    if (status != SOURCE_READY) {
         database_close(*database);
         *database = NULL;
     }
@@ -189,14 +184,4 @@ void database_close(struct database *database)
     free(database->description);
     free(database->schema_description);
     free(database);
-}
-
-const char *database_describe(const struct database *database)
-{
-    return database->description;
-}
-
-const char *database_describe_schema(const struct database *database)
-{
-    return database->schema_description;
 }

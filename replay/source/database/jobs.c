@@ -53,8 +53,9 @@ static struct job_load *find_job(const struct database_load *load, uint64_t id)
                    compare_jobs);
 }
 
-static bool is_wanted(const struct database_load *load, const struct lane_key *key)
+static bool is_wanted(const void *context, const struct lane_key *key)
 {
+    const struct database_load *load = context;
     for (size_t i = 0; i < load->spec_count; i++)
         if (load->specs[i].job == key->job && (!load->specs[i].has_step || load->specs[i].step == key->step))
             return !*key->node || selection_wants_node(load->dataset->selection, key->node);
@@ -117,7 +118,7 @@ static bool receive_loop(void *context, const PGresult *row, struct error *error
         if (!is_wanted(load, &key))
             return true;
         job->bad_loops[flaw]++;
-        spans_add_sighting(&job->spans, &key);
+        spans_add_node(&job->spans, &key);
         return true;
     }
     job->loops += job->loops == 0 && is_wanted(load, &key);
@@ -249,11 +250,6 @@ static void report_flaws(const struct database_load *load, const struct job_load
     }
 }
 
-static bool wants_sighting(const void *context, const struct lane_key *key)
-{
-    return is_wanted(context, key);
-}
-
 static const char *why_no_loops(const struct job_load *job)
 {
     for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
@@ -293,11 +289,15 @@ static void list_jobs(struct database_load *load)
     }
 }
 
-bool database_load_jobs(struct database *database, struct dataset *dataset, const struct job_spec *specs,
-                        size_t count, struct error *error)
+static enum source_status load_jobs(const struct missing_jobs *missing, struct error *error)
 {
-    struct database_load load = {
-        .database = database, .dataset = dataset, .specs = specs, .spec_count = count};
+    struct dataset *dataset = missing->dataset;
+    struct database *database;
+    enum source_status status = database_open(missing->request, &database, error);
+    if (status != SOURCE_READY)
+        return status;
+    reporter_say(dataset->reporter, REPORT_NOTE, "looking in PostgreSQL, %s", database->description);
+    struct database_load load = {database, dataset, missing->specs.items, .spec_count = missing->specs.count};
     list_jobs(&load);
     narrow(&load);
     bool done = read_applications(&load, error) && read_loops(&load, error) && read_events(&load, error);
@@ -306,7 +306,7 @@ bool database_load_jobs(struct database *database, struct dataset *dataset, cons
         if (done)
             report_flaws(&load, job);
         struct periodic_request request = {
-            .job = job->id, .reason = why_no_loops(job), .wants = wants_sighting, .context = &load};
+            .job = job->id, .reason = why_no_loops(job), .wants = is_wanted, .context = &load};
         done = done && (job->loops > 0 || periodic_load(database, dataset, &request, &job->spans, error));
         spans_destroy(&job->spans);
     }
@@ -314,5 +314,32 @@ bool database_load_jobs(struct database *database, struct dataset *dataset, cons
     free(load.job_ids.data);
     free(load.steps.data);
     free(load.hosts.data);
-    return done;
+    database_close(database);
+    if (!done)
+        dataset_drop(dataset, ORIGIN_DATABASE);
+    while (load.spec_count > 0 && dataset_has(dataset, &load.specs[load.spec_count - 1]))
+        load.spec_count--;
+    if (done && load.spec_count > 0)
+        buffer_put(missing->advice,
+                   "\nPostgreSQL has nothing for this selection; a job that has just started "
+                   "may not be there yet, and sites delete old ones");
+    return done ? SOURCE_READY : SOURCE_BROKE;
 }
+
+static bool check_source(const struct source_request *request, struct buffer *text)
+{
+    struct database *database;
+    struct error error;
+    enum source_status status = database_open(request, &database, &error);
+    if (status == SOURCE_READY)
+        buffer_format(text, "%s\n%s", database->description, database->schema_description);
+    else
+        buffer_format(text, "%s\n%s", error.text,
+                      status == SOURCE_ABSENT
+                          ? "Only jobs without a timeline need it, and eacct serves those too."
+                          : "Correct --db or EARVIZ_DB, or ask the site for a login that may read it.");
+    database_close(database);
+    return status == SOURCE_READY;
+}
+
+const struct source database_source = {"database", load_jobs, check_source};

@@ -11,7 +11,7 @@ struct nodeless_step {
     struct texts texts; /* those of the record */
 };
 
-struct sighting {
+struct step_node {
     struct lane_key key;
     int64_t start_s, end_s;
     bool has_application;
@@ -25,48 +25,48 @@ void spans_destroy(struct spans *spans)
         texts_destroy(&spans->steps.items[i]->texts);
         free(spans->steps.items[i]);
     }
-    for (size_t i = 0; i < spans->sighting_list.count; i++)
-        free((char *)spans->sighting_list.items[i]->key.node);
-    hash_table_destroy(&spans->sightings, free);
+    for (size_t i = 0; i < spans->step_node_list.count; i++)
+        free((char *)spans->step_node_list.items[i]->key.node);
+    hash_table_destroy(&spans->step_nodes, free);
     free(spans->lanes.items);
     free(spans->steps.items);
-    free(spans->sighting_list.items);
+    free(spans->step_node_list.items);
     free(spans->shares.items);
     *spans = (struct spans){0};
 }
 
 static bool is_same_place(const void *item, const void *wanted)
 {
-    const struct lane_key *have = &((const struct sighting *)item)->key;
+    const struct lane_key *have = &((const struct step_node *)item)->key;
     const struct lane_key *key = wanted;
     return have->step == key->step && strcmp(have->node, key->node) == 0;
 }
 
-static struct sighting *sight(struct spans *spans, const struct lane_key *key)
+static struct step_node *find_step_node(struct spans *spans, const struct lane_key *key)
 {
     uint64_t hash = hash_text(key->step, key->node);
-    struct sighting *sighting = hash_table_find(&spans->sightings, hash, is_same_place, key);
-    if (!sighting) {
-        sighting = memory_zeroed(1, sizeof *sighting);
-        sighting->key = *key;
-        sighting->key.node = text_copy(key->node);
-        hash_table_add(&spans->sightings, hash, sighting);
-        *ARRAY_PUSH(&spans->sighting_list) = sighting;
+    struct step_node *step_node = hash_table_find(&spans->step_nodes, hash, is_same_place, key);
+    if (!step_node) {
+        step_node = memory_zeroed(1, sizeof *step_node);
+        step_node->key = *key;
+        step_node->key.node = text_copy(key->node);
+        hash_table_add(&spans->step_nodes, hash, step_node);
+        *ARRAY_PUSH(&spans->step_node_list) = step_node;
     }
-    return sighting;
+    return step_node;
 }
 
-void spans_add_sighting(struct spans *spans, const struct lane_key *key)
+void spans_add_node(struct spans *spans, const struct lane_key *key)
 {
     if (*key->node)
-        sight(spans, key);
+        find_step_node(spans, key);
 }
 
-void spans_add_timed_sighting(struct spans *spans, const struct lane_key *key, int64_t start_s, int64_t end_s)
+void spans_add_timed_node(struct spans *spans, const struct lane_key *key, int64_t start_s, int64_t end_s)
 {
-    struct sighting *sighting = sight(spans, key);
-    sighting->start_s = start_s;
-    sighting->end_s = end_s;
+    struct step_node *step_node = find_step_node(spans, key);
+    step_node->start_s = start_s;
+    step_node->end_s = end_s;
 }
 
 static struct lane_span span_of(const struct lane_key *key, const struct record *record)
@@ -87,10 +87,10 @@ void spans_add_application(struct spans *spans, const struct lane_key *key, cons
 {
     if (*key->node) {
         struct lane_span span = span_of(key, record);
-        struct sighting *sighting = sight(spans, key);
-        sighting->key.app = key->app;
+        struct step_node *step_node = find_step_node(spans, key);
+        step_node->key.app = key->app;
         if (span.start_s > 0 && span.end_s >= span.start_s) {
-            sighting->has_application = true;
+            step_node->has_application = true;
             add_span(spans, span);
         }
         return;
@@ -106,22 +106,22 @@ void spans_add_application(struct spans *spans, const struct lane_key *key, cons
     *ARRAY_PUSH(&spans->steps) = step;
 }
 
-static void add_sighted(struct spans *spans, const struct sighting *sighting)
+static void add_step_node(struct spans *spans, const struct step_node *step_node)
 {
     size_t before = spans->lanes.count;
     for (size_t i = 0; i < spans->steps.count; i++) {
         const struct nodeless_step *step = spans->steps.items[i];
-        if (step->step != sighting->key.step)
+        if (step->step != step_node->key.step)
             continue;
-        struct lane_span span = span_of(&sighting->key, &step->record);
+        struct lane_span span = span_of(&step_node->key, &step->record);
         span.key.app = step->app;
         span.step = &step->record;
         if (span.start_s > 0 && span.end_s >= span.start_s)
             add_span(spans, span);
     }
-    if (spans->lanes.count == before && sighting->end_s > sighting->start_s)
+    if (spans->lanes.count == before && step_node->end_s > step_node->start_s)
         add_span(spans, (struct lane_span){
-                            .key = sighting->key, .start_s = sighting->start_s, .end_s = sighting->end_s});
+                            .key = step_node->key, .start_s = step_node->start_s, .end_s = step_node->end_s});
 }
 
 /* Of spans that start together the inner one comes last: the shorter, or the one that is no batch step. */
@@ -160,9 +160,9 @@ static void share_node(struct spans *spans, struct lane_span *lanes, size_t coun
 
 void spans_share_out(struct spans *spans)
 {
-    for (size_t i = 0; i < spans->sighting_list.count; i++)
-        if (!spans->sighting_list.items[i]->has_application)
-            add_sighted(spans, spans->sighting_list.items[i]);
+    for (size_t i = 0; i < spans->step_node_list.count; i++)
+        if (!spans->step_node_list.items[i]->has_application)
+            add_step_node(spans, spans->step_node_list.items[i]);
     struct lane_span *lanes = spans->lanes.items;
     size_t count = spans->lanes.count;
     memory_sort(lanes, count, sizeof *lanes, compare_spans);

@@ -24,20 +24,19 @@ struct time_share {
 struct spans {
     ARRAY(struct lane_span) lanes;
     ARRAY(struct nodeless_step *) steps;
-    struct hash_table sightings;
-    ARRAY(struct sighting *) sighting_list;
+    struct hash_table step_nodes;
+    ARRAY(struct step_node *) step_node_list;
     ARRAY(struct time_share) shares; /* by node, in strcmp's order, and then by time */
 };
 
 void spans_destroy(struct spans *spans);
 
-/* Adds an application record. One with "" as its node stands for every node on which its step is sighted. */
+/* Adds an application record. One with "" as its node stands for every node that its step ran on. */
 void spans_add_application(struct spans *spans, const struct lane_key *key, const struct record *record);
 
 /* Notes that a step ran on a node, and when, if that is known. Applications count for more. */
-void spans_add_sighting(struct spans *spans, const struct lane_key *key);
-void spans_add_timed_sighting(struct spans *spans, const struct lane_key *key, int64_t start_s,
-                              int64_t end_s);
+void spans_add_node(struct spans *spans, const struct lane_key *key);
+void spans_add_timed_node(struct spans *spans, const struct lane_key *key, int64_t start_s, int64_t end_s);
 
 /*
  * Fills `shares`, once all is added. Where spans overlap on a node, the one that started last has the time,

@@ -28,7 +28,7 @@ struct sampler {
     struct record record;
 };
 
-static bool receive_sighting(void *context, const PGresult *row, struct error *error)
+static bool receive_step_node(void *context, const PGresult *row, struct error *error)
 {
     (void)error;
     const struct sampler *sampler = context;
@@ -36,13 +36,13 @@ static bool receive_sighting(void *context, const PGresult *row, struct error *e
                            .step = (uint32_t)cell_integer(row, COLUMN_STEP),
                            .node = cell_text(row, COLUMN_NODE)};
     if (*key.node && sampler->request->wants(sampler->request->context, &key))
-        spans_add_timed_sighting(sampler->spans, &key, cell_integer(row, COLUMN_START),
-                                 cell_integer(row, COLUMN_END));
+        spans_add_timed_node(sampler->spans, &key, cell_integer(row, COLUMN_START),
+                             cell_integer(row, COLUMN_END));
     return true;
 }
 
 /* A running step has no other trace, and psql.so of EAR 4.3 stores no application to name the nodes. */
-static bool read_sightings(struct database *database, struct sampler *sampler, struct error *error)
+static bool read_step_nodes(struct database *database, struct sampler *sampler, struct error *error)
 {
     struct buffer job = {0};
     parameter_add_id(&job, (uint32_t)sampler->request->job);
@@ -52,7 +52,7 @@ static bool read_sightings(struct database *database, struct sampler *sampler, s
                " FROM periodic_metrics WHERE job_id = ANY($1::int4[]) AND start_time > 0"
                " GROUP BY 1, 4 ORDER BY 1, 4",
         .parameters = {parameter_array(&job)},
-        .receive = receive_sighting,
+        .receive = receive_step_node,
         .context = sampler};
     bool done = query_run(database, &query, error);
     free(job.data);
@@ -107,7 +107,7 @@ static void read_sensors(struct sampler *sampler, const PGresult *row, int64_t l
     }
 }
 
-/* Intervals come in the order of the shares, so both are walked once. */
+/* Intervals come in the order of the shares, so each is read once. */
 static bool receive_interval(void *context, const PGresult *row, struct error *error)
 {
     struct sampler *sampler = context;
@@ -223,7 +223,7 @@ bool periodic_load(struct database *database, struct dataset *dataset, const str
 {
     struct sampler sampler = {.dataset = dataset, .request = request, .spans = spans};
     bool has_table = schema_has(database, "periodic_metrics", NULL);
-    if (has_table && !read_sightings(database, &sampler, error))
+    if (has_table && !read_step_nodes(database, &sampler, error))
         return false;
     spans_share_out(spans);
     if (!add_step_records(dataset, spans, error) || (has_table && !read_intervals(database, &sampler, error)))

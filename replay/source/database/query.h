@@ -2,16 +2,19 @@
 #ifndef EARVIZ_QUERY_H
 #define EARVIZ_QUERY_H
 
+#include "common/error.h"
+#include "replay/base/reporter.h"
 #include "replay/base/text.h"
-#include "replay/source/database/database.h"
 
 #include <libpq-fe.h>
 
 struct database {
     PGconn *connection;
     struct reporter *reporter;
-    char *description, *schema_description;
-    struct texts columns; /* "table.column", of those that may be read */
+    char *description;        /* "database ear on db1:5432 as ear_commands (from EARVIZ_DB)" */
+    char *schema_description; /* "EAR 5 schema, no GPU tables, loops has no index on job_id" */
+    struct texts columns;     /* "table.column", of those that may be read */
+    bool loops_indexed;
 };
 
 enum { QUERY_MAX_PARAMETERS = 5 };

@@ -151,7 +151,7 @@ static bool check_columns(const struct database *database, struct error *error)
     return require(database, "jobs", is_release_4(database) ? "id" : "local_id", error);
 }
 
-static char *describe(const struct database *database, bool loops_indexed)
+static char *describe(const struct database *database)
 {
     static const struct {
         const char *table, *column, *without;
@@ -167,21 +167,16 @@ static char *describe(const struct database *database, bool loops_indexed)
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (!schema_has(database, options[i].table, options[i].column))
             buffer_format(&text, ", %s", options[i].without);
-    buffer_put(&text, loops_indexed ? "" : ", loops has no index on job_id");
+    buffer_put(&text, database->loops_indexed ? "" : ", loops has no index on job_id");
     return buffer_take(&text);
 }
-
-struct schema_probe {
-    struct texts *columns;
-    bool loops_indexed;
-};
 
 static bool receive_column(void *context, const PGresult *row, struct error *error)
 {
     (void)error;
-    struct schema_probe *probe = context;
-    texts_add(probe->columns, cell_text(row, 0));
-    probe->loops_indexed |= strcmp(cell_text(row, 0), "loops.job_id") == 0 && cell_integer(row, 1) > 0;
+    struct database *database = context;
+    texts_add(&database->columns, cell_text(row, 0));
+    database->loops_indexed |= strcmp(cell_text(row, 0), "loops.job_id") == 0 && cell_integer(row, 1) > 0;
     return true;
 }
 
@@ -190,7 +185,6 @@ bool schema_probe(struct database *database, struct error *error)
     struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         parameter_add_text(&names, tables[i].name, strlen(tables[i].name));
-    struct schema_probe probe = {.columns = &database->columns};
     struct query query = {
         .task = "reading the schema",
         .sql = "SELECT (c.relname || '.' || a.attname)::text,"
@@ -200,9 +194,9 @@ bool schema_probe(struct database *database, struct error *error)
                " AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')",
         .parameters = {parameter_array(&names)},
         .receive = receive_column,
-        .context = &probe};
+        .context = database};
     bool done = query_run(database, &query, error) && check_columns(database, error);
-    database->schema_description = describe(database, probe.loops_indexed);
+    database->schema_description = describe(database);
     free(names.data);
     return done;
 }

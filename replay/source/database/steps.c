@@ -120,6 +120,7 @@ struct step_listing {
     struct buffer gpus, applications, nodes, steps; /* the select lists of the stages */
     struct slotset listed;
     struct texts mean_keys;
+    size_t count;
     step_receiver *receive;
     void *context;
 };
@@ -218,7 +219,8 @@ static char *steps_sql(const struct database *database, const struct step_listin
 
 static bool receive_step(void *context, const PGresult *row, struct error *error)
 {
-    const struct step_listing *listing = context;
+    (void)error;
+    struct step_listing *listing = context;
     struct facts facts = {0};
     int column = 0;
     for (size_t i = 0; i < COUNT_OF(keys); i++, column++) {
@@ -234,14 +236,21 @@ static bool receive_step(void *context, const PGresult *row, struct error *error
     for (size_t i = 0; i < listing->mean_keys.count; i++, column++)
         if (!cell_is_null(row, column))
             facts_add_number(&facts, listing->mean_keys.items[i], cell_real(row, column));
-    bool done = listing->receive(listing->context, &facts, error);
+    listing->receive(listing->context, &facts);
+    listing->count++;
     facts_destroy(&facts);
-    return done;
+    return true;
 }
 
-bool database_steps(struct database *database, int64_t from_ms, int64_t to_ms, step_receiver *receive,
-                    void *context, struct error *error)
+bool database_steps(const struct source_request *request, int64_t from_ms, int64_t to_ms,
+                    step_receiver *receive, void *context, struct error *error)
 {
+    struct database *database;
+    enum source_status status = database_open(request, &database, error);
+    if (status == SOURCE_ABSENT)
+        error_append(error, "; to take the period from files, name them");
+    if (status != SOURCE_READY)
+        return false;
     struct step_listing listing = {.receive = receive, .context = context};
     list_columns(&listing, database);
     char *sql = steps_sql(database, &listing);
@@ -253,6 +262,10 @@ bool database_steps(struct database *database, int64_t from_ms, int64_t to_ms, s
                           .receive = receive_step,
                           .context = &listing};
     bool done = query_run(database, &query, error);
+    if (done)
+        reporter_say(request->reporter, REPORT_NOTE, "%zu step%s from PostgreSQL, %s", listing.count,
+                     text_plural(listing.count), database->description);
+    database_close(database);
     free(sql);
     free(listing.gpus.data);
     free(listing.applications.data);

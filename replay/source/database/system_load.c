@@ -44,7 +44,7 @@ enum {
     SENSOR_WIDTH
 };
 
-struct survey {
+struct window_reading {
     struct database *database;
     const struct system_window *window;
     struct facts *facts;
@@ -65,7 +65,7 @@ static void add_sensor_key(struct facts *facts, const struct sensor *sensor, con
 }
 
 /* EAR stores 0 for what it could not measure, so zeros count in their fraction and nowhere else. */
-static void add_sensor(const struct survey *survey, const struct sensor *sensor, const PGresult *row,
+static void add_sensor(const struct window_reading *reading, const struct sensor *sensor, const PGresult *row,
                        int first, double node_seconds)
 {
     double values[SENSOR_WIDTH];
@@ -74,19 +74,19 @@ static void add_sensor(const struct survey *survey, const struct sensor *sensor,
     double reported_s = values[SENSOR_SECONDS] + values[SENSOR_ZERO_SECONDS];
     if (reported_s == 0)
         return;
-    add_sensor_key(survey->facts, sensor, "count", values[SENSOR_COUNT]);
-    add_sensor_key(survey->facts, sensor, "missing_frac", fmax(1 - reported_s / node_seconds, 0));
-    add_sensor_key(survey->facts, sensor, "zero_frac", values[SENSOR_ZERO_SECONDS] / reported_s);
+    add_sensor_key(reading->facts, sensor, "count", values[SENSOR_COUNT]);
+    add_sensor_key(reading->facts, sensor, "missing_frac", fmax(1 - reported_s / node_seconds, 0));
+    add_sensor_key(reading->facts, sensor, "zero_frac", values[SENSOR_ZERO_SECONDS] / reported_s);
     if (values[SENSOR_SECONDS] == 0)
         return;
-    add_sensor_key(survey->facts, sensor, "mean", values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
-    add_sensor_key(survey->facts, sensor, "min", values[SENSOR_MIN]);
-    add_sensor_key(survey->facts, sensor, "max", values[SENSOR_MAX]);
+    add_sensor_key(reading->facts, sensor, "mean", values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
+    add_sensor_key(reading->facts, sensor, "min", values[SENSOR_MIN]);
+    add_sensor_key(reading->facts, sensor, "max", values[SENSOR_MAX]);
     if (sensor->energy_key)
-        facts_add_number(survey->facts, sensor->energy_key, values[SENSOR_TOTAL]);
-    if (sensor == &sensors[0] && survey->window->has_job) {
-        facts_add_number(survey->facts, "energy_periodic_j", values[SENSOR_TOTAL]);
-        facts_add_number(survey->facts, "energy_periodic_coverage",
+        facts_add_number(reading->facts, sensor->energy_key, values[SENSOR_TOTAL]);
+    if (sensor == &sensors[0] && reading->window->has_job) {
+        facts_add_number(reading->facts, "energy_periodic_j", values[SENSOR_TOTAL]);
+        facts_add_number(reading->facts, "energy_periodic_coverage",
                          fmin(values[SENSOR_SECONDS] / node_seconds, 1));
     }
 }
@@ -94,21 +94,21 @@ static void add_sensor(const struct survey *survey, const struct sensor *sensor,
 static bool receive_sensors(void *context, const PGresult *row, struct error *error)
 {
     (void)error;
-    const struct survey *survey = context;
-    const struct system_window *window = survey->window;
+    const struct window_reading *reading = context;
+    const struct system_window *window = reading->window;
     double window_s = (double)(window->to_ms - window->from_ms) / 1000;
     int64_t nodes = cell_integer(row, COLUMN_NODES);
     double node_seconds = window_s * (window->node_count > 0 ? (double)window->node_count : (double)nodes);
     if (nodes > 0) {
-        facts_add_integer(survey->facts, "system_nodes", nodes);
-        facts_add_number(survey->facts, "system_coverage",
+        facts_add_integer(reading->facts, "system_nodes", nodes);
+        facts_add_number(reading->facts, "system_coverage",
                          fmin(cell_real(row, COLUMN_SECONDS) / node_seconds, 1));
     }
     for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        add_sensor(survey, &sensors[i], row, COLUMN_SENSORS + (int)i * SENSOR_WIDTH, node_seconds);
+        add_sensor(reading, &sensors[i], row, COLUMN_SENSORS + (int)i * SENSOR_WIDTH, node_seconds);
     if (cell_real(row, COLUMN_CLUSTER_J) > 0) {
-        facts_add_integer(survey->facts, "system_cluster_nodes", cell_integer(row, COLUMN_CLUSTER_NODES));
-        facts_add_number(survey->facts, "system_cluster_power_w",
+        facts_add_integer(reading->facts, "system_cluster_nodes", cell_integer(row, COLUMN_CLUSTER_NODES));
+        facts_add_number(reading->facts, "system_cluster_power_w",
                          cell_real(row, COLUMN_CLUSTER_J) / window_s);
     }
     return true;
@@ -164,36 +164,36 @@ static const char EVENTS_SQL[] =
 static bool receive_events(void *context, const PGresult *row, struct error *error)
 {
     (void)error;
-    struct survey *survey = context;
+    struct window_reading *reading = context;
     int64_t type = cell_integer(row, 0);
     const struct event_type *known = event_type_find((uint64_t)type);
     char *key =
         known ? text_format("system_events_%s", known->name) : text_format("system_events_%" PRId64, type);
-    facts_add_integer(survey->facts, key, cell_integer(row, 1));
+    facts_add_integer(reading->facts, key, cell_integer(row, 1));
     free(key);
     if (type == EVENT_POWERCAP_VALUE)
-        facts_add_number(survey->facts, "system_powercap_min_w", cell_real(row, 2));
-    *(type < FIRST_POWERCAP_EVENT ? &survey->health_events : &survey->powercap_events) +=
+        facts_add_number(reading->facts, "system_powercap_min_w", cell_real(row, 2));
+    *(type < FIRST_POWERCAP_EVENT ? &reading->health_events : &reading->powercap_events) +=
         cell_integer(row, 1);
     char *names = text_copy(cell_text(row, 3));
     for (char *rest = names; type < FIRST_POWERCAP_EVENT && rest && *rest;)
-        texts_add(&survey->unhealthy_nodes, strsep(&rest, " "));
+        texts_add(&reading->unhealthy_nodes, strsep(&rest, " "));
     free(names);
     return true;
 }
 
-static void add_event_totals(struct survey *survey)
+static void add_event_totals(struct window_reading *reading)
 {
-    facts_add_integer(survey->facts, "system_health_events", survey->health_events);
-    facts_add_integer(survey->facts, "system_powercap_events", survey->powercap_events);
-    struct texts *nodes = &survey->unhealthy_nodes;
+    facts_add_integer(reading->facts, "system_health_events", reading->health_events);
+    facts_add_integer(reading->facts, "system_powercap_events", reading->powercap_events);
+    struct texts *nodes = &reading->unhealthy_nodes;
     const char **distinct = memory_zeroed(nodes->count, sizeof(char *));
     for (size_t i = 0; i < nodes->count; i++)
         distinct[i] = nodes->items[i];
     size_t count = text_sort_distinct(distinct, nodes->count);
     char *list = hostlist_compress(distinct, count);
     if (count > 0)
-        facts_add_text(survey->facts, "system_health_nodes", list);
+        facts_add_text(reading->facts, "system_health_nodes", list);
     free(list);
     free(distinct);
 }
@@ -227,75 +227,88 @@ static char *concurrency_sql(const struct database *database)
 static bool receive_concurrency(void *context, const PGresult *row, struct error *error)
 {
     (void)error;
-    const struct survey *survey = context;
-    facts_add_integer(survey->facts, "system_concurrent_jobs", cell_integer(row, 0));
-    facts_add_integer(survey->facts, "system_concurrent_nodes", cell_integer(row, 1));
-    facts_add_number(survey->facts, "system_concurrent_node_hours", cell_real(row, 2));
-    if (survey->window->node_count > 0)
-        facts_add_integer(survey->facts, "system_sharing_jobs", cell_integer(row, 3));
+    const struct window_reading *reading = context;
+    facts_add_integer(reading->facts, "system_concurrent_jobs", cell_integer(row, 0));
+    facts_add_integer(reading->facts, "system_concurrent_nodes", cell_integer(row, 1));
+    facts_add_number(reading->facts, "system_concurrent_node_hours", cell_real(row, 2));
+    if (reading->window->node_count > 0)
+        facts_add_integer(reading->facts, "system_sharing_jobs", cell_integer(row, 3));
     return true;
 }
 
-/* Runs a query with the window's parameters, and `last` unless that is NULL. */
-static bool ask(struct survey *survey, const char *sql, const char *last,
+/* Runs a query with the window's parameters, and `last` unless that is NULL. Frees `sql`. */
+static bool ask(struct window_reading *reading, char *sql, const char *last,
                 bool (*receive)(void *, const PGresult *, struct error *), struct error *error)
 {
     struct query query = {
         .task = "reading the state of the system",
         .sql = sql,
-        .parameters = {survey->from.text, survey->to.text, parameter_array(&survey->nodes), last},
+        .parameters = {reading->from.text, reading->to.text, parameter_array(&reading->nodes), last},
         .receive = receive,
-        .context = survey};
-    return query_run(survey->database, &query, error);
-}
-
-static bool survey_sensors(struct survey *survey, struct error *error)
-{
-    if (!schema_has(survey->database, "periodic_metrics", NULL))
-        return true;
-    char *sql = sensors_sql(survey->database);
-    bool done = ask(survey, sql, NULL, receive_sensors, error);
+        .context = reading};
+    bool done = query_run(reading->database, &query, error);
     free(sql);
     return done;
 }
 
-static bool survey_events(struct survey *survey, struct error *error)
-{
-    if (!schema_has(survey->database, "events", NULL))
-        return true;
-    if (!ask(survey, EVENTS_SQL, quantity_exact(FIRST_HEALTH_EVENT).text, receive_events, error))
-        return false;
-    add_event_totals(survey);
-    return true;
-}
-
-static bool survey_jobs(struct survey *survey, struct error *error)
-{
-    struct buffer own = {0};
-    if (survey->window->has_job && survey->window->job <= UINT32_MAX)
-        parameter_add_id(&own, (uint32_t)survey->window->job);
-    char *sql = concurrency_sql(survey->database);
-    bool done = ask(survey, sql, parameter_array(&own), receive_concurrency, error);
-    free(sql);
-    free(own.data);
-    return done;
-}
-
-bool database_system(struct database *database, const struct system_window *window, struct facts *facts,
-                     struct error *error)
+static bool read_window(struct database *database, const struct system_window *window, struct facts *facts,
+                        struct error *error)
 {
     if (window->to_ms <= window->from_ms)
         return true;
-    struct survey survey = {.database = database,
-                            .window = window,
-                            .facts = facts,
-                            .from = quantity_exact((double)window->from_ms / 1000),
-                            .to = quantity_exact((double)window->to_ms / 1000)};
+    struct window_reading reading = {.database = database,
+                                     .window = window,
+                                     .facts = facts,
+                                     .from = quantity_exact((double)window->from_ms / 1000),
+                                     .to = quantity_exact((double)window->to_ms / 1000)};
     for (size_t i = 0; i < window->node_count; i++)
-        parameter_add_host(&survey.nodes, window->nodes[i]);
-    bool done =
-        survey_sensors(&survey, error) && survey_events(&survey, error) && survey_jobs(&survey, error);
-    free(survey.nodes.data);
-    texts_destroy(&survey.unhealthy_nodes);
+        parameter_add_host(&reading.nodes, window->nodes[i]);
+    struct buffer own = {0};
+    if (window->has_job && window->job <= UINT32_MAX)
+        parameter_add_id(&own, (uint32_t)window->job);
+    bool done = !schema_has(database, "periodic_metrics", NULL) ||
+                ask(&reading, sensors_sql(database), NULL, receive_sensors, error);
+    if (done && schema_has(database, "events", NULL)) {
+        done = ask(&reading, text_copy(EVENTS_SQL), quantity_exact(FIRST_HEALTH_EVENT).text, receive_events,
+                   error);
+        if (done)
+            add_event_totals(&reading);
+    }
+    done =
+        done && ask(&reading, concurrency_sql(database), parameter_array(&own), receive_concurrency, error);
+    free(own.data);
+    free(reading.nodes.data);
+    texts_destroy(&reading.unhealthy_nodes);
     return done;
+}
+
+void system_reader_add(struct system_reader *reader, const struct system_window *window, struct facts *facts)
+{
+    struct error error = {0};
+    bool failed =
+        !reader->tried && database_open(reader->request, &reader->database, &error) == SOURCE_FAILED;
+    reader->tried = true;
+    if (!failed && (!reader->database || read_window(reader->database, window, facts, &error)))
+        return;
+    system_reader_close(reader);
+    reporter_say(reader->request->reporter, reader->request->database ? REPORT_DAMAGE : REPORT_WARNING,
+                 "the system around the job is left out: %s", error.text);
+}
+
+bool system_reader_require(struct system_reader *reader, const struct system_window *window,
+                           struct facts *facts, struct error *error)
+{
+    if (database_open(reader->request, &reader->database, error) != SOURCE_READY) {
+        error_append(error, "\nA window of the system is read from EAR's database.");
+        return false;
+    }
+    reporter_say(reader->request->reporter, REPORT_NOTE, "reading the system from %s",
+                 reader->database->description);
+    return read_window(reader->database, window, facts, error);
+}
+
+void system_reader_close(struct system_reader *reader)
+{
+    database_close(reader->database);
+    reader->database = NULL;
 }

@@ -22,7 +22,7 @@ static const struct {
 } parts[PART_COUNT] = {{"-r", "loops.csv"}, {"-l", "apps.csv"}, {"-x", "events.txt"}};
 
 /* eacct appends to its files, so each job gets a new directory. */
-struct workplace {
+struct eacct_files {
     char *directory;
     char *paths[PART_COUNT];
     bool written[PART_COUNT];
@@ -31,19 +31,19 @@ struct workplace {
 
 static void remove_files(void *context)
 {
-    const struct workplace *place = context;
+    const struct eacct_files *place = context;
     for (size_t i = 0; i < PART_COUNT; i++)
         unlink(place->paths[i]);
     rmdir(place->directory);
 }
 
-static bool workplace_open(struct workplace *place, const struct job_spec *spec, struct error *error)
+static bool eacct_files_open(struct eacct_files *place, const struct job_spec *spec, struct error *error)
 {
     const char *parent = getenv("TMPDIR");
     if (!parent || !file_is_directory(parent) || strlen(parent) > MAX_TMPDIR_BYTES)
         parent = "/tmp";
-    *place = (struct workplace){.directory = file_join(parent, "earviz-XXXXXX"),
-                                .cleanup = {.undo = remove_files, .context = place}};
+    *place = (struct eacct_files){.directory = file_join(parent, "earviz-XXXXXX"),
+                                  .cleanup = {.undo = remove_files, .context = place}};
     cleanup_hold();
     bool made = mkdtemp(place->directory) ||
                 error_set(error, "cannot make a directory for eacct's files in %s: %s; set TMPDIR", parent,
@@ -61,7 +61,7 @@ static bool workplace_open(struct workplace *place, const struct job_spec *spec,
     return made;
 }
 
-static void workplace_close(struct workplace *place)
+static void eacct_files_close(struct eacct_files *place)
 {
     remove_files(place);
     cleanup_remove(&place->cleanup);
@@ -91,7 +91,7 @@ static char *first_words(const struct process_result *result)
  * From 5.1, eacct exits with 1 when it finds nothing, and also when it cannot reach its database, which only
  * its words tell apart. Any other failure may have cut its file short.
  */
-static bool run_part(const char *program, const struct job_spec *spec, struct workplace *place, size_t part,
+static bool run_part(const char *program, const struct job_spec *spec, struct eacct_files *place, size_t part,
                      struct buffer *said, struct error *error)
 {
     char *job = spec->has_step ? text_format("%" PRIu64 ".%" PRIu32, spec->job, spec->step)
@@ -132,7 +132,7 @@ static bool copy_file(struct staging *staging, const char *path, struct error *e
 }
 
 /* They are kept before they are read, for they matter most when that fails. */
-static bool keep_files(const struct workplace *place, struct reporter *reporter, struct error *error)
+static bool keep_files(const struct eacct_files *place, struct reporter *reporter, struct error *error)
 {
     struct staging *staging = staging_create();
     bool done = true;
@@ -167,7 +167,7 @@ static bool check_values(const struct dataset *dataset, uint64_t job, struct err
 }
 
 /* The dataset drops the loops that eacct repeats for each application of a step. */
-static bool read_files(const struct workplace *place, uint64_t job, struct dataset *dataset,
+static bool read_files(const struct eacct_files *place, uint64_t job, struct dataset *dataset,
                        struct error *error)
 {
     struct input files[PART_EVENTS];
@@ -184,11 +184,12 @@ static bool read_files(const struct workplace *place, uint64_t job, struct datas
     return done && check_values(dataset, job, error);
 }
 
-bool eacct_load(const char *program, const struct job_spec *spec, bool keep, struct dataset *dataset,
-                struct buffer *said, struct error *error)
+/* Has eacct write a job's records to private files, and reads them. `said` gets what it printed. */
+static bool load_job(const char *program, const struct job_spec *spec, bool keep, struct dataset *dataset,
+                     struct buffer *said, struct error *error)
 {
-    struct workplace place;
-    if (!workplace_open(&place, spec, error))
+    struct eacct_files place;
+    if (!eacct_files_open(&place, spec, error))
         return false;
     bool done = run_part(program, spec, &place, PART_LOOPS, said, error) &&
                 run_part(program, spec, &place, PART_APPLICATIONS, said, error);
@@ -206,6 +207,54 @@ bool eacct_load(const char *program, const struct job_spec *spec, bool keep, str
         done = (!keep || keep_files(&place, dataset->reporter, error)) &&
                read_files(&place, spec->job, dataset, error);
     }
-    workplace_close(&place);
+    eacct_files_close(&place);
     return done;
 }
+
+static void explain_eacct(const char *said, struct buffer *advice)
+{
+    buffer_format(advice, "\neacct found nothing%s%s%s. The usual causes:", said ? " (it said: " : "",
+                  said ? said : "", said ? ")" : "");
+    buffer_put(
+        advice,
+        "\n  - the job is still running: eacct shows a step once it has ended"
+        "\n  - it is someone else's job: eacct shows users only their own"
+        "\n  - EARL was off (srun --ear=on), which leaves no loops"
+        "\n  - the site has loop reporting off (DBReportLoops=0): record with 'module load eas-tools'");
+}
+
+static enum source_status load_jobs(const struct missing_jobs *missing, struct error *error)
+{
+    char *program = process_find("eacct");
+    if (!program) {
+        error_format(error, "eacct is not on PATH; try 'module load ear'");
+        return SOURCE_ABSENT;
+    }
+    if (missing->failure)
+        reporter_say(missing->request->reporter, REPORT_WARNING, "%s", missing->failure);
+    reporter_say(missing->request->reporter, REPORT_NOTE, "asking %s", program);
+    bool done = true;
+    size_t advice_before = missing->advice->size;
+    for (size_t i = 0; i < missing->specs.count && done; i++) {
+        const struct job_spec *spec = &missing->specs.items[i];
+        struct buffer said = {0};
+        done = load_job(program, spec, missing->request->keep_csv, missing->dataset, &said, error);
+        if (done && missing->advice->size == advice_before && !dataset_has(missing->dataset, spec))
+            explain_eacct(said.data, missing->advice);
+        free(said.data);
+    }
+    free(program);
+    return done ? SOURCE_READY : SOURCE_BROKE;
+}
+
+static bool check_program(const struct source_request *request, struct buffer *text)
+{
+    (void)request;
+    char *path = process_find("eacct");
+    bool found = path != NULL;
+    buffer_put(text, found ? path : "not on PATH\nLoad EAR's module to see jobs that have no timeline.");
+    free(path);
+    return found;
+}
+
+const struct source eacct_source = {"eacct", load_jobs, check_program};

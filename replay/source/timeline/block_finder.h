@@ -29,7 +29,7 @@ struct block_finder {
 
 /*
  * Starts at `offset`, or at 0 if the file is shorter and so a new one. With `at_once`, the rest of the file
- * is read now and the file closed, so that it may vanish. Returns 0 or errno; close the walk either way.
+ * is read now and the file closed, so that it may vanish. Returns 0 or errno; close the finder either way.
  */
 MUST_CHECK int block_finder_open(struct block_finder *finder, const char *path, uint64_t offset,
                                  bool at_once);

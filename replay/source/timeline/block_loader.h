@@ -1,4 +1,5 @@
-/* Takes the blocks that a walk finds into a dataset: each record once, and damage counted. For timeline.c. */
+/* Takes the blocks that a finder finds into a dataset: each record once, and damage counted. For timeline.c.
+ */
 #ifndef EARVIZ_BLOCK_LOADER_H
 #define EARVIZ_BLOCK_LOADER_H
 
@@ -30,7 +31,7 @@ void block_loader_close(struct block_loader *loader);
 /* Notes that a tail, which will be taken after the node's file, has this block. */
 void block_loader_expect(struct block_loader *loader, const struct block_header *header);
 
-/* These take what the walk has just found. The file must stay in place until block_loader_end_node. */
+/* These take what the finder has just found. The file must stay in place until block_loader_end_node. */
 MUST_CHECK bool block_loader_add(struct block_loader *loader, struct timeline_file *file,
                                  struct block_finder *finder, struct error *error);
 void block_loader_damage(struct block_loader *loader, struct timeline_file *file,

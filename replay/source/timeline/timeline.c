@@ -119,24 +119,24 @@ static bool check_opened(struct dataset *dataset, struct timeline_file *file, in
 static bool read_node(struct timeline_source *source, struct timeline_file *files, size_t count,
                       struct error *error)
 {
-    struct block_finder *walks = memory_zeroed(count, sizeof *walks);
+    struct block_finder *finders = memory_zeroed(count, sizeof *finders);
     bool done = true;
     size_t opened = 0;
     for (; opened < count && done; opened++) {
         struct timeline_file *file = &files[opened];
-        int cause = file->tail ? open_tail(source, file, &walks[opened])
-                               : block_finder_open(&walks[opened], file->path, file->offset, false);
+        int cause = file->tail ? open_tail(source, file, &finders[opened])
+                               : block_finder_open(&finders[opened], file->path, file->offset, false);
         /* The store lists the files that were read, but following for days would meet tails without end. */
         if (cause == 0 && !source->follow && !file->stored)
             file->stored = store_add_file(source->loader.store, file->path);
         done = check_opened(source->loader.dataset, file, cause, error) &&
-               (file->tail || cause != 0 || take_file(source, file, &walks[opened], error));
+               (file->tail || cause != 0 || take_file(source, file, &finders[opened], error));
     }
     for (size_t i = 0; i < opened; i++) {
-        done = done && (!files[i].tail || files[i].gone || take_file(source, &files[i], &walks[i], error));
-        block_finder_close(&walks[i]);
+        done = done && (!files[i].tail || files[i].gone || take_file(source, &files[i], &finders[i], error));
+        block_finder_close(&finders[i]);
     }
-    free(walks);
+    free(finders);
     return done && block_loader_end_node(&source->loader, error);
 }
 

@@ -2,15 +2,16 @@
 #ifndef EARVIZ_LIVE_H
 #define EARVIZ_LIVE_H
 
-#include "replay/cli/session.h"
+#include "replay/source/load.h"
 
 struct live;
 
 /*
- * Starts following the options' selection and reads what there is. No record needs to exist yet, nor any
+ * Starts following the selection and reads what there is. No record needs to exist yet, nor any
  * PATH. A job that has no timeline is taken from the other sources as it is, until it gets one.
  */
-MUST_CHECK struct live *live_open(struct session *session, struct error *error);
+MUST_CHECK struct live *live_open(const struct source_request *request, const struct selection *selection,
+                                  struct error *error);
 void live_close(struct live *live);
 
 /* Reads the bytes that the timelines have gained. If that sets *changed, earlier jobs and cursors are void.

@@ -1,6 +1,6 @@
 /* The checks of --doctor. */
-#ifndef EARVIZ_DOCTOR_H
-#define EARVIZ_DOCTOR_H
+#ifndef EARVIZ_CHECKS_H
+#define EARVIZ_CHECKS_H
 
 #include "replay/cli/session.h"
 

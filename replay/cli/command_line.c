@@ -1,4 +1,4 @@
-#include "replay/cli/options.h"
+#include "replay/cli/command_line.h"
 
 #include "replay/base/os/file.h"
 #include "replay/base/os/parallel.h"
@@ -95,15 +95,15 @@ static bool store(struct options *options, const struct option_row *row, const c
 static bool read_words(struct options *options, const struct grammar *grammar, int argc, char **argv,
                        struct error *error)
 {
-    const struct option_row *hungry = NULL; /* takes the plain words that follow it */
+    const struct option_row *repeating = NULL; /* takes the plain words that follow it */
     optind = 0;
     for (int code;
          (code = getopt_long(argc, argv, grammar->letters.data, grammar->names.items, NULL)) != -1;) {
-        if (code == PLAIN_WORD && !hungry) {
+        if (code == PLAIN_WORD && !repeating) {
             texts_add(&options->paths, optarg);
             continue;
         }
-        const struct option_row *row = code == PLAIN_WORD ? hungry : row_of_code(code);
+        const struct option_row *row = code == PLAIN_WORD ? repeating : row_of_code(code);
         if (!row)
             return refuse_option(code, argv[optind - 1], error);
         const char *text = optarg;
@@ -114,9 +114,9 @@ static bool read_words(struct options *options, const struct grammar *grammar, i
         if (!store(options, row, text, error))
             return false;
         if (options->command &&
-            (strcmp(options->command, "help") == 0 || strcmp(options->command, "version") == 0))
+            (strcmp(options->command->name, "help") == 0 || strcmp(options->command->name, "version") == 0))
             return true;
-        hungry = row->repeats ? row : NULL;
+        repeating = row->repeats ? row : NULL;
     }
     for (; optind < argc; optind++)
         texts_add(&options->paths, argv[optind]);
@@ -142,9 +142,11 @@ static bool check_together(const struct options *options, struct error *error)
     return true;
 }
 
-bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+bool options_parse(struct options *options, const struct command *commands, int argc, char **argv,
+                   struct error *error)
 {
-    *options = (struct options){.program = argc > 0 ? file_base_name(argv[0]) : "earviz-replay"};
+    *options = (struct options){.program = argc > 0 ? file_base_name(argv[0]) : "earviz-replay",
+                                .commands = commands};
     options->as_incumbent = strcmp(options->program, "ear-job-visualizer") == 0;
     struct grammar grammar = {0};
     grammar_build(&grammar);
@@ -161,11 +163,10 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     if (options->apps_file)
         texts_add(&options->paths, options->apps_file);
     /* These ask for a summary and for nothing else. */
-    if (!options->command &&
-        (options->json || options->start_time.kind != MOMENT_UNSET || options->selection.shard_count))
-        options->command = "summary";
+    bool summary =
+        options->json || options->start_time.kind != MOMENT_UNSET || options->selection.shard_count;
     if (!options->command)
-        options->command = "all";
+        options->command = command_find(commands, summary ? "summary" : "all");
     if (options->threads == 0)
         options->threads = parallel_default_threads();
     options->prv_classic |= options->as_incumbent;
@@ -184,7 +185,7 @@ void options_destroy(struct options *options)
 
 void options_warn_unused(const struct options *options, struct reporter *reporter)
 {
-    char *word = text_format(" %s ", options->command);
+    char *word = text_format(" %s ", options->command->name);
     for (size_t i = 0; i < option_row_count; i++)
         if ((options->given >> i & 1) && option_rows[i].commands && !strstr(option_rows[i].commands, word))
             reporter_say(reporter, REPORT_WARNING, "--%s has no effect on this output", option_rows[i].name);

@@ -1,4 +1,6 @@
-#include "replay/fleet/input/feature_config.h"
+#include "replay/fleet/input/fleet_config.h"
+
+#include "replay/model/dataset.h"
 
 #include <math.h>
 #include <string.h>
@@ -102,12 +104,13 @@ static bool read_set(const struct place *place, const cJSON *object, struct feat
     return true;
 }
 
-bool fleet_read_features(const struct config *config, const char *name, struct feature_set *set,
-                         struct error *error)
+bool fleet_config_features(const cJSON *section, const char *path, const char *name, struct feature_set *set,
+                           struct error *error)
 {
-    const char *file = config->path ? config->path : "the built-in configuration";
-    const cJSON *sets = config_item(config, "fleet.feature_sets");
-    *set = (struct feature_set){.name = name ? name : config_item(config, "fleet.features")->valuestring};
+    const char *file = path ? path : "the built-in configuration";
+    const cJSON *sets = cJSON_GetObjectItemCaseSensitive(section, "feature_sets");
+    *set = (struct feature_set){
+        .name = name ? name : cJSON_GetObjectItemCaseSensitive(section, "features")->valuestring};
     const cJSON *object = cJSON_GetObjectItem(sets, set->name);
     if (object) {
         set->name = object->string;
@@ -119,4 +122,26 @@ bool fleet_read_features(const struct config *config, const char *name, struct f
         error_append(error, " %s", object->string);
     error->usage = name != NULL;
     return false;
+}
+
+double fleet_config_number(const cJSON *section, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(section, key)->valuedouble;
+}
+
+static size_t bounded_count(double count, size_t least)
+{
+    return (size_t)fmin(fmax(ceil(count), (double)least), DATASET_MAX_LANES);
+}
+
+struct fleet_settings fleet_config_settings(const cJSON *section, struct hdbscan_settings asked, size_t jobs)
+{
+    double share = fmin(fleet_config_number(section, "min_cluster_share"), 1);
+    double size = fmax(fleet_config_number(section, "min_cluster_size"), share * (double)jobs);
+    if (asked.min_samples == 0)
+        asked.min_samples = bounded_count(fleet_config_number(section, "min_samples"), 1);
+    asked.min_samples = MIN_OF(asked.min_samples, jobs);
+    if (asked.min_cluster_size == 0)
+        asked.min_cluster_size = bounded_count(size, 2);
+    return (struct fleet_settings){.hdbscan = asked, .display_share = share};
 }

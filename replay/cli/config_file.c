@@ -1,0 +1,179 @@
+#include "replay/cli/config_file.h"
+
+#include "replay/base/asset.h"
+#include "replay/base/os/file.h"
+#include "replay/cli/config_metrics.h"
+
+#include <math.h>
+
+enum { CONFIG_MAX_BYTES = 1 << 20 };
+
+#define DEFAULTS_DIRECTORY "config/"
+
+/* Objects whose keys are the user's own, or ear-job-visualizer's that have no effect here. */
+static const char *const open_sections[] = {
+    "runtime.metrics",  "runtime.gpu_metrics", "runtime.socket_metrics", "runtime.app_info",
+    "runtime.gpu_data", "ear2prv.job",         "ear2prv.loop",           "events",
+    "phases",           "fleet.feature_sets",
+};
+
+struct config_merge {
+    const char *file;
+    struct reporter *reporter;
+    struct error *error;
+};
+
+static bool is_open_section(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(open_sections); i++)
+        if (strcmp(key, open_sections[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *type_name(const cJSON *item)
+{
+    return cJSON_IsObject(item)   ? "an object"
+           : cJSON_IsArray(item)  ? "a list"
+           : cJSON_IsString(item) ? "a string"
+           : cJSON_IsNumber(item) ? "a number"
+           : cJSON_IsBool(item)   ? "true or false"
+                                  : "null";
+}
+
+static void warn_unknown(const struct config_merge *merge, const cJSON *known, const cJSON *item,
+                         const char *key)
+{
+    ARRAY(const char *) names = {0};
+    const cJSON *sibling;
+    cJSON_ArrayForEach (sibling, known)
+        *ARRAY_PUSH(&names) = sibling->string;
+    const char *nearest = text_nearest(item->string, names.items, names.count);
+    reporter_say(merge->reporter, REPORT_WARNING, "%s: the key %s is unknown and has no effect%s%s%s",
+                 merge->file, key, nearest ? "; did you mean " : "", nearest ? nearest : "",
+                 nearest ? "?" : "");
+    free(names.items);
+}
+
+static void put_copy(cJSON *object, const cJSON *item)
+{
+    cJSON *copy = memory_checked(cJSON_Duplicate(item, true));
+    if (cJSON_GetObjectItemCaseSensitive(object, item->string))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, item->string, copy);
+    else
+        cJSON_AddItemToObject(object, item->string, copy);
+}
+
+/* Lays `patch` over `base`. In an open section keys may be added and removed; elsewhere they keep their
+ * types. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the defaults */
+static bool lay_over(const struct config_merge *merge, cJSON *base, const cJSON *patch, const char *path,
+                     bool open)
+{
+    bool valid = true;
+    for (const cJSON *item = patch->child; item && valid; item = item->next) {
+        char *key = text_format("%s%s%s", path, *path ? "." : "", item->string);
+        cJSON *known = cJSON_GetObjectItemCaseSensitive(base, item->string);
+        if (cJSON_IsObject(known) && cJSON_IsObject(item))
+            valid = lay_over(merge, known, item, key, open || is_open_section(key));
+        else if (open && cJSON_IsNull(item))
+            cJSON_DeleteItemFromObjectCaseSensitive(base, item->string);
+        else if (!known && !open && !is_open_section(key))
+            warn_unknown(merge, base, item, key);
+        else if (!open && known && strcmp(type_name(known), type_name(item)) != 0)
+            valid = error_set(merge->error, "%s: %s must be %s, not %s", merge->file, key, type_name(known),
+                              type_name(item));
+        else if (!open && cJSON_IsNumber(item) && !(isfinite(item->valuedouble) && item->valuedouble >= 0))
+            valid = error_set(merge->error, "%s: %s must be a finite number that is not negative",
+                              merge->file, key);
+        else
+            put_copy(base, item);
+        free(key);
+    }
+    return valid;
+}
+
+/* Older configurations of ear-job-visualizer have at the top what now stands in "runtime". */
+static void lift_flat_form(cJSON *root)
+{
+    static const char *const moved[] = {"metrics", "gpu_metrics", "socket_metrics", "app_info", "gpu_data"};
+    for (size_t i = 0; i < COUNT_OF(moved); i++) {
+        if (!cJSON_GetObjectItemCaseSensitive(root, moved[i]))
+            continue;
+        cJSON *runtime = cJSON_GetObjectItemCaseSensitive(root, "runtime");
+        if (!runtime)
+            runtime = memory_checked(cJSON_AddObjectToObject(root, "runtime"));
+        if (cJSON_IsObject(runtime))
+            cJSON_AddItemToObject(runtime, moved[i], cJSON_DetachItemFromObjectCaseSensitive(root, moved[i]));
+    }
+}
+
+static void refuse_syntax(const char *file, const char *text, const char *at, struct error *error)
+{
+    unsigned line = 1;
+    const char *line_start = text;
+    for (const char *c = text; c < at; c++) {
+        if (*c == '\n') {
+            line++;
+            line_start = c + 1;
+        }
+    }
+    error_format(error,
+                 "%s, line %u, column %d: this is not valid JSON; look for a missing or extra comma, "
+                 "quote or bracket, or a comment",
+                 file, line, (int)(at - line_start) + 1);
+}
+
+static cJSON *parse_file(const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    cJSON *root = NULL;
+    const char *end = NULL;
+    if (file_read_text(path, CONFIG_MAX_BYTES, &text, error) &&
+        !(root = cJSON_ParseWithOpts(text.data, &end, true)))
+        refuse_syntax(path, text.data, end ? end : text.data, error);
+    free(text.data);
+    if (root && !cJSON_IsObject(root)) {
+        error_format(error, "%s must hold an object, not %s; --print-config shows one", path,
+                     type_name(root));
+        cJSON_Delete(root);
+        return NULL;
+    }
+    return root;
+}
+
+static bool load_defaults(struct config *config, struct error *error)
+{
+    config->root = memory_checked(cJSON_CreateObject());
+    config_metrics_add_defaults(config->root);
+    bool valid = true;
+    for (const struct asset *asset = assets; asset->name && valid; asset++) {
+        if (strncmp(asset->name, DEFAULTS_DIRECTORY, strlen(DEFAULTS_DIRECTORY)) != 0 ||
+            !text_ends_with(asset->name, ".json"))
+            continue;
+        cJSON *part = cJSON_Parse(asset->data);
+        valid = cJSON_IsObject(part)
+                    ? lay_over(&(struct config_merge){asset->name, NULL, error}, config->root, part, "", true)
+                    : error_set(error, "the built-in %s is not valid JSON", asset->name);
+        cJSON_Delete(part);
+    }
+    return valid;
+}
+
+bool config_load(struct config *config, const char *path, struct reporter *reporter, struct error *error)
+{
+    *config = (struct config){.path = path};
+    if (!load_defaults(config, error))
+        return false;
+    if (!path)
+        return true;
+    cJSON *own = parse_file(path, error);
+    if (!own)
+        return false;
+    lift_flat_form(own);
+    config_metrics_make_way(config->root, own);
+    bool valid = lay_over(&(struct config_merge){path, reporter, error}, config->root, own, "", false) &&
+                 config_metrics_check(config, error);
+    cJSON_Delete(own);
+    return valid;
+}
