@@ -2,6 +2,7 @@
 
 #include "common/version.h"
 #include "replay/base/asset.h"
+#include "replay/base/json.h"
 
 #include <string.h>
 
@@ -27,32 +28,16 @@ bool page_available(enum page_library library, struct error *error)
                      files->name);
 }
 
-/* Appends text, with each of the `special` bytes escaped. */
-static void put_escaped(struct buffer *html, const char *text, const char *special,
-                        void (*escape)(struct buffer *html, unsigned char byte))
+/* Appends text, with each of the `special` bytes escaped as in a URL or as in HTML. */
+static void put_escaped(struct buffer *html, const char *text, const char *special, bool in_url)
 {
     while (*text) {
         size_t plain = strcspn(text, special);
         buffer_append(html, text, plain);
         text += plain;
         if (*text)
-            escape(html, (unsigned char)*text++);
+            buffer_format(html, in_url ? "%%%02X" : "&#%u;", (unsigned char)*text++);
     }
-}
-
-static void escape_for_html(struct buffer *html, unsigned char byte)
-{
-    buffer_format(html, "&#%u;", byte);
-}
-
-static void escape_for_json(struct buffer *html, unsigned char byte)
-{
-    buffer_format(html, "\\u%04x", byte);
-}
-
-static void escape_for_url(struct buffer *html, unsigned char byte)
-{
-    buffer_format(html, "%%%02X", byte);
 }
 
 static bool is_in_folder(const struct asset *asset, const char *folder, const char *suffix)
@@ -76,7 +61,7 @@ static void put_title(const struct page *page, struct buffer *html)
 {
     char *title = text_printable(page->title, false);
     buffer_put(html, "<title>");
-    put_escaped(html, title, "<>&", escape_for_html);
+    put_escaped(html, title, "<>&", false);
     buffer_put(html, "</title>");
     free(title);
 }
@@ -101,12 +86,9 @@ static void put_body(const struct page *page, struct buffer *html)
             buffer_put(html, asset->data);
 }
 
-/* In JSON a '<' can stand only within a string, and without one no text can end the element. */
 static void put_data(const struct page *page, struct buffer *html)
 {
-    buffer_put(html, "<script type=\"application/json\" id=\"page-data\">");
-    put_escaped(html, page->json, "<", escape_for_json);
-    buffer_put(html, "</script>");
+    buffer_format(html, "<script type=\"application/json\" id=\"page-data\">%s</script>", page->json);
 }
 
 static void put_library(const struct page *page, struct buffer *html)
@@ -119,21 +101,27 @@ static void put_library(const struct page *page, struct buffer *html)
 /* An import map of data: URLs keeps the modules apart without a bundler. */
 static void put_modules(const struct page *page, struct buffer *html)
 {
-    buffer_put(html, "<script type=\"importmap\">{\"imports\":{");
-    const char *joint = "\n";
+    struct json json = {.text = html};
+    buffer_put(html, "<script type=\"importmap\">");
+    json_open_object(&json, NULL);
+    json_open_object(&json, "imports");
     for (const struct asset *asset = assets; asset->name; asset++) {
         if (!is_in_folder(asset, "shared", ".js") && !is_in_folder(asset, page->name, ".js"))
             continue;
         const char *name = asset->name + strlen(web_folder);
-        buffer_format(html, "%s\"%s\":\"data:text/javascript;charset=utf-8,", joint, name);
-        put_escaped(html, asset->data, "%#?\"\\<\n\r\t", escape_for_url);
-        buffer_format(html, "//%%23 sourceURL=%s\"", name);
-        joint = ",\n";
+        struct buffer url = {0};
+        buffer_put(&url, "data:text/javascript;charset=utf-8,");
+        put_escaped(&url, asset->data, "%#?\"\\<>&\n\r\t", true);
+        buffer_format(&url, "//%%23 sourceURL=%s", name);
+        json_break(&json, "\n");
+        json_text(&json, name, url.data);
+        free(url.data);
     }
-    /* A page unpacks its data after the browser's load event, so what automates it needs a sign of its own.
-     */
+    json_close(&json);
+    json_close(&json);
+    /* A page unpacks its data after the load event, so tools that automate it need a sign of their own. */
     buffer_format(html,
-                  "}}</script>\n<script type=\"module\">import \"%s/main.js\"; document.body.dataset.drawn = "
+                  "</script>\n<script type=\"module\">import \"%s/main.js\"; document.body.dataset.drawn = "
                   "\"\";</script>",
                   page->name);
 }

@@ -18,7 +18,7 @@ struct page {
     const char *name;  /* its folder below web/ */
     const char *title; /* any text */
     enum page_library library;
-    const char *json; /* valid JSON, whose strings may hold any text; pageData() in dom.js returns it */
+    const char *json; /* from base/json.h, so without a '<'; pageData() in dom.js returns it */
     bool served;      /* the page may ask the server that it came from for more */
 };
 
