@@ -2,7 +2,9 @@
 
 #include "replay/fleet/input/fleet_config.h"
 #include "replay/fleet/input/fleet_input.h"
+#include "replay/fleet/output/fleet_json.h"
 #include "replay/fleet/output/fleet_notes.h"
+#include "replay/fleet/output/fleet_text.h"
 #include "replay/output/page.h"
 
 #include <math.h>
@@ -78,13 +80,11 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
     struct destinations to = choose_destinations(options, output);
     char *title = text_printable(options->title ? options->title : "The fleet", false);
     struct fleet_report report = {.fleet = fleet, .title = title};
-    bool done = fleet_mark_jobs(&report, &options->selection, error) &&
+    bool done = fleet_report_compare(&report, &options->selection, error) &&
                 (!to.page || write_page(session, &report, to.page, error)) &&
                 (!to.json || write_stream(session, &report, to.json, fleet_write_json, error)) &&
                 (!to.text || write_stream(session, &report, to.text, fleet_write_text, error));
-    for (size_t i = 0; i < report.marks.count; i++)
-        job_comparison_destroy(&report.marks.items[i]);
-    free(report.marks.items);
+    fleet_report_destroy(&report);
     free(title);
     free(output);
     return done;
@@ -93,7 +93,7 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
 static bool analyse(struct session *session, struct fleet_jobs *fleet_jobs, struct error *error)
 {
     fleet_jobs_finish(fleet_jobs);
-    if (!fleet_tell_omissions(fleet_jobs, session->reporter, error))
+    if (!fleet_note_omissions(fleet_jobs, session->reporter, error))
         return false;
     if (session->options->anonymize)
         fleet_jobs_anonymize(fleet_jobs);
@@ -109,7 +109,7 @@ static bool analyse(struct session *session, struct fleet_jobs *fleet_jobs, stru
             error,
             "the jobs have none of the features of the set '%s'; --format summary --json shows their keys",
             fleet_jobs->settings.set->name);
-    fleet_tell_doubts(&fleet, session->reporter);
+    fleet_note_doubts(&fleet, session->reporter);
     bool done = present(session, &fleet, error);
     fleet_destroy(&fleet);
     return done;

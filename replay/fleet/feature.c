@@ -52,7 +52,7 @@ double feature_value(const struct feature *feature, const struct facts *row)
     return whole > 0 ? fmin(fabs(value) / whole, 1) : NAN;
 }
 
-bool feature_is_void(double value)
+bool feature_is_absent(double value)
 {
     return value == 0 && signbit(value);
 }

@@ -17,7 +17,7 @@ struct feature {
     double whole;             /* what a share is of, unless `parts` has keys to add up */
     struct texts parts;
     bool is_share;
-    bool shown_only; /* it stays out of the distance */
+    bool shown_only; /* not used in the distance between jobs */
 };
 
 struct feature_set {
@@ -33,11 +33,11 @@ void feature_set_keys(const struct feature_set *set, struct texts *keys);
 
 bool feature_set_applies(const struct feature_set *set, const struct facts *row);
 
-/* A fraction or an amount in the key's unit, NaN if the row lacks it. See feature_is_void for -0. */
+/* A fraction or an amount in the key's unit, NaN if the row lacks it. See feature_is_absent for -0. */
 double feature_value(const struct feature *feature, const struct facts *row);
 
-/* Whether the value is 0 only for want of the feature's `zero_without`: GPU use without a GPU. */
-bool feature_is_void(double value);
+/* Whether the value is 0 only because the job lacks `zero_without`, such as GPU use without a GPU. */
+bool feature_is_absent(double value);
 
 /* The value in the distance: a share as it is, an amount as log10(1 + x), to six decimals. */
 double feature_coordinate(const struct feature *feature, double value);

@@ -5,20 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-static void place_jobs(struct fleet *fleet)
+static void compute_coordinates(struct fleet *fleet)
 {
     fleet->coordinates = memory_zeroed(fleet->job_count * fleet->axes.count, sizeof(double));
     double *coordinate = fleet->coordinates;
     for (size_t i = 0; i < fleet->job_count; i++) {
         for (size_t axis = 0; axis < fleet->axes.count; axis++) {
             size_t feature = fleet->axes.items[axis];
-            *coordinate++ = feature_coordinate(fleet_feature(fleet, feature), fleet->jobs[i].values[feature]);
+            *coordinate++ = feature_coordinate(fleet_jobs_feature(fleet->fleet_jobs, feature),
+                                               fleet->jobs[i].values[feature]);
         }
     }
 }
 
-/* Lists the jobs by their homes, so that those of any branch stand together. Returns where each one's start.
- */
+/* Lists the jobs so that those of any branch are adjacent. Returns the index at which each branch starts. */
 static size_t *order_by_home(const struct clustering *tree, uint32_t *jobs)
 {
     size_t *starts = memory_zeroed(tree->branches.count + 2, sizeof *starts);
@@ -51,10 +51,11 @@ static void form_clusters(struct fleet *fleet, const struct clustering *whole)
 
 static void describe_groups(struct fleet *fleet)
 {
-    struct profile *norms = profile_norms(fleet);
+    struct profile *overall = profile_features(fleet->fleet_jobs, fleet->members);
     for (size_t i = 0; i < fleet->cluster_count; i++) {
         struct cluster *cluster = &fleet->clusters[i];
-        cluster->description = profile_describe(fleet, norms, cluster->members, cluster->sums.jobs);
+        cluster->description =
+            profile_describe(fleet->fleet_jobs, overall, cluster->members, cluster->sums.jobs);
     }
     uint32_t *jobs = memory_zeroed(fleet->job_count, sizeof *jobs);
     size_t *starts = order_by_home(&fleet->tree, jobs);
@@ -63,27 +64,27 @@ static void describe_groups(struct fleet *fleet)
         const struct branch *branch = &fleet->tree.branches.items[i];
         *ARRAY_PUSH(&fleet->branch_descriptions) =
             branch->selected ? text_copy(fleet->clusters[branch->cluster].description)
-                             : profile_describe(fleet, norms, jobs + starts[i], branch->size);
+                             : profile_describe(fleet->fleet_jobs, overall, jobs + starts[i], branch->size);
     }
     free(starts);
     free(jobs);
-    free(norms);
+    free(overall);
 }
 
-struct contender {
+struct job_efficiency {
     double efficiency;
     uint32_t job;
 };
 
-static int compare_contenders(const void *a, const void *b)
+static int compare_efficiencies(const void *a, const void *b)
 {
-    return COMPARE(((const struct contender *)b)->efficiency, ((const struct contender *)a)->efficiency);
+    return COMPARE(((const struct job_efficiency *)b)->efficiency,
+                   ((const struct job_efficiency *)a)->efficiency);
 }
 
-/* Only like is held against like: what most of the cluster has decides the yardstick and the kind of energy.
- */
-static size_t list_contenders(const struct fleet *fleet, struct cluster *cluster,
-                              struct contender *contenders)
+/* Those with the kind of efficiency and the energy basis of most of the cluster, the most efficient first. */
+static size_t list_comparable_jobs(const struct fleet *fleet, struct cluster *cluster,
+                                   struct job_efficiency *comparable)
 {
     size_t metered = 0;
     size_t votes[ENERGY_BASIS_COUNT] = {0};
@@ -104,16 +105,16 @@ static size_t list_contenders(const struct fleet *fleet, struct cluster *cluster
         const struct fleet_job *job = &fleet->jobs[cluster->members[i]];
         double efficiency = job->efficiencies[cluster->efficiency_kind];
         if (!isnan(efficiency) && job->basis == basis)
-            contenders[count++] = (struct contender){efficiency, cluster->members[i]};
+            comparable[count++] = (struct job_efficiency){efficiency, cluster->members[i]};
     }
-    memory_sort(contenders, count, sizeof *contenders, compare_contenders);
+    memory_sort(comparable, count, sizeof *comparable, compare_efficiencies);
     return count;
 }
 
 static void rank_cluster(struct fleet *fleet, struct cluster *cluster)
 {
-    struct contender *sorted = memory_zeroed(cluster->sums.jobs, sizeof *sorted);
-    size_t count = list_contenders(fleet, cluster, sorted);
+    struct job_efficiency *sorted = memory_zeroed(cluster->sums.jobs, sizeof *sorted);
+    size_t count = list_comparable_jobs(fleet, cluster, sorted);
     double median = count >= FLEET_LEAST_RANKED
                         ? sorted[(count - 1) / 2].efficiency / 2 + sorted[count / 2].efficiency / 2
                         : 0;
@@ -131,7 +132,7 @@ static void rank_cluster(struct fleet *fleet, struct cluster *cluster)
     free(sorted);
 }
 
-static struct fleet_sums count_up(const struct fleet *fleet, const uint32_t *jobs, size_t count)
+static struct fleet_sums sum_jobs(const struct fleet *fleet, const uint32_t *jobs, size_t count)
 {
     struct fleet_sums sums = {.jobs = count};
     for (size_t i = 0; i < count; i++) {
@@ -147,7 +148,7 @@ static struct fleet_sums count_up(const struct fleet *fleet, const uint32_t *job
     return sums;
 }
 
-static int compare_tallies(const struct fleet_sums *x, const struct fleet_sums *y)
+static int compare_sums(const struct fleet_sums *x, const struct fleet_sums *y)
 {
     return x->saving_j != y->saving_j ? COMPARE(y->saving_j, x->saving_j) : COMPARE(y->energy_j, x->energy_j);
 }
@@ -156,7 +157,7 @@ static int compare_clusters(const void *a, const void *b)
 {
     const struct cluster *x = *(const struct cluster *const *)a;
     const struct cluster *y = *(const struct cluster *const *)b;
-    int order = compare_tallies(&x->sums, &y->sums);
+    int order = compare_sums(&x->sums, &y->sums);
     return order != 0 ? order : COMPARE(x->id, y->id);
 }
 
@@ -164,7 +165,7 @@ static int compare_users(const void *a, const void *b)
 {
     const struct fleet_user *x = a;
     const struct fleet_user *y = b;
-    int order = compare_tallies(&x->sums, &y->sums);
+    int order = compare_sums(&x->sums, &y->sums);
     return order != 0 ? order : text_compare_natural(x->name, y->name);
 }
 
@@ -185,7 +186,7 @@ static void rank_users(struct fleet *fleet)
         const char *user = fleet->jobs[jobs[first]].user;
         while (end < fleet->job_count && fleet->jobs[jobs[end]].user == user)
             end++;
-        *ARRAY_PUSH(&fleet->users) = (struct fleet_user){user, count_up(fleet, jobs + first, end - first)};
+        *ARRAY_PUSH(&fleet->users) = (struct fleet_user){user, sum_jobs(fleet, jobs + first, end - first)};
     }
     memory_sort(fleet->users.items, fleet->users.count, sizeof(struct fleet_user), compare_users);
     free(jobs);
@@ -197,13 +198,13 @@ static void rank_all(struct fleet *fleet)
     for (size_t i = 0; i < fleet->cluster_count; i++) {
         struct cluster *cluster = &fleet->clusters[i];
         rank_cluster(fleet, cluster);
-        cluster->sums = count_up(fleet, cluster->members, cluster->sums.jobs);
+        cluster->sums = sum_jobs(fleet, cluster->members, cluster->sums.jobs);
         fleet->cluster_ranking[i] = cluster;
     }
     memory_sort(fleet->cluster_ranking, fleet->cluster_count, sizeof(const struct cluster *),
                 compare_clusters);
     rank_users(fleet);
-    fleet->total = count_up(fleet, fleet->members, fleet->job_count);
+    fleet->total = sum_jobs(fleet, fleet->members, fleet->job_count);
 }
 
 bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *fleet_jobs,
@@ -214,11 +215,11 @@ bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *fleet_jobs,
                             .job_count = fleet_jobs->kept,
                             .settings = *settings};
     for (size_t i = 0; i < fleet_jobs->settings.set->features.count; i++)
-        if (fleet_jobs->usable[i] && !fleet_feature(fleet, i)->shown_only)
+        if (fleet_jobs_is_axis(fleet_jobs, i))
             *ARRAY_PUSH(&fleet->axes) = i;
     if (fleet->axes.count == 0)
         return false;
-    place_jobs(fleet);
+    compute_coordinates(fleet);
     struct clustering whole;
     hdbscan_run(&whole, fleet->coordinates, fleet->job_count, fleet->axes.count, &settings->hdbscan);
     form_clusters(fleet, &whole);

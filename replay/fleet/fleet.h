@@ -1,18 +1,18 @@
-/* A roster's jobs grouped by behaviour, and ranked by energy efficiency within their groups. */
+/* Jobs clustered by their features, and ranked by energy efficiency within each cluster. */
 #ifndef EARVIZ_FLEET_H
 #define EARVIZ_FLEET_H
 
 #include "replay/fleet/cluster/hdbscan.h"
 #include "replay/fleet/fleet_jobs.h"
 
-/* A median of fewer jobs would be no standard to hold anyone to. */
+/* A cluster with fewer comparable jobs is not ranked, because their median would mean little. */
 enum { FLEET_LEAST_RANKED = 3 };
 
-/* Where a job stands in its cluster. The numbers are NaN, and the rank is 0, unless it is ranked. */
+/* A job's cluster and its rank there. The numbers are NaN, and the rank is 0, unless it is ranked. */
 struct placement {
     int32_t cluster;
     uint32_t rank;     /* 1 is the most efficient; equals share a rank */
-    double efficiency; /* by the cluster's yardstick */
+    double efficiency; /* of the cluster's efficiency_kind */
     double percentile; /* the share of the others that it beats, with equals counting half, in percent */
     double saving_j;   /* if it did its work at the cluster's median efficiency */
 };
@@ -25,7 +25,7 @@ struct fleet_sums {
 
 struct cluster {
     int32_t id;
-    const uint32_t *members; /* tally.jobs of them */
+    const uint32_t *members; /* sums.jobs of them */
     struct fleet_sums sums;
     char *description;
     enum efficiency_kind efficiency_kind;
@@ -42,7 +42,7 @@ struct fleet_settings {
     double display_share; /* of the jobs: smaller branches are pruned from `tree` */
 };
 
-/* Jobs are known by their place in the roster, which must outlast the fleet. */
+/* A job is named by its index in `fleet_jobs`, which must outlast the fleet. */
 struct fleet {
     const struct fleet_jobs *fleet_jobs;
     const struct fleet_job *jobs;
@@ -64,17 +64,12 @@ struct fleet {
     struct texts branch_descriptions;
 };
 
-/* False, with nothing to destroy, if no feature is left to measure a distance by. The roster keeps a job. */
+/* Needs at least one kept job. False, with nothing to destroy, if no feature is left for the distance. */
 MUST_CHECK bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *fleet_jobs,
                               const struct fleet_settings *settings);
 void fleet_destroy(struct fleet *fleet);
 
-static inline const struct feature *fleet_feature(const struct fleet *fleet, size_t index)
-{
-    return &fleet->fleet_jobs->settings.set->features.items[index];
-}
-
-/* What a job's efficiency is told in: its cluster's yardstick if it is ranked, else what suits it. */
+/* The kind of efficiency shown for a job: its cluster's if it is ranked, else the one its records allow. */
 enum efficiency_kind fleet_efficiency_kind(const struct fleet *fleet, size_t job);
 
 /* Why a job has no rank, as words that follow "it". NULL if it has one. */

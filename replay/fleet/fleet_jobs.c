@@ -43,8 +43,8 @@ static const enum key own_keys[] = {
     KEY_LOOPS,           KEY_DARSHAN_APP,
 };
 
-/* Of a step's loop records. */
-static const double sound_share = 0.05;
+/* A step is implausible if it has more impossible values than this share of its loop records. */
+static const double most_implausible_share = 0.05;
 
 void fleet_jobs_destroy(struct fleet_jobs *fleet_jobs)
 {
@@ -53,7 +53,7 @@ void fleet_jobs_destroy(struct fleet_jobs *fleet_jobs)
     free(fleet_jobs->jobs.items);
     free(fleet_jobs->lacking);
     free(fleet_jobs->usable);
-    hash_table_destroy(&fleet_jobs->words, free);
+    hash_table_destroy(&fleet_jobs->texts, free);
 }
 
 void fleet_jobs_keys(const struct fleet_jobs *fleet_jobs, struct texts *keys)
@@ -70,7 +70,7 @@ void fleet_jobs_keys(const struct fleet_jobs *fleet_jobs, struct texts *keys)
 static const char *intern(struct fleet_jobs *fleet_jobs, const char *text)
 {
     char *word = text_printable(text, false);
-    const char *known = hash_table_intern(&fleet_jobs->words, word);
+    const char *known = hash_table_intern(&fleet_jobs->texts, word);
     free(word);
     return known;
 }
@@ -83,8 +83,8 @@ static bool is_listed(const struct texts *list, const char *text, bool patterns)
     return list->count == 0;
 }
 
-static enum omission judge(const struct fleet_jobs_settings *settings, const struct fleet_job *job,
-                           const struct facts *row)
+static enum omission find_omission(const struct fleet_jobs_settings *settings, const struct fleet_job *job,
+                                   const struct facts *row)
 {
     if (job->end_s <= settings->after_s || job->end_s > settings->until_s)
         return OMITTED_PERIOD;
@@ -106,7 +106,8 @@ static double amount(const struct facts *row, enum key key)
     return value >= 0 && isfinite(value) ? value : NAN;
 }
 
-/* For free(). A limit on a metric's mean is told by the metric's label and unit, any other by its key. */
+/* For free(). A limit on a metric's mean is described by the metric's label and unit, any other by its key.
+ */
 static char *describe_limit(const struct fact *limit)
 {
     char *name = text_copy(limit->key);
@@ -141,8 +142,9 @@ static void find_flaw(struct fleet_jobs *fleet_jobs, struct fleet_job *job, cons
     }
     double power_w = amount(row, KEY_ENERGY_J) / amount(row, KEY_DURATION_S) / amount(row, KEY_NODES);
     double least_w = fleet_jobs->settings.min_node_power_w;
-    /* The summary has put such values aside. A few among many samples leave the means sound. */
-    if (facts_number(row, KEY_IMPLAUSIBLE_VALUES) > sound_share * fmax(facts_number(row, KEY_LOOPS), 0))
+    /* The summary left such values out, and a few among many samples do not spoil the means. */
+    if (facts_number(row, KEY_IMPLAUSIBLE_VALUES) >
+        most_implausible_share * fmax(facts_number(row, KEY_LOOPS), 0))
         note_flaw(fleet_jobs, job, key_table[KEY_IMPLAUSIBLE_VALUES].name,
                   text_copy("impossible sensor readings"));
     else if (power_w > 0 && power_w < least_w)
@@ -180,7 +182,7 @@ void fleet_jobs_add(struct fleet_jobs *fleet_jobs, const struct facts *row)
     struct fleet_job job = {
         .id = (uint64_t)facts_find(row, KEY_JOB_ID)->integer,
         .step = step ? (uint32_t)step->integer : 0,
-        .arrival = fleet_jobs->jobs.count,
+        .read_order = fleet_jobs->jobs.count,
         .array_job = amount(row, KEY_ARRAY_JOB),
         .array_task = amount(row, KEY_ARRAY_TASK),
         .start_s = amount(row, KEY_START_TIME),
@@ -193,7 +195,7 @@ void fleet_jobs_add(struct fleet_jobs *fleet_jobs, const struct facts *row)
         .values = memory_zeroed(set->features.count, sizeof(double)),
     };
     find_flaw(fleet_jobs, &job, row);
-    job.omission = judge(&fleet_jobs->settings, &job, row);
+    job.omission = find_omission(&fleet_jobs->settings, &job, row);
     for (size_t i = 0; i < set->features.count; i++)
         job.values[i] = feature_value(&set->features.items[i], row);
     take_energy(&job, job.implausible ? &(struct facts){0} : row);
@@ -213,7 +215,7 @@ static int compare_jobs(const void *a, const void *b)
     const struct fleet_job *x = a;
     const struct fleet_job *y = b;
     int order = compare_steps(x, y);
-    return order != 0 ? order : COMPARE(x->arrival, y->arrival);
+    return order != 0 ? order : COMPARE(x->read_order, y->read_order);
 }
 
 static int compare_kept_first(const void *a, const void *b)
@@ -229,8 +231,8 @@ static bool is_shell_step(uint32_t step)
     return step == STEP_BATCH || step == STEP_INTERACTIVE;
 }
 
-/* A job's numbered steps sort before the steps of its shell. */
-static void omit_doubles(struct fleet_jobs *fleet_jobs)
+/* Also omits a batch or interactive step if a numbered step of its job, which sorts first, is kept. */
+static void omit_repeated_steps(struct fleet_jobs *fleet_jobs)
 {
     const struct fleet_job *numbered = NULL;
     for (size_t i = 0; i < fleet_jobs->jobs.count; i++) {
@@ -244,8 +246,8 @@ static void omit_doubles(struct fleet_jobs *fleet_jobs)
     }
 }
 
-/* EAR writes 0 for what it cannot measure, so a feature that is 0 throughout is lacking too. Faulty jobs have
- * no say. */
+/* EAR writes 0 for what it cannot measure, so a feature that is 0 throughout is lacking too. Implausible jobs
+ * do not count as lacking it. */
 static void choose_feature(struct fleet_jobs *fleet_jobs, size_t feature)
 {
     size_t jobs = 0;
@@ -261,7 +263,7 @@ static void choose_feature(struct fleet_jobs *fleet_jobs, size_t feature)
     }
     fleet_jobs->lacking[feature] = measured ? lacking : jobs;
     fleet_jobs->usable[feature] =
-        measured && (fleet_jobs->settings.set->features.items[feature].shown_only ||
+        measured && (fleet_jobs_feature(fleet_jobs, feature)->shown_only ||
                      (double)lacking <= fleet_jobs->settings.max_lacking_share * (double)jobs);
 }
 
@@ -269,7 +271,7 @@ void fleet_jobs_finish(struct fleet_jobs *fleet_jobs)
 {
     const struct feature_set *set = fleet_jobs->settings.set;
     memory_sort(fleet_jobs->jobs.items, fleet_jobs->jobs.count, sizeof(struct fleet_job), compare_jobs);
-    omit_doubles(fleet_jobs);
+    omit_repeated_steps(fleet_jobs);
     fleet_jobs->lacking = memory_zeroed(set->features.count, sizeof(size_t));
     fleet_jobs->usable = memory_zeroed(set->features.count, sizeof(bool));
     for (size_t f = 0; f < set->features.count; f++)
@@ -277,11 +279,16 @@ void fleet_jobs_finish(struct fleet_jobs *fleet_jobs)
     for (size_t i = 0; i < fleet_jobs->jobs.count; i++) {
         struct fleet_job *job = &fleet_jobs->jobs.items[i];
         for (size_t f = 0; f < set->features.count && job->omission == OMITTED_NOT; f++)
-            if (fleet_jobs->usable[f] && !set->features.items[f].shown_only && isnan(job->values[f]))
+            if (fleet_jobs_is_axis(fleet_jobs, f) && isnan(job->values[f]))
                 job->omission = job->implausible ? OMITTED_IMPLAUSIBLE : OMITTED_LACKING;
         *(job->omission == OMITTED_NOT ? &fleet_jobs->kept : &fleet_jobs->omitted[job->omission]) += 1;
     }
     memory_sort(fleet_jobs->jobs.items, fleet_jobs->jobs.count, sizeof(struct fleet_job), compare_kept_first);
+}
+
+bool fleet_jobs_is_axis(const struct fleet_jobs *fleet_jobs, size_t feature)
+{
+    return fleet_jobs->usable[feature] && !fleet_jobs_feature(fleet_jobs, feature)->shown_only;
 }
 
 struct alias {

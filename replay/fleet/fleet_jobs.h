@@ -6,7 +6,7 @@
 #include "replay/fleet/feature.h"
 #include "replay/model/selection.h"
 
-/* The first that applies counts. */
+/* Why a job is left out. Where several reasons apply, the first is given. */
 enum omission {
     OMITTED_NOT,
     OMITTED_REPEAT,
@@ -25,11 +25,12 @@ enum omission {
 /* What efficiency means. A job whose GPUs count no operations can only be judged by how busy they were. */
 enum efficiency_kind { EFFICIENCY_FLOPS, EFFICIENCY_GPU_USE, EFFICIENCY_KIND_COUNT };
 
-/* What a job's energy takes in. */
+/* What a job's energy includes. */
 enum energy_basis { ENERGY_OF_NODE, ENERGY_OF_PARTS, ENERGY_WITHOUT_CPUS, ENERGY_BASIS_COUNT };
 
 enum power_part { PART_PACKAGE, PART_DRAM, PART_GPU, PART_REST, PART_COUNT };
 
+/* A name for programs, and its words for people. */
 struct term {
     const char *code, *text;
 };
@@ -42,7 +43,7 @@ extern const enum key part_keys[PART_COUNT]; /* the rest is the node's energy le
 struct fleet_job {
     uint64_t id;
     uint32_t step;
-    size_t arrival;
+    size_t read_order;
     double array_job, array_task, start_s, end_s, nodes;
     const char *user, *account, *name, *policy;
     double *values; /* one for each feature of the set */
@@ -70,10 +71,9 @@ struct fleet_jobs_settings {
 struct fleet_jobs {
     struct fleet_jobs_settings settings;
     ARRAY(struct fleet_job) jobs;
-    struct hash_table words;
+    struct hash_table texts; /* one copy of each text of the jobs */
 
-    /* Set by fleet_jobs_finish. The first `kept` jobs are the fleet, by id and step; the omitted ones follow.
-     */
+    /* Set by fleet_jobs_finish, which puts the `kept` jobs first, by id and step. */
     size_t kept, omitted[OMISSION_COUNT];
     size_t *lacking; /* for each feature, the jobs without it */
     bool *usable;    /* for each feature, whether it is kept */
@@ -89,6 +89,14 @@ void fleet_jobs_add(struct fleet_jobs *fleet_jobs, const struct facts *row);
 
 /* Orders the jobs, and decides which features and jobs stay. */
 void fleet_jobs_finish(struct fleet_jobs *fleet_jobs);
+
+static inline const struct feature *fleet_jobs_feature(const struct fleet_jobs *fleet_jobs, size_t index)
+{
+    return &fleet_jobs->settings.set->features.items[index];
+}
+
+/* Whether the feature counts in the distance between jobs. Known after fleet_jobs_finish. */
+bool fleet_jobs_is_axis(const struct fleet_jobs *fleet_jobs, size_t feature);
 
 /* Numbers the users and job names in the order of their first jobs, and forgets the accounts. */
 void fleet_jobs_anonymize(struct fleet_jobs *fleet_jobs);

@@ -6,26 +6,26 @@
 
 enum { MOST_DIFFERENCES = 4 };
 
-/* A difference is worth telling from this many of the cluster's standard deviations, and this share. */
+/* A difference is listed from this many of the cluster's standard deviations, and this relative change. */
 static const double least_score = 0.5, least_change = 0.03;
 
-static void find_nearest(struct job_comparison *mark, const struct fleet *fleet)
+static void find_nearest(struct job_comparison *comparison, const struct fleet *fleet)
 {
     size_t axes = fleet->axes.count;
-    const double *own = fleet->coordinates + mark->job * axes;
+    const double *own = fleet->coordinates + comparison->job * axes;
     for (size_t job = 0; job < fleet->job_count; job++) {
-        if (job == mark->job)
+        if (job == comparison->job)
             continue;
         double distance = 0;
         for (size_t axis = 0; axis < axes; axis++)
             distance += fabs(fleet->coordinates[job * axes + axis] - own[axis]);
-        size_t at = mark->nearest_count;
-        mark->nearest_count += at < COMPARISON_MOST_NEAREST;
-        for (; at > 0 && mark->nearest[at - 1].distance > distance; at--)
+        size_t at = comparison->nearest_count;
+        comparison->nearest_count += at < COMPARISON_MOST_NEAREST;
+        for (; at > 0 && comparison->nearest[at - 1].distance > distance; at--)
             if (at < COMPARISON_MOST_NEAREST)
-                mark->nearest[at] = mark->nearest[at - 1];
+                comparison->nearest[at] = comparison->nearest[at - 1];
         if (at < COMPARISON_MOST_NEAREST)
-            mark->nearest[at] = (struct neighbour){(uint32_t)job, distance};
+            comparison->nearest[at] = (struct neighbour){(uint32_t)job, distance};
     }
 }
 
@@ -41,16 +41,16 @@ static int compare_differences(const void *a, const void *b)
     return x->score != y->score ? COMPARE(y->score, x->score) : COMPARE(x->feature, y->feature);
 }
 
-static void compare_features(struct job_comparison *mark, const struct fleet *fleet,
+static void compare_features(struct job_comparison *comparison, const struct fleet *fleet,
                              const struct cluster *cluster, const uint32_t *better)
 {
     ARRAY(struct difference) found = {0};
     for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++) {
-        const struct feature *feature = fleet_feature(fleet, i);
-        double own = fleet->jobs[mark->job].values[i];
-        double theirs = profile_of(fleet, i, better, mark->better_count).median;
+        const struct feature *feature = fleet_jobs_feature(fleet->fleet_jobs, i);
+        double own = fleet->jobs[comparison->job].values[i];
+        double theirs = profile_of(fleet->fleet_jobs, i, better, comparison->better_count).median;
         double gap = fabs(feature_coordinate(feature, theirs) - feature_coordinate(feature, own));
-        double score = gap / profile_of(fleet, i, cluster->members, cluster->sums.jobs).deviation;
+        double score = gap / profile_of(fleet->fleet_jobs, i, cluster->members, cluster->sums.jobs).deviation;
         double change = fabs(theirs - own) / (feature->is_share ? 1 : fmax(own, theirs));
         if (score >= least_score && change >= least_change)
             *ARRAY_PUSH(&found) = (struct difference){feature, own, theirs, score};
@@ -58,7 +58,7 @@ static void compare_features(struct job_comparison *mark, const struct fleet *fl
     memory_sort(found.items, found.count, sizeof *found.items, compare_differences);
     for (size_t i = 0; i < MIN_OF(found.count, MOST_DIFFERENCES); i++) {
         const struct difference *difference = &found.items[i];
-        *ARRAY_PUSH(&mark->differences) =
+        *ARRAY_PUSH(&comparison->differences) =
             text_format("%s: %s against its %s", difference->feature->label,
                         feature_phrase(difference->feature, difference->theirs).text,
                         feature_phrase(difference->feature, difference->own).text);
@@ -66,27 +66,28 @@ static void compare_features(struct job_comparison *mark, const struct fleet *fl
     free(found.items);
 }
 
-/* Tells of a policy that most of the better ones share and the job does not, by Boyer and Moore's vote. */
-static void compare_policies(struct job_comparison *mark, const struct fleet *fleet, const uint32_t *better)
+/* Names a policy that most of the better ones share and the job does not, by Boyer and Moore's vote. */
+static void compare_policies(struct job_comparison *comparison, const struct fleet *fleet,
+                             const uint32_t *better)
 {
-    const char *own = fleet->jobs[mark->job].policy;
+    const char *own = fleet->jobs[comparison->job].policy;
     const char *leader = own;
     size_t votes = 0;
-    for (size_t i = 0; i < mark->better_count; i++) {
+    for (size_t i = 0; i < comparison->better_count; i++) {
         leader = votes == 0 ? fleet->jobs[better[i]].policy : leader;
         votes = fleet->jobs[better[i]].policy == leader ? votes + 1 : votes - 1;
     }
     votes = 0;
-    for (size_t i = 0; i < mark->better_count; i++)
+    for (size_t i = 0; i < comparison->better_count; i++)
         votes += fleet->jobs[better[i]].policy == leader;
-    if (leader != own && *leader && *own && 2 * votes > mark->better_count)
-        *ARRAY_PUSH(&mark->differences) = text_format("EAR policy: %s against its %s", leader, own);
+    if (leader != own && *leader && *own && 2 * votes > comparison->better_count)
+        *ARRAY_PUSH(&comparison->differences) = text_format("EAR policy: %s against its %s", leader, own);
 }
 
-void job_comparison_compute(struct job_comparison *mark, const struct fleet *fleet, size_t job)
+static void compare_job(struct job_comparison *comparison, const struct fleet *fleet, size_t job)
 {
-    *mark = (struct job_comparison){.job = (uint32_t)job, .better_efficiency = NAN};
-    find_nearest(mark, fleet);
+    *comparison = (struct job_comparison){.job = (uint32_t)job, .better_efficiency = NAN};
+    find_nearest(comparison, fleet);
     const struct placement *own = &fleet->placements[job];
     if (own->rank == 0)
         return;
@@ -96,20 +97,52 @@ void job_comparison_compute(struct job_comparison *mark, const struct fleet *fle
     for (size_t i = 0; i < cluster->sums.jobs; i++) {
         const struct placement *other = &fleet->placements[cluster->members[i]];
         if (other->rank > 0 && other->rank < own->rank && other->rank <= (cluster->sums.ranked + 3) / 4) {
-            efficiencies[mark->better_count] = other->efficiency;
-            better[mark->better_count++] = cluster->members[i];
+            efficiencies[comparison->better_count] = other->efficiency;
+            better[comparison->better_count++] = cluster->members[i];
         }
     }
-    if (mark->better_count > 0) {
-        mark->better_efficiency = profile_median(efficiencies, mark->better_count);
-        compare_features(mark, fleet, cluster, better);
-        compare_policies(mark, fleet, better);
+    if (comparison->better_count > 0) {
+        comparison->better_efficiency = profile_median(efficiencies, comparison->better_count);
+        compare_features(comparison, fleet, cluster, better);
+        compare_policies(comparison, fleet, better);
     }
     free(efficiencies);
     free(better);
 }
 
-void job_comparison_destroy(struct job_comparison *mark)
+static bool compare_steps(struct fleet_report *report, const struct job_spec *spec, struct error *error)
 {
-    texts_destroy(&mark->differences);
+    const struct fleet_jobs *fleet_jobs = report->fleet->fleet_jobs;
+    size_t before = report->comparisons.count;
+    enum omission why = OMITTED_NOT;
+    for (size_t i = 0; i < fleet_jobs->jobs.count; i++) {
+        if (!fleet_job_matches(&fleet_jobs->jobs.items[i], spec))
+            continue;
+        if (i < fleet_jobs->kept)
+            compare_job(ARRAY_PUSH(&report->comparisons), report->fleet, i);
+        else if (why <= OMITTED_REPEAT)
+            why = fleet_jobs->jobs.items[i].omission;
+    }
+    if (report->comparisons.count > before)
+        return true;
+    return why == OMITTED_NOT ? error_set(error, "job %s is not in this fleet", job_spec_name(spec).text)
+                              : error_set(error, "job %s was left out of the fleet, with the jobs %s",
+                                          job_spec_name(spec).text, omission_terms[why].text);
+}
+
+bool fleet_report_compare(struct fleet_report *report, const struct selection *selection, struct error *error)
+{
+    for (size_t i = 0; i < selection->jobs.count; i++) {
+        struct job_spec spec = selection_job(selection, i);
+        if (!compare_steps(report, &spec, error))
+            return false;
+    }
+    return true;
+}
+
+void fleet_report_destroy(struct fleet_report *report)
+{
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        texts_destroy(&report->comparisons.items[i].differences);
+    free(report->comparisons.items);
 }

@@ -1,4 +1,4 @@
-/* One job against its fleet: who is nearest, and what the more efficient ones do differently. */
+/* One job against its fleet: which jobs are nearest, and what the more efficient ones do differently. */
 #ifndef EARVIZ_JOB_COMPARISON_H
 #define EARVIZ_JOB_COMPARISON_H
 
@@ -22,7 +22,16 @@ struct job_comparison {
     struct texts differences; /* "CPU frequency: 2.00 GHz against its 2.40 GHz", the clearest first */
 };
 
-void job_comparison_compute(struct job_comparison *mark, const struct fleet *fleet, size_t job);
-void job_comparison_destroy(struct job_comparison *mark);
+/* What the outputs show: a fleet, and a comparison for each job that -j names. */
+struct fleet_report {
+    const struct fleet *fleet;
+    ARRAY(struct job_comparison) comparisons;
+    const char *title;
+};
+
+/* Adds a comparison for each step of the selection's jobs. A job that is not in the fleet is an error. */
+MUST_CHECK bool fleet_report_compare(struct fleet_report *report, const struct selection *selection,
+                                     struct error *error);
+void fleet_report_destroy(struct fleet_report *report);
 
 #endif

@@ -6,7 +6,7 @@
 /* Evenly spaced jobs give a median good enough for three digits of prose. */
 enum { MOST_SAMPLED = 2000, MOST_TRAITS = 3 };
 
-/* In the fleet's standard deviations. */
+/* A feature is named if the group's median is this many standard deviations from the fleet's mean. */
 static const double least_trait = 0.4;
 
 /* A group in which a smaller share of the jobs has GPUs counts as having none. */
@@ -26,8 +26,8 @@ double profile_median(double *values, size_t count)
     return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
 }
 
-static struct profile sample_profile(const struct fleet *fleet, size_t feature, const uint32_t *jobs,
-                                     size_t count, double least_share)
+static struct profile sample_profile(const struct fleet_jobs *fleet_jobs, size_t feature,
+                                     const uint32_t *jobs, size_t count, double least_share)
 {
     size_t sampled = MIN_OF(count, MOST_SAMPLED);
     double values[MOST_SAMPLED];
@@ -35,10 +35,10 @@ static struct profile sample_profile(const struct fleet *fleet, size_t feature, 
     double sum = 0;
     double squares = 0;
     for (size_t i = 0; i < sampled; i++) {
-        double value = fleet->jobs[jobs[i * count / sampled]].values[feature];
-        if (isnan(value) || feature_is_void(value))
+        double value = fleet_jobs->jobs.items[jobs[i * count / sampled]].values[feature];
+        if (isnan(value) || feature_is_absent(value))
             continue;
-        double coordinate = feature_coordinate(fleet_feature(fleet, feature), value);
+        double coordinate = feature_coordinate(fleet_jobs_feature(fleet_jobs, feature), value);
         sum += coordinate;
         squares += coordinate * coordinate;
         values[known++] = value;
@@ -51,17 +51,19 @@ static struct profile sample_profile(const struct fleet *fleet, size_t feature, 
                             sqrt(fmax(squares / (double)known - mean * mean, 0))};
 }
 
-struct profile profile_of(const struct fleet *fleet, size_t feature, const uint32_t *jobs, size_t count)
+struct profile profile_of(const struct fleet_jobs *fleet_jobs, size_t feature, const uint32_t *jobs,
+                          size_t count)
 {
-    return sample_profile(fleet, feature, jobs, count, 0.5);
+    return sample_profile(fleet_jobs, feature, jobs, count, 0.5);
 }
 
-struct profile *profile_norms(const struct fleet *fleet)
+struct profile *profile_features(const struct fleet_jobs *fleet_jobs, const uint32_t *jobs)
 {
-    struct profile *norms = memory_zeroed(fleet->axes.count, sizeof *norms);
-    for (size_t axis = 0; axis < fleet->axes.count; axis++)
-        norms[axis] = sample_profile(fleet, fleet->axes.items[axis], fleet->members, fleet->job_count, 0);
-    return norms;
+    size_t count = fleet_jobs->settings.set->features.count;
+    struct profile *profiles = memory_zeroed(count, sizeof *profiles);
+    for (size_t i = 0; i < count; i++)
+        profiles[i] = sample_profile(fleet_jobs, i, jobs, fleet_jobs->kept, 0);
+    return profiles;
 }
 
 struct trait {
@@ -77,28 +79,30 @@ static int compare_traits(const void *a, const void *b)
     return x->strength != y->strength ? COMPARE(y->strength, x->strength) : COMPARE(x->feature, y->feature);
 }
 
-/* A feature that hardly varies in the fleet would otherwise make much of nothing. */
-static double standard_score(const struct profile *norm, double coordinate)
+/* The floor keeps tiny differences in a feature that hardly varies from scoring high. */
+static double standard_score(const struct profile *overall, double coordinate)
 {
-    return (coordinate - norm->mean) / fmax(norm->deviation, 0.1);
+    return (coordinate - overall->mean) / fmax(overall->deviation, 0.1);
 }
 
-char *profile_describe(const struct fleet *fleet, const struct profile *norms, const uint32_t *jobs,
-                       size_t count)
+char *profile_describe(const struct fleet_jobs *fleet_jobs, const struct profile *overall,
+                       const uint32_t *jobs, size_t count)
 {
     ARRAY(struct trait) traits = {0};
-    for (size_t axis = 0; axis < fleet->axes.count; axis++) {
-        const struct feature *feature = fleet_feature(fleet, fleet->axes.items[axis]);
-        struct profile profile = profile_of(fleet, fleet->axes.items[axis], jobs, count);
+    for (size_t i = 0; i < fleet_jobs->settings.set->features.count; i++) {
+        if (!fleet_jobs_is_axis(fleet_jobs, i))
+            continue;
+        const struct feature *feature = fleet_jobs_feature(fleet_jobs, i);
+        struct profile profile = profile_of(fleet_jobs, i, jobs, count);
         double median = profile.median;
-        if (profile.share < least_presence && feature->none && norms[axis].share >= 2 * least_presence)
-            *ARRAY_PUSH(&traits) = (struct trait){feature, feature->none, NAN, 2 * norms[axis].share};
-        double score = standard_score(&norms[axis], feature_coordinate(feature, median));
+        if (profile.share < least_presence && feature->none && overall[i].share >= 2 * least_presence)
+            *ARRAY_PUSH(&traits) = (struct trait){feature, feature->none, NAN, 2 * overall[i].share};
+        double score = standard_score(&overall[i], feature_coordinate(feature, median));
         const char *words = score > 0 ? feature->high : feature->low;
         if (fabs(score) >= least_trait && (!words || *words))
             *ARRAY_PUSH(&traits) = (struct trait){feature, words, median, fabs(score)};
-        else if (profile.share > 1 - least_presence && feature->none && norms[axis].share < most_rarity)
-            *ARRAY_PUSH(&traits) = (struct trait){feature, NULL, median, 2 * (1 - norms[axis].share)};
+        else if (profile.share > 1 - least_presence && feature->none && overall[i].share < most_rarity)
+            *ARRAY_PUSH(&traits) = (struct trait){feature, NULL, median, 2 * (1 - overall[i].share)};
     }
     memory_sort(traits.items, traits.count, sizeof *traits.items, compare_traits);
     struct buffer text = {0};

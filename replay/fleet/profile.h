@@ -2,7 +2,7 @@
 #ifndef EARVIZ_PROFILE_H
 #define EARVIZ_PROFILE_H
 
-#include "replay/fleet/fleet.h"
+#include "replay/fleet/fleet_jobs.h"
 
 /* Of one feature, over the jobs that have it. The statistics are NaN if at most half of them do. */
 struct profile {
@@ -11,16 +11,17 @@ struct profile {
     double mean, deviation; /* of its coordinates */
 };
 
-struct profile profile_of(const struct fleet *fleet, size_t feature, const uint32_t *jobs, size_t count);
+struct profile profile_of(const struct fleet_jobs *fleet_jobs, size_t feature, const uint32_t *jobs,
+                          size_t count);
 
 /* Sorts the values, of which there is at least one. */
 double profile_median(double *values, size_t count);
 
-/* A profile of the whole fleet for each axis, however few jobs have it, for free(). */
-struct profile *profile_norms(const struct fleet *fleet);
+/* A profile of each feature over all kept `jobs`, however few have it. For free(). */
+struct profile *profile_features(const struct fleet_jobs *fleet_jobs, const uint32_t *jobs);
 
-/* What sets the jobs apart most: "Long runs (17 h), busy GPUs (91%)". For free(). */
-char *profile_describe(const struct fleet *fleet, const struct profile *norms, const uint32_t *jobs,
-                       size_t count);
+/* How the jobs differ most from those profiles: "Long runs (17 h), busy GPUs (91%)". For free(). */
+char *profile_describe(const struct fleet_jobs *fleet_jobs, const struct profile *overall,
+                       const uint32_t *jobs, size_t count);
 
 #endif

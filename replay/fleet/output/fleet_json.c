@@ -1,4 +1,6 @@
-#include "replay/fleet/output/fleet_output.h"
+#include "replay/fleet/output/fleet_json.h"
+
+#include "replay/fleet/output/fleet_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,8 +56,8 @@ static void put_feature_names(struct json *json, const struct fleet *fleet, cons
 {
     json_open_array(json, name);
     for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++)
-        if (fleet->fleet_jobs->usable[i] == usable && !fleet_feature(fleet, i)->shown_only)
-            json_text(json, NULL, fleet_feature(fleet, i)->name);
+        if (fleet->fleet_jobs->usable[i] == usable && !fleet_jobs_feature(fleet->fleet_jobs, i)->shown_only)
+            json_text(json, NULL, fleet_jobs_feature(fleet->fleet_jobs, i)->name);
     json_close(json);
 }
 
@@ -110,24 +112,25 @@ static void put_rankings(struct json *json, const struct fleet *fleet)
 }
 
 /* `index` is the job's place in "jobs". */
-static void put_mark(struct json *json, const struct fleet *fleet, const struct job_comparison *mark)
+static void put_comparison(struct json *json, const struct fleet *fleet,
+                           const struct job_comparison *comparison)
 {
     struct texts sentences = {0};
-    fleet_tell_mark(fleet, mark, &sentences);
+    fleet_describe_job(fleet, comparison, &sentences);
     open_row(json);
-    put_identity(json, &fleet->jobs[mark->job]);
-    json_integer(json, "index", mark->job);
-    json_integer(json, "cluster", fleet->placements[mark->job].cluster);
-    put_figure(json, "percentile", fleet->placements[mark->job].percentile);
+    put_identity(json, &fleet->jobs[comparison->job]);
+    json_integer(json, "index", comparison->job);
+    json_integer(json, "cluster", fleet->placements[comparison->job].cluster);
+    put_figure(json, "percentile", fleet->placements[comparison->job].percentile);
     put_texts(json, "text", &sentences);
-    put_texts(json, "differences", &mark->differences);
+    put_texts(json, "differences", &comparison->differences);
     texts_destroy(&sentences);
     json_open_array(json, "nearest");
-    for (size_t i = 0; i < mark->nearest_count; i++) {
+    for (size_t i = 0; i < comparison->nearest_count; i++) {
         json_open_object(json, NULL);
-        put_identity(json, &fleet->jobs[mark->nearest[i].job]);
-        json_integer(json, "index", mark->nearest[i].job);
-        put_figure(json, "distance", mark->nearest[i].distance);
+        put_identity(json, &fleet->jobs[comparison->nearest[i].job]);
+        json_integer(json, "index", comparison->nearest[i].job);
+        put_figure(json, "distance", comparison->nearest[i].distance);
         json_close(json);
     }
     json_close(json);
@@ -141,8 +144,8 @@ static void put_head(struct json *json, const struct fleet_report *report)
     put_method(json, report->fleet);
     put_rankings(json, report->fleet);
     open_list(json, "marked");
-    for (size_t i = 0; i < report->marks.count; i++)
-        put_mark(json, report->fleet, &report->marks.items[i]);
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        put_comparison(json, report->fleet, &report->comparisons.items[i]);
     json_close(json);
 }
 
@@ -198,7 +201,7 @@ static void put_features(struct json *json, const struct fleet *fleet)
     double *values = memory_zeroed(fleet->job_count, sizeof *values);
     open_list(json, "features");
     for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++) {
-        const struct feature *feature = fleet_feature(fleet, i);
+        const struct feature *feature = fleet_jobs_feature(fleet->fleet_jobs, i);
         if (!fleet->fleet_jobs->usable[i])
             continue;
         open_row(json);

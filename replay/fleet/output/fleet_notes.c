@@ -1,6 +1,6 @@
 #include "replay/fleet/output/fleet_notes.h"
 
-static void tell_dropped_features(const struct fleet_jobs *fleet_jobs, struct reporter *reporter)
+static void note_dropped_features(const struct fleet_jobs *fleet_jobs, struct reporter *reporter)
 {
     const struct feature_set *set = fleet_jobs->settings.set;
     struct buffer text = {0};
@@ -16,7 +16,7 @@ static void tell_dropped_features(const struct fleet_jobs *fleet_jobs, struct re
     free(text.data);
 }
 
-bool fleet_tell_omissions(const struct fleet_jobs *fleet_jobs, struct reporter *reporter, struct error *error)
+bool fleet_note_omissions(const struct fleet_jobs *fleet_jobs, struct reporter *reporter, struct error *error)
 {
     struct buffer text = {0};
     size_t all = fleet_jobs->jobs.count;
@@ -38,11 +38,11 @@ bool fleet_tell_omissions(const struct fleet_jobs *fleet_jobs, struct reporter *
         error_format(error, "there is no job to group%s%s", all > 0 ? "; " : "", all > 0 ? text.data : "");
     free(text.data);
     if (fleet_jobs->kept > 0)
-        tell_dropped_features(fleet_jobs, reporter);
+        note_dropped_features(fleet_jobs, reporter);
     return fleet_jobs->kept > 0;
 }
 
-void fleet_tell_doubts(const struct fleet *fleet, struct reporter *reporter)
+void fleet_note_doubts(const struct fleet *fleet, struct reporter *reporter)
 {
     size_t implausible = fleet->total.implausible;
     if (implausible > 0)
@@ -56,34 +56,4 @@ void fleet_tell_doubts(const struct fleet *fleet, struct reporter *reporter)
                      "the jobs do not part into groups of %zu or more, so none is ranked; lower "
                      "--min-cluster-size and --min-samples, or add jobs",
                      fleet->settings.hdbscan.min_cluster_size);
-}
-
-static bool mark_job(struct fleet_report *report, const struct job_spec *spec, struct error *error)
-{
-    const struct fleet_jobs *fleet_jobs = report->fleet->fleet_jobs;
-    size_t before = report->marks.count;
-    enum omission why = OMITTED_NOT;
-    for (size_t i = 0; i < fleet_jobs->jobs.count; i++) {
-        if (!fleet_job_matches(&fleet_jobs->jobs.items[i], spec))
-            continue;
-        if (i < fleet_jobs->kept)
-            job_comparison_compute(ARRAY_PUSH(&report->marks), report->fleet, i);
-        else if (why <= OMITTED_REPEAT)
-            why = fleet_jobs->jobs.items[i].omission;
-    }
-    if (report->marks.count > before)
-        return true;
-    return why == OMITTED_NOT ? error_set(error, "job %s is not in this fleet", job_spec_name(spec).text)
-                              : error_set(error, "job %s was left out of the fleet, with the jobs %s",
-                                          job_spec_name(spec).text, omission_terms[why].text);
-}
-
-bool fleet_mark_jobs(struct fleet_report *report, const struct selection *selection, struct error *error)
-{
-    for (size_t i = 0; i < selection->jobs.count; i++) {
-        struct job_spec spec = selection_job(selection, i);
-        if (!mark_job(report, &spec, error))
-            return false;
-    }
-    return true;
 }

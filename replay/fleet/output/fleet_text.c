@@ -1,4 +1,4 @@
-#include "replay/fleet/output/fleet_output.h"
+#include "replay/fleet/output/fleet_text.h"
 
 #include <math.h>
 
@@ -26,10 +26,10 @@ static const char *or_unknown(const char *text)
     return *text ? text : "unknown";
 }
 
-static void tell_placement(const struct fleet *fleet, const struct job_comparison *mark,
-                           struct texts *sentences)
+static void describe_rank(const struct fleet *fleet, const struct job_comparison *comparison,
+                          struct texts *sentences)
 {
-    const struct placement *own = &fleet->placements[mark->job];
+    const struct placement *own = &fleet->placements[comparison->job];
     const struct cluster *cluster = &fleet->clusters[own->cluster];
     *ARRAY_PUSH(sentences) = text_format(
         "Its %s is at percentile %.0f there, rank %u of %zu; the median is %s.",
@@ -38,21 +38,22 @@ static void tell_placement(const struct fleet *fleet, const struct job_compariso
     if (own->saving_j > 0)
         *ARRAY_PUSH(sentences) =
             text_format("At the median it would have saved %s of its %s.", energy_phrase(own->saving_j).text,
-                        energy_phrase(fleet->jobs[mark->job].energy_j).text);
-    if (mark->better_count == 0)
+                        energy_phrase(fleet->jobs[comparison->job].energy_j).text);
+    if (comparison->better_count == 0)
         texts_add(sentences, "No job of its cluster is more efficient.");
     else
         *ARRAY_PUSH(sentences) =
-            text_format("The better ones (%zu, from the top quarter) reach %s%s", mark->better_count,
-                        efficiency_phrase(mark->better_efficiency, cluster->efficiency_kind).text,
-                        mark->differences.count > 0 ? ", and differ in:"
-                                                    : ", but differ in nothing that is recorded here.");
+            text_format("The better ones (%zu, from the top quarter) reach %s%s", comparison->better_count,
+                        efficiency_phrase(comparison->better_efficiency, cluster->efficiency_kind).text,
+                        comparison->differences.count > 0 ? ", and differ in:"
+                                                          : ", but differ in nothing that is recorded here.");
 }
 
-void fleet_tell_mark(const struct fleet *fleet, const struct job_comparison *mark, struct texts *sentences)
+void fleet_describe_job(const struct fleet *fleet, const struct job_comparison *comparison,
+                        struct texts *sentences)
 {
-    const struct fleet_job *job = &fleet->jobs[mark->job];
-    int32_t id = fleet->placements[mark->job].cluster;
+    const struct fleet_job *job = &fleet->jobs[comparison->job];
+    int32_t id = fleet->placements[comparison->job].cluster;
     if (id == HDBSCAN_NOISE)
         *ARRAY_PUSH(sentences) = text_format("Job %s is in no cluster (noise): too few jobs are like it.",
                                              fleet_job_name(job).text);
@@ -60,16 +61,16 @@ void fleet_tell_mark(const struct fleet *fleet, const struct job_comparison *mar
         *ARRAY_PUSH(sentences) =
             text_format("Job %s is in cluster %d, of %zu jobs. %s.", fleet_job_name(job).text, id,
                         fleet->clusters[id].sums.jobs, fleet->clusters[id].description);
-    const char *why = fleet_why_unranked(fleet, mark->job);
+    const char *why = fleet_why_unranked(fleet, comparison->job);
     if (!why)
-        tell_placement(fleet, mark, sentences);
+        describe_rank(fleet, comparison, sentences);
     else if (job->implausible)
         *ARRAY_PUSH(sentences) = text_format("It has no percentile, because it %s (%s).", why, job->flaw);
     else
         *ARRAY_PUSH(sentences) = text_format("It has no percentile, because it %s.", why);
-    if (why && !isnan(job->efficiencies[fleet_efficiency_kind(fleet, mark->job)]))
+    if (why && !isnan(job->efficiencies[fleet_efficiency_kind(fleet, comparison->job)]))
         *ARRAY_PUSH(sentences) = text_format("It used %s at %s.", energy_phrase(job->energy_j).text,
-                                             job_efficiency_phrase(fleet, mark->job).text);
+                                             job_efficiency_phrase(fleet, comparison->job).text);
 }
 
 static void write_neighbour(const struct fleet *fleet, const struct neighbour *neighbour, FILE *stream)
@@ -80,20 +81,20 @@ static void write_neighbour(const struct fleet *fleet, const struct neighbour *n
             or_unknown(job->user), or_unknown(job->name));
 }
 
-static void write_mark(const struct fleet *fleet, const struct job_comparison *mark, FILE *stream)
+static void write_comparison(const struct fleet *fleet, const struct job_comparison *comparison, FILE *stream)
 {
     struct texts sentences = {0};
-    fleet_tell_mark(fleet, mark, &sentences);
+    fleet_describe_job(fleet, comparison, &sentences);
     for (size_t i = 0; i < sentences.count; i++)
         fprintf(stream, "%s\n", sentences.items[i]);
     texts_destroy(&sentences);
-    for (size_t i = 0; i < mark->differences.count; i++)
-        fprintf(stream, "  %s\n", mark->differences.items[i]);
-    if (mark->nearest_count > 0)
+    for (size_t i = 0; i < comparison->differences.count; i++)
+        fprintf(stream, "  %s\n", comparison->differences.items[i]);
+    if (comparison->nearest_count > 0)
         fprintf(stream, "Its nearest jobs:\n  %-16s %8s  %-18s  %s\n", "Job", "Distance", "Efficiency",
                 "User, name");
-    for (size_t i = 0; i < mark->nearest_count; i++)
-        write_neighbour(fleet, &mark->nearest[i], stream);
+    for (size_t i = 0; i < comparison->nearest_count; i++)
+        write_neighbour(fleet, &comparison->nearest[i], stream);
 }
 
 static void write_heading(const char *subject, FILE *stream)
@@ -147,10 +148,10 @@ static void write_rankings(const struct fleet *fleet, FILE *stream)
 
 void fleet_write_text(const struct fleet_report *report, FILE *stream)
 {
-    for (size_t i = 0; i < report->marks.count; i++) {
+    for (size_t i = 0; i < report->comparisons.count; i++) {
         fputs(i > 0 ? "\n" : "", stream);
-        write_mark(report->fleet, &report->marks.items[i], stream);
+        write_comparison(report->fleet, &report->comparisons.items[i], stream);
     }
-    if (report->marks.count == 0)
+    if (report->comparisons.count == 0)
         write_rankings(report->fleet, stream);
 }
