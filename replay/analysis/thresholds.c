@@ -8,14 +8,14 @@
 void thresholds_read(struct thresholds *thresholds, const struct facts *section)
 {
     static const char prefix[] = "sensor.highest.";
-#define X(name, key) thresholds->name = facts_number(section, key);
+#define X(name, key) thresholds->name = facts_number_named(section, key);
     THRESHOLDS(X)
 #undef X
     for (size_t slot = 0; slot < COUNT_OF(thresholds->highest); slot++)
         thresholds->highest[slot] = DBL_MAX;
     for (const struct fact *fact = section->items; fact && fact < section->items + section->count; fact++) {
-        const struct metric *metric = strncmp(fact->key, prefix, strlen(prefix)) == 0
-                                          ? catalogue_by_name(fact->key + strlen(prefix))
+        const struct metric *metric = strncmp(fact->name, prefix, strlen(prefix)) == 0
+                                          ? catalogue_by_name(fact->name + strlen(prefix))
                                           : NULL;
         if (metric && fact->number > 0)
             thresholds->highest[metric->slot] = fact->number;

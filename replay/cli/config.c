@@ -27,11 +27,11 @@ static void flatten(const cJSON *object, const char *path, struct facts *facts)
         if (cJSON_IsObject(item))
             flatten(item, key, facts);
         else if (cJSON_IsNumber(item))
-            facts_add_number(facts, key, item->valuedouble);
+            facts_add_number(facts, facts_key_for(facts, key), item->valuedouble);
         else if (cJSON_IsBool(item))
-            facts_add_flag(facts, key, cJSON_IsTrue(item));
+            facts_add_flag(facts, facts_key_for(facts, key), cJSON_IsTrue(item));
         else if (cJSON_IsString(item))
-            facts_add_text(facts, key, item->valuestring);
+            facts_add_text(facts, facts_key_for(facts, key), item->valuestring);
         free(key);
     }
 }

@@ -100,16 +100,16 @@ void job_context_add(struct job_context *job_context, struct summary *summary, b
 
 static void add_span_facts(const struct system_window *window, struct facts *facts)
 {
-    facts_add_number(facts, "start_time", (double)window->from_ms / 1000);
-    facts_add_number(facts, "end_time", (double)window->to_ms / 1000);
-    facts_add_number(facts, "duration_s", (double)(window->to_ms - window->from_ms) / 1000);
+    facts_add_number(facts, KEY_START_TIME, (double)window->from_ms / 1000);
+    facts_add_number(facts, KEY_END_TIME, (double)window->to_ms / 1000);
+    facts_add_number(facts, KEY_DURATION_S, (double)(window->to_ms - window->from_ms) / 1000);
 }
 
 void job_context_add_log_facts(struct job_context *job_context, const struct darshan *log,
                                struct facts *facts)
 {
     struct system_window window = {.from_ms = log->start_ms, .to_ms = log->end_ms};
-    facts_add_integer(facts, "job_id", (int64_t)log->job);
+    facts_add_integer(facts, KEY_JOB_ID, (int64_t)log->job);
     add_span_facts(&window, facts);
     facts_merge(facts, &log->facts);
     if (window.to_ms > window.from_ms)

@@ -146,7 +146,7 @@ static bool list(struct summary_listing *listing, struct error *error)
     const struct selection *selection = &options->selection;
     if (selection->shard_count > 0) {
         char *shard = text_format("%u/%u", shard_number(selection), selection->shard_count);
-        facts_add_text(&listing->shard, "shard", shard);
+        facts_add_text(&listing->shard, KEY_SHARD, shard);
         free(shard);
     }
     if (options->has_compare)

@@ -63,7 +63,7 @@ void fleet_jobs_keys(const struct fleet_jobs *fleet_jobs, struct texts *keys)
     for (size_t i = 0; i < PART_COUNT; i++)
         texts_add(keys, key_table[part_keys[i]].name);
     for (size_t i = 0; i < fleet_jobs->settings.limits->count; i++)
-        texts_add(keys, fleet_jobs->settings.limits->items[i].key);
+        texts_add(keys, fleet_jobs->settings.limits->items[i].name);
     feature_set_keys(fleet_jobs->settings.set, keys);
 }
 
@@ -110,13 +110,13 @@ static double amount(const struct facts *row, enum key key)
  */
 static char *describe_limit(const struct fact *limit)
 {
-    char *name = text_copy(limit->key);
+    char *name = text_copy(limit->name);
     if (text_ends_with(name, "_mean"))
         name[strlen(name) - strlen("_mean")] = '\0';
     const struct metric *metric = catalogue_by_name(name);
     free(name);
     if (!metric)
-        return text_format("%s over %g", limit->key, limit->number);
+        return text_format("%s over %g", limit->name, limit->number);
     char *text = text_format("%s over %s", metric->label, quantity_si(limit->number, metric->unit).text);
     if (islower((unsigned char)text[1]))
         *text = (char)tolower((unsigned char)*text);
@@ -135,8 +135,8 @@ static void find_flaw(struct fleet_jobs *fleet_jobs, struct fleet_job *job, cons
     const struct facts *limits = fleet_jobs->settings.limits;
     for (size_t i = 0; i < limits->count; i++) {
         const struct fact *limit = &limits->items[i];
-        if (facts_number_named(row, limit->key) > limit->number) {
-            note_flaw(fleet_jobs, job, limit->key, describe_limit(limit));
+        if (facts_number_named(row, limit->name) > limit->number) {
+            note_flaw(fleet_jobs, job, limit->name, describe_limit(limit));
             return;
         }
     }

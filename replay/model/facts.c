@@ -15,8 +15,8 @@ enum key facts_key_for(struct facts *facts, const char *name)
 
 static void add(struct facts *facts, enum key key, struct fact fact)
 {
-    fact.id = key < KEY_END ? key : KEY_NONE;
-    fact.key = key < KEY_END ? key_table[key].name : facts->names.items[key - KEY_END];
+    fact.key = key < KEY_END ? key : KEY_NONE;
+    fact.name = key < KEY_END ? key_table[key].name : facts->names.items[key - KEY_END];
     *ARRAY_PUSH(facts) = fact;
     if (!facts->places)
         facts->places = memory_zeroed(KEY_END, sizeof *facts->places);
@@ -57,10 +57,10 @@ void facts_merge(struct facts *facts, const struct facts *other)
 {
     for (size_t i = 0; i < other->count; i++) {
         struct fact fact = other->items[i];
-        if (fact.id ? facts_find(facts, fact.id) : facts_find_named(facts, fact.key))
+        if (fact.key ? facts_find(facts, fact.key) : facts_find_named(facts, fact.name))
             continue;
         fact.text = fact.text ? text_copy(fact.text) : NULL;
-        add(facts, fact.id ? fact.id : facts_key_for(facts, fact.key), fact);
+        add(facts, fact.key ? fact.key : facts_key_for(facts, fact.name), fact);
     }
 }
 
@@ -85,7 +85,7 @@ const struct fact *facts_find_named(const struct facts *facts, const char *name)
 {
     enum key key = key_by_name(name);
     for (size_t i = 0; key == KEY_NONE && i < facts->count; i++)
-        if (strcmp(facts->items[i].key, name) == 0)
+        if (strcmp(facts->items[i].name, name) == 0)
             return &facts->items[i];
     return facts_find(facts, key);
 }

@@ -6,8 +6,8 @@
 #include "replay/model/keys.h"
 
 struct fact {
-    const char *key;
-    enum key id; /* KEY_NONE if the table lacks the name */
+    const char *name;
+    enum key key; /* KEY_NONE if the table lacks the name */
     enum fact_type type;
     double number;   /* set for all but text; NaN is JSON's null */
     int64_t integer; /* exact, for an integer or a flag */

@@ -6,7 +6,7 @@
 
 static void check_row(void *context __attribute__((unused)), const struct facts *row)
 {
-    const struct fact *job = facts_find(row, "job_id");
+    const struct fact *job = facts_find(row, KEY_JOB_ID);
     if (!job || job->type != FACT_INTEGER)
         abort();
 }

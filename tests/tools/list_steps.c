@@ -9,9 +9,9 @@ static void print_row(void *context, const struct facts *row)
     (void)context;
     for (const struct fact *fact = row->items; fact < row->items + row->count; fact++) {
         if (fact->type == FACT_TEXT)
-            printf("%s text %s\n", fact->key, fact->text);
+            printf("%s text %s\n", fact->name, fact->text);
         else
-            printf("%s number %.17g\n", fact->key, fact->number);
+            printf("%s number %.17g\n", fact->name, fact->number);
     }
     putchar('\n');
 }

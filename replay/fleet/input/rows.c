@@ -59,50 +59,42 @@ static bool note_shard(struct rows_reader *reader, const char *text)
     return true;
 }
 
-static bool is_text_key(const char *key)
-{
-    static const char *const keys[] = {"user", "account", "job_name", "policy", "shard", "darshan_app"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
-}
-
-static bool take_number(struct rows_file *file, const char *key, const char *text,
+static bool take_number(struct rows_file *file, enum key key, const char *text,
                         const struct csv_number *number)
 {
-    bool is_job = strcmp(key, "job_id") == 0;
-    bool is_step = strcmp(key, "step_id") == 0;
     if (!file->decimal_mark)
         file->decimal_mark = number->shown_mark;
-    if (!is_job && !is_step)
+    if (key != KEY_JOB_ID && key != KEY_STEP_ID)
         facts_add_number(&file->row, key, number->real);
     else if (number->whole && !number->shortened && !number->negative &&
-             (is_job || number->magnitude <= UINT32_MAX))
+             (key == KEY_JOB_ID || number->magnitude <= UINT32_MAX))
         facts_add_integer(&file->row, key, (int64_t)number->magnitude);
     else
-        return rows_refuse(file, "%s is '%.80s', which is not an id with all its digits", key, text);
+        return rows_refuse(file, "%s is '%.80s', which is not an id with all its digits", key_table[key].name,
+                           text);
     return true;
 }
 
 /* What is no number may still be a step's name or a flag. */
-static bool take_word(struct rows_file *file, const char *key, const char *text)
+static bool take_word(struct rows_file *file, enum key key, const char *name, const char *text)
 {
     uint32_t step;
-    if (strcmp(key, "step_id") == 0 && step_parse(text, &step, file->error))
+    if (key == KEY_STEP_ID && step_parse(text, &step, file->error))
         facts_add_integer(&file->row, key, step);
-    else if (!text_ends_with(key, "_id") && (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0))
+    else if (!text_ends_with(name, "_id") &&
+             (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0))
         facts_add_flag(&file->row, key, tolower((unsigned char)*text) == 't');
     else
-        return rows_refuse(file, "%s is '%.80s', which is not a number", key, text);
+        return rows_refuse(file, "%s is '%.80s', which is not a number", name, text);
     return true;
 }
 
-bool rows_take_value(struct rows_file *file, const char *key, const char *text)
+bool rows_take_value(struct rows_file *file, const char *name, const char *text)
 {
-    if (strcmp(key, "shard") == 0 && *text && !note_shard(file->reader, text))
+    enum key key = facts_key_for(&file->row, name);
+    if (key == KEY_SHARD && *text && !note_shard(file->reader, text))
         return rows_refuse(file, "shard is '%.80s', not I/N; did a spreadsheet take it for a date?", text);
-    if (is_text_key(key)) {
+    if (key < KEY_END && key_table[key].type == FACT_TEXT) {
         if (*text)
             facts_add_text(&file->row, key, text);
         return true;
@@ -112,15 +104,15 @@ bool rows_take_value(struct rows_file *file, const char *key, const char *text)
     enum csv_number_status status = csv_number_read(field, file->decimal_mark, &number);
     if (status == NUMBER_AMBIGUOUS)
         return rows_refuse(
-            file, "%s is '%.80s', where the comma could mark decimals or thousands; write 1.234 or 1234", key,
-            text);
+            file, "%s is '%.80s', where the comma could mark decimals or thousands; write 1.234 or 1234",
+            name, text);
     return status == NUMBER_READ ? take_number(file, key, text, &number)
-                                 : status == NUMBER_ABSENT || take_word(file, key, text);
+                                 : status == NUMBER_ABSENT || take_word(file, key, name, text);
 }
 
 bool rows_end_row(struct rows_file *file)
 {
-    if (!facts_find(&file->row, "job_id"))
+    if (!facts_find(&file->row, KEY_JOB_ID))
         return rows_refuse(file, "this row has no job_id");
     file->reader->receive(file->reader->context, &file->row);
     file->reader->rows++;
@@ -148,10 +140,10 @@ static void note_empty_file(struct rows_reader *reader, const char *path)
 
 bool rows_read(struct rows_reader *reader, const char *path, rows_format *format, struct error *error)
 {
-    static const char *const own_keys[] = {"job_id", "step_id", "shard"};
+    static const enum key own_keys[] = {KEY_JOB_ID, KEY_STEP_ID, KEY_SHARD};
     if (reader->files++ == 0) {
         for (size_t i = 0; i < COUNT_OF(own_keys); i++)
-            texts_add(&reader->keys, own_keys[i]);
+            texts_add(&reader->keys, key_table[own_keys[i]].name);
         memory_sort(reader->keys.items, reader->keys.count, sizeof(char *), compare_keys);
     }
     struct rows_file file = {.reader = reader, .path = path, .line = 1, .decimal_mark = '.', .error = error};

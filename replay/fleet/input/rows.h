@@ -52,7 +52,7 @@ PRINTF_LIKE(2, 3) bool rows_refuse(struct rows_file *file, const char *format, .
 const char *rows_wanted_key(const struct rows_file *file, const char *key);
 
 /* Adds a wanted key to the row. LINE_SLACK_BYTES past the text must be readable. */
-MUST_CHECK bool rows_take_value(struct rows_file *file, const char *key, const char *text);
+MUST_CHECK bool rows_take_value(struct rows_file *file, const char *name, const char *text);
 
 /* Passes the row on and empties it. */
 MUST_CHECK bool rows_end_row(struct rows_file *file);

@@ -40,10 +40,10 @@ static bool field_is(const struct rows_csv *sheet, size_t index, const char *nam
     return field.length == strlen(name) && strncasecmp(field.text, name, field.length) == 0;
 }
 
-static size_t find_column(const struct rows_csv *sheet, const char *name)
+static size_t find_column(const struct rows_csv *sheet, enum key key)
 {
     size_t index = 0;
-    while (index < field_count(sheet) && !field_is(sheet, index, name))
+    while (index < field_count(sheet) && !field_is(sheet, index, key_table[key].name))
         index++;
     return index;
 }
@@ -52,9 +52,9 @@ static size_t find_column(const struct rows_csv *sheet, const char *name)
 static bool is_header(const struct rows_csv *sheet)
 {
     size_t count = field_count(sheet);
-    return find_column(sheet, "job_id") < count &&
-           (find_column(sheet, "nodes") < count || find_column(sheet, "duration_s") < count ||
-            (csv_fields_used(&sheet->fields) == 2 && find_column(sheet, "step_id") < count));
+    return find_column(sheet, KEY_JOB_ID) < count &&
+           (find_column(sheet, KEY_NODES) < count || find_column(sheet, KEY_DURATION_S) < count ||
+            (csv_fields_used(&sheet->fields) == 2 && find_column(sheet, KEY_STEP_ID) < count));
 }
 
 static bool seek_header(struct rows_csv *sheet)

@@ -40,15 +40,15 @@ static void put_text(struct buffer *line, const char *text)
 
 static void place(struct summary_rows *rows, const struct fact *fact)
 {
-    uint64_t hash = hash_text(0, fact->key);
-    struct heading *heading = hash_table_find(&rows->headings, hash, has_key, fact->key);
+    uint64_t hash = hash_text(0, fact->name);
+    struct heading *heading = hash_table_find(&rows->headings, hash, has_key, fact->name);
     if (!heading) {
-        heading = memory_zeroed(1, sizeof *heading + strlen(fact->key) + 1);
+        heading = memory_zeroed(1, sizeof *heading + strlen(fact->name) + 1);
         heading->index = rows->cells.count;
-        stpcpy(heading->key, fact->key);
+        stpcpy(heading->key, fact->name);
         hash_table_add(&rows->headings, hash, heading);
         buffer_put(&rows->header, rows->cells.count > 0 ? "," : "");
-        put_text(&rows->header, fact->key);
+        put_text(&rows->header, fact->name);
         (void)ARRAY_PUSH(&rows->cells);
     }
     rows->cells.items[heading->index] = fact;
@@ -62,7 +62,7 @@ static void put_csv(struct summary_rows *rows, const struct facts *facts, const 
     for (size_t i = 0; step && i < findings->count; i++)
         if (findings->items[i].step == step->id)
             buffer_format(&codes, "%s%s", codes.size > 0 ? " " : "", findings->items[i].code);
-    struct fact listed = {.key = "findings", .type = FACT_TEXT, .text = buffer_take(&codes)};
+    struct fact listed = {.name = "findings", .type = FACT_TEXT, .text = buffer_take(&codes)};
     for (size_t i = 0; i < facts->count; i++)
         place(rows, &facts->items[i]);
     if (step)
@@ -119,7 +119,7 @@ static void put_json(struct json *json, const struct facts *facts, const struct 
     json_break(json, "\n");
     json_open_object(json, NULL);
     for (size_t i = 0; i < facts->count; i++)
-        fact_write_json(json, facts->items[i].key, &facts->items[i]);
+        fact_write_json(json, facts->items[i].name, &facts->items[i]);
     if (step) {
         json_open_array(json, "findings");
         for (size_t i = 0; i < findings->count; i++)

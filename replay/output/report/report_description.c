@@ -122,10 +122,10 @@ static void put_facts(struct json *json, const char *name, const struct facts *f
 {
     json_open_object(json, name);
     for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++)
-        if (!text_ends_with(fact->key, "_count") && !text_ends_with(fact->key, "_missing_frac") &&
-            !text_ends_with(fact->key, "_zero_frac") && !text_ends_with(fact->key, "_min") &&
-            !text_ends_with(fact->key, "_max") && !text_ends_with(fact->key, "_mean"))
-            fact_write_json(json, fact->key, fact);
+        if (!text_ends_with(fact->name, "_count") && !text_ends_with(fact->name, "_missing_frac") &&
+            !text_ends_with(fact->name, "_zero_frac") && !text_ends_with(fact->name, "_min") &&
+            !text_ends_with(fact->name, "_max") && !text_ends_with(fact->name, "_mean"))
+            fact_write_json(json, fact->name, fact);
     json_close(json);
 }
 

@@ -227,15 +227,16 @@ static bool receive_step(void *context, const PGresult *row, struct error *error
         if (cell_is_null(row, column))
             continue;
         if (keys[i].type == AS_INTEGER)
-            facts_add_integer(&facts, keys[i].key, cell_integer(row, column));
+            facts_add_integer(&facts, facts_key_for(&facts, keys[i].key), cell_integer(row, column));
         else if (keys[i].type == AS_NUMBER)
-            facts_add_number(&facts, keys[i].key, cell_real(row, column));
+            facts_add_number(&facts, facts_key_for(&facts, keys[i].key), cell_real(row, column));
         else
-            facts_add_text(&facts, keys[i].key, cell_text(row, column));
+            facts_add_text(&facts, facts_key_for(&facts, keys[i].key), cell_text(row, column));
     }
     for (size_t i = 0; i < listing->mean_keys.count; i++, column++)
         if (!cell_is_null(row, column))
-            facts_add_number(&facts, listing->mean_keys.items[i], cell_real(row, column));
+            facts_add_number(&facts, facts_key_for(&facts, listing->mean_keys.items[i]),
+                             cell_real(row, column));
     listing->receive(listing->context, &facts);
     listing->count++;
     facts_destroy(&facts);

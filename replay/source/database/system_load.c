@@ -22,15 +22,16 @@ enum { FIRST_HEALTH_EVENT = 100, FIRST_POWERCAP_EVENT = 500, EVENT_POWERCAP_VALU
 #define FIRST_CLUSTER_EVENT "600"
 
 static const struct sensor {
-    const char *name, *column;
-    const char *energy_key; /* NULL for a level; else the column holds joules per interval */
+    const char *column;
+    enum key statistics; /* the key to which a statistic_kind is added */
+    enum key energy_key; /* KEY_NONE for a level; else the column holds joules per interval */
 } sensors[] = {
-    {"dc_power", "dc_energy", "system_energy_node_j"},
-    {"pck_power", "pck_energy", "system_energy_package_j"},
-    {"dram_power", "dram_energy", "system_energy_dram_j"},
-    {"gpu_power", "gpu_energy", "system_energy_gpu_j"},
-    {"temperature", "temp", NULL},
-    {"avg_cpufreq", "avg_f", NULL},
+    {"dc_energy", KEY_SYSTEM_DC_POWER_TOTAL, KEY_SYSTEM_ENERGY_NODE_J},
+    {"pck_energy", KEY_SYSTEM_PCK_POWER_TOTAL, KEY_SYSTEM_ENERGY_PACKAGE_J},
+    {"dram_energy", KEY_SYSTEM_DRAM_POWER_TOTAL, KEY_SYSTEM_ENERGY_DRAM_J},
+    {"gpu_energy", KEY_SYSTEM_GPU_POWER_TOTAL, KEY_SYSTEM_ENERGY_GPU_J},
+    {"temp", KEY_SYSTEM_TEMPERATURE_TOTAL, KEY_NONE},
+    {"avg_f", KEY_SYSTEM_AVG_CPUFREQ_TOTAL, KEY_NONE},
 };
 
 enum { COLUMN_NODES, COLUMN_CLUSTER_NODES, COLUMN_CLUSTER_J, COLUMN_SECONDS, COLUMN_SENSORS };
@@ -54,16 +55,6 @@ struct window_reading {
     struct texts unhealthy_nodes;
 };
 
-static void add_sensor_key(struct facts *facts, const struct sensor *sensor, const char *suffix, double value)
-{
-    char *key = text_format("system_%s_%s", sensor->name, suffix);
-    if (strcmp(suffix, "count") == 0)
-        facts_add_integer(facts, key, (int64_t)value);
-    else
-        facts_add_number(facts, key, value);
-    free(key);
-}
-
 /* EAR stores 0 for what it could not measure, so zeros count in their fraction and nowhere else. */
 static void add_sensor(const struct window_reading *reading, const struct sensor *sensor, const PGresult *row,
                        int first, double node_seconds)
@@ -74,19 +65,22 @@ static void add_sensor(const struct window_reading *reading, const struct sensor
     double reported_s = values[SENSOR_SECONDS] + values[SENSOR_ZERO_SECONDS];
     if (reported_s == 0)
         return;
-    add_sensor_key(reading->facts, sensor, "count", values[SENSOR_COUNT]);
-    add_sensor_key(reading->facts, sensor, "missing_frac", fmax(1 - reported_s / node_seconds, 0));
-    add_sensor_key(reading->facts, sensor, "zero_frac", values[SENSOR_ZERO_SECONDS] / reported_s);
+    facts_add_integer(reading->facts, sensor->statistics + STAT_COUNT, (int64_t)values[SENSOR_COUNT]);
+    facts_add_number(reading->facts, sensor->statistics + STAT_MISSING,
+                     fmax(1 - reported_s / node_seconds, 0));
+    facts_add_number(reading->facts, sensor->statistics + STAT_ZERO,
+                     values[SENSOR_ZERO_SECONDS] / reported_s);
     if (values[SENSOR_SECONDS] == 0)
         return;
-    add_sensor_key(reading->facts, sensor, "mean", values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
-    add_sensor_key(reading->facts, sensor, "min", values[SENSOR_MIN]);
-    add_sensor_key(reading->facts, sensor, "max", values[SENSOR_MAX]);
+    facts_add_number(reading->facts, sensor->statistics + STAT_MEAN,
+                     values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
+    facts_add_number(reading->facts, sensor->statistics + STAT_MIN, values[SENSOR_MIN]);
+    facts_add_number(reading->facts, sensor->statistics + STAT_MAX, values[SENSOR_MAX]);
     if (sensor->energy_key)
         facts_add_number(reading->facts, sensor->energy_key, values[SENSOR_TOTAL]);
     if (sensor == &sensors[0] && reading->window->has_job) {
-        facts_add_number(reading->facts, "energy_periodic_j", values[SENSOR_TOTAL]);
-        facts_add_number(reading->facts, "energy_periodic_coverage",
+        facts_add_number(reading->facts, KEY_ENERGY_PERIODIC_J, values[SENSOR_TOTAL]);
+        facts_add_number(reading->facts, KEY_ENERGY_PERIODIC_COVERAGE,
                          fmin(values[SENSOR_SECONDS] / node_seconds, 1));
     }
 }
@@ -100,15 +94,15 @@ static bool receive_sensors(void *context, const PGresult *row, struct error *er
     int64_t nodes = cell_integer(row, COLUMN_NODES);
     double node_seconds = window_s * (window->node_count > 0 ? (double)window->node_count : (double)nodes);
     if (nodes > 0) {
-        facts_add_integer(reading->facts, "system_nodes", nodes);
-        facts_add_number(reading->facts, "system_coverage",
+        facts_add_integer(reading->facts, KEY_SYSTEM_NODES, nodes);
+        facts_add_number(reading->facts, KEY_SYSTEM_COVERAGE,
                          fmin(cell_real(row, COLUMN_SECONDS) / node_seconds, 1));
     }
     for (size_t i = 0; i < COUNT_OF(sensors); i++)
         add_sensor(reading, &sensors[i], row, COLUMN_SENSORS + (int)i * SENSOR_WIDTH, node_seconds);
     if (cell_real(row, COLUMN_CLUSTER_J) > 0) {
-        facts_add_integer(reading->facts, "system_cluster_nodes", cell_integer(row, COLUMN_CLUSTER_NODES));
-        facts_add_number(reading->facts, "system_cluster_power_w",
+        facts_add_integer(reading->facts, KEY_SYSTEM_CLUSTER_NODES, cell_integer(row, COLUMN_CLUSTER_NODES));
+        facts_add_number(reading->facts, KEY_SYSTEM_CLUSTER_POWER_W,
                          cell_real(row, COLUMN_CLUSTER_J) / window_s);
     }
     return true;
@@ -169,10 +163,10 @@ static bool receive_events(void *context, const PGresult *row, struct error *err
     const struct event_type *known = event_type_find((uint64_t)type);
     char *key =
         known ? text_format("system_events_%s", known->name) : text_format("system_events_%" PRId64, type);
-    facts_add_integer(reading->facts, key, cell_integer(row, 1));
+    facts_add_integer(reading->facts, facts_key_for(reading->facts, key), cell_integer(row, 1));
     free(key);
     if (type == EVENT_POWERCAP_VALUE)
-        facts_add_number(reading->facts, "system_powercap_min_w", cell_real(row, 2));
+        facts_add_number(reading->facts, KEY_SYSTEM_POWERCAP_MIN_W, cell_real(row, 2));
     *(type < FIRST_POWERCAP_EVENT ? &reading->health_events : &reading->powercap_events) +=
         cell_integer(row, 1);
     char *names = text_copy(cell_text(row, 3));
@@ -184,8 +178,8 @@ static bool receive_events(void *context, const PGresult *row, struct error *err
 
 static void add_event_totals(struct window_reading *reading)
 {
-    facts_add_integer(reading->facts, "system_health_events", reading->health_events);
-    facts_add_integer(reading->facts, "system_powercap_events", reading->powercap_events);
+    facts_add_integer(reading->facts, KEY_SYSTEM_HEALTH_EVENTS, reading->health_events);
+    facts_add_integer(reading->facts, KEY_SYSTEM_POWERCAP_EVENTS, reading->powercap_events);
     struct texts *nodes = &reading->unhealthy_nodes;
     const char **distinct = memory_zeroed(nodes->count, sizeof(char *));
     for (size_t i = 0; i < nodes->count; i++)
@@ -193,7 +187,7 @@ static void add_event_totals(struct window_reading *reading)
     size_t count = text_sort_distinct(distinct, nodes->count);
     char *list = hostlist_compress(distinct, count);
     if (count > 0)
-        facts_add_text(reading->facts, "system_health_nodes", list);
+        facts_add_text(reading->facts, KEY_SYSTEM_HEALTH_NODES, list);
     free(list);
     free(distinct);
 }
@@ -228,11 +222,11 @@ static bool receive_concurrency(void *context, const PGresult *row, struct error
 {
     (void)error;
     const struct window_reading *reading = context;
-    facts_add_integer(reading->facts, "system_concurrent_jobs", cell_integer(row, 0));
-    facts_add_integer(reading->facts, "system_concurrent_nodes", cell_integer(row, 1));
-    facts_add_number(reading->facts, "system_concurrent_node_hours", cell_real(row, 2));
+    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_JOBS, cell_integer(row, 0));
+    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_NODES, cell_integer(row, 1));
+    facts_add_number(reading->facts, KEY_SYSTEM_CONCURRENT_NODE_HOURS, cell_real(row, 2));
     if (reading->window->node_count > 0)
-        facts_add_integer(reading->facts, "system_sharing_jobs", cell_integer(row, 3));
+        facts_add_integer(reading->facts, KEY_SYSTEM_SHARING_JOBS, cell_integer(row, 3));
     return true;
 }
 
