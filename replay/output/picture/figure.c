@@ -11,8 +11,8 @@ enum {
     TITLE_LINE = 42,
     STRIP_GAP = 24,
     PANEL_GAP = 22,
-    KEY_WIDTH = 34,
-    KEY_HEIGHT = 20,
+    LEGEND_WIDTH = 34,
+    LEGEND_HEIGHT = 20,
     FINDING_INDENT = 42,
     MOST_FINDINGS = 9,
     MOST_NOTES = 100,
@@ -102,25 +102,34 @@ static void put_panels(struct figure_layout *layout)
                             figure->findings->items, findings_shown(figure));
 }
 
-enum key { KEY_MEAN, KEY_RANGE, KEY_NO_DATA, KEY_ABOVE, KEY_BELOW, KEY_STEP, KEY_STOP, KEY_COUNT };
+enum legend_item {
+    LEGEND_MEAN,
+    LEGEND_RANGE,
+    LEGEND_NO_DATA,
+    LEGEND_ABOVE,
+    LEGEND_BELOW,
+    LEGEND_STEP,
+    LEGEND_STOP,
+    LEGEND_COUNT
+};
 
-static void draw_key(struct canvas *canvas, enum key key, struct box box)
+static void draw_legend_item(struct canvas *canvas, enum legend_item item, struct box box)
 {
-    static const uint32_t colours[KEY_COUNT] = {
-        [KEY_RANGE] = STRIP_RANGE_COLOUR, [KEY_ABOVE] = PALETTE_ABOVE, [KEY_BELOW] = PALETTE_BELOW};
-    if (key == KEY_MEAN)
+    static const uint32_t colours[LEGEND_COUNT] = {
+        [LEGEND_RANGE] = STRIP_RANGE_COLOUR, [LEGEND_ABOVE] = PALETTE_ABOVE, [LEGEND_BELOW] = PALETTE_BELOW};
+    if (item == LEGEND_MEAN)
         canvas_fill(canvas, (struct box){box.x, box.y + box.height / 2 - 1, box.width, 2}, STRIP_MEAN_COLOUR);
-    else if (key == KEY_NO_DATA)
+    else if (item == LEGEND_NO_DATA)
         panel_draw_no_data(canvas, box);
-    else if (key == KEY_STEP)
+    else if (item == LEGEND_STEP)
         marks_draw_boundary(canvas, box.x + box.width - 4, box.y, box.y + box.height);
-    else if (key == KEY_STOP)
+    else if (item == LEGEND_STOP)
         marks_draw_cross(canvas, box.x + box.width - 8, box.y + box.height / 2);
     else
-        canvas_fill(canvas, box, colours[key]);
+        canvas_fill(canvas, box, colours[item]);
 }
 
-/* The strip of one row with few samples is just a line through them, which needs no key. */
+/* The strip of one row with few samples is just a line through them, which needs no item. */
 static bool has_spread(const struct grid *grid)
 {
     return grid->row_count > 1 || grid->sample_count > grid->window.columns / 8;
@@ -128,31 +137,32 @@ static bool has_spread(const struct grid *grid)
 
 static void put_legend(struct figure_layout *layout)
 {
-    static const char *const names[KEY_COUNT] = {
+    static const char *const names[LEGEND_COUNT] = {
         "mean of all rows", "lowest to highest sample",    "no data", "above the scale", "below the scale",
         "start of a step",  "last record, no end reported"};
-    bool used[KEY_COUNT] = {[KEY_NO_DATA] = true};
+    bool used[LEGEND_COUNT] = {[LEGEND_NO_DATA] = true};
     for (size_t i = 0; i < layout->figure->panel_count; i++) {
         const struct panel *panel = &layout->figure->panels[i];
-        used[KEY_MEAN] = used[KEY_RANGE] |= has_spread(panel->grid);
-        used[KEY_ABOVE] |= panel->scale.above;
-        used[KEY_BELOW] |= panel->scale.below;
-        used[KEY_STEP] |= panel_shows_steps(panel->grid->tracks->job);
-        used[KEY_STOP] |= marks_shows_stops(panel->grid->tracks->job);
+        used[LEGEND_MEAN] = used[LEGEND_RANGE] |= has_spread(panel->grid);
+        used[LEGEND_ABOVE] |= panel->scale.above;
+        used[LEGEND_BELOW] |= panel->scale.below;
+        used[LEGEND_STEP] |= panel_shows_steps(panel->grid->tracks->job);
+        used[LEGEND_STOP] |= marks_shows_stops(panel->grid->tracks->job);
     }
     double x = MARGIN;
-    for (enum key key = 0; key < KEY_COUNT; key++) {
-        if (!used[key])
+    for (enum legend_item item = 0; item < LEGEND_COUNT; item++) {
+        if (!used[item])
             continue;
-        double width = KEY_WIDTH + 10 + canvas_text_width(&layout->canvas, PANEL_FONT, names[key]);
+        double width = LEGEND_WIDTH + 10 + canvas_text_width(&layout->canvas, PANEL_FONT, names[item]);
         if (x + width > layout->width - MARGIN) {
             x = MARGIN;
             layout->y += LINE;
         }
         if (layout->drawing) {
-            draw_key(&layout->canvas, key, (struct box){x, layout->y + 4, KEY_WIDTH, KEY_HEIGHT});
-            canvas_text(&layout->canvas, PANEL_FONT, x + KEY_WIDTH + 10, layout->y + LINE / 2.0, ANCHOR_LEFT,
-                        width, names[key]);
+            draw_legend_item(&layout->canvas, item,
+                             (struct box){x, layout->y + 4, LEGEND_WIDTH, LEGEND_HEIGHT});
+            canvas_text(&layout->canvas, PANEL_FONT, x + LEGEND_WIDTH + 10, layout->y + LINE / 2.0,
+                        ANCHOR_LEFT, width, names[item]);
         }
         x += ceil(width) + 32;
     }
