@@ -129,7 +129,7 @@ static void draw_legend_item(struct canvas *canvas, enum legend_item item, struc
         canvas_fill(canvas, box, colours[item]);
 }
 
-/* The strip of one row with few samples is just a line through them, which needs no item. */
+/* The strip of one row with few samples is just a line through them, which needs no legend. */
 static bool has_spread(const struct grid *grid)
 {
     return grid->row_count > 1 || grid->sample_count > grid->window.columns / 8;
