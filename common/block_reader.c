@@ -12,7 +12,7 @@ struct wanted {
 
 struct block_reader {
     size_t count, chunk_rows, rows_left;
-    bool as_real, first_chunk, sorted;
+    bool as_real, by_column, first_chunk, sorted;
     uint8_t *sections; /* the plain main section, then the noise section */
     size_t sections_capacity;
     struct column_reader distances;
@@ -24,14 +24,16 @@ struct block_reader {
     struct wanted wanted[];
 };
 
-struct block_reader *block_reader_create(const uint16_t *slots, size_t count, size_t chunk_rows, bool as_real)
+struct block_reader *block_reader_create(const uint16_t *slots, size_t count, size_t chunk_rows,
+                                         enum block_layout layout)
 {
     struct block_reader *reader = calloc(1, sizeof *reader + count * sizeof *reader->wanted);
     if (!reader)
         return NULL;
     reader->count = count;
     reader->chunk_rows = chunk_rows;
-    reader->as_real = as_real;
+    reader->as_real = layout != BLOCK_EXACT_ROWS;
+    reader->by_column = layout == BLOCK_REAL_COLUMNS;
     for (size_t i = 0; i < count; i++) {
         reader->wanted[i].type = catalogue_at(slots[i])->type;
         reader->wanted[i].twin = reader->place[slots[i]];
@@ -170,9 +172,10 @@ static bool read_times(struct block_reader *reader, size_t rows)
 static bool read_column(struct block_reader *reader, size_t index, size_t rows)
 {
     struct wanted *wanted = &reader->wanted[index];
-    size_t stride = reader->count;
-    union value *values = reader->values + index;
-    bool *present = reader->present + index;
+    size_t stride = reader->by_column ? 1 : reader->count;
+    size_t first = reader->by_column ? index * reader->chunk_rows : index;
+    union value *values = reader->values + first;
+    bool *present = reader->present + first;
     /* What the block's first chunk left in such a column holds for the others. */
     if (!reader->first_chunk && (!wanted->found || column_is_constant(&wanted->column)))
         return true;

@@ -8,13 +8,18 @@
 
 struct block_reader;
 
+enum block_layout {
+    BLOCK_EXACT_ROWS, /* values in their own type, zero bits where absent; slot i of row r at r * count + i */
+    BLOCK_REAL_ROWS,  /* the same, but numbers of every type as doubles, and NaN where absent */
+    BLOCK_REAL_COLUMNS, /* such doubles at i * chunk_rows + r */
+};
+
 /*
  * A reader of `count` slots; one may be listed twice. It decodes `chunk_rows` rows at a time, at most
- * COLUMN_READ_MAX. With `as_real`, numbers of every type come as doubles, and NaN where absent; without it
- * they come in their own type, and as zero bits where absent. NULL when memory runs out.
+ * COLUMN_READ_MAX. NULL when memory runs out.
  */
 MUST_CHECK struct block_reader *block_reader_create(const uint16_t *slots, size_t count, size_t chunk_rows,
-                                                    bool as_real);
+                                                    enum block_layout layout);
 void block_reader_destroy(struct block_reader *reader);
 
 /*
@@ -24,7 +29,7 @@ void block_reader_destroy(struct block_reader *reader);
 MUST_CHECK bool block_reader_load(struct block_reader *reader, const uint8_t *bytes,
                                   const struct block_header *header, struct extras *extras, ZSTD_DCtx *zstd);
 
-/* Rows of the loaded block. Slot i of row r is values[r * count + i]; they last until the next call. */
+/* Rows of the loaded block, which last until the next call. */
 struct block_chunk {
     size_t rows;
     const int64_t *times_ms;

@@ -21,3 +21,10 @@ void thresholds_read(struct thresholds *thresholds, const struct facts *section)
             thresholds->highest[metric->slot] = fact->number;
     }
 }
+
+struct value_range thresholds_possible(const struct thresholds *thresholds, unsigned slot)
+{
+    const struct metric *metric = catalogue_at(slot);
+    return (struct value_range){metric->scope == SCOPE_EXTRA ? -DBL_MAX : 0,
+                                thresholds->highest[metric->slot]};
+}

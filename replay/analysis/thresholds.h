@@ -42,4 +42,17 @@ struct thresholds {
 /* `section` is the configuration's "findings", flattened. */
 void thresholds_read(struct thresholds *thresholds, const struct facts *section);
 
+struct value_range {
+    double lowest, highest;
+};
+
+/* The values that a slot can hold. */
+struct value_range thresholds_possible(const struct thresholds *thresholds, unsigned slot);
+
+/* False for NaN, which is an absent value. */
+static inline bool is_impossible(struct value_range possible, double value)
+{
+    return value < possible.lowest || value > possible.highest;
+}
+
 #endif

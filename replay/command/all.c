@@ -1,10 +1,20 @@
 #include "replay/base/os/file.h"
 #include "replay/command/commands.h"
 #include "replay/command/job_context.h"
+#include "replay/command/measures.h"
 #include "replay/output/export/summary_rows.h"
 #include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
+
+enum part { PART_SUMMARY, PART_OVERVIEW, PART_REPORT, PART_TRACE };
+
+/* What the pass fills. */
+struct results {
+    struct summary summary;
+    struct planned_overview *overview;
+    struct planned_report *report;
+};
 
 static bool write_rows(struct session *session, const struct summary *summary, const char *path,
                        struct error *error)
@@ -20,14 +30,16 @@ static bool write_rows(struct session *session, const struct summary *summary, c
 
 /* A part that refuses the job before it starts a file is left out; one that fails while writing ends the run.
  */
-static bool
-write_part(struct session *session, const struct summary *summary, const char *folder, const char *name,
-           bool (*produce)(struct session *, const struct summary *, const char *, struct error *),
-           struct error *error)
+static bool write_part(struct session *session, struct results *results, const char *folder, const char *name,
+                       enum part part, struct error *error)
 {
     size_t files = staging_count(session->staging);
     char *path = file_join(folder, name);
-    bool done = produce(session, summary, path, error);
+    const struct summary *summary = &results->summary;
+    bool done = part == PART_SUMMARY    ? write_rows(session, summary, path, error)
+                : part == PART_OVERVIEW ? produce_overview(session, results->overview, summary, path, error)
+                : part == PART_REPORT   ? produce_report(session, results->report, summary, path, error)
+                                        : produce_trace(session, summary, path, error);
     free(path);
     if (done || error->usage || files == 0 || staging_count(session->staging) > files)
         return done;
@@ -36,20 +48,24 @@ write_part(struct session *session, const struct summary *summary, const char *f
     return true;
 }
 
-static bool write_folder(struct session *session, const struct summary *summary, const struct summary *other,
+/* Also destroys the plans. */
+static bool write_folder(struct session *session, struct results *results, const struct summary *other,
                          struct error *error)
 {
-    const struct job *job = summary->job;
+    const struct job *job = results->summary.job;
     char *name = text_format("earviz-%" PRIu64, job->id);
     const char *folder = session->options->output ? session->options->output : name;
     if (job->group.loop_count == 0)
         reporter_say(session->reporter, REPORT_NOTE,
                      "the job has no loop records, so there is no overview picture");
-    bool done = write_part(session, summary, folder, "summary.json", write_rows, error) &&
+    bool done = write_part(session, results, folder, "summary.json", PART_SUMMARY, error) &&
                 (job->group.loop_count == 0 ||
-                 write_part(session, summary, folder, "overview.png", produce_overview, error)) &&
-                write_part(session, summary, folder, "report.html", produce_report, error) &&
-                write_part(session, summary, folder, name, produce_trace, error);
+                 write_part(session, results, folder, "overview.png", PART_OVERVIEW, error)) &&
+                write_part(session, results, folder, "report.html", PART_REPORT, error);
+    /* The trace needs their memory. */
+    planned_overview_destroy(results->overview);
+    planned_report_destroy(results->report);
+    done = done && write_part(session, results, folder, name, PART_TRACE, error);
     char *path = file_join(folder, "comparison.png");
     done = done && (!other || produce_comparison(session, job, other->job, path, error));
     free(path);
@@ -61,21 +77,23 @@ static bool present(struct job_context *job_context, const struct job *job, stru
 {
     struct session *session = job_context->session;
     struct text_lines lines = text_lines_for(stdout);
-    struct summary summary;
     struct summary other;
     bool compares = session->options->has_compare;
     if (compares && !job_context_load_compared(job_context, job, &other, error))
         return false;
-    session_summarise(session, job, &summary);
-    job_context_add(job_context, &summary, true);
-    summary_text_job(&lines, &summary);
+    struct pass pass = pass_of_job(job, measures_pass_settings(session));
+    struct results results = {.overview = plan_overview(session, &pass)};
+    results.report = plan_report(session, &pass);
+    summary_run_pass(&results.summary, &pass, false);
+    job_context_add(job_context, &results.summary, true);
+    summary_text_job(&lines, &results.summary);
     if (compares) {
         fputc('\n', stdout);
-        summary_text_comparison(&lines, &summary, &other);
+        summary_text_comparison(&lines, &results.summary, &other);
     }
     fflush(stdout);
-    bool done = write_folder(session, &summary, compares ? &other : NULL, error);
-    summary_destroy(&summary);
+    bool done = write_folder(session, &results, compares ? &other : NULL, error);
+    summary_destroy(&results.summary);
     if (compares)
         summary_destroy(&other);
     return done;

@@ -27,15 +27,23 @@ MUST_CHECK bool command_help(struct session *session, struct error *error);
 MUST_CHECK bool produce_trace(struct session *session, const struct summary *summary, const char *base,
                               struct error *error);
 
-/* One figure of the metrics in -m, or of those that matter for the job, with the findings marked. */
-MUST_CHECK bool produce_overview(struct session *session, const struct summary *summary, const char *path,
-                                 struct error *error);
+/*
+ * One figure of the metrics in -m, or of those that matter for the job, with the findings marked. Plan it,
+ * run the pass, then produce it, which also tells what went wrong in planning.
+ */
+NEVER_NULL struct planned_overview *plan_overview(const struct session *session, struct pass *pass);
+MUST_CHECK bool produce_overview(struct session *session, struct planned_overview *plan,
+                                 const struct summary *summary, const char *path, struct error *error);
+void planned_overview_destroy(struct planned_overview *plan);
 
 /* The same metrics of two runs side by side, each on one colour scale. */
 MUST_CHECK bool produce_comparison(struct session *session, const struct job *first, const struct job *second,
                                    const char *path, struct error *error);
 
-MUST_CHECK bool produce_report(struct session *session, const struct summary *summary, const char *path,
-                               struct error *error);
+/* The report page, in the same three steps as the overview. */
+NEVER_NULL struct planned_report *plan_report(const struct session *session, struct pass *pass);
+MUST_CHECK bool produce_report(struct session *session, struct planned_report *plan,
+                               const struct summary *summary, const char *path, struct error *error);
+void planned_report_destroy(struct planned_report *plan);
 
 #endif

@@ -6,7 +6,7 @@ bool dashboard_open(struct dashboard *dashboard, const struct session *session, 
                     struct error *error)
 {
     *dashboard = (struct dashboard){
-        .report = {.title = session->options->title, .threads = session->options->threads}};
+        .report = {.title = session->options->title, .settings = measures_pass_settings(session)}};
     if (!job)
         return true;
     struct measures *measures = &dashboard->measures;
@@ -26,13 +26,15 @@ bool dashboard_open(struct dashboard *dashboard, const struct session *session, 
 
 void dashboard_close(struct dashboard *dashboard)
 {
+    report_close_frames(&dashboard->report);
     grid_tracks_close(&dashboard->tracks);
     free(dashboard->measures.items);
 }
 
-void dashboard_summarise(const struct session *session, const struct job *job, struct summary *summary)
+void dashboard_summarise(struct pass *pass, struct summary *summary)
 {
-    session_find_waste(session, job, summary);
+    const struct job *job = pass->job;
+    summary_run_pass(summary, pass, true);
     for (size_t i = 0; i < job->step_count; i++)
         policy_add_facts(&job->steps[i].group, &summary->steps[i].facts);
 }

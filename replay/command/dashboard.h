@@ -19,7 +19,7 @@ MUST_CHECK bool dashboard_open(struct dashboard *dashboard, const struct session
                                const struct job *job, struct error *error);
 void dashboard_close(struct dashboard *dashboard);
 
-/* All of a summary that a page shows. It has no statistics of single metrics, which take long. */
-void dashboard_summarise(const struct session *session, const struct job *job, struct summary *summary);
+/* Runs the pass for the summary that a page shows: one without the slow statistics of single metrics. */
+void dashboard_summarise(struct pass *pass, struct summary *summary);
 
 #endif

@@ -43,3 +43,8 @@ bool measures_choose(const struct session *session, const struct job *job, struc
     }
     return true;
 }
+
+struct pass_settings measures_pass_settings(const struct session *session)
+{
+    return (struct pass_settings){&session->thresholds, session->options->threads, session->reporter};
+}

@@ -13,6 +13,9 @@ struct measures {
 MUST_CHECK bool measures_choose(const struct session *session, const struct job *job,
                                 struct measures *measures, struct error *error);
 
+/* The settings of a pass over the session's data. */
+struct pass_settings measures_pass_settings(const struct session *session);
+
 bool measures_have(const struct measures *measures, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "replay/command/pictures.h"
 
+#include "replay/analysis/bins/grid_fill.h"
 #include "replay/command/commands.h"
 #include "replay/command/measures.h"
 #include "replay/output/picture/caption.h"
@@ -14,6 +15,14 @@ enum { GRIDS_PER_PASS = 8 };
 struct pictured_run {
     struct grid_tracks tracks;
     ARRAY(struct grid) grids;
+    struct texts warnings; /* of the measures that got no grid; the first run has them */
+};
+
+struct planned_overview {
+    struct pictured_run run;
+    const struct figure_shape *shape;
+    bool possible;
+    struct error error; /* why not */
 };
 
 static void run_close(struct pictured_run *run)
@@ -21,10 +30,17 @@ static void run_close(struct pictured_run *run)
     for (size_t i = 0; i < run->grids.count; i++)
         grid_close(&run->grids.items[i]);
     free(run->grids.items);
+    texts_destroy(&run->warnings);
     grid_tracks_close(&run->tracks);
 }
 
-/* Gives each run a grid for every measure that any of them has, and warns of the others. */
+static void say_warnings(const struct session *session, const struct pictured_run *run)
+{
+    for (size_t i = 0; i < run->warnings.count; i++)
+        reporter_say(session->reporter, REPORT_WARNING, "%s", run->warnings.items[i]);
+}
+
+/* Gives each run a grid for every measure that any of them has, and notes a warning for the others. */
 static void open_grids(const struct session *session, struct pictured_run *runs, size_t run_count,
                        const struct measures *measures)
 {
@@ -47,11 +63,24 @@ static void open_grids(const struct session *session, struct pictured_run *runs,
             grid_close(&run->grids.items[--run->grids.count]);
         const struct measure *measure = &measures->items[i];
         bool zeros = measure->count > 0 && slotset_has(&runs->tracks.job->group.present, measure->slots[0]);
-        reporter_say(session->reporter, REPORT_WARNING, "%s is not drawn: %s", measure->name,
-                     !zeros                        ? "the loop records do not hold it"
-                     : measure->scope == SCOPE_GPU ? "all GPU values are zero, as on nodes without GPUs"
-                                                   : "all socket values are zero");
+        char *warning =
+            text_format("%s is not drawn: %s", measure->name,
+                        !zeros                        ? "the loop records do not hold it"
+                        : measure->scope == SCOPE_GPU ? "all GPU values are zero, as on nodes without GPUs"
+                                                      : "all socket values are zero");
+        texts_add(&runs->warnings, warning);
+        free(warning);
     }
+}
+
+static void plan_grids(struct pass *pass, struct pictured_run *run, const struct figure_shape *shape,
+                       int64_t span_ms)
+{
+    int64_t from_ms = pass->job->group.from_ms;
+    for (size_t i = 0; i < run->grids.count; i++)
+        run->grids.items[i].most_bands = shape->most_bands;
+    grid_add_to_pass(pass, run->grids.items, run->grids.count,
+                     (struct grid_window){from_ms, from_ms + MAX_OF(span_ms, 1), shape->columns});
 }
 
 /* The time axes of all runs are as long as the longest needs. */
@@ -62,12 +91,9 @@ static void fill_grids(const struct session *session, struct pictured_run *runs,
     for (struct pictured_run *run = runs; run < runs + run_count; run++)
         span_ms = MAX_OF(span_ms, run->tracks.job->group.to_ms - run->tracks.job->group.from_ms);
     for (struct pictured_run *run = runs; run < runs + run_count; run++) {
-        int64_t from_ms = run->tracks.job->group.from_ms;
-        for (size_t i = 0; i < run->grids.count; i++)
-            run->grids.items[i].most_bands = shape->most_bands;
-        grid_fill(run->grids.items, run->grids.count,
-                  (struct grid_window){from_ms, from_ms + span_ms, shape->columns}, session->options->threads,
-                  session->reporter);
+        struct pass pass = pass_of_job(run->tracks.job, measures_pass_settings(session));
+        plan_grids(&pass, run, shape, span_ms);
+        pass_run(&pass);
     }
 }
 
@@ -163,14 +189,15 @@ bool pictures_write_each(struct session *session, const struct job *job, const c
 {
     struct pictured_run run;
     bool done = open_runs(session, &run, &job, 1, error);
+    say_warnings(session, &run);
     for (size_t first = 0; done && first < run.grids.count; first += GRIDS_PER_PASS) {
-        struct pictured_run pass = run;
-        pass.grids.items += first;
-        pass.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
-        fill_grids(session, &pass, 1, &FIGURE_SINGLE);
-        for (size_t i = 0; done && i < pass.grids.count; i++) {
-            done = write_single(session, &pass.grids.items[i], before, after, error);
-            grid_close(&pass.grids.items[i]);
+        struct pictured_run batch = run;
+        batch.grids.items += first;
+        batch.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
+        fill_grids(session, &batch, 1, &FIGURE_SINGLE);
+        for (size_t i = 0; done && i < batch.grids.count; i++) {
+            done = write_single(session, &batch.grids.items[i], before, after, error);
+            grid_close(&batch.grids.items[i]);
         }
     }
     run_close(&run);
@@ -192,29 +219,40 @@ static bool check_room(const struct pictured_run *runs, size_t run_count, struct
                        FIGURE_MAX_PANELS / run_count);
 }
 
-static bool write_overview(struct session *session, struct pictured_run *run, const struct summary *summary,
-                           const char *path, struct error *error)
+struct planned_overview *plan_overview(const struct session *session, struct pass *pass)
 {
+    struct planned_overview *plan = memory_zeroed(1, sizeof *plan);
+    plan->possible = open_runs(session, &plan->run, &pass->job, 1, &plan->error) &&
+                     check_room(&plan->run, 1, &plan->error);
+    plan->shape = plan->run.grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED;
+    if (plan->possible)
+        plan_grids(pass, &plan->run, plan->shape, pass->job->group.to_ms - pass->job->group.from_ms);
+    return plan;
+}
+
+void planned_overview_destroy(struct planned_overview *plan)
+{
+    run_close(&plan->run);
+    free(plan);
+}
+
+bool produce_overview(struct session *session, struct planned_overview *plan, const struct summary *summary,
+                      const char *path, struct error *error)
+{
+    const struct pictured_run *run = &plan->run;
+    say_warnings(session, run);
+    if (!plan->possible)
+        *error = plan->error;
+    if (!plan->possible || is_empty(session, run))
+        return plan->possible;
     const char *title = session->options->title;
-    struct figure figure = {.shape = run->grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED,
-                            .findings = &summary->findings};
+    struct figure figure = {.shape = plan->shape, .findings = &summary->findings};
     figure.title = title && *title ? text_copy(title) : text_format("Job %s", job_label(summary->job).text);
-    fill_grids(session, run, 1, figure.shape);
     for (const struct grid *grid = run->grids.items; grid < run->grids.items + run->grids.count; grid++)
         add_panel(session, &figure,
                   (struct panel){grid, choose_scale(session, &grid, 1), text_copy(grid->measure.label)}, "");
     describe_run(session, &figure, run->grids.items, run->grids.count, "");
     return write_figure(session, &figure, path, error);
-}
-
-bool produce_overview(struct session *session, const struct summary *summary, const char *path,
-                      struct error *error)
-{
-    struct pictured_run run;
-    bool done = open_runs(session, &run, &summary->job, 1, error) && check_room(&run, 1, error) &&
-                (is_empty(session, &run) || write_overview(session, &run, summary, path, error));
-    run_close(&run);
-    return done;
 }
 
 static bool write_comparison(struct session *session, struct pictured_run runs[2], const char *path,
@@ -249,6 +287,7 @@ bool produce_comparison(struct session *session, const struct job *first, const 
     enum { MOST_CHOSEN = 5 };
     struct pictured_run runs[2];
     bool done = open_runs(session, runs, (const struct job *[]){first, second}, 2, error);
+    say_warnings(session, runs);
     for (struct pictured_run *run = runs; run < runs + 2 && session->options->metrics.count == 0; run++)
         while (run->grids.count > MOST_CHOSEN)
             grid_close(&run->grids.items[--run->grids.count]);

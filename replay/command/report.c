@@ -4,6 +4,12 @@
 
 #include <inttypes.h>
 
+struct planned_report {
+    struct dashboard dashboard;
+    bool possible;
+    struct error error; /* why not */
+};
+
 static void warn_of_absent_metrics(const struct dashboard *dashboard, struct reporter *reporter)
 {
     const struct job *job = dashboard->tracks.job;
@@ -17,20 +23,34 @@ static void warn_of_absent_metrics(const struct dashboard *dashboard, struct rep
     }
 }
 
-bool produce_report(struct session *session, const struct summary *summary, const char *path,
-                    struct error *error)
+struct planned_report *plan_report(const struct session *session, struct pass *pass)
 {
-    struct dashboard dashboard;
+    struct planned_report *plan = memory_zeroed(1, sizeof *plan);
+    plan->possible = dashboard_open(&plan->dashboard, session, pass->job, &plan->error);
+    if (plan->possible)
+        report_plan(&plan->dashboard.report, pass);
+    return plan;
+}
+
+void planned_report_destroy(struct planned_report *plan)
+{
+    dashboard_close(&plan->dashboard);
+    free(plan);
+}
+
+bool produce_report(struct session *session, struct planned_report *plan, const struct summary *summary,
+                    const char *path, struct error *error)
+{
+    if (!plan->possible) {
+        *error = plan->error;
+        return false;
+    }
+    warn_of_absent_metrics(&plan->dashboard, session->reporter);
+    plan->dashboard.report.summary = summary;
     struct buffer html = {0};
-    bool done = dashboard_open(&dashboard, session, summary->job, error);
-    if (done)
-        warn_of_absent_metrics(&dashboard, session->reporter);
-    dashboard.report.summary = summary;
-    dashboard.report.reporter = session->reporter;
-    done = done && report_compose(&html, &dashboard.report, error) &&
-           staging_write(session->staging, path, html.data, html.size, error);
+    bool done = report_compose(&html, &plan->dashboard.report, error) &&
+                staging_write(session->staging, path, html.data, html.size, error);
     free(html.data);
-    dashboard_close(&dashboard);
     return done;
 }
 
@@ -40,11 +60,14 @@ bool command_report(struct session *session, struct error *error)
     if (!job)
         return false;
     struct summary summary;
-    dashboard_summarise(session, job, &summary);
+    struct pass pass = pass_of_job(job, measures_pass_settings(session));
+    struct planned_report *plan = plan_report(session, &pass);
+    dashboard_summarise(&pass, &summary);
     char name[48];
     snprintf(name, sizeof name, "earviz-%" PRIu64 ".html", job->id);
     char *path = destination_file(session->options->output, name);
-    bool done = produce_report(session, &summary, path, error);
+    bool done = produce_report(session, plan, &summary, path, error);
+    planned_report_destroy(plan);
     free(path);
     summary_destroy(&summary);
     return done;

@@ -1,5 +1,6 @@
 #include "replay/base/os/file.h"
 #include "replay/command/commands.h"
+#include "replay/command/measures.h"
 #include "replay/command/pictures.h"
 #include "replay/output/picture/canvas.h"
 
@@ -38,9 +39,12 @@ static bool draw_overview(struct session *session, const struct job *job, const 
                           struct error *error)
 {
     struct summary summary;
-    session_find_waste(session, job, &summary);
+    struct pass pass = pass_of_job(job, measures_pass_settings(session));
+    struct planned_overview *plan = plan_overview(session, &pass);
+    summary_run_pass(&summary, &pass, true);
     char *path = figure_path(naming, "overview");
-    bool done = produce_overview(session, &summary, path, error);
+    bool done = produce_overview(session, plan, &summary, path, error);
+    planned_overview_destroy(plan);
     free(path);
     summary_destroy(&summary);
     return done;

@@ -31,7 +31,7 @@ struct cursor {
     struct sample sample;
 };
 
-static void history_add(struct history *history, double distance_ms, double cycles)
+static inline void history_add(struct history *history, double distance_ms, double cycles)
 {
     if (distance_ms <= 0)
         return;
@@ -60,7 +60,7 @@ static double read_opening(const struct lane *lane, struct history *opening)
     static const uint16_t slots[] = {SLOT_WINDOW, SLOT_CYCLES};
     struct scan scan;
     scan_open(&scan, lane->store, lane->loops.blocks.items, lane->loops.blocks.count, slots, COUNT_OF(slots),
-              true);
+              BLOCK_REAL_ROWS);
     double window_ms = scan_next(&scan) ? scan.values[0].real * 1000 : NAN;
     for (int64_t previous_ms = scan.time_ms; opening->count < HISTORY && scan_next(&scan);
          previous_ms = scan.time_ms)
@@ -99,7 +99,9 @@ struct cursor *cursor_open_window(const struct lane *lane, const uint16_t *slots
     *cursor = (struct cursor){
         .lane = lane, .count = count, .exact = values == CURSOR_EXACT, .from_ms = from_ms, .to_ms = to_ms};
     scan_open(&cursor->scan, lane->store, lane->loops.blocks.items, lane->loops.blocks.count, all, count + 2,
-              !cursor->exact);
+              cursor->exact           ? BLOCK_EXACT_ROWS
+              : values == CURSOR_REAL ? BLOCK_REAL_ROWS
+                                      : BLOCK_REAL_COLUMNS);
     free(all);
     restart(cursor, scan_find_block(&cursor->scan, from_ms));
     return cursor;
@@ -120,13 +122,14 @@ void cursor_close(struct cursor *cursor)
 
 static double current_cycles(const struct cursor *cursor)
 {
-    union value cycles = cursor->scan.values[cursor->count + 1];
+    union value cycles = cursor->scan.values[(cursor->count + 1) * cursor->scan.slot_stride];
     return cursor->exact ? (double)cycles.natural : cycles.real;
 }
 
 static bool was_measured(const struct cursor *cursor, const struct history *history, double distance_ms)
 {
-    if (cursor->scan.values[cursor->count].real * 1000 >= MEASURED_SHARE * distance_ms)
+    if (cursor->scan.values[cursor->count * cursor->scan.slot_stride].real * 1000 >=
+        MEASURED_SHARE * distance_ms)
         return true;
     double rates[HISTORY];
     for (unsigned i = 0; i < history->count; i++)
@@ -136,7 +139,7 @@ static bool was_measured(const struct cursor *cursor, const struct history *hist
 }
 
 /* Most distances are no longer than most of the last few, which is quicker to see than their median. */
-static bool is_plainly_usual(const struct history *history, double distance_ms)
+static inline bool is_plainly_usual(const struct history *history, double distance_ms)
 {
     unsigned votes = 0;
     for (unsigned i = 0; i < HISTORY; i++)
@@ -173,7 +176,7 @@ static void apply_rule(struct cursor *cursor, int64_t distance_ms)
 }
 
 /* Cuts the sample to the window. False if nothing of it lies within. */
-static bool clip(struct cursor *cursor, int64_t previous_ms)
+static inline bool clip(struct cursor *cursor, int64_t previous_ms)
 {
     struct sample *sample = &cursor->sample;
     int64_t begin_ms = sample->time_ms - sample->length_ms;
@@ -188,30 +191,53 @@ static bool clip(struct cursor *cursor, int64_t previous_ms)
            (sample->length_ms == 0 && sample->begin_ms == sample->end_ms);
 }
 
+/* Makes a sample of the scan's current record. False if it is not one to hand out. */
+static inline bool take_record(struct cursor *cursor)
+{
+    int64_t time_ms = cursor->scan.time_ms;
+    bool wanted = time_ms >= cursor->from_ms;
+    if (wanted && cursor->first_block > 0 && cursor->history.count < HISTORY) {
+        /* The rule must judge a sample as it would without a window, and that takes more history. */
+        restart(cursor, cursor->first_block - 1);
+        return false;
+    }
+    int64_t previous_ms = cursor->previous_ms;
+    if (wanted)
+        apply_rule(cursor, time_ms - previous_ms);
+    if (!cursor->at_first_sample)
+        history_add(&cursor->history, (double)(time_ms - previous_ms), current_cycles(cursor));
+    cursor->at_first_sample = false;
+    cursor->previous_ms = cursor->sample.time_ms = time_ms;
+    return wanted && clip(cursor, previous_ms);
+}
+
 const struct sample *cursor_next(struct cursor *cursor)
 {
-    struct scan *scan = &cursor->scan;
-    struct sample *sample = &cursor->sample;
-    while (!cursor->done && scan_next(scan)) {
-        bool wanted = scan->time_ms >= cursor->from_ms;
-        if (wanted && cursor->first_block > 0 && cursor->history.count < HISTORY) {
-            /* The rule must judge a sample as it would without a window, and that takes more history. */
-            restart(cursor, cursor->first_block - 1);
-            continue;
-        }
-        int64_t previous_ms = cursor->previous_ms;
-        int64_t distance_ms = scan->time_ms - previous_ms;
-        if (wanted)
-            apply_rule(cursor, distance_ms);
-        if (!cursor->at_first_sample)
-            history_add(&cursor->history, (double)distance_ms, current_cycles(cursor));
-        cursor->at_first_sample = false;
-        cursor->previous_ms = sample->time_ms = scan->time_ms;
-        if (wanted && clip(cursor, previous_ms)) {
-            sample->values = scan->values;
-            sample->present = scan->present;
-            return sample;
+    while (!cursor->done && scan_next(&cursor->scan)) {
+        if (take_record(cursor)) {
+            cursor->sample.values = cursor->scan.values;
+            cursor->sample.present = cursor->scan.present;
+            return &cursor->sample;
         }
     }
     return NULL;
+}
+
+bool cursor_next_block(struct cursor *cursor, struct sample_block *block)
+{
+    struct scan *scan = &cursor->scan;
+    const struct sample *sample = cursor_next(cursor);
+    if (!sample)
+        return false;
+    block->columns = &sample->values->real;
+    size_t row = 0;
+    do {
+        block->begin_ms[row] = sample->begin_ms;
+        block->end_ms[row] = sample->end_ms;
+        block->length_ms[row] = sample->length_ms;
+        block->gap_ms[row] = sample->gap_ms;
+        block->bridged_ms[row++] = sample->bridged_ms;
+    } while (!cursor->done && scan->next_row < scan->chunk.rows && scan_next(scan) && take_record(cursor));
+    block->rows = row;
+    return true;
 }

@@ -24,11 +24,20 @@ struct sample {
 };
 
 enum cursor_values {
-    CURSOR_REAL,  /* values[i].real whatever the metric's type, and NaN where absent */
-    CURSOR_EXACT, /* each in its metric's own type, and zero bits where absent */
+    CURSOR_REAL,    /* values[i].real whatever the metric's type, and NaN where absent */
+    CURSOR_EXACT,   /* each in its metric's own type, and zero bits where absent */
+    CURSOR_COLUMNS, /* as CURSOR_REAL, but for cursor_next_block */
 };
 
-struct cursor;
+enum { SAMPLE_BLOCK_ROWS = COLUMN_READ_MAX };
+
+/* Samples that follow each other, as columns. The times are those of struct sample. */
+struct sample_block {
+    size_t rows;
+    int64_t begin_ms[SAMPLE_BLOCK_ROWS], end_ms[SAMPLE_BLOCK_ROWS], length_ms[SAMPLE_BLOCK_ROWS];
+    int64_t gap_ms[SAMPLE_BLOCK_ROWS], bridged_ms[SAMPLE_BLOCK_ROWS];
+    const double *columns; /* that of slot i starts at i * SAMPLE_BLOCK_ROWS; they last until the next call */
+};
 
 /* The samples that reach into the selected window. Only the slots asked for, none of them text, are decoded.
  */
@@ -42,6 +51,9 @@ struct cursor *cursor_open_window(const struct lane *lane, const uint16_t *slots
 
 /* The next sample, or NULL at the end. */
 const struct sample *cursor_next(struct cursor *cursor);
+
+/* The next samples. False at the end. */
+bool cursor_next_block(struct cursor *cursor, struct sample_block *block);
 void cursor_close(struct cursor *cursor);
 
 /* How much the first sample covers in a lane whose start is unknown. */

@@ -94,7 +94,8 @@ export type LayerUse = "samples" | "all" | "bands" | "tracks" | "chosen";
 
 export interface PackedFrame extends FrameHead {
   channels: { metric: string; device: number; tame_limit: number }[];
-  layers: { use: LayerUse; columns: number; digits: number }[];
+  /** `widths` is the span in bins, given only where the last bin is shorter than the others. */
+  layers: { use: LayerUse; columns: number; digits: number; widths?: number }[];
   point_digits: number;
   pack: string;
 }

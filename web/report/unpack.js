@@ -90,10 +90,9 @@ function readSamples(next, frame, digits) {
  * @param {Frame} frame
  * @param {Frame["layers"][number]} layer
  */
-function readBins(next, frame, { use, columns, digits }) {
-  const edges = Float64Array.from(
-    { length: columns + 1 },
-    (_, i) => frame.from + ((frame.to - frame.from) * i) / columns,
+function readBins(next, frame, { use, columns, digits, widths = columns }) {
+  const edges = Float64Array.from({ length: columns + 1 }, (_, i) =>
+    Math.min(frame.to, frame.from + ((frame.to - frame.from) * i) / widths),
   );
   const [begins, ends] = [edges.subarray(0, columns), edges.subarray(1)];
   for (const channel of frame.channels) {

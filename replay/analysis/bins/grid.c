@@ -1,88 +1,208 @@
-/*
- * Filling grids. The tracks are cut into chunks whose number does not depend on the threads. A chunk finishes
- * the bands that lie within it and hands back its share of the others, which are added in order afterwards.
- */
+/* What the rows of a grid are, and which grids are worth showing. */
 #include "replay/analysis/bins/grid.h"
 
-#include "replay/base/os/parallel.h"
-#include "replay/model/cursor.h"
-
-#include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CHUNKS = 16, OCTAVES = 256 };
+/* EAR cuts starts and ends to whole seconds, so lanes that follow each other can seem to overlap. */
+enum { OVERLAP_SLACK_MS = 1000 };
 
-/* Values are wild if this many octaves below them are empty, and they are no more than these shares. */
-enum { OUTLIER_EMPTY_OCTAVES = 2, OUTLIER_LEAST_ALLOWED = 2 };
-static const double OUTLIER_SAMPLE_SHARE = 0.01, OUTLIER_TIME_SHARE = 0.2;
-
-struct cell_sum {
-    double area, weight_ms;
-    float min, max;
+struct placed_lane {
+    const struct lane *lane;
+    size_t index; /* among the job's lanes */
+    size_t track; /* within its node */
 };
 
-static const struct cell_sum EMPTY_SUM = {0, 0, INFINITY, -INFINITY};
-
-/* How the sizes of a grid's values are spread over the powers of two. */
-struct census {
-    uint64_t samples;
-    struct {
-        uint64_t runs; /* of equal values, which are no more than the samples */
-        double weight_ms;
-    } octaves[OCTAVES];
-};
-
-/* What one chunk gives to one grid. */
-struct grid_share {
-    size_t first_row, end_row;
-    struct cell_sum *strip;
-    struct cell_sum *head; /* of a band that began in an earlier chunk and ends in this one, or NULL */
-    struct cell_sum *open; /* of the band that is being filled, and that a later chunk may have to finish */
-    struct census census;
-};
-
-struct filling {
-    struct grid *grids;
-    size_t grid_count, first_track, track_count, chunk_count;
-    struct grid_window window;
-    struct grid_share *shares; /* chunk after chunk, grid_count each */
-    struct reporter *reporter;
-    atomic_size_t tracks_done;
-};
-
-static struct cell_sum *create_sums(size_t count)
+static int compare_placed(const void *a, const void *b)
 {
-    struct cell_sum *sums = memory_resize(NULL, count, sizeof *sums);
+    const struct placed_lane *x = a;
+    const struct placed_lane *y = b;
+    if (x->lane->node_index != y->lane->node_index)
+        return COMPARE(x->lane->node_index, y->lane->node_index);
+    if (x->track != y->track)
+        return COMPARE(x->track, y->track);
+    if (x->lane->start_ms != y->lane->start_ms)
+        return COMPARE(x->lane->start_ms, y->lane->start_ms);
+    if (x->lane->key.step != y->lane->key.step)
+        return COMPARE(x->lane->key.step, y->lane->key.step);
+    return COMPARE(x->lane->key.app, y->lane->key.app);
+}
+
+/* Gives each of a node's lanes the first track that is free, and returns the number of tracks. */
+static size_t pack_lanes(struct placed_lane *lanes, size_t count)
+{
+    ARRAY(int64_t) ends_ms = {0};
+    size_t whole_node_track = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const struct lane *lane = lanes[i].lane;
+        size_t track = 0;
+        while (track < ends_ms.count && ends_ms.items[track] > lane->start_ms + OVERLAP_SLACK_MS)
+            track++;
+        /* A node's whole-node samples are dealt out among its steps, so that no two have the same time. */
+        if (lane_is_whole_node(lane))
+            track = whole_node_track = whole_node_track == SIZE_MAX ? track : whole_node_track;
+        if (track == ends_ms.count)
+            *ARRAY_PUSH(&ends_ms) = 0;
+        ends_ms.items[track] = MAX_OF(ends_ms.items[track], lane->end_ms);
+        lanes[i].track = track;
+    }
+    free(ends_ms.items);
+    memory_sort(lanes, count, sizeof *lanes, compare_placed);
+    return MAX_OF(ends_ms.count, (size_t)1);
+}
+
+/* Whether the track holds all that its node did in one step, and nothing else. */
+static bool is_whole_step(const struct grid_track *track, const struct placed_lane *lanes, size_t count,
+                          size_t number)
+{
     for (size_t i = 0; i < count; i++)
-        sums[i] = EMPTY_SUM;
-    return sums;
+        if ((lanes[i].lane->key.step == track->lanes[0]->key.step) != (lanes[i].track == number))
+            return false;
+    return true;
 }
 
-static inline void sum_merge(struct cell_sum *sum, const struct cell_sum *other)
+static char *label_track(const struct grid_track *track, const char *node, const struct placed_lane *lanes,
+                         size_t count, size_t number)
 {
-    sum->area += other->area;
-    sum->weight_ms += other->weight_ms;
-    sum->min = MIN_OF(sum->min, other->min);
-    sum->max = MAX_OF(sum->max, other->max);
+    const struct lane_key *key = &track->lanes[0]->key;
+    if (is_whole_step(track, lanes, count, number))
+        return text_format("%s step %s", node, step_name(key->step).text);
+    if (track->lane_count == 1 && key->app != 0)
+        return text_format("%s app %" PRIu64, node, key->app);
+    return number == 0 ? text_copy(node) : text_format("%s #%zu", node, number + 1);
 }
 
-static inline void sum_add(struct cell_sum *sum, double value, double weight_ms)
+/* Adds the tracks of one node, whose lanes go to `stored`. */
+static void add_node(struct grid_tracks *tracks, size_t node_index, struct placed_lane *lanes, size_t count,
+                     const struct lane **stored)
 {
-    if (__builtin_expect(fabs(value) <= FLT_MAX, 1))
-        sum_merge(sum, &(struct cell_sum){value * weight_ms, weight_ms, (float)value, (float)value});
-    else if (!isnan(value))
-        sum_merge(sum, &(struct cell_sum){0, 0, value > 0 ? INFINITY : -INFINITY,
-                                          value > 0 ? INFINITY : -INFINITY});
+    size_t track_count = pack_lanes(lanes, count);
+    char *node = text_printable(tracks->job->nodes[node_index], false);
+    for (size_t number = 0, at = 0; number < track_count; number++) {
+        struct grid_track *track = &tracks->items[tracks->count++];
+        *track = (struct grid_track){.node_index = node_index, .lanes = stored + at};
+        for (; at < count && lanes[at].track == number; at++) {
+            track->lanes[track->lane_count++] = lanes[at].lane;
+            tracks->places[lanes[at].index] =
+                (struct track_place){true, tracks->count - 1, (size_t)(stored + at - tracks->lanes)};
+        }
+        track->label = track_count > 1 && track->lane_count > 0
+                           ? label_track(track, node, lanes, count, number)
+                           : text_copy(node);
+    }
+    free(node);
 }
 
-static struct grid_cell sum_cell(const struct cell_sum *sum)
+void grid_tracks_open(struct grid_tracks *tracks, const struct job *job)
 {
-    if (sum->min > sum->max)
-        return (struct grid_cell){{NAN, NAN, NAN}};
-    float mean = sum->weight_ms > 0 ? (float)(sum->area / sum->weight_ms) : sum->max;
-    /* Rounding must not take the mean of equal values away from them. */
-    return (struct grid_cell){{MIN_OF(MAX_OF(mean, sum->min), sum->max), sum->min, sum->max}};
+    const struct group *group = &job->group;
+    *tracks = (struct grid_tracks){.job = job,
+                                   .items = memory_zeroed(group->lane_count, sizeof *tracks->items),
+                                   .lanes = memory_zeroed(group->lane_count, sizeof(struct lane *)),
+                                   .places = memory_zeroed(group->lane_count, sizeof *tracks->places)};
+    struct placed_lane *placed = memory_zeroed(group->lane_count, sizeof *placed);
+    size_t count = 0;
+    for (size_t i = 0; i < group->lane_count; i++)
+        if (group->lanes[i]->loops.count > 0)
+            placed[count++] = (struct placed_lane){group->lanes[i], i, 0};
+    memory_sort(placed, count, sizeof *placed, compare_placed);
+    for (size_t node = 0, first = 0, end = 0; node < group->node_count; node++, first = end) {
+        while (end < count && placed[end].lane->node_index == node)
+            end++;
+        add_node(tracks, node, placed + first, end - first, tracks->lanes + first);
+    }
+    free(placed);
+}
+
+void grid_tracks_close(struct grid_tracks *tracks)
+{
+    for (size_t i = 0; i < tracks->count; i++)
+        free(tracks->items[i].label);
+    free(tracks->items);
+    free(tracks->lanes);
+    free(tracks->places);
+    *tracks = (struct grid_tracks){0};
+}
+
+const struct track_place *grid_tracks_find(const struct grid_tracks *tracks, struct lane *const *lane,
+                                           struct grid_window window)
+{
+    const struct track_place *place = &tracks->places[lane - tracks->job->group.lanes];
+    bool within = MAX_OF(window.from_ms, (*lane)->from_ms) < MIN_OF(window.to_ms, (*lane)->to_ms);
+    return place->shown && within ? place : NULL;
+}
+
+/* A bit for each of the measure's slots whose device has any value other than zero. */
+static unsigned existing_slots(const struct measure *measure, const struct slotset *nonzero)
+{
+    unsigned devices = slotset_devices(nonzero, measure->scope);
+    unsigned slots = 0;
+    for (size_t i = 0; i < measure->count; i++)
+        if (slotset_has(nonzero, measure->slots[i]) ||
+            (measure->devices[i] < WIDTH_GPU && devices >> measure->devices[i] & 1))
+            slots |= 1U << i;
+    return slots;
+}
+
+static unsigned slots_in(const struct measure *measure, const struct slotset *set)
+{
+    unsigned slots = 0;
+    for (size_t i = 0; i < measure->count; i++)
+        slots |= (unsigned)slotset_has(set, measure->slots[i]) << i;
+    return slots;
+}
+
+static bool has_devices(const struct measure *measure)
+{
+    return measure->scope == SCOPE_SOCKET || measure->scope == SCOPE_GPU;
+}
+
+/* A bit for each of the measure's slots that gets rows. */
+static unsigned choose_slots(struct grid *grid)
+{
+    const struct measure *measure = &grid->measure;
+    const struct group *group = &grid->tracks->job->group;
+    unsigned present = slots_in(measure, &group->present);
+    if (!has_devices(measure))
+        return present;
+    unsigned existing = present & existing_slots(measure, &group->nonzero);
+    unsigned nonzero = slots_in(measure, &group->nonzero);
+    /* That no GPU was ever used is worth a picture. */
+    if (nonzero == 0)
+        return existing;
+    for (size_t i = 0; i < measure->count; i++)
+        if ((existing & ~nonzero) >> i & 1 && measure->devices[i] < 32)
+            grid->hidden |= 1U << measure->devices[i];
+    return nonzero;
+}
+
+void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct measure *measure,
+               size_t most_bands)
+{
+    *grid = (struct grid){.tracks = tracks, .measure = *measure, .most_bands = most_bands};
+    unsigned chosen = choose_slots(grid);
+    grid->rows = memory_zeroed(tracks->count * (size_t)__builtin_popcount(chosen), sizeof *grid->rows);
+    for (size_t at = 0; at < tracks->count; at++) {
+        const struct grid_track *track = &tracks->items[at];
+        unsigned existing = track->lane_count == 0 || !has_devices(measure) ? chosen : 0;
+        for (size_t i = 0; i < track->lane_count && (chosen & ~existing); i++)
+            existing |= existing_slots(measure, &track->lanes[i]->loops.nonzero);
+        for (size_t i = 0; i < measure->count; i++)
+            if ((chosen & existing) >> i & 1)
+                grid->rows[grid->row_count++] =
+                    (struct grid_row){at, has_devices(measure) ? measure->devices[i] : -1, measure->slots[i]};
+    }
+    grid->end_row = grid->row_count;
+}
+
+void grid_close(struct grid *grid)
+{
+    free(grid->rows);
+    free(grid->cells);
+    free(grid->weights);
+    free(grid->strip);
+    *grid = (struct grid){0};
 }
 
 size_t grid_band_start(const struct grid *grid, size_t band)
@@ -94,240 +214,6 @@ size_t grid_band_start(const struct grid *grid, size_t band)
 size_t grid_row_band(const struct grid *grid, size_t row)
 {
     return (row - grid->first_row) * grid->band_count / (grid->end_row - grid->first_row);
-}
-
-/*
- * Adds a lane to `sums`, which hold `count` slots for each column, and returns the number of its samples.
- * Times are multiplied by the number of columns, so that the edges between columns are exact.
- */
-static uint64_t bin_lane(const struct lane *lane, const uint16_t *slots, size_t count,
-                         const struct grid_window *window, struct cell_sum *sums)
-{
-    int64_t from_ms = MAX_OF(window->from_ms, lane->from_ms);
-    int64_t to_ms = MIN_OF(window->to_ms, lane->to_ms);
-    if (from_ms >= to_ms)
-        return 0;
-    const double columns = (double)window->columns;
-    const double width = (double)(window->to_ms - window->from_ms);
-    const struct cell_sum *last = sums + (window->columns - 1) * count;
-    double edge = width;
-    uint64_t samples = 0;
-    struct cursor *cursor = cursor_open_window(lane, slots, count, CURSOR_REAL, from_ms, to_ms);
-    for (const struct sample *sample; (sample = cursor_next(cursor)); samples++) {
-        double at = (double)(sample->begin_ms - window->from_ms) * columns;
-        double end = (double)(sample->end_ms - window->from_ms) * columns;
-        while (at < end) {
-            while (at >= edge && sums < last) {
-                edge += width;
-                sums += count;
-            }
-            double until = sums < last ? MIN_OF(end, edge) : end;
-            for (size_t i = 0; i < count; i++)
-                sum_add(&sums[i], sample->values[i].real, until - at);
-            at = until;
-        }
-    }
-    cursor_close(cursor);
-    return samples;
-}
-
-static unsigned octave_of(float size)
-{
-    uint32_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    return bits >> 23 & (OCTAVES - 1);
-}
-
-static void finish_band(struct grid *grid, size_t band, struct cell_sum *sums)
-{
-    for (size_t column = 0; column < grid->window.columns; column++) {
-        grid->cells[band * grid->window.columns + column] = sum_cell(&sums[column]);
-        sums[column] = EMPTY_SUM;
-    }
-}
-
-/* Moves one row, which is every `stride`th of `sums`, into its band and the strip. */
-static void fold_row(struct grid *grid, struct grid_share *share, size_t row, struct cell_sum *sums,
-                     size_t stride)
-{
-    float previous = NAN;
-    for (size_t column = 0; column < grid->window.columns; column++, sums += stride) {
-        if (sums->min > sums->max)
-            continue;
-        sum_merge(&share->open[column], sums);
-        sum_merge(&share->strip[column], sums);
-        float size = MAX_OF(sums->max, -sums->min);
-        share->census.octaves[octave_of(size)].runs += size != previous;
-        share->census.octaves[octave_of(size)].weight_ms += sums->weight_ms;
-        previous = size;
-        *sums = EMPTY_SUM;
-    }
-    size_t band = grid_row_band(grid, row);
-    if (row + 1 < grid_band_start(grid, band + 1))
-        return;
-    if (grid_band_start(grid, band) >= share->first_row) {
-        finish_band(grid, band, share->open);
-    } else {
-        share->head = share->open;
-        share->open = create_sums(grid->window.columns);
-    }
-}
-
-/* The end of the chosen rows of a track that start at `row`. */
-static size_t track_end(const struct grid *grid, size_t row, size_t track)
-{
-    while (row < grid->end_row && grid->rows[row].track <= track)
-        row++;
-    return row;
-}
-
-static void bin_track(struct filling *filling, struct grid_share *shares, size_t index, uint16_t *slots,
-                      struct cell_sum *sums)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < filling->grid_count; i++) {
-        const struct grid *grid = &filling->grids[i];
-        for (size_t row = shares[i].end_row, end = track_end(grid, row, index); row < end; row++)
-            slots[count++] = grid->rows[row].slot;
-    }
-    const struct grid_track *track = &filling->grids->tracks->items[index];
-    uint64_t samples = 0;
-    for (size_t i = 0; i < track->lane_count && count > 0; i++)
-        samples += bin_lane(track->lanes[i], slots, count, &filling->window, sums);
-    for (size_t i = 0; i < filling->grid_count; i++) {
-        struct grid_share *share = &shares[i];
-        for (size_t end = track_end(&filling->grids[i], share->end_row, index); share->end_row < end;) {
-            fold_row(&filling->grids[i], share, share->end_row++, sums++, count);
-            share->census.samples += samples;
-        }
-    }
-}
-
-static void fill_chunk(void *context, size_t chunk)
-{
-    struct filling *filling = context;
-    struct grid_share *shares = filling->shares + chunk * filling->grid_count;
-    size_t first = filling->first_track + chunk * filling->track_count / filling->chunk_count;
-    size_t end = filling->first_track + (chunk + 1) * filling->track_count / filling->chunk_count;
-    size_t most_slots = 0;
-    for (size_t i = 0; i < filling->grid_count; i++) {
-        const struct grid *grid = &filling->grids[i];
-        shares[i].first_row = first == 0 ? grid->first_row : track_end(grid, grid->first_row, first - 1);
-        shares[i].end_row = shares[i].first_row;
-        shares[i].strip = create_sums(filling->window.columns);
-        shares[i].open = create_sums(filling->window.columns);
-        most_slots += grid->measure.count;
-    }
-    uint16_t *slots = memory_zeroed(most_slots, sizeof *slots);
-    struct cell_sum *sums = create_sums(most_slots * filling->window.columns);
-    for (size_t track = first; track < end; track++) {
-        bin_track(filling, shares, track, slots, sums);
-        reporter_progress(filling->reporter, "binning samples",
-                          atomic_fetch_add(&filling->tracks_done, 1) + 1, filling->track_count);
-    }
-    free(sums);
-    free(slots);
-}
-
-/* Looks for the lowest stretch of empty octaves that has only a few values above it. */
-static float find_outlier_limit(const struct census *census, const struct measure *measure)
-{
-    double all_ms = 0;
-    for (unsigned octave = 0; octave < OCTAVES; octave++)
-        all_ms += census->octaves[octave].weight_ms;
-    double allowed_runs = fmax(OUTLIER_LEAST_ALLOWED, OUTLIER_SAMPLE_SHARE * (double)census->samples);
-    double expected = measure->has_range ? fmax(measure->range_max, -measure->range_min) : 0;
-    double runs = 0;
-    double above_ms = 0;
-    float limit = FLT_MAX;
-    /* The last octave holds the infinities, and the first the zeros, which are no measure of size. */
-    for (unsigned octave = OCTAVES - 2, above = 0; octave > 0; octave--) {
-        if (census->octaves[octave].runs == 0)
-            continue;
-        if (above > octave + OUTLIER_EMPTY_OCTAVES) {
-            float least_above = ldexpf(1, (int)above - FLT_MAX_EXP + 1);
-            if (least_above > 2 * expected)
-                limit = least_above / 2;
-        }
-        runs += (double)census->octaves[octave].runs;
-        above_ms += census->octaves[octave].weight_ms;
-        if (runs > allowed_runs || above_ms > OUTLIER_TIME_SHARE * all_ms)
-            break;
-        above = octave;
-    }
-    return limit;
-}
-
-static void merge_sums(struct cell_sum *sums, struct cell_sum *others, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        sum_merge(&sums[i], &others[i]);
-    free(others);
-}
-
-/* Adds up the chunks' shares of one grid, and frees them. */
-static void gather(const struct filling *filling, size_t index)
-{
-    struct grid *grid = &filling->grids[index];
-    size_t columns = grid->window.columns;
-    struct cell_sum *strip = create_sums(columns);
-    struct cell_sum *band = create_sums(columns);
-    struct census census = {0};
-    for (size_t chunk = 0; chunk < filling->chunk_count; chunk++) {
-        struct grid_share *share = &filling->shares[chunk * filling->grid_count + index];
-        if (share->head) {
-            merge_sums(band, share->head, columns);
-            finish_band(grid, grid_row_band(grid, share->first_row), band);
-        }
-        merge_sums(band, share->open, columns);
-        merge_sums(strip, share->strip, columns);
-        census.samples += share->census.samples;
-        for (unsigned octave = 0; octave < OCTAVES; octave++) {
-            census.octaves[octave].runs += share->census.octaves[octave].runs;
-            census.octaves[octave].weight_ms += share->census.octaves[octave].weight_ms;
-        }
-    }
-    struct cell_sum total = EMPTY_SUM;
-    for (size_t column = 0; column < columns; column++) {
-        grid->strip[column] = sum_cell(&strip[column]);
-        sum_merge(&total, &strip[column]);
-    }
-    grid->total = sum_cell(&total);
-    grid->sample_count = census.samples;
-    grid->outlier_limit = find_outlier_limit(&census, &grid->measure);
-    free(band);
-    free(strip);
-}
-
-void grid_fill(struct grid *grids, size_t count, struct grid_window window, unsigned threads,
-               struct reporter *reporter)
-{
-    size_t first_track = SIZE_MAX;
-    size_t end_track = 0;
-    for (struct grid *grid = grids; grid < grids + count; grid++) {
-        grid->window = window;
-        grid->end_row = MIN_OF(grid->end_row, grid->row_count);
-        grid->first_row = MIN_OF(grid->first_row, grid->end_row);
-        grid->band_count = MIN_OF(grid->end_row - grid->first_row, MAX_OF(grid->most_bands, (size_t)1));
-        grid->cells = memory_resize(grid->cells, grid->band_count * window.columns, sizeof *grid->cells);
-        grid->strip = memory_resize(grid->strip, window.columns, sizeof *grid->strip);
-        if (grid->band_count > 0) {
-            first_track = MIN_OF(first_track, grid->rows[grid->first_row].track);
-            end_track = MAX_OF(end_track, grid->rows[grid->end_row - 1].track + 1);
-        }
-    }
-    struct filling filling = {.grids = grids,
-                              .grid_count = count,
-                              .first_track = first_track,
-                              .track_count = end_track > 0 ? end_track - first_track : 0,
-                              .window = window,
-                              .reporter = reporter};
-    filling.chunk_count = MIN_OF(filling.track_count, (size_t)MOST_CHUNKS);
-    filling.shares = memory_zeroed(filling.chunk_count * count, sizeof *filling.shares);
-    parallel_for(threads, filling.chunk_count, fill_chunk, &filling);
-    for (size_t i = 0; i < count; i++)
-        gather(&filling, i);
-    free(filling.shares);
 }
 
 void grid_extend_range(const struct grid *grid, enum aggregate aggregate, double *min, double *max)
@@ -345,4 +231,75 @@ void grid_extend_range(const struct grid *grid, enum aggregate aggregate, double
         *min = fmin(*min, low);
         *max = fmax(*max, high);
     }
+}
+
+char *grid_row_label(const struct grid *grid, size_t row)
+{
+    const char *track = grid->tracks->items[grid->rows[row].track].label;
+    if (grid->rows[row].device < 0)
+        return text_copy(track);
+    return text_format("%s %s %d", track, measure_device_name(&grid->measure), grid->rows[row].device);
+}
+
+static bool track_shows(const struct grid_track *track, const struct lane *lane)
+{
+    for (size_t i = 0; i < track->lane_count; i++)
+        if (track->lanes[i] == lane)
+            return true;
+    return lane->loops.count == 0;
+}
+
+size_t grid_node_start(const struct grid *grid, size_t node_index)
+{
+    size_t row = 0;
+    for (size_t high = grid->row_count; row < high;) {
+        size_t middle = row + (high - row) / 2;
+        if (grid->tracks->items[grid->rows[middle].track].node_index < node_index)
+            row = middle + 1;
+        else
+            high = middle;
+    }
+    return row;
+}
+
+bool grid_find_rows(const struct grid *grid, const struct lane *lane, int gpu, size_t *first, size_t *end)
+{
+    const struct grid_track *tracks = grid->tracks->items;
+    size_t row = grid_node_start(grid, lane->node_index);
+    *first = *end = 0;
+    for (; row < grid->row_count && tracks[grid->rows[row].track].node_index == lane->node_index; row++) {
+        if (!track_shows(&tracks[grid->rows[row].track], lane) ||
+            (gpu >= 0 && grid->measure.scope == SCOPE_GPU && grid->rows[row].device != gpu))
+            continue;
+        *first = *end == 0 ? row : *first;
+        *end = row + 1;
+    }
+    return *end > 0;
+}
+
+size_t grid_choose_metrics(const struct job *job, const struct metric *metrics[GRID_MAX_OVERVIEW])
+{
+    /* The most useful first, each with a substitute for jobs that lack it. */
+    static const uint16_t preferred[][2] = {
+        {SLOT_DC_POWER, SLOT_PCK_POWER}, {SLOT_AVG_CPUFREQ, SLOT_DEF_FREQ},
+        {SLOT_GPU_POWER, SLOT_GPU_FREQ}, {SLOT_GPU_UTIL, SLOT_DCGM_SM_ACTIVE},
+        {SLOT_CPI, SLOT_CPU_UTIL},       {SLOT_GBS, SLOT_DRAM_POWER},
+        {SLOT_PERC_MPI, SLOT_PERC_MPI},  {SLOT_GFLOPS, SLOT_GPU_GFLOPS},
+        {SLOT_IO_MBS, SLOT_IO_MBS},      {SLOT_TEMPERATURE, SLOT_GPU_TEMPERATURE},
+    };
+    const struct slotset *nonzero = &job->group.nonzero;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(preferred) && count < GRID_MAX_OVERVIEW; i++) {
+        const struct metric *metric = catalogue_at(preferred[i][0]);
+        if (!slotset_has_metric(nonzero, metric))
+            metric = catalogue_at(preferred[i][1]);
+        if (slotset_has_metric(nonzero, metric))
+            metrics[count++] = metric;
+    }
+    if (count > 0)
+        return count;
+    for (const struct metric *metric = catalogue; metric->scope != SCOPE_EXTRA; metric++)
+        if (count < GRID_MAX_OVERVIEW && metric_is_measured(metric) && slotset_has_metric(nonzero, metric))
+            metrics[count++] = metric;
+    return count;
 }

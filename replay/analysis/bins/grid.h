@@ -3,9 +3,9 @@
  *
  *     grid_tracks_open(&tracks, job);
  *     grid_open(&grids[i], &tracks, &measures[i], most_bands);   for each measure
- *     grid_fill(grids, count, window, threads, reporter);        one pass for all; again for another window
+ *     grid_add_to_pass(&pass, grids, count, window);             see grid_fill.h
  *
- * All of it lasts as long as the job's view. Memory follows bands and columns, not samples.
+ * All of it lasts as long as the job's view.
  */
 #ifndef EARVIZ_GRID_H
 #define EARVIZ_GRID_H
@@ -27,11 +27,18 @@ struct grid_track {
         *label; /* printable: "cn01", or "cn01 step batch", "cn01 app 4711", "cn01 #2" where it has several */
 };
 
+/* Where a lane is shown. */
+struct track_place {
+    bool shown;
+    size_t track, order; /* the latter in the tracks' `lanes` */
+};
+
 struct grid_tracks {
     const struct job *job;
     struct grid_track *items; /* nodes in natural order */
     size_t count;
-    const struct lane **lanes;
+    const struct lane **lanes;  /* by track, then start */
+    struct track_place *places; /* one for each of the job's lanes */
 };
 
 void grid_tracks_open(struct grid_tracks *tracks, const struct job *job);
@@ -57,6 +64,10 @@ struct grid_window {
     size_t columns;         /* at least 1 */
 };
 
+/* `lane` points into the job's lanes. NULL if it is in no track, or outside the window. */
+const struct track_place *grid_tracks_find(const struct grid_tracks *tracks, struct lane *const *lane,
+                                           struct grid_window window);
+
 struct grid {
     const struct grid_tracks *tracks;
     struct measure measure;
@@ -64,18 +75,19 @@ struct grid {
     size_t row_count;      /* 0 if the job has no such values, or no such devices */
     unsigned hidden;       /* a bit for each device that exists, but has no rows as its values are all zero */
 
-    /* What grid_fill bins. grid_open chooses all rows; change them to zoom. */
+    /* What is binned. grid_open chooses all rows; change them to zoom. */
     size_t first_row, end_row, most_bands;
+    bool keeps_weights;
 
-    /* Set by grid_fill. A band is one row, or several neighbours where there are more than most_bands. */
+    /* Set by the pass. A band is one row, or several neighbours where there are more than most_bands. */
     struct grid_window window;
     size_t band_count;
     struct grid_cell *cells; /* band after band, window.columns each */
+    float *weights;          /* with keeps_weights, how much time each of them covers, in any unit */
     struct grid_cell *strip; /* a cell for each column, over all the chosen rows */
     struct grid_cell total;  /* over the whole window */
     uint64_t sample_count;
-    float
-        outlier_limit; /* values larger in size are infinite, or rare and far beyond the rest and the range */
+    float outlier_limit; /* larger values are infinite, or rare and far beyond the others */
 };
 
 /* Lists the rows. A socket or GPU that a node lacks has none. */
@@ -83,9 +95,8 @@ void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct
                size_t most_bands);
 void grid_close(struct grid *grid);
 
-/* Bins grids of the same tracks. The results are the same for any number of threads. */
-void grid_fill(struct grid *grids, size_t count, struct grid_window window, unsigned threads,
-               struct reporter *reporter);
+/* The first row of a node, or of the next that has any. */
+size_t grid_node_start(const struct grid *grid, size_t node_index);
 
 /* The first row of a band; band_count gives end_row. */
 size_t grid_band_start(const struct grid *grid, size_t band);
@@ -106,7 +117,7 @@ static inline bool grid_is_outlier(const struct grid *grid, struct grid_cell cel
            cell.value[AGGREGATE_MIN] < -grid->outlier_limit;
 }
 
-/* Widens *min and *max, which start as NaN, to hold one aggregate of those cells that are not wild. */
+/* Widens *min and *max, which start as NaN, to hold one aggregate of those cells that hold no outlier. */
 void grid_extend_range(const struct grid *grid, enum aggregate aggregate, double *min, double *max);
 
 enum { GRID_MAX_OVERVIEW = 8 };

@@ -1,6 +1,5 @@
 #include "replay/analysis/bins/phases.h"
 
-#include "replay/model/cursor.h"
 #include "replay/model/event_cursor.h"
 
 #include <math.h>
@@ -13,11 +12,34 @@ struct transition {
     int8_t before, after;
 };
 
+/* What a chunk of nodes shows, or all. */
 struct phases_builder {
-    struct phases *phases;
     struct grid_window window;
     ARRAY(struct transition) transitions;
+    struct frequency_change *changes; /* NULL until there is one */
 };
+
+struct lane_frequency {
+    struct phases_builder *builder;
+    size_t track;
+    double khz; /* the latest */
+};
+
+static void merge_change(struct frequency_change *change, struct frequency_change other)
+{
+    if (change->count == 0) {
+        *change = other;
+        return;
+    }
+    change->count += other.count;
+    if (other.first_ms < change->first_ms ||
+        (other.first_ms == change->first_ms && other.track < change->track))
+        change->track = other.track;
+    change->first_ms = MIN_OF(change->first_ms, other.first_ms);
+    change->last_ms = MAX_OF(change->last_ms, other.last_ms);
+    change->min_khz = fmin(change->min_khz, other.min_khz);
+    change->max_khz = fmax(change->max_khz, other.max_khz);
+}
 
 static void add_change(struct phases_builder *builder, size_t track, int64_t time_ms, double khz)
 {
@@ -26,18 +48,12 @@ static void add_change(struct phases_builder *builder, size_t track, int64_t tim
         return;
     double share = (double)(time_ms - window->from_ms) / (double)(window->to_ms - window->from_ms);
     size_t column = MIN_OF((size_t)(share * (double)window->columns), window->columns - 1);
-    struct frequency_change *change = &builder->phases->changes[column];
-    if (change->count == 0)
-        *change = (struct frequency_change){0, time_ms, time_ms, khz, khz, track};
-    change->count++;
-    change->track = time_ms < change->first_ms ? track : change->track;
-    change->first_ms = MIN_OF(change->first_ms, time_ms);
-    change->last_ms = MAX_OF(change->last_ms, time_ms);
-    change->min_khz = fmin(change->min_khz, khz);
-    change->max_khz = fmax(change->max_khz, khz);
+    if (!builder->changes)
+        builder->changes = memory_zeroed(window->columns, sizeof *builder->changes);
+    merge_change(&builder->changes[column], (struct frequency_change){1, time_ms, time_ms, khz, khz, track});
 }
 
-static void move_on(struct phases_builder *builder, int64_t time_ms, int8_t *phase, int8_t next)
+static void change_phase(struct phases_builder *builder, int64_t time_ms, int8_t *phase, int8_t next)
 {
     const struct grid_window *window = &builder->window;
     time_ms = MIN_OF(MAX_OF(time_ms, window->from_ms), window->to_ms);
@@ -61,34 +77,43 @@ static bool read_events(struct phases_builder *builder, const struct lane *lane,
     for (const struct event *event; (event = event_cursor_next(&cursor));) {
         if (event->type == EVENT_PHASE) {
             bool known = event->value > NO_PHASE && event->value < PHASE_COUNT;
-            move_on(builder, event->at_ms, &phase, (int8_t)(known ? event->value : NO_PHASE));
+            change_phase(builder, event->at_ms, &phase, (int8_t)(known ? event->value : NO_PHASE));
         } else if (event->type == EVENT_NEW_FREQUENCY) {
             has_frequencies = true;
             add_change(builder, track, event->at_ms, (double)event->value);
         }
     }
     event_cursor_close(&cursor);
-    move_on(builder, lane->to_ms, &phase, NO_PHASE);
+    change_phase(builder, lane->to_ms, &phase, NO_PHASE);
     return has_frequencies;
 }
 
-static void read_samples(struct phases_builder *builder, const struct lane *lane, size_t track)
+static void *begin_lane(void *context, void *part, struct lane *const *lane, struct slotset *wanted)
 {
-    static const uint16_t slot = SLOT_DEF_FREQ;
-    /* One millisecond earlier takes in the sample before a change at the window's very start. */
-    struct cursor *cursor =
-        cursor_open_window(lane, &slot, 1, CURSOR_REAL, MAX_OF(builder->window.from_ms - 1, lane->from_ms),
-                           MIN_OF(builder->window.to_ms, lane->to_ms));
-    double before_khz = 0;
-    for (const struct sample *sample; (sample = cursor_next(cursor));) {
-        double khz = sample->values[0].real;
+    const struct phases *phases = context;
+    struct phases_builder *builder = part;
+    builder->window = phases->window;
+    const struct track_place *place = grid_tracks_find(phases->tracks, lane, phases->window);
+    if (!place || read_events(builder, *lane, place->track) ||
+        !slotset_has(&(*lane)->loops.nonzero, SLOT_DEF_FREQ))
+        return NULL;
+    slotset_add(wanted, SLOT_DEF_FREQ);
+    struct lane_frequency *frequency = memory_zeroed(1, sizeof *frequency);
+    *frequency = (struct lane_frequency){builder, place->track, 0};
+    return frequency;
+}
+
+static void add_block(void *state, const struct lane_block *block)
+{
+    struct lane_frequency *frequency = state;
+    for (size_t row = 0; row < block->samples.rows; row++) {
+        double khz = block->recorded[SLOT_DEF_FREQ][row];
         if (!(khz > 0) || isinf(khz))
             continue;
-        if (before_khz > 0 && khz != before_khz)
-            add_change(builder, track, sample->begin_ms, khz);
-        before_khz = khz;
+        if (frequency->khz > 0 && khz != frequency->khz)
+            add_change(frequency->builder, frequency->track, block->samples.begin_ms[row], khz);
+        frequency->khz = khz;
     }
-    cursor_close(cursor);
 }
 
 static int compare_transitions(const void *a, const void *b)
@@ -116,7 +141,7 @@ static void add_phase(struct phases *phases, struct phase_interval next, int64_t
         *ARRAY_PUSH(&phases->phases) = next;
 }
 
-static void sweep_phases(struct phases_builder *builder)
+static void sweep_phases(struct phases *phases, struct phases_builder *builder)
 {
     const struct transition *transitions = builder->transitions.items;
     size_t count = builder->transitions.count;
@@ -131,25 +156,40 @@ static void sweep_phases(struct phases_builder *builder)
         int phase = commonest_phase(lanes);
         if (phase == run.phase || (i + 1 < count && transitions[i + 1].time_ms == run.to_ms))
             continue;
-        add_phase(builder->phases, run, (window->to_ms - window->from_ms) / (int64_t)window->columns);
+        add_phase(phases, run, (window->to_ms - window->from_ms) / (int64_t)window->columns);
         run = (struct phase_interval){run.to_ms, run.to_ms, phase};
     }
 }
 
-void phases_compute(struct phases *phases, const struct grid_tracks *tracks, struct grid_window window)
+static void finish(void *context, void *parts, size_t count)
 {
-    *phases = (struct phases){.changes = memory_zeroed(window.columns, sizeof *phases->changes)};
-    struct phases_builder builder = {.phases = phases, .window = window};
-    for (size_t track = 0; track < tracks->count; track++) {
-        for (size_t i = 0; i < tracks->items[track].lane_count; i++) {
-            const struct lane *lane = tracks->items[track].lanes[i];
-            if (lane->to_ms > window.from_ms && lane->from_ms < window.to_ms &&
-                !read_events(&builder, lane, track) && slotset_has(&lane->loops.nonzero, SLOT_DEF_FREQ))
-                read_samples(&builder, lane, track);
-        }
+    struct phases *phases = context;
+    struct phases_builder all = {.window = phases->window};
+    for (struct phases_builder *chunk = parts; count-- > 0; chunk++) {
+        for (size_t i = 0; i < chunk->transitions.count; i++)
+            *ARRAY_PUSH(&all.transitions) = chunk->transitions.items[i];
+        for (size_t i = 0; chunk->changes && i < phases->window.columns; i++)
+            if (chunk->changes[i].count > 0)
+                merge_change(&phases->changes[i], chunk->changes[i]);
+        free(chunk->transitions.items);
+        free(chunk->changes);
     }
-    sweep_phases(&builder);
-    free(builder.transitions.items);
+    sweep_phases(phases, &all);
+    free(all.transitions.items);
+}
+
+void phases_add_to_pass(struct pass *pass, struct phases *phases, const struct grid_tracks *tracks,
+                        struct grid_window window)
+{
+    *phases = (struct phases){.changes = memory_zeroed(window.columns, sizeof *phases->changes),
+                              .tracks = tracks,
+                              .window = window};
+    *ARRAY_PUSH(&pass->consumers) = (struct consumer){phases,
+                                                      sizeof(struct phases_builder),
+                                                      .begin_lane = begin_lane,
+                                                      .add_block = add_block,
+                                                      .end_lane = free,
+                                                      .finish = finish};
 }
 
 void phases_destroy(struct phases *phases)

@@ -1,19 +1,31 @@
 #include "replay/analysis/bins/roofline.h"
 
-#include "replay/model/cursor.h"
-
 #include <math.h>
 
 /* The most and the least of the rate, the traffic and their ratio. */
 enum { EXTREME_COUNT = 6 };
 
+/* The points of a chunk of nodes, or of all. */
 struct thinning {
-    struct roofline *roofline;
-    size_t most;
+    ARRAY(struct roofline_point) points;
+    uint64_t sample_count;
     uint64_t mask; /* a point is kept if its hash has none of these bits */
     struct roofline_point extremes[EXTREME_COUNT];
     double scores[EXTREME_COUNT];
 };
+
+struct lane_points {
+    const struct roofline *roofline;
+    struct thinning *thinning;
+    struct roofline_point point; /* the latest */
+};
+
+static int compare_points(const void *a, const void *b)
+{
+    const struct roofline_point *x = a;
+    const struct roofline_point *y = b;
+    return x->order != y->order ? COMPARE(x->order, y->order) : COMPARE(x->number, y->number);
+}
 
 /* By hash and not every nth, which could beat against the period of the program's phases. */
 static bool is_kept(const struct thinning *thinning, const struct roofline_point *point)
@@ -21,52 +33,65 @@ static bool is_kept(const struct thinning *thinning, const struct roofline_point
     return (hash_number(hash_number(0, point->track), (uint64_t)point->time_ms) & thinning->mask) == 0;
 }
 
-static void thin_out(struct thinning *thinning)
+static void offer_point(struct thinning *thinning, const struct roofline_point *point, size_t most)
 {
-    struct roofline *roofline = thinning->roofline;
+    if (!is_kept(thinning, point))
+        return;
+    *ARRAY_PUSH(&thinning->points) = *point;
+    if (thinning->points.count <= most)
+        return;
     thinning->mask = thinning->mask << 1 | 1;
     size_t kept = 0;
-    for (size_t i = 0; i < roofline->points.count; i++)
-        if (is_kept(thinning, &roofline->points.items[i]))
-            roofline->points.items[kept++] = roofline->points.items[i];
-    roofline->points.count = kept;
+    for (size_t i = 0; i < thinning->points.count; i++)
+        if (is_kept(thinning, &thinning->points.items[i]))
+            thinning->points.items[kept++] = thinning->points.items[i];
+    thinning->points.count = kept;
 }
 
-static void offer(struct thinning *thinning, struct roofline_point point)
+static void offer_extreme(struct thinning *thinning, const struct roofline_point *point)
 {
-    double intensity = point.gflops / point.gbs;
-    const double scores[EXTREME_COUNT] = {point.gflops, -point.gflops, point.gbs,
-                                          -point.gbs,   intensity,     -intensity};
+    double intensity = point->gflops / point->gbs;
+    const double scores[EXTREME_COUNT] = {point->gflops, -point->gflops, point->gbs,
+                                          -point->gbs,   intensity,      -intensity};
     for (size_t i = 0; i < EXTREME_COUNT; i++) {
-        if (!thinning->extremes[i].lane || scores[i] > thinning->scores[i]) {
-            thinning->extremes[i] = point;
+        if (!thinning->extremes[i].lane || scores[i] > thinning->scores[i] ||
+            (scores[i] == thinning->scores[i] && compare_points(point, &thinning->extremes[i]) < 0)) {
+            thinning->extremes[i] = *point;
             thinning->scores[i] = scores[i];
         }
     }
-    thinning->roofline->sample_count++;
-    if (!is_kept(thinning, &point))
-        return;
-    *ARRAY_PUSH(&thinning->roofline->points) = point;
-    if (thinning->roofline->points.count > thinning->most)
-        thin_out(thinning);
 }
 
-static void read_lane(struct thinning *thinning, const struct lane *lane, size_t track,
-                      struct grid_window window)
+static void *begin_lane(void *context, void *part, struct lane *const *lane, struct slotset *wanted)
 {
-    static const uint16_t slots[] = {SLOT_GFLOPS, SLOT_GBS};
-    int64_t from_ms = MAX_OF(window.from_ms, lane->from_ms);
-    int64_t to_ms = MIN_OF(window.to_ms, lane->to_ms);
-    if (from_ms >= to_ms || !slotset_has(&lane->loops.nonzero, SLOT_GFLOPS))
-        return;
-    struct cursor *cursor = cursor_open_window(lane, slots, COUNT_OF(slots), CURSOR_REAL, from_ms, to_ms);
-    for (const struct sample *sample; (sample = cursor_next(cursor));) {
-        struct roofline_point point = {lane, track, sample->end_ms, sample->values[0].real,
-                                       sample->values[1].real};
-        if (point.gflops > 0 && point.gbs > 0 && isfinite(point.gflops) && isfinite(point.gbs))
-            offer(thinning, point);
+    const struct roofline *roofline = context;
+    const struct track_place *place = grid_tracks_find(roofline->tracks, lane, roofline->window);
+    if (!place || !slotset_has(&(*lane)->loops.nonzero, SLOT_GFLOPS))
+        return NULL;
+    slotset_add(wanted, SLOT_GFLOPS);
+    slotset_add(wanted, SLOT_GBS);
+    struct lane_points *points = memory_zeroed(1, sizeof *points);
+    *points =
+        (struct lane_points){roofline, part, {.lane = *lane, .track = place->track, .order = place->order}};
+    return points;
+}
+
+static void add_block(void *state, const struct lane_block *block)
+{
+    struct lane_points *points = state;
+    struct roofline_point *point = &points->point;
+    struct grid_window window = points->roofline->window;
+    for (size_t row = lane_block_first_row(block, window.from_ms); row < block->samples.rows; row++) {
+        point->number++;
+        point->time_ms = block->samples.end_ms[row];
+        point->gflops = block->recorded[SLOT_GFLOPS][row];
+        point->gbs = block->recorded[SLOT_GBS][row];
+        if (point->gflops > 0 && point->gbs > 0 && isfinite(point->gflops) && isfinite(point->gbs)) {
+            points->thinning->sample_count++;
+            offer_extreme(points->thinning, point);
+            offer_point(points->thinning, point, window.columns);
+        }
     }
-    cursor_close(cursor);
 }
 
 static bool is_among_earlier_extremes(const struct thinning *thinning, size_t index)
@@ -78,16 +103,36 @@ static bool is_among_earlier_extremes(const struct thinning *thinning, size_t in
     return false;
 }
 
-void roofline_compute(struct roofline *roofline, const struct grid_tracks *tracks, struct grid_window window)
+static void finish(void *context, void *parts, size_t count)
 {
-    *roofline = (struct roofline){0};
-    struct thinning thinning = {.roofline = roofline, .most = window.columns};
-    for (size_t track = 0; track < tracks->count; track++)
-        for (size_t i = 0; i < tracks->items[track].lane_count; i++)
-            read_lane(&thinning, tracks->items[track].lanes[i], track, window);
+    struct roofline *roofline = context;
+    struct thinning *chunks = parts;
+    struct thinning all = {0};
+    for (size_t i = 0; i < count; i++)
+        all.mask |= chunks[i].mask;
+    for (struct thinning *chunk = chunks; chunk < chunks + count; chunk++) {
+        roofline->sample_count += chunk->sample_count;
+        for (size_t i = 0; i < EXTREME_COUNT && chunk->sample_count > 0; i++)
+            offer_extreme(&all, &chunk->extremes[i]);
+        for (size_t i = 0; i < chunk->points.count; i++)
+            offer_point(&all, &chunk->points.items[i], roofline->window.columns);
+        free(chunk->points.items);
+    }
+    memory_sort(all.points.items, all.points.count, sizeof *all.points.items, compare_points);
     for (size_t i = 0; i < EXTREME_COUNT; i++)
-        if (!is_kept(&thinning, &thinning.extremes[i]) && !is_among_earlier_extremes(&thinning, i))
-            *ARRAY_PUSH(&roofline->points) = thinning.extremes[i];
+        if (!is_kept(&all, &all.extremes[i]) && !is_among_earlier_extremes(&all, i))
+            *ARRAY_PUSH(&all.points) = all.extremes[i];
+    roofline->points.items = all.points.items;
+    roofline->points.count = roofline->points.capacity = all.points.count;
+}
+
+void roofline_add_to_pass(struct pass *pass, struct roofline *roofline, const struct grid_tracks *tracks,
+                          struct grid_window window)
+{
+    *roofline = (struct roofline){.tracks = tracks, .window = window};
+    *ARRAY_PUSH(&pass->consumers) = (struct consumer){
+        roofline,         sizeof(struct thinning), .begin_lane = begin_lane, .add_block = add_block,
+        .end_lane = free, .finish = finish};
 }
 
 void roofline_destroy(struct roofline *roofline)

@@ -25,7 +25,7 @@ struct finding {
     char *advice;                       /* what to try */
 };
 
-/* Dearest first. All zero bytes are an empty list. */
+/* Those with the most energy at stake first. All zero bytes are an empty list. */
 struct findings {
     struct finding *items;
     size_t count, capacity;

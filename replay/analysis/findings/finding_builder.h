@@ -2,6 +2,7 @@
 #ifndef EARVIZ_FINDING_BUILDER_H
 #define EARVIZ_FINDING_BUILDER_H
 
+#include "replay/analysis/findings/finding.h"
 #include "replay/analysis/summary/node_stats.h"
 #include "replay/base/quantity.h"
 
@@ -24,33 +25,16 @@ struct finding_builder {
 
 /*
  * Adds a place, in the order of the nodes. The evidence goes on from the place's name, and is kept only for
- * the dearest place, or the longest if `energy_j` is NaN.
+ * the place with the most energy, or the longest if `energy_j` is NaN.
  */
 PRINTF_LIKE(6, 7)
 void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
                          const struct interval_sum *when, double energy_j, const char *evidence, ...);
 
+/* The text of a finding that has a place, for free(). */
+char *finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input);
+
 /* A duration for a finding's text: in whole minutes from ten on. */
 struct phrase rough_duration(double seconds);
-
-/* Rules that look at one node at a time. */
-void rule_idle_gpu(struct rule_input *input, struct finding_builder *builder);
-void rule_weak_gpu(struct rule_input *input, struct finding_builder *builder);
-void rule_mpi_wait(struct rule_input *input, struct finding_builder *builder);
-void rule_busy_wait(struct rule_input *input, struct finding_builder *builder);
-void rule_memory_bound(struct rule_input *input, struct finding_builder *builder);
-void rule_io_stall(struct rule_input *input, struct finding_builder *builder);
-void rule_unfinished(struct rule_input *input, struct finding_builder *builder);
-void rule_sensor(struct rule_input *input, struct finding_builder *builder);
-
-/* Rules that compare nodes. */
-void rule_throttle(struct rule_input *input, struct finding_builder *builder);
-void rule_straggler(struct rule_input *input, struct finding_builder *builder);
-void rule_gap(struct rule_input *input, struct finding_builder *builder);
-
-/* Applies every rule to a step. */
-void findings_apply_rules(struct findings *findings, struct rule_input *input);
-void findings_rank(struct findings *findings);
-void findings_destroy(struct findings *findings);
 
 #endif

@@ -1,5 +1,5 @@
 /* The rules that look at one node at a time. */
-#include "replay/analysis/findings/finding_builder.h"
+#include "replay/analysis/findings/rules_node.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first use declares it */
 #define EACH_NODE(node)                                                                                     \

@@ -1,5 +1,5 @@
 /* The rules that compare a node with the others at the same time, so that a program's phases cancel out. */
-#include "replay/analysis/findings/finding_builder.h"
+#include "replay/analysis/findings/rules_peers.h"
 
 #include <string.h>
 #include <strings.h>
@@ -107,29 +107,29 @@ static void add_bin(struct interval_sum *sum, const struct rule_input *input, si
  * Prices the time that the other nodes spent in MPI beyond the slow ones', and shares it out among those.
  * `slow` has a flag for each node and bin.
  */
-static void price_waiting(struct rule_input *input, const bool *slow, struct interval_sum *spells)
+static void price_waiting(struct rule_input *input, const bool *slow, struct interval_sum *slow_times)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
     for (size_t bin = 0; bin < bins; bin++) {
-        double culprits = 0;
+        double slow_nodes = 0;
         double their_mpi = 0;
         double waiting_j = 0;
         for (size_t node = 0; node < nodes; node++) {
-            if (slow[node * bins + bin] && spells[node].seconds > 0) {
-                culprits++;
+            if (slow[node * bins + bin] && slow_times[node].seconds > 0) {
+                slow_nodes++;
                 their_mpi += input->nodes[node].bins[bin].means[TREND_MPI];
             }
         }
-        for (size_t node = 0; culprits > 0 && node < nodes; node++) {
+        for (size_t node = 0; slow_nodes > 0 && node < nodes; node++) {
             const float *means = means_at(input, node, bin);
-            if (means && !(slow[node * bins + bin] && spells[node].seconds > 0))
-                waiting_j += (means[TREND_MPI] - their_mpi / culprits) / 100 * known(means[TREND_POWER]) *
+            if (means && !(slow[node * bins + bin] && slow_times[node].seconds > 0))
+                waiting_j += (means[TREND_MPI] - their_mpi / slow_nodes) / 100 * known(means[TREND_POWER]) *
                              input->nodes[node].bins[bin].seconds;
         }
         for (size_t node = 0; waiting_j > 0 && node < nodes; node++)
-            if (slow[node * bins + bin] && spells[node].seconds > 0)
-                spells[node].energy_j += waiting_j / culprits;
+            if (slow[node * bins + bin] && slow_times[node].seconds > 0)
+                slow_times[node].energy_j += waiting_j / slow_nodes;
         input->explained_j += known(waiting_j);
     }
 }
@@ -258,17 +258,17 @@ void rule_throttle(struct rule_input *input, struct finding_builder *builder)
                           medians(input, TREND_ACTIVITY, true),  medians(input, TREND_MPI, true),
                           medians(input, TREND_IO, true),        medians(input, TREND_MPI, false)};
     bool *slow = memory_zeroed(nodes, bins);
-    struct interval_sum *spells = memory_zeroed(nodes, sizeof *spells);
+    struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
     /* The daemon's data do not show whether a node was busy. */
     for (size_t node = 0; node < nodes; node++)
         if (input->nodes[node].bases & BASIS_LOOPS)
-            spells[node] = find_throttling(input, node, &peers, slow + node * bins);
-    price_waiting(input, slow, spells);
+            slow_times[node] = find_throttling(input, node, &peers, slow + node * bins);
+    price_waiting(input, slow, slow_times);
     for (size_t node = 0; node < nodes; node++)
-        report_throttling(input, builder, node, &spells[node], slow + node * bins);
+        report_throttling(input, builder, node, &slow_times[node], slow + node * bins);
     peers_destroy(&peers);
     free(slow);
-    free(spells);
+    free(slow_times);
 }
 
 /* The slow node is the one that does not wait. */
@@ -292,14 +292,14 @@ static struct interval_sum find_straggling(const struct rule_input *input, size_
 }
 
 /* Where most nodes take turns at being waited for, the program has phases and no node is to blame. */
-static void excuse_turns(const struct rule_input *input, struct interval_sum *spells)
+static void clear_if_nodes_take_turns(const struct rule_input *input, struct interval_sum *slow_times)
 {
     size_t nodes = input->step->group.node_count;
     size_t blamed = 0;
     for (size_t node = 0; node < nodes; node++)
-        blamed += spells[node].seconds > 0;
+        blamed += slow_times[node].seconds > 0;
     if (2 * blamed > nodes)
-        memset(spells, 0, nodes * sizeof *spells);
+        memset(slow_times, 0, nodes * sizeof *slow_times);
 }
 
 void rule_straggler(struct rule_input *input, struct finding_builder *builder)
@@ -308,23 +308,23 @@ void rule_straggler(struct rule_input *input, struct finding_builder *builder)
     size_t bins = input->binning.count;
     struct peers peers = {.mpi = medians(input, TREND_MPI, true), .io = medians(input, TREND_IO, true)};
     bool *slow = memory_zeroed(nodes, bins);
-    struct interval_sum *spells = memory_zeroed(nodes, sizeof *spells);
+    struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
     /* A node that is never in MPI runs something else, or was not measured. */
     for (size_t node = 0; node < nodes; node++)
         if (!input->throttled[node] && input->nodes[node].mpi.evidence > 0)
-            spells[node] = find_straggling(input, node, &peers, slow + node * bins);
-    excuse_turns(input, spells);
-    price_waiting(input, slow, spells);
+            slow_times[node] = find_straggling(input, node, &peers, slow + node * bins);
+    clear_if_nodes_take_turns(input, slow_times);
+    price_waiting(input, slow, slow_times);
     for (size_t node = 0; node < nodes; node++)
-        if (spells[node].seconds > 0)
+        if (slow_times[node].seconds > 0)
             finding_builder_add(
-                builder, &input->nodes[node], -1, &spells[node], spells[node].energy_j,
+                builder, &input->nodes[node], -1, &slow_times[node], slow_times[node].energy_j,
                 "held the others up: they spent %.0f%% of their time in MPI, and it only %.0f%%",
-                spells[node].evidence / spells[node].seconds,
+                slow_times[node].evidence / slow_times[node].seconds,
                 mean_where(&input->nodes[node], slow + node * bins, bins, TREND_MPI));
     peers_destroy(&peers);
     free(slow);
-    free(spells);
+    free(slow_times);
 }
 
 /* How much of a silence the node's loops cover. */

@@ -12,14 +12,10 @@ struct slotset energy_slots(void)
     return slots;
 }
 
-double energy_add(struct energy *energy, const struct span *span, const struct columns *columns)
+/* Where a node has DC power, a sample without it is a failed reading, and its parts are no substitute. */
+static double add_span(struct energy *energy, const struct span *span, const double watts[ENERGY_DOMAINS],
+                       double gflops, bool has_dc)
 {
-    const double watts[ENERGY_DOMAINS] = {known(span_value(span, columns, SLOT_DC_POWER)),
-                                          known(span_value(span, columns, SLOT_PCK_POWER)),
-                                          known(span_value(span, columns, SLOT_DRAM_POWER)),
-                                          columns_gpu_sum(columns, span->values, SLOT_GPU_POWER)};
-    /* Where a node has DC power, a sample without it is a failed reading, and its parts are no substitute. */
-    bool has_dc = slotset_has(&columns->nonzero, SLOT_DC_POWER);
     double power_w = 0;
     for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++) {
         energy->domains_j[domain] += watts[domain] * span->seconds;
@@ -37,13 +33,28 @@ double energy_add(struct energy *energy, const struct span *span, const struct c
     energy->shared_s += span->shared ? span->seconds : 0;
     energy->peak_w = MAX_OF(energy->peak_w, power_w);
     energy->bases |= span->basis & BASIS_WHOLE_NODE ? BASIS_WHOLE_NODE : span->basis;
-    energy->gflop += span->seconds * (known(span_value(span, columns, SLOT_GFLOPS)) +
-                                      columns_gpu_sum(columns, span->values, SLOT_GPU_GFLOPS));
+    energy->gflop += span->seconds * gflops;
     if (span->basis & BASIS_LOOPS) {
         energy->loops_j += power_w * span->seconds;
         energy->loops_s += span->seconds;
     }
     return power_w;
+}
+
+void energy_add(struct energy *energy, const struct spans *spans, double power_w[SAMPLE_BLOCK_ROWS])
+{
+    const double *const *values = spans->values;
+    bool has_dc = slotset_has(&spans->nonzero, SLOT_DC_POWER);
+    double gpu_w[SAMPLE_BLOCK_ROWS];
+    double gpu_gflops[SAMPLE_BLOCK_ROWS];
+    spans_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
+    spans_sum_gpus(spans, SLOT_GPU_GFLOPS, gpu_gflops);
+    for (size_t row = 0; row < spans->rows; row++) {
+        const double watts[] = {known(values[SLOT_DC_POWER][row]), known(values[SLOT_PCK_POWER][row]),
+                                known(values[SLOT_DRAM_POWER][row]), gpu_w[row]};
+        double gflops = known(values[SLOT_GFLOPS][row]) + gpu_gflops[row];
+        power_w[row] = add_span(energy, &spans->items[row], watts, gflops, has_dc);
+    }
 }
 
 void energy_merge(struct energy *energy, const struct energy *other)
@@ -68,9 +79,10 @@ struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool appl
 {
     struct energy energy = {0};
     struct slotset slots = energy_slots();
-    struct node_cursor *cursor = node_cursor_open(lanes, count, &slots, applications_only, thresholds);
-    for (const struct span *span; (span = node_cursor_next(cursor));)
-        energy_add(&energy, span, node_cursor_columns(cursor));
+    struct lane_feed feed = {.thresholds = thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX};
+    struct node_cursor *cursor = node_cursor_open(&feed, lanes, count, &slots, applications_only);
+    for (double power_w[SAMPLE_BLOCK_ROWS]; node_cursor_next(cursor);)
+        energy_add(&energy, node_cursor_spans(cursor), power_w);
     node_cursor_close(cursor);
     return energy;
 }

@@ -16,11 +16,11 @@ struct energy {
 /* The slots that energy_add reads. */
 struct slotset energy_slots(void);
 
-/* Adds a span and returns its power: the node's DC power, else the sum of its parts. 0 if it has none. */
-double energy_add(struct energy *energy, const struct span *span, const struct columns *columns);
+/* Adds spans and gives the power of each: the node's DC power, else the sum of its parts, else 0. */
+void energy_add(struct energy *energy, const struct spans *spans, double power_w[SAMPLE_BLOCK_ROWS]);
 void energy_merge(struct energy *energy, const struct energy *other);
 
-/* The energy of one node's lanes; the arguments are those of node_cursor_open. */
+/* The energy of one node's lanes, in a read of its own; see node_cursor_open. */
 struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool applications_only,
                               const struct thresholds *thresholds);
 

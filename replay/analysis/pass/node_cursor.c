@@ -1,21 +1,18 @@
 #include "replay/analysis/pass/node_cursor.h"
 
-#include "replay/model/cursor.h"
-
-#include <float.h>
-#include <string.h>
-
 /* A lane that is being read, and its current sample. */
 struct lane_input {
     const struct lane *lane;
-    struct cursor *cursor;
+    struct lane_reader *reader; /* NULL if application records stand in */
+    const struct lane_block *block;
     unsigned loop_basis;
-    size_t next_application;
+    size_t next; /* row of the block, or application record */
     struct span span;
-    double *values;
+    double *values; /* by slot */
 };
 
 struct node_cursor {
+    const struct lane_feed *feed;
     struct lane *const *lanes;
     size_t lane_count, next_lane;
     bool applications_only;
@@ -23,8 +20,11 @@ struct node_cursor {
     int64_t now_ms;
     struct span merged;
     struct implausible implausible;
-    struct columns columns;
-    double lowest[SLOT_COUNT], highest[SLOT_COUNT], values[SLOT_COUNT + 2];
+    struct spans spans;
+    uint16_t slots[SLOT_COUNT]; /* those that are not always zero; no others are decoded */
+    size_t slot_count;
+    double zeros[SAMPLE_BLOCK_ROWS], absent[SAMPLE_BLOCK_ROWS], values[SLOT_COUNT];
+    double *columns;                 /* of merged spans, one for each of `slots` */
     const struct lane *decoded_lane; /* whose application `decoded` is */
     size_t decoded_index;
     struct record decoded;
@@ -82,68 +82,57 @@ static bool reads_loops(const struct node_cursor *node, const struct lane *lane)
     return lane->loops.count > 0 && !node->applications_only;
 }
 
-static void survey(struct node_cursor *node, const struct lane *lane)
+static void add_slots_of(struct node_cursor *node, const struct lane *lane)
 {
-    struct columns *columns = &node->columns;
+    struct spans *spans = &node->spans;
     if (reads_loops(node, lane)) {
-        slotset_merge(&columns->present, &lane->loops.present);
-        slotset_merge(&columns->nonzero, &lane->loops.nonzero);
+        slotset_merge(&spans->present, &lane->loops.present);
+        slotset_merge(&spans->nonzero, &lane->loops.nonzero);
         return;
     }
     const struct record *record;
     for (size_t i = 0; (record = application(node, lane, i)); i++) {
-        slotset_merge(&columns->present, &record->present);
+        slotset_merge(&spans->present, &record->present);
         SLOTSET_EACH (slot, &record->present)
             if (catalogue_at(slot)->type != TYPE_TEXT && record->values[slot].natural != 0)
-                slotset_add(&columns->nonzero, slot);
+                slotset_add(&spans->nonzero, slot);
     }
 }
 
-static void add_columns(struct node_cursor *node, bool counts, const struct thresholds *thresholds)
-{
-    struct columns *columns = &node->columns;
-    SLOTSET_EACH (slot, &columns->nonzero) {
-        const struct metric *metric = catalogue_at(slot);
-        if ((metric->nature == NATURE_COUNT) != counts)
-            continue;
-        node->lowest[columns->count] = metric->scope == SCOPE_EXTRA ? -DBL_MAX : 0;
-        node->highest[columns->count] = thresholds->highest[metric->slot];
-        columns->slots[columns->count++] = (uint16_t)slot;
-    }
-}
-
-struct node_cursor *node_cursor_open(struct lane *const *lanes, size_t count, const struct slotset *wanted,
-                                     bool applications_only, const struct thresholds *thresholds)
+struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *const *lanes, size_t count,
+                                     const struct slotset *wanted, bool applications_only)
 {
     struct node_cursor *node = memory_zeroed(1, sizeof *node);
-    struct columns *columns = &node->columns;
+    struct spans *spans = &node->spans;
+    node->feed = feed;
     node->lanes = lanes;
     node->lane_count = count;
     node->applications_only = applications_only;
     for (size_t i = 0; i < count; i++)
-        survey(node, lanes[i]);
-    columns->gpus = slotset_devices(&columns->nonzero, SCOPE_GPU);
-    slotset_intersect(&columns->present, wanted);
-    slotset_intersect(&columns->nonzero, wanted);
-    add_columns(node, false, thresholds);
-    columns->first_count = columns->count;
-    add_columns(node, true, thresholds);
+        add_slots_of(node, lanes[i]);
+    spans->gpus = slotset_devices(&spans->nonzero, SCOPE_GPU);
+    slotset_intersect(&spans->present, wanted);
+    slotset_intersect(&spans->nonzero, wanted);
+    /* Counts come last, so that of a sample's impossible values a more telling one is named. */
+    for (int counts = 0; counts < 2; counts++)
+        SLOTSET_EACH (slot, &spans->nonzero)
+            if ((catalogue_at(slot)->nature == NATURE_COUNT) == counts)
+                node->slots[node->slot_count++] = (uint16_t)slot;
+    for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row++)
+        node->absent[row] = NAN;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        columns->of_slot[slot] = (uint16_t)(columns->count + !slotset_has(&columns->present, slot));
-    for (size_t i = 0; i < columns->count; i++)
-        columns->of_slot[columns->slots[i]] = (uint16_t)i;
-    node->values[columns->count + 1] = NAN;
+        spans->values[slot] = slotset_has(&spans->present, slot) ? node->zeros : node->absent;
     return node;
 }
 
-const struct columns *node_cursor_columns(const struct node_cursor *node)
+const struct spans *node_cursor_spans(const struct node_cursor *node)
 {
-    return &node->columns;
+    return &node->spans;
 }
 
 static void drop_input(struct node_cursor *node, size_t index)
 {
-    cursor_close(node->inputs.items[index].cursor);
+    lane_reader_close(node->inputs.items[index].reader);
     free(node->inputs.items[index].values);
     node->inputs.items[index] = node->inputs.items[--node->inputs.count];
 }
@@ -154,37 +143,51 @@ struct implausible node_cursor_close(struct node_cursor *node)
     for (size_t i = node->inputs.count; i-- > 0;)
         drop_input(node, i);
     free(node->inputs.items);
+    free(node->columns);
     free(node);
     return implausible;
 }
 
-static inline void accept(struct node_cursor *node, struct lane_input *input, size_t column, double value)
+static void count_implausible(struct node_cursor *node, const struct span *span, unsigned slot, double value)
 {
-    bool plausible = value >= node->lowest[column] && value <= node->highest[column];
-    if (__builtin_expect(!plausible, 0) && !isnan(value)) {
-        struct implausible *seen = &node->implausible;
-        if (seen->count == 0)
-            *seen = (struct implausible){0, node->columns.slots[column], value, input->span.begin_ms, 0};
-        seen->count++;
-        seen->to_ms = MAX_OF(seen->to_ms, input->span.end_ms);
-        value = NAN;
-    }
-    input->values[column] = value;
+    struct implausible *seen = &node->implausible;
+    if (seen->count == 0)
+        *seen = (struct implausible){0, slot, value, span->begin_ms, 0};
+    seen->count++;
+    seen->to_ms = MAX_OF(seen->to_ms, span->end_ms);
 }
 
-static inline void set_span(struct lane_input *input, const struct sample *sample, unsigned basis)
+static inline struct span span_of_sample(struct sample sample, unsigned basis)
 {
-    double covered_ms = (double)(sample->end_ms - sample->begin_ms);
-    input->span = (struct span){
-        .begin_ms = sample->begin_ms,
-        .end_ms = sample->end_ms,
-        .gap_ms = sample->gap_ms,
+    double covered_ms = (double)(sample.end_ms - sample.begin_ms);
+    return (struct span){
+        .begin_ms = sample.begin_ms,
+        .end_ms = sample.end_ms,
+        .gap_ms = sample.gap_ms,
         .seconds = covered_ms / 1000,
-        .bridged_s = (double)sample->bridged_ms / 1000,
-        .count_share = (double)sample->length_ms > covered_ms ? covered_ms / (double)sample->length_ms : 1,
+        .bridged_s = (double)sample.bridged_ms / 1000,
+        .count_share = (double)sample.length_ms > covered_ms ? covered_ms / (double)sample.length_ms : 1,
         .records = 1,
-        .basis = basis,
-        .values = input->values};
+        .basis = basis};
+}
+
+/* Makes a span of a row of the input's block, and counts the values that were taken out of it. */
+static inline void take_row(struct node_cursor *node, const struct lane_input *input, size_t row,
+                            struct span *span)
+{
+    const struct lane_block *block = input->block;
+    const struct sample_block *samples = &block->samples;
+    *span = span_of_sample((struct sample){.begin_ms = samples->begin_ms[row],
+                                           .end_ms = samples->end_ms[row],
+                                           .length_ms = samples->length_ms[row],
+                                           .gap_ms = samples->gap_ms[row],
+                                           .bridged_ms = samples->bridged_ms[row]},
+                           input->loop_basis);
+    for (size_t i = 0; block->impossible_rows >> row & 1 && i < node->slot_count; i++) {
+        unsigned slot = node->slots[i];
+        if (isnan(block->values[slot][row]) && !isnan(block->recorded[slot][row]))
+            count_implausible(node, span, slot, block->recorded[slot][row]);
+    }
 }
 
 /* The time that an application record covers: its own length, which is finer than its start and end. */
@@ -206,24 +209,33 @@ static struct sample application_sample(const struct lane *lane, const struct re
 static bool advance(struct node_cursor *node, struct lane_input *input)
 {
     const struct lane *lane = input->lane;
-    size_t count = node->columns.count;
-    if (input->cursor) {
-        const struct sample *sample = cursor_next(input->cursor);
-        if (!sample)
+    if (input->reader) {
+        if (!input->block || input->next == input->block->samples.rows) {
+            input->block = lane_reader_next(input->reader);
+            input->next = 0;
+        }
+        if (!input->block)
             return false;
-        set_span(input, sample, input->loop_basis);
-        for (size_t i = 0; i < count; i++)
-            accept(node, input, i, sample->values[i].real);
+        size_t row = input->next++;
+        take_row(node, input, row, &input->span);
+        for (size_t i = 0; i < node->slot_count; i++)
+            input->values[node->slots[i]] = input->block->values[node->slots[i]][row];
         return true;
     }
-    for (const struct record *record; (record = application(node, lane, input->next_application++));) {
+    for (const struct record *record; (record = application(node, lane, input->next++));) {
         struct sample sample = application_sample(lane, record);
         /* A run may be reported twice, by EARL and by the daemon; a requeued one starts later. */
         if (sample.end_ms < sample.begin_ms || sample.begin_ms < input->span.end_ms)
             continue;
-        set_span(input, &sample, BASIS_APPLICATIONS | (node->decoded_by_daemon ? BASIS_WHOLE_NODE : 0));
-        for (size_t i = 0; i < count; i++)
-            accept(node, input, i, record_number(record, node->columns.slots[i]));
+        input->span =
+            span_of_sample(sample, BASIS_APPLICATIONS | (node->decoded_by_daemon ? BASIS_WHOLE_NODE : 0));
+        for (const uint16_t *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
+            double value = record_number(record, *slot);
+            bool impossible = is_impossible(thresholds_possible(node->feed->thresholds, *slot), value);
+            if (impossible)
+                count_implausible(node, &input->span, *slot, value);
+            input->values[*slot] = impossible ? NAN : value;
+        }
         return true;
     }
     return false;
@@ -231,41 +243,48 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
 
 static void add_input(struct node_cursor *node)
 {
-    const struct lane *lane = node->lanes[node->next_lane++];
-    const struct columns *columns = &node->columns;
+    struct lane *const *lane = &node->lanes[node->next_lane++];
     struct lane_input *input = ARRAY_PUSH(&node->inputs);
-    *input = (struct lane_input){.lane = lane, .values = memory_zeroed(columns->count + 2, sizeof(double))};
-    input->values[columns->count + 1] = NAN;
-    input->loop_basis = lane_is_whole_node(lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
-    if (reads_loops(node, lane))
-        input->cursor = cursor_open(lane, columns->slots, columns->count, CURSOR_REAL);
+    *input = (struct lane_input){.lane = *lane, .values = memory_zeroed(SLOT_COUNT, sizeof(double))};
+    input->loop_basis = lane_is_whole_node(*lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
+    if (reads_loops(node, *lane))
+        input->reader = lane_reader_open(node->feed, lane, &node->spans.nonzero);
+    else
+        lane_reader_close(lane_reader_open(node->feed, lane, NULL)); /* its consumers still hear of it */
     if (node->lane_count > 1 && !advance(node, input))
         drop_input(node, node->inputs.count - 1);
 }
 
-/* Whether a strand has a say in the merged span. */
+static double gpu_power_w(const struct node_cursor *node, const double *values)
+{
+    double sum = 0;
+    for (unsigned rest = node->spans.gpus; rest; rest &= rest - 1)
+        sum += known(values[SLOT_GPU_POWER + (unsigned)__builtin_ctz(rest)]);
+    return sum;
+}
+
+/* Whether a lane's span counts towards the merged one. */
 static bool takes_part(const struct node_cursor *node, const struct span *span)
 {
     return span->begin_ms <= node->merged.begin_ms &&
            (span->basis & BASIS_WHOLE_NODE) == (node->merged.basis & BASIS_WHOLE_NODE);
 }
 
-static double merge_column(const struct node_cursor *node, size_t column)
+static double merge_slot(const struct node_cursor *node, unsigned slot)
 {
-    unsigned slot = node->columns.slots[column];
     const struct metric *metric = catalogue_at(slot);
     double sum = 0;
     unsigned parts = 0;
     unsigned nonzero = 0;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct span *span = &node->inputs.items[i].span;
-        double value = span->values[column];
+        double value = node->inputs.items[i].values[slot];
         if (!takes_part(node, span) || isnan(value))
             continue;
         if (metric->nature == NATURE_COUNT && span->seconds > 0)
             value *= span->count_share * node->merged.seconds / span->seconds;
         if (slot == SLOT_DC_POWER)
-            value = known(value - columns_gpu_sum(&node->columns, span->values, SLOT_GPU_POWER));
+            value = known(value - gpu_power_w(node, node->inputs.items[i].values));
         sum += value;
         parts++;
         nonzero += value != 0;
@@ -275,16 +294,17 @@ static double merge_column(const struct node_cursor *node, size_t column)
     return parts == 0 ? NAN : adds || nonzero == 0 ? sum : sum / nonzero;
 }
 
-static void merge_values(struct node_cursor *node)
+/* Completes the merged span, and returns its values by slot. */
+static const double *merge_values(struct node_cursor *node)
 {
     struct span *merged = &node->merged;
-    const struct span *last = NULL;
+    const struct lane_input *last = NULL;
     unsigned parts = 0;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct span *span = &node->inputs.items[i].span;
         if (!takes_part(node, span))
             continue;
-        last = span;
+        last = &node->inputs.items[i];
         parts++;
         merged->basis |= span->basis;
         merged->records += span->end_ms <= merged->end_ms;
@@ -293,27 +313,24 @@ static void merge_values(struct node_cursor *node)
             merged->bridged_s = fmax(merged->bridged_s, span->bridged_s * merged->seconds / span->seconds);
     }
     if (parts == 1) {
-        merged->values = last->values;
-        merged->count_share = last->count_share * (last->seconds > 0 ? merged->seconds / last->seconds : 1);
-        return;
+        merged->count_share =
+            last->span.count_share * (last->span.seconds > 0 ? merged->seconds / last->span.seconds : 1);
+        return last->values;
     }
     merged->shared = !(merged->basis & BASIS_WHOLE_NODE);
-    for (size_t column = 0; column < node->columns.count; column++)
-        node->values[column] = merge_column(node, column);
-    if (span_value(merged, &node->columns, SLOT_DC_POWER) > 0)
-        node->values[node->columns.of_slot[SLOT_DC_POWER]] +=
-            columns_gpu_sum(&node->columns, node->values, SLOT_GPU_POWER);
+    for (size_t i = 0; i < node->slot_count; i++)
+        node->values[node->slots[i]] = merge_slot(node, node->slots[i]);
+    if (node->values[SLOT_DC_POWER] > 0)
+        node->values[SLOT_DC_POWER] += gpu_power_w(node, node->values);
+    return node->values;
 }
 
 /* Finds the next stretch of time in which no sample begins or ends. */
 static void delimit(struct node_cursor *node)
 {
     struct span *merged = &node->merged;
-    *merged = (struct span){.begin_ms = INT64_MAX,
-                            .end_ms = INT64_MAX,
-                            .count_share = 1,
-                            .basis = BASIS_WHOLE_NODE,
-                            .values = node->values};
+    *merged = (struct span){
+        .begin_ms = INT64_MAX, .end_ms = INT64_MAX, .count_share = 1, .basis = BASIS_WHOLE_NODE};
     for (size_t i = 0; i < node->inputs.count; i++)
         merged->begin_ms = MIN_OF(merged->begin_ms, node->inputs.items[i].span.begin_ms);
     merged->begin_ms = MAX_OF(merged->begin_ms, node->now_ms);
@@ -328,12 +345,13 @@ static void delimit(struct node_cursor *node)
     merged->seconds = (double)(merged->end_ms - merged->begin_ms) / 1000;
 }
 
-const struct span *node_cursor_next(struct node_cursor *node)
+/* Sets the merged span and returns its values by slot, or NULL at the end. */
+static const double *merge_next(struct node_cursor *node)
 {
     if (node->lane_count == 1) {
-        if (node->next_lane == 0)
-            add_input(node);
-        return advance(node, node->inputs.items) ? &node->inputs.items->span : NULL;
+        bool found = advance(node, node->inputs.items);
+        node->merged = node->inputs.items->span;
+        return found ? node->inputs.items->values : NULL;
     }
     for (size_t i = node->inputs.count; i-- > 0;)
         if (node->inputs.items[i].span.end_ms <= node->now_ms && !advance(node, &node->inputs.items[i]))
@@ -344,7 +362,53 @@ const struct span *node_cursor_next(struct node_cursor *node)
         add_input(node);
     if (node->inputs.count == 0)
         return NULL;
-    merge_values(node);
+    const double *values = merge_values(node);
     node->now_ms = node->merged.end_ms;
-    return &node->merged;
+    return values;
+}
+
+/* Several lanes, or application records, are merged row by row. */
+static void merge_rows(struct node_cursor *node)
+{
+    struct spans *spans = &node->spans;
+    if (!node->columns)
+        node->columns = memory_resize(NULL, node->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
+    for (size_t i = 0; i < node->slot_count; i++)
+        spans->values[node->slots[i]] = node->columns + i * SAMPLE_BLOCK_ROWS;
+    for (const double *values; spans->rows < SAMPLE_BLOCK_ROWS && (values = merge_next(node));
+         spans->rows++) {
+        spans->items[spans->rows] = node->merged;
+        for (size_t i = 0; i < node->slot_count; i++)
+            node->columns[i * SAMPLE_BLOCK_ROWS + spans->rows] = values[node->slots[i]];
+    }
+}
+
+bool node_cursor_next(struct node_cursor *node)
+{
+    struct spans *spans = &node->spans;
+    spans->rows = 0;
+    if (node->lane_count == 1 && node->next_lane == 0)
+        add_input(node);
+    struct lane_input *input = node->inputs.items;
+    if (node->lane_count > 1 || !input->reader) {
+        merge_rows(node);
+    } else if ((input->block = lane_reader_next(input->reader))) {
+        /* The columns of a lone lane serve as they are. */
+        spans->rows = input->block->samples.rows;
+        for (size_t row = 0; row < spans->rows; row++)
+            take_row(node, input, row, &spans->items[row]);
+        for (size_t i = 0; i < node->slot_count; i++)
+            spans->values[node->slots[i]] = input->block->values[node->slots[i]];
+    }
+    return spans->rows > 0;
+}
+
+void spans_sum_gpus(const struct spans *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
+{
+    memset(sums, 0, spans->rows * sizeof *sums);
+    for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {
+        const double *values = spans->values[slot + (unsigned)__builtin_ctz(rest)];
+        for (size_t row = 0; row < spans->rows; row++)
+            sums[row] += known(values[row]);
+    }
 }

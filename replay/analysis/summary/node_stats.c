@@ -7,11 +7,12 @@ static const double LOADED_GPU_UTIL = 50;
 /* Sensors lag each other, so DC power is suspect only well below the sum of the parts. */
 static const double UNDERPOWERED_SHARE = 0.7;
 
-struct pass {
+struct stats_builder {
     struct node_stats *stats;
     const struct binning *binning;
     const struct thresholds *limits;
-    const struct columns *columns;
+    const struct spans *spans;
+    size_t row; /* the current span */
     size_t bin;
     int64_t bin_end_ms, last_ms, longest_ms;
     float latest[TREND_COUNT]; /* a value that is missing now and then is held */
@@ -47,18 +48,19 @@ static struct slotset wanted_slots(bool complete)
     return slots;
 }
 
-#define VALUE(slot) span_value(span, pass->columns, (slot))
+#define VALUE(slot) builder->spans->values[slot][builder->row]
 
-static void watch_gpu(const struct pass *pass, const struct span *span, unsigned number, double all_util)
+static void add_to_gpu(const struct stats_builder *builder, const struct span *span, unsigned number,
+                       double all_util)
 {
-    struct gpu_stats *gpu = &pass->stats->gpu[number];
+    struct gpu_stats *gpu = &builder->stats->gpu[number];
     double util = VALUE(SLOT_GPU_UTIL + number);
     double power_w = known(VALUE(SLOT_GPU_POWER + number));
     double khz = VALUE(SLOT_GPU_FREQ + number);
     if (isnan(util) || (power_w == 0 && util == 0 && !(khz > 0) && span->basis != BASIS_APPLICATIONS))
         return;
     extend(&gpu->all, span, power_w, util);
-    if (util <= pass->limits->idle_util) {
+    if (util <= builder->limits->idle_util) {
         extend(&gpu->idle, span, power_w, all_util >= LOADED_GPU_UTIL);
         if (gpu->idle.seconds > gpu->longest_idle.seconds)
             gpu->longest_idle = gpu->idle;
@@ -68,15 +70,16 @@ static void watch_gpu(const struct pass *pass, const struct span *span, unsigned
     if (util < LOADED_GPU_UTIL || !(khz > 0))
         return;
     gpu->best_khz = MAX_OF(gpu->best_khz, khz);
-    if (khz < (1 - pass->limits->throttle_drop) * gpu->best_khz &&
-        VALUE(SLOT_GPU_TEMPERATURE + number) >= pass->limits->hot_gpu_celsius)
+    if (khz < (1 - builder->limits->throttle_drop) * gpu->best_khz &&
+        VALUE(SLOT_GPU_TEMPERATURE + number) >= builder->limits->hot_gpu_celsius)
         extend(&gpu->throttled, span, power_w * (1 - khz / gpu->best_khz), khz / gpu->best_khz);
 }
 
-static void watch_node(const struct pass *pass, const struct span *span, double power_w, double gpu_util)
+static void add_to_node(const struct stats_builder *builder, const struct span *span, double power_w,
+                        double gpu_w, double gpu_util)
 {
-    const struct thresholds *limits = pass->limits;
-    struct node_stats *stats = pass->stats;
+    const struct thresholds *limits = builder->limits;
+    struct node_stats *stats = builder->stats;
     double cpi = VALUE(SLOT_CPI);
     double gbs = VALUE(SLOT_GBS);
     double mpi = known(VALUE(SLOT_PERC_MPI));
@@ -90,12 +93,12 @@ static void watch_node(const struct pass *pass, const struct span *span, double 
         extend(&stats->memory_bound, span, package_w > 0 ? package_w : power_w, gbs);
     /* EAR writes zeros where it cannot read the memory controllers. */
     if (cpi > 0 && cpi < limits->spin_cpi && gbs < limits->spin_gbs &&
-        slotset_has(&pass->columns->nonzero, SLOT_GBS) && VALUE(SLOT_GFLOPS) < limits->spin_gflops &&
+        slotset_has(&builder->spans->nonzero, SLOT_GBS) && VALUE(SLOT_GFLOPS) < limits->spin_gflops &&
         !in_io && !(gpu_util > limits->idle_util))
         extend(&stats->spinning, span, power_w, cpi);
-    if (!slotset_has(&pass->columns->nonzero, SLOT_DC_POWER))
+    if (!slotset_has(&builder->spans->nonzero, SLOT_DC_POWER))
         return;
-    double parts_w = package_w + columns_gpu_sum(pass->columns, span->values, SLOT_GPU_POWER);
+    double parts_w = package_w + gpu_w;
     if (VALUE(SLOT_DC_POWER) == 0)
         extend(&stats->unpowered, span, 0, 0);
     else if (VALUE(SLOT_DC_POWER) < UNDERPOWERED_SHARE * parts_w)
@@ -103,7 +106,7 @@ static void watch_node(const struct pass *pass, const struct span *span, double 
 }
 
 /* How much the processors ran, in a unit that is the same on like nodes. */
-static double activity(const struct pass *pass, const struct span *span)
+static double activity(const struct stats_builder *builder, const struct span *span)
 {
     double cycles = VALUE(SLOT_CYCLES) * span->count_share;
     if (VALUE(SLOT_CPU_UTIL) > 0)
@@ -113,7 +116,8 @@ static double activity(const struct pass *pass, const struct span *span)
     return VALUE(SLOT_GFLOPS);
 }
 
-static void add_to_bins(struct pass *pass, const struct span *span, double power_w, double gpu_util)
+static void add_to_bins(struct stats_builder *builder, const struct span *span, double power_w,
+                        double gpu_util)
 {
     double hottest = 0;
     for (unsigned socket = 0; socket < WIDTH_SOCKET; socket++)
@@ -128,20 +132,20 @@ static void add_to_bins(struct pass *pass, const struct span *span, double power
         [TREND_GPU_UTIL] = gpu_util,
         [TREND_SET_FREQUENCY] = VALUE(SLOT_DEF_FREQ) > 0 ? VALUE(SLOT_DEF_FREQ) : NAN,
         [TREND_TEMPERATURE] = hottest > 0 ? hottest : NAN,
-        [TREND_ACTIVITY] = activity(pass, span)};
+        [TREND_ACTIVITY] = activity(builder, span)};
     for (unsigned trend = 0; trend < TREND_COUNT; trend++)
-        pass->latest[trend] = fabs(now[trend]) < 1e30 ? (float)now[trend] : pass->latest[trend];
+        builder->latest[trend] = fabs(now[trend]) < 1e30 ? (float)now[trend] : builder->latest[trend];
     for (int64_t at_ms = span->begin_ms; at_ms < span->end_ms;) {
-        while (at_ms >= pass->bin_end_ms)
-            pass->bin_end_ms = ++pass->bin + 1 < pass->binning->count
-                                   ? binning_edge_ms(pass->binning, pass->bin + 1)
-                                   : INT64_MAX;
-        int64_t end_ms = MIN_OF(span->end_ms, pass->bin_end_ms);
-        struct bin *bin = &pass->stats->bins[pass->bin];
+        while (at_ms >= builder->bin_end_ms)
+            builder->bin_end_ms = ++builder->bin + 1 < builder->binning->count
+                                      ? binning_edge_ms(builder->binning, builder->bin + 1)
+                                      : INT64_MAX;
+        int64_t end_ms = MIN_OF(span->end_ms, builder->bin_end_ms);
+        struct bin *bin = &builder->stats->bins[builder->bin];
         float seconds = (float)(end_ms - at_ms) / 1000;
         bin->seconds += seconds;
         for (unsigned trend = 0; trend < TREND_COUNT; trend++)
-            bin->means[trend] += pass->latest[trend] * seconds;
+            bin->means[trend] += builder->latest[trend] * seconds;
         at_ms = end_ms;
     }
 }
@@ -152,37 +156,52 @@ static void add_silence(struct node_stats *stats, int64_t from_ms, int64_t to_ms
         (struct interval_sum){from_ms, to_ms, (double)(to_ms - from_ms) / 1000, 0, 0};
 }
 
-static void add_span(struct pass *pass, const struct span *span)
+static void add_span(struct stats_builder *builder, double power_w, double gpu_w, double all_util,
+                     bool has_util)
 {
-    struct node_stats *stats = pass->stats;
-    double power_w = energy_add(&stats->energy, span, pass->columns);
+    struct node_stats *stats = builder->stats;
+    const struct span *span = &builder->spans->items[builder->row];
     if (span->seconds == 0)
         return;
-    double all_util = columns_gpu_sum(pass->columns, span->values, SLOT_GPU_UTIL);
     unsigned gpus = 0;
     for (unsigned rest = stats->gpus; rest; rest &= rest - 1, gpus++)
-        watch_gpu(pass, span, (unsigned)__builtin_ctz(rest), all_util);
-    bool has_util = gpus > 0 && slotset_has_metric(&pass->columns->present, catalogue_at(SLOT_GPU_UTIL));
-    watch_node(pass, span, power_w, all_util);
-    add_to_bins(pass, span, power_w, has_util ? all_util / gpus : NAN);
+        add_to_gpu(builder, span, (unsigned)__builtin_ctz(rest), all_util);
+    add_to_node(builder, span, power_w, gpu_w, all_util);
+    add_to_bins(builder, span, power_w, has_util ? all_util / gpus : NAN);
     if (span->gap_ms > 0)
         add_silence(stats, span->begin_ms - span->gap_ms, span->begin_ms);
     stats->bases |= span->basis;
-    pass->last_ms = span->end_ms;
-    pass->longest_ms = MAX_OF(pass->longest_ms, span->end_ms - span->begin_ms);
+    builder->last_ms = span->end_ms;
+    builder->longest_ms = MAX_OF(builder->longest_ms, span->end_ms - span->begin_ms);
+}
+
+static void add_spans(struct stats_builder *builder)
+{
+    const struct spans *spans = builder->spans;
+    bool has_util = spans->gpus && slotset_has_metric(&spans->present, catalogue_at(SLOT_GPU_UTIL));
+    double power_w[SAMPLE_BLOCK_ROWS];
+    double gpu_w[SAMPLE_BLOCK_ROWS];
+    double gpu_util[SAMPLE_BLOCK_ROWS];
+    energy_add(&builder->stats->energy, spans, power_w);
+    spans_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
+    spans_sum_gpus(spans, SLOT_GPU_UTIL, gpu_util);
+    for (size_t row = 0; row < spans->rows; row++) {
+        builder->row = row;
+        add_span(builder, power_w[row], gpu_w[row], gpu_util[row], has_util);
+    }
 }
 
 /* A frequency that EAR announced as an event counts as set, whatever the loops say. */
-static void apply_frequency_events(const struct pass *pass, const struct lane *lane)
+static void apply_frequency_events(const struct stats_builder *builder, const struct lane *lane)
 {
     struct event_cursor cursor;
     float khz = NAN;
     event_cursor_open(&cursor, lane, lane->start_ms, lane->to_ms);
     const struct event *event = event_cursor_next(&cursor);
-    for (size_t bin = 0; bin < pass->binning->count; bin++) {
-        float *set_khz = &pass->stats->bins[bin].means[TREND_SET_FREQUENCY];
+    for (size_t bin = 0; bin < builder->binning->count; bin++) {
+        float *set_khz = &builder->stats->bins[bin].means[TREND_SET_FREQUENCY];
         *set_khz = fminf(*set_khz, khz);
-        for (; event && event->at_ms < binning_edge_ms(pass->binning, bin + 1);
+        for (; event && event->at_ms < binning_edge_ms(builder->binning, bin + 1);
              event = event_cursor_next(&cursor))
             if (event->type == EVENT_NEW_FREQUENCY && event->value > 0)
                 *set_khz = fminf(*set_khz, khz = (float)event->value);
@@ -190,27 +209,27 @@ static void apply_frequency_events(const struct pass *pass, const struct lane *l
     event_cursor_close(&cursor);
 }
 
-static void finish(const struct pass *pass)
+static void finish(const struct stats_builder *builder)
 {
-    struct node_stats *stats = pass->stats;
-    for (struct bin *bin = stats->bins; bin < stats->bins + pass->binning->count; bin++)
+    struct node_stats *stats = builder->stats;
+    for (struct bin *bin = stats->bins; bin < stats->bins + builder->binning->count; bin++)
         for (unsigned trend = 0; trend < TREND_COUNT; trend++)
             bin->means[trend] = bin->seconds > 0 ? bin->means[trend] / bin->seconds : NAN;
     int64_t end_ms = 0;
     for (size_t i = 0; i < stats->lane_count; i++) {
         end_ms = MAX_OF(end_ms, stats->lanes[i]->to_ms);
         if (stats->lanes[i]->events.count > 0)
-            apply_frequency_events(pass, stats->lanes[i]);
+            apply_frequency_events(builder, stats->lanes[i]);
     }
     const struct interval_rule *rule = stats->lanes[0]->rule;
     const struct lane *first = stats->lanes[0];
     /* A window may lie wholly within a gap. */
     bool has_loops =
         stats->bases ? stats->bases & BASIS_LOOPS : first->loops.count > 0 && !lane_is_whole_node(first);
-    int64_t last_ms = MAX_OF(pass->last_ms, first->from_ms);
+    int64_t last_ms = MAX_OF(builder->last_ms, first->from_ms);
     int64_t quiet_ms = end_ms - last_ms;
     if (has_loops && quiet_ms > rule->least_ms &&
-        (double)quiet_ms > rule->usual_distances * (double)pass->longest_ms)
+        (double)quiet_ms > rule->usual_distances * (double)builder->longest_ms)
         add_silence(stats, last_ms, end_ms);
 }
 
@@ -224,35 +243,34 @@ static bool is_cut(const struct node_stats *stats)
     return false;
 }
 
-void node_stats_compute(struct node_stats *stats, const struct binning *binning,
-                        const struct thresholds *thresholds, bool complete)
+void node_stats_compute(struct node_stats *stats, const struct binning *binning, const struct lane_feed *feed,
+                        bool complete)
 {
     struct slotset slots = wanted_slots(complete);
-    struct node_cursor *node_cursor =
-        node_cursor_open(stats->lanes, stats->lane_count, &slots, false, thresholds);
-    struct pass pass = {.stats = stats,
-                        .binning = binning,
-                        .limits = thresholds,
-                        .columns = node_cursor_columns(node_cursor)};
-    pass.bin_end_ms = binning->count > 1 ? binning_edge_ms(binning, 1) : INT64_MAX;
+    struct node_cursor *node_cursor = node_cursor_open(feed, stats->lanes, stats->lane_count, &slots, false);
+    struct stats_builder builder = {.stats = stats,
+                                    .binning = binning,
+                                    .limits = feed->thresholds,
+                                    .spans = node_cursor_spans(node_cursor)};
+    builder.bin_end_ms = binning->count > 1 ? binning_edge_ms(binning, 1) : INT64_MAX;
     for (unsigned trend = 0; trend < TREND_COUNT; trend++)
-        pass.latest[trend] = NAN;
-    stats->gpus = pass.columns->gpus;
+        builder.latest[trend] = NAN;
+    stats->gpus = builder.spans->gpus;
     stats->bins = memory_zeroed(binning->count, sizeof *stats->bins);
-    struct statistics_builder *builder = complete ? statistics_builder_open(pass.columns) : NULL;
-    for (const struct span *span; (span = node_cursor_next(node_cursor));) {
-        add_span(&pass, span);
-        if (builder)
-            statistics_builder_add(builder, span);
+    struct statistics_builder *statistics = complete ? statistics_builder_open(builder.spans) : NULL;
+    while (node_cursor_next(node_cursor)) {
+        add_spans(&builder);
+        if (statistics)
+            statistics_builder_add(statistics);
     }
-    if (builder)
-        stats->statistics = statistics_builder_close(builder);
+    if (statistics)
+        stats->statistics = statistics_builder_close(statistics);
     stats->implausible = node_cursor_close(node_cursor);
-    finish(&pass);
+    finish(&builder);
     if (stats->bases & BASIS_APPLICATIONS && !(stats->bases & BASIS_LOOPS))
         stats->by_applications = stats->energy;
     else if (complete && !is_cut(stats))
-        stats->by_applications = energy_of_lanes(stats->lanes, stats->lane_count, true, thresholds);
+        stats->by_applications = energy_of_lanes(stats->lanes, stats->lane_count, true, feed->thresholds);
 }
 
 void node_stats_destroy(struct node_stats *stats)

@@ -1,10 +1,10 @@
-/* What one pass over a node's part of a step leaves behind: all that the summary and the findings need. */
+/* What the summary and the findings need to know of one step on one node. */
 #ifndef EARVIZ_NODE_STATS_H
 #define EARVIZ_NODE_STATS_H
 
 #include "replay/analysis/ledger/energy.h"
 #include "replay/analysis/summary/statistics.h"
-#include "replay/analysis/summary/summary.h"
+#include "replay/analysis/summary/trend.h"
 
 /* A step's time in equal bins, in which its nodes are compared. */
 struct binning {
@@ -18,7 +18,7 @@ struct bin {
     float means[TREND_COUNT];
 };
 
-/* The spans in which something held. */
+/* A sum over the spans in which some condition was true. */
 struct interval_sum {
     int64_t from_ms, to_ms;
     double seconds, energy_j;
@@ -48,9 +48,9 @@ struct node_stats {
     ARRAY(struct interval_sum) silences;
 };
 
-/* Reads digest->lanes. Without `complete`, only what findings need is decoded. */
-void node_stats_compute(struct node_stats *stats, const struct binning *binning,
-                        const struct thresholds *thresholds, bool complete);
+/* Reads stats->lanes through the feed. Without `complete`, only what findings need is decoded. */
+void node_stats_compute(struct node_stats *stats, const struct binning *binning, const struct lane_feed *feed,
+                        bool complete);
 void node_stats_destroy(struct node_stats *stats);
 
 static inline int64_t binning_edge_ms(const struct binning *binning, size_t bin)

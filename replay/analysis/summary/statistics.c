@@ -1,51 +1,62 @@
 #include "replay/analysis/summary/statistics.h"
 
-#include "replay/analysis/ledger/energy.h"
-
 #include <string.h>
 
 struct statistics_builder {
-    const struct columns *columns;
+    const struct spans *spans;
     double seconds;
     uint64_t records;
-    struct metric_stats
-        by_column[]; /* by column; until the end, `seconds` and `count` are those without a value */
+    size_t count;
+    /* One for each decoded slot. Until the end, their `seconds` and `count` are those without a value. */
+    struct metric_stats columns[];
 };
 
-struct statistics_builder *statistics_builder_open(const struct columns *columns)
+struct statistics_builder *statistics_builder_open(const struct spans *spans)
 {
-    struct statistics_builder *builder =
-        memory_zeroed(1, sizeof *builder + columns->count * sizeof(struct metric_stats));
-    builder->columns = columns;
-    for (size_t i = 0; i < columns->count; i++)
-        builder->by_column[i] = (struct metric_stats){.min = INFINITY, .max = -INFINITY};
+    uint16_t slots[SLOT_COUNT];
+    size_t count = slotset_list(&spans->nonzero, slots);
+    struct statistics_builder *builder = memory_zeroed(1, sizeof *builder + count * sizeof *builder->columns);
+    builder->spans = spans;
+    builder->count = count;
+    for (size_t i = 0; i < count; i++)
+        builder->columns[i] = (struct metric_stats){.min = INFINITY, .max = -INFINITY, .slot = slots[i]};
     return builder;
 }
 
-static inline void add_value(struct metric_stats *stats, double value, double weight, const struct span *span)
+static struct metric_stats add_column(struct metric_stats stats, const struct spans *spans,
+                                      const double *weights)
 {
-    if (__builtin_expect(!(fabs(value) > 0), 0)) {
-        if (isnan(value)) {
-            stats->seconds += span->seconds;
-            stats->count += span->records;
-            return;
+    const double *values = spans->values[stats.slot];
+    for (size_t row = 0; row < spans->rows; row++) {
+        double value = values[row];
+        if (__builtin_expect(!(fabs(value) > 0), 0)) {
+            if (isnan(value)) {
+                stats.seconds += spans->items[row].seconds;
+                stats.count += spans->items[row].records;
+                continue;
+            }
+            stats.zeros += spans->items[row].records;
         }
-        stats->zeros += span->records;
+        stats.total += value * weights[row];
+        stats.min = MIN_OF(stats.min, value);
+        stats.max = MAX_OF(stats.max, value);
     }
-    stats->total += value * weight;
-    stats->min = MIN_OF(stats->min, value);
-    stats->max = MAX_OF(stats->max, value);
+    return stats;
 }
 
-void statistics_builder_add(struct statistics_builder *builder, const struct span *span)
+void statistics_builder_add(struct statistics_builder *builder)
 {
-    const struct span own = *span; /* a copy cannot alias the tallies */
-    builder->seconds += own.seconds;
-    builder->records += own.records;
-    for (size_t i = 0, end = builder->columns->first_count; i < end; i++)
-        add_value(&builder->by_column[i], own.values[i], own.seconds, &own);
-    for (size_t i = builder->columns->first_count, end = builder->columns->count; i < end; i++)
-        add_value(&builder->by_column[i], own.values[i], own.count_share, &own);
+    const struct spans *spans = builder->spans;
+    double seconds[SAMPLE_BLOCK_ROWS];
+    double count_shares[SAMPLE_BLOCK_ROWS];
+    for (size_t row = 0; row < spans->rows; row++) {
+        builder->seconds += seconds[row] = spans->items[row].seconds;
+        builder->records += spans->items[row].records;
+        count_shares[row] = spans->items[row].count_share;
+    }
+    for (struct metric_stats *stats = builder->columns; stats < builder->columns + builder->count; stats++)
+        *stats = add_column(*stats, spans,
+                            catalogue_at(stats->slot)->nature == NATURE_COUNT ? count_shares : seconds);
 }
 
 /* `at` is where the search starts, and moves on. */
@@ -72,17 +83,17 @@ static void include(struct statistics *statistics, size_t *at, const struct metr
 
 struct statistics statistics_builder_close(struct statistics_builder *builder)
 {
-    const struct columns *columns = builder->columns;
+    const struct spans *spans = builder->spans;
+    const struct metric_stats *column = builder->columns;
     struct statistics statistics = {0};
     size_t at = 0;
-    SLOTSET_EACH (slot, &columns->present) {
+    SLOTSET_EACH (slot, &spans->present) {
         const struct metric *metric = catalogue_at(slot);
-        bool decoded = slotset_has(&columns->nonzero, slot);
-        if ((metric->scope == SCOPE_GPU && !(columns->gpus >> (slot - metric->slot) & 1)) ||
+        bool decoded = slotset_has(&spans->nonzero, slot);
+        struct metric_stats stats = decoded ? *column++ : (struct metric_stats){.zeros = builder->records};
+        if ((metric->scope == SCOPE_GPU && !(spans->gpus >> (slot - metric->slot) & 1)) ||
             (metric->scope == SCOPE_SOCKET && !decoded))
             continue;
-        struct metric_stats stats = decoded ? builder->by_column[columns->of_slot[slot]]
-                                            : (struct metric_stats){.zeros = builder->records};
         stats.seconds = builder->seconds - stats.seconds;
         stats.count = builder->records - stats.count;
         stats.slot = metric->scope == SCOPE_EXTRA ? slot : metric->slot;

@@ -11,17 +11,17 @@ struct metric_stats {
     unsigned slot, devices; /* a metric's first slot or an extra one; how many sockets or GPUs it sums up */
 };
 
-/* A tally for each metric, in the order of their slots. All zero bytes are an empty list. */
+/* The figures of each metric, in the order of their slots. All zero bytes are an empty list. */
 struct statistics {
     struct metric_stats *items;
     size_t count, capacity;
 };
 
-/* One node's statistics while they are gathered. */
+/* One node's statistics while they are gathered. Each add takes what the spans then hold. */
 struct statistics_builder;
 
-struct statistics_builder *statistics_builder_open(const struct columns *columns);
-void statistics_builder_add(struct statistics_builder *builder, const struct span *span);
+struct statistics_builder *statistics_builder_open(const struct spans *spans);
+void statistics_builder_add(struct statistics_builder *builder);
 struct statistics statistics_builder_close(struct statistics_builder *builder);
 
 /* Adds `other` and frees it. */

@@ -1,14 +1,15 @@
 #include "replay/analysis/summary/summary.h"
 
-#include "replay/analysis/findings/finding_builder.h"
+#include "replay/analysis/findings/rules.h"
 #include "replay/analysis/summary/policy.h"
 #include "replay/base/hostlist.h"
-#include "replay/base/os/parallel.h"
 
 #include <string.h>
 
 /* Bins get coarser as nodes get more, which bounds the memory. */
 enum { ALL_BINS = 1 << 19, FEWEST_BINS = 64, MOST_BINS = 1024 };
+/* The memory for the node stats of one pass, and about what a node's statistics take of it. */
+enum { MOST_BATCH_BYTES = 48 << 20, STATISTICS_BYTES = 4096 };
 /* EAR's times are whole seconds, so steps that follow each other may seem to overlap by this much. */
 enum { ROUNDING_MS = 2000 };
 
@@ -21,13 +22,13 @@ struct node_total {
 
 struct work {
     struct summary *summary;
-    const struct summary_settings *settings;
+    const struct thresholds *thresholds;
+    bool findings_only;
     struct node_total *nodes;
-    struct lane **by_node;     /* the job's lanes by node, then start */
-    enum overlap *overlapping; /* by step */
-    struct binning binning;
-    struct node_stats *stats; /* of the current step's nodes */
-    size_t stats_count;
+    struct lane **by_node;       /* the job's lanes by node, then start */
+    enum overlap *overlapping;   /* by step */
+    size_t first_step, end_step; /* those of the current pass */
+    struct node_stats **stats;   /* by step, then by its nodes */
 };
 
 static int compare_nodes_and_starts(const void *a, const void *b)
@@ -53,12 +54,16 @@ static int compare_step(const void *id, const void *step)
     return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
 }
 
-static void mark_overlap(struct work *work, const struct lane *lane, enum overlap kind)
+static size_t step_index(const struct job *job, const struct lane *lane)
 {
-    const struct job *job = work->summary->job;
     const struct step *step =
         bsearch(&lane->key.step, job->steps, job->step_count, sizeof *step, compare_step);
-    work->overlapping[step - job->steps] = kind;
+    return (size_t)(step - job->steps);
+}
+
+static void mark_overlap(struct work *work, const struct lane *lane, enum overlap kind)
+{
+    work->overlapping[step_index(work->summary->job, lane)] = kind;
     work->nodes[lane->node_index].steps_overlap = true;
 }
 
@@ -123,14 +128,21 @@ static void add_group_facts(const struct group *group, const char *const *names,
     facts_add_flag(facts, "unfinished", group->unfinished);
 }
 
-/* Averages the nodes' bins, and returns the highest power of all nodes together. */
-static double follow_trends(const struct work *work, struct step_summary *step)
+static struct binning binning_of(const struct group *group)
 {
-    size_t length = step->trend_length = work->binning.count;
+    size_t most_bins = MIN_OF(MAX_OF(ALL_BINS / group->node_count, (size_t)FEWEST_BINS), (size_t)MOST_BINS);
+    size_t records = (size_t)MAX_OF(group->loop_count, group->lane_count) / group->node_count;
+    return (struct binning){group->from_ms, group->to_ms, MIN_OF(records, most_bins)};
+}
+
+/* Averages the nodes' bins, and returns the highest power of all nodes together. */
+static double follow_trends(const struct node_stats *nodes, struct step_summary *step)
+{
+    size_t length = step->trend_length = binning_of(&step->step->group).count;
     struct trend_sum {
         double total, seconds, of_means;
     }(*sums)[TREND_COUNT] = memory_zeroed(length, sizeof *sums);
-    for (const struct node_stats *node = work->stats; node < work->stats + work->stats_count; node++) {
+    for (const struct node_stats *node = nodes; node < nodes + step->step->group.node_count; node++) {
         for (size_t at = 0; at < length; at++) {
             const struct bin *bin = &node->bins[at];
             for (unsigned trend = 0; trend < TREND_COUNT; trend++) {
@@ -168,7 +180,8 @@ static void add_source_facts(struct facts *facts, const struct energy_source *so
     }
 }
 
-static void add_step_facts(struct work *work, struct step_summary *step, enum overlap overlapping)
+static void add_step_facts(struct work *work, struct step_summary *step, struct node_stats *nodes,
+                           enum overlap overlapping)
 {
     const struct group *group = &step->step->group;
     struct facts *facts = &step->facts;
@@ -179,7 +192,7 @@ static void add_step_facts(struct work *work, struct step_summary *step, enum ov
     int64_t gpus = 0;
     uint64_t implausible = 0;
     for (size_t i = 0; i < group->node_count; i++) {
-        struct node_stats *stats = &work->stats[i];
+        struct node_stats *stats = &nodes[i];
         struct node_total *node = &work->nodes[stats->lanes[0]->node_index];
         names[i] = stats->lanes[0]->key.node;
         gpus += __builtin_popcount(stats->gpus);
@@ -193,58 +206,95 @@ static void add_step_facts(struct work *work, struct step_summary *step, enum ov
     facts_add_integer(facts, "job_id", (int64_t)step->step->job->id);
     facts_add_integer(facts, "step_id", step->step->id);
     add_group_facts(group, names, gpus, facts);
-    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->settings->thresholds->shortest_s);
+    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->thresholds->shortest_s);
     facts_add_flag(facts, "steps_overlap", overlapping != OVERLAP_NONE);
     facts_add_integer(facts, "implausible_values", (int64_t)implausible);
     energy_add_facts(&energy, group->node_count, duration_s(group), overlapping, facts);
     /* The mean makes up for nodes without data, so with poor coverage it is the better bound. */
-    double peak_w = fmax(follow_trends(work, step), facts_number(facts, "power_mean_w"));
+    double peak_w = fmax(follow_trends(nodes, step), facts_number(facts, "power_mean_w"));
     if (peak_w > 0)
         facts_add_figure(facts, "power_peak_w", peak_w);
     double node_s = duration_s(group) * (double)group->node_count;
     add_source_facts(facts, &energy_sources[0], energy.loops_j, energy.loops_s / node_s);
     add_source_facts(facts, &energy_sources[1], by_applications.total_j, by_applications.covered_s / node_s);
-    if (!work->settings->findings_only)
+    if (!work->findings_only)
         policy_add_facts(group, facts);
     statistics_add_facts(&statistics, step->step->job->extras, group->node_count, duration_s(group), facts);
     free(statistics.items);
     free(names);
 }
 
-static void compute_node_stats(void *context, size_t index)
+static int compare_first_lanes(const void *lanes, const void *stats)
 {
-    struct work *work = context;
-    reporter_progress(work->settings->reporter, "summarizing", index, work->stats_count);
-    node_stats_compute(&work->stats[index], &work->binning, work->settings->thresholds,
-                       !work->settings->findings_only);
+    return COMPARE((struct lane *const *)lanes, ((const struct node_stats *)stats)->lanes);
+}
+
+static bool read_step(void *context, const struct lane_feed *feed, struct lane *const *lanes, size_t count)
+{
+    (void)count;
+    const struct work *work = context;
+    size_t index = step_index(work->summary->job, lanes[0]);
+    if (index < work->first_step || index >= work->end_step)
+        return false;
+    const struct group *group = &work->summary->job->steps[index].group;
+    struct binning binning = binning_of(group);
+    struct node_stats *stats =
+        bsearch(lanes, work->stats[index], group->node_count, sizeof *stats, compare_first_lanes);
+    node_stats_compute(stats, &binning, feed, !work->findings_only);
+    return true;
+}
+
+/* Moves on to the next steps, as many as fit in memory and at least one. */
+static void open_steps(struct work *work)
+{
+    const struct job *job = work->summary->job;
+    work->first_step = work->end_step;
+    for (size_t bytes = 0; work->end_step < job->step_count; work->end_step++) {
+        const struct group *group = &job->steps[work->end_step].group;
+        size_t bin_bytes = binning_of(group).count * sizeof(struct bin);
+        bytes += group->node_count * (sizeof(struct node_stats) + STATISTICS_BYTES + bin_bytes);
+        if (bytes > MOST_BATCH_BYTES && work->end_step > work->first_step)
+            return;
+        struct node_stats *stats = work->stats[work->end_step] =
+            memory_zeroed(group->node_count, sizeof *stats);
+        for (size_t node = 0, first = 0; node < group->node_count; first += stats[node++].lane_count) {
+            stats[node].lanes = group->lanes + first;
+            stats[node].lane_count = node_run(group->lanes + first, group->lane_count - first);
+        }
+    }
 }
 
 static void summarise_step(struct work *work, size_t index)
 {
     struct step_summary *step = &work->summary->steps[index];
     step->step = &work->summary->job->steps[index];
-    const struct group *group = &step->step->group;
-    size_t most_bins = MIN_OF(MAX_OF(ALL_BINS / group->node_count, (size_t)FEWEST_BINS), (size_t)MOST_BINS);
-    size_t records = (size_t)MAX_OF(group->loop_count, group->lane_count) / group->node_count;
-    work->binning = (struct binning){group->from_ms, group->to_ms, MIN_OF(records, most_bins)};
-    work->stats = memory_zeroed(group->node_count, sizeof *work->stats);
-    work->stats_count = group->node_count;
-    for (size_t node = 0, first = 0; node < group->node_count; first += work->stats[node++].lane_count) {
-        work->stats[node].lanes = group->lanes + first;
-        work->stats[node].lane_count = node_run(group->lanes + first, group->lane_count - first);
-    }
-    parallel_for(work->settings->threads, group->node_count, compute_node_stats, work);
-    reporter_progress(work->settings->reporter, "summarizing", 1, 1);
-    add_step_facts(work, step, work->overlapping[index]);
+    add_step_facts(work, step, work->stats[index], work->overlapping[index]);
     findings_apply_rules(&work->summary->findings,
                          &(struct rule_input){.step = step->step,
-                                              .limits = work->settings->thresholds,
-                                              .nodes = work->stats,
-                                              .binning = work->binning,
+                                              .limits = work->thresholds,
+                                              .nodes = work->stats[index],
+                                              .binning = binning_of(&step->step->group),
                                               .energy_j = facts_number(&step->facts, "energy_j")});
-    for (size_t node = 0; node < group->node_count; node++)
-        node_stats_destroy(&work->stats[node]);
-    free(work->stats);
+    for (size_t node = 0; node < step->step->group.node_count; node++)
+        node_stats_destroy(&work->stats[index][node]);
+    free(work->stats[index]);
+}
+
+static void summarise_steps(struct work *work, struct pass *pass)
+{
+    const struct job *job = pass->job;
+    while (work->end_step < job->step_count) {
+        open_steps(work);
+        const struct group *last = &job->steps[work->end_step - 1].group;
+        if (pass->consumers.count == 0) {
+            pass->first_lane = (size_t)(job->steps[work->first_step].group.lanes - job->group.lanes);
+            pass->end_lane = (size_t)(last->lanes - job->group.lanes) + last->lane_count;
+        }
+        *ARRAY_PUSH(&pass->consumers) = (struct consumer){.context = work, .read_step = read_step};
+        pass_run(pass);
+        for (size_t i = work->first_step; i < work->end_step; i++)
+            summarise_step(work, i);
+    }
 }
 
 /* Where steps overlap, the node is read again with all of them together, so that nothing counts twice. */
@@ -260,7 +310,7 @@ static void add_job_facts(const struct work *work)
         struct node_total *node = &work->nodes[index];
         count = node_run(work->by_node + first, group->lane_count - first);
         if (node->steps_overlap)
-            node->energy = energy_of_lanes(work->by_node + first, count, false, work->settings->thresholds);
+            node->energy = energy_of_lanes(work->by_node + first, count, false, work->thresholds);
         energy_merge(&energy, &node->energy);
         gpus += __builtin_popcount(node->gpus);
         overlap |= node->steps_overlap;
@@ -278,9 +328,19 @@ static void add_job_facts(const struct work *work)
 
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
 {
+    struct pass pass =
+        pass_of_job(job, (struct pass_settings){settings->thresholds, settings->threads, settings->reporter});
+    summary_run_pass(summary, &pass, settings->findings_only);
+}
+
+void summary_run_pass(struct summary *summary, struct pass *pass, bool findings_only)
+{
+    const struct job *job = pass->job;
     *summary = (struct summary){.job = job, .steps = memory_zeroed(job->step_count, sizeof *summary->steps)};
     struct work work = {.summary = summary,
-                        .settings = settings,
+                        .thresholds = pass->settings.thresholds,
+                        .findings_only = findings_only,
+                        .stats = memory_zeroed(job->step_count, sizeof(struct node_stats *)),
                         .nodes = memory_zeroed(job->group.node_count, sizeof *work.nodes),
                         .by_node = memory_zeroed(job->group.lane_count, sizeof(struct lane *)),
                         .overlapping = memory_zeroed(job->step_count, sizeof *work.overlapping)};
@@ -288,10 +348,10 @@ void summary_compute(struct summary *summary, const struct job *job, const struc
     memory_sort(work.by_node, job->group.lane_count, sizeof(struct lane *), compare_nodes_and_starts);
     find_overlaps(&work, OVERLAP_ANY);
     find_overlaps(&work, OVERLAP_UNDER_EARL);
-    for (size_t i = 0; i < job->step_count; i++)
-        summarise_step(&work, i);
+    summarise_steps(&work, pass);
     add_job_facts(&work);
     findings_rank(&summary->findings);
+    free(work.stats);
     free(work.nodes);
     free(work.by_node);
     free(work.overlapping);

@@ -3,22 +3,8 @@
 #define EARVIZ_SUMMARY_H
 
 #include "replay/analysis/findings/finding.h"
-#include "replay/analysis/thresholds.h"
-
-/* What is followed through time, in the units of the catalogue. */
-enum trend {
-    TREND_POWER,
-    TREND_FREQUENCY,
-    TREND_GFLOPS,
-    TREND_GBS,
-    TREND_MPI,
-    TREND_IO,
-    TREND_GPU_UTIL,
-    TREND_SET_FREQUENCY,
-    TREND_TEMPERATURE,
-    TREND_ACTIVITY, /* for comparing nodes only */
-    TREND_COUNT
-};
+#include "replay/analysis/pass/pass.h"
+#include "replay/analysis/summary/trend.h"
 
 struct step_summary {
     const struct step *step;
@@ -44,6 +30,12 @@ struct summary_settings {
 
 /* The summary lasts as long as the job's view. */
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings);
+
+/*
+ * The same in a pass over the whole job, which it runs together with the consumers already in it. The steps
+ * that do not fit in memory at once are summarised in further passes.
+ */
+void summary_run_pass(struct summary *summary, struct pass *pass, bool findings_only);
 void summary_destroy(struct summary *summary);
 
 /*

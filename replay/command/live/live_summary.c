@@ -5,17 +5,17 @@
 
 #include <string.h>
 
-/* A summary of no more takes about a tenth of a second, and is waited for. */
+/* A summary of up to this many loops takes about a tenth of a second, and is waited for. */
 enum { MOST_AWAITED_LOOPS = 200000 };
 
-/* The writer's bytes, and then the time until which they hold if no record comes. */
+/* Appends what `write` makes of a new summary, then the time at which that expires if no record comes. */
 static void summarise(void *context, struct buffer *bytes)
 {
     const struct live_summary *live_summary = context;
-    struct session silent = *live_summary->session;
-    silent.reporter = NULL;
+    struct pass pass = pass_of_job(live_summary->job, measures_pass_settings(live_summary->session));
+    pass.settings.reporter = NULL;
     struct summary summary;
-    dashboard_summarise(&silent, live_summary->job, &summary);
+    dashboard_summarise(&pass, &summary);
     struct job_status status;
     job_status_compute(&status, live_summary->job, moment_now_ms());
     struct summary shown = summary;
@@ -31,7 +31,7 @@ static void summarise(void *context, struct buffer *bytes)
     summary_destroy(&summary);
 }
 
-/* The bytes have just been made. */
+/* Takes the expiry time off newly made bytes, and schedules the next summary. */
 static void adopt(struct live_summary *live_summary)
 {
     live_summary->bytes.size -= sizeof live_summary->expiry_ms;

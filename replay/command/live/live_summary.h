@@ -12,14 +12,14 @@
 /* Set the first three, and leave the rest zero. */
 struct live_summary {
     const struct session *session;
-    /* Writes no pointer. While nodes report, the summary lacks "unfinished", which every running job is. */
+    /* May run in a child, so it must write no pointers. A running job's summary omits "unfinished". */
     void (*write)(struct buffer *bytes, const struct summary *summary);
-    int rest_factor; /* after a summary, so many times as long passes before the next */
+    int rest_factor; /* the pause after a summary, as a multiple of the time that it took */
 
     struct buffer bytes; /* the latest that `write` wrote; without data while there is none */
     uint64_t version;    /* grows whenever they change */
     bool stale;          /* set it when the job has changed */
-    int64_t next_ms;     /* when the rest ends; clear it to cut that short */
+    int64_t next_ms;     /* when the pause ends; clear it to end the pause now */
 
     const struct job *job;
     struct forked_task task;

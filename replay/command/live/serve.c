@@ -62,6 +62,7 @@ static bool renew_dashboard(struct serving *serving, struct error *error)
     dashboard_close(&serving->dashboard);
     bool done = dashboard_open(&serving->dashboard, serving->session, live_job(serving->live), error);
     serving->dashboard.report.served = true;
+    serving->dashboard.report.settings.reporter = NULL;
     serving->live_summary.stale = true;
     serving->version++;
     return done;
@@ -133,17 +134,16 @@ static bool read_frame_request(const struct server_request *request, const struc
     uint64_t to_ms;
     uint64_t percent;
     uint64_t node = 0;
-    frame->only_chosen = server_parameter(request, "node") != NULL;
+    frame->only_node = server_parameter(request, "node") != NULL;
     if (!read_number(request, "to", INT64_MAX / 2, &to_ms) ||
         !read_number(request, "from", to_ms, &from_ms) || from_ms == to_ms ||
         !read_number(request, "percent", 100, &percent) ||
-        (frame->only_chosen && !read_number(request, "node", job->group.node_count - 1, &node)))
+        (frame->only_node && !read_number(request, "node", job->group.node_count - 1, &node)))
         return false;
     frame->from_ms = (int64_t)from_ms;
     frame->to_ms = (int64_t)to_ms;
     frame->most_values = MAX_OF(FRAME_VALUES / 100 * percent, (size_t)LEAST_FRAME_VALUES);
-    frame->chosen_nodes[0] = node;
-    frame->chosen_count = frame->only_chosen;
+    frame->node = node;
     return read_step(request, job, frame);
 }
 
@@ -151,7 +151,7 @@ static void answer_frame(struct serving *serving, const struct server_request *r
                          struct server_answer *answer)
 {
     const struct report *report = &serving->dashboard.report;
-    struct frame_request frame = {.tracks = report->tracks, .threads = report->threads};
+    struct frame_request frame = {.tracks = report->tracks};
     if (!report->tracks || !read_frame_request(request, report->tracks->job, &frame)) {
         answer->status = HTTP_BAD_REQUEST;
         buffer_put(&answer->body, "The job has no such frame.\n");
@@ -167,7 +167,7 @@ static void answer_frame(struct serving *serving, const struct server_request *r
     frame.measures = measures;
     answer->type = "application/json";
     if (frame_estimate_samples(&frame) <= MOST_AWAITED_SAMPLES || !server_defer(request, answer))
-        frame_write(&answer->body, &frame);
+        frame_read_and_write(&answer->body, &frame, report->settings);
     free(measures);
 }
 

@@ -1,4 +1,5 @@
 #include "replay/output/terminal/watch.h"
+#include "replay/analysis/bins/grid_fill.h"
 
 #include "replay/command/commands.h"
 #include "replay/command/live/live_summary.h"
@@ -147,7 +148,9 @@ static void fit_grid(struct watcher *watcher, const struct tty_traits *traits)
     watch_fit(state, traits, &window.columns, &bands);
     if (window.columns != grid->window.columns || bands != grid->most_bands) {
         grid->most_bands = bands;
-        grid_fill(grid, 1, window, watcher->session->options->threads, NULL);
+        struct pass_settings settings = measures_pass_settings(watcher->session);
+        settings.reporter = NULL;
+        grid_fill(grid, 1, window, settings);
     }
     state->scale = scale_fit(&state->grid, 1, watcher->aggregate, false);
 }

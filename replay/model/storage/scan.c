@@ -6,14 +6,17 @@
 enum { CHUNK_VALUES = 2048, CHUNK_MIN_ROWS = 16 };
 
 void scan_open(struct scan *scan, struct store *store, struct block_ref *blocks, size_t block_count,
-               const uint16_t *slots, size_t slot_count, bool as_real)
+               const uint16_t *slots, size_t slot_count, enum block_layout layout)
 {
+    bool by_column = layout == BLOCK_REAL_COLUMNS;
     size_t rows =
-        MIN_OF(MAX_OF(CHUNK_VALUES / (slot_count + 1), (size_t)CHUNK_MIN_ROWS), (size_t)COLUMN_READ_MAX);
-    *scan =
-        (struct scan){.store = store, .blocks = blocks, .block_count = block_count, .slot_count = slot_count};
+        by_column ? COLUMN_READ_MAX : MAX_OF(CHUNK_VALUES / (slot_count + 1), (size_t)CHUNK_MIN_ROWS);
+    rows = MIN_OF(rows, (size_t)COLUMN_READ_MAX);
+    *scan = (struct scan){.store = store, .blocks = blocks, .block_count = block_count};
+    scan->row_stride = by_column ? 1 : slot_count;
+    scan->slot_stride = by_column ? rows : 1;
     if (block_count > 0)
-        scan->reader = memory_checked(block_reader_create(slots, slot_count, rows, as_real));
+        scan->reader = memory_checked(block_reader_create(slots, slot_count, rows, layout));
 }
 
 void scan_close(struct scan *scan)

@@ -12,14 +12,15 @@ struct scan {
 
     struct store *store;
     struct block_ref *blocks;
-    size_t block_count, next_block, slot_count, next_row;
+    size_t block_count, next_block, next_row;
+    size_t row_stride, slot_stride; /* how far apart the values of neighbouring records and slots lie */
     struct block_reader *reader;
     struct block_chunk chunk;
 };
 
-/* `as_real` is that of block_reader_create. Damaged blocks are passed over and counted in the store. */
+/* Damaged blocks are passed over and counted in the store. */
 void scan_open(struct scan *scan, struct store *store, struct block_ref *blocks, size_t block_count,
-               const uint16_t *slots, size_t slot_count, bool as_real);
+               const uint16_t *slots, size_t slot_count, enum block_layout layout);
 void scan_close(struct scan *scan);
 
 /* Goes on from the first record of a block. */
@@ -37,8 +38,8 @@ static inline bool scan_next(struct scan *scan)
         return false;
     size_t row = scan->next_row++;
     scan->time_ms = scan->chunk.times_ms[row];
-    scan->values = scan->chunk.values + row * scan->slot_count;
-    scan->present = scan->chunk.present + row * scan->slot_count;
+    scan->values = scan->chunk.values + row * scan->row_stride;
+    scan->present = scan->chunk.present + row * scan->row_stride;
     return true;
 }
 

@@ -3,24 +3,33 @@
 #include "replay/output/page.h"
 #include "replay/output/report/report_frame.h"
 
+#include <math.h>
+
 /* The page's code and uPlot take the rest of 5 MB. */
-enum { MOST_JSON_BYTES = 4700000, FIRST_TRY_VALUES = 1400000, LEAST_VALUES = 50000 };
+enum { MOST_JSON_BYTES = 4700000, FIRST_TRY_VALUES = 1400000, LEAST_VALUES = 50000, MOST_REDUCTION = 32 };
 
 /* Reduced frames cannot tell steps apart, so up to this many steps get a frame each. */
 enum { MOST_STEP_FRAMES = 8 };
 
-/* The nodes that findings single out, the dearest first. */
-static void choose_nodes(struct frame_request *request, const struct findings *findings)
+/* Gives finer bins to the nodes that findings single out, those with the most energy at stake first. */
+static void read_chosen_nodes(const struct report *report)
 {
-    for (size_t i = 0; i < findings->count && request->chosen_count < FRAME_MAX_CHOSEN_NODES; i++) {
+    const struct findings *findings = &report->summary->findings;
+    size_t nodes[FRAME_MAX_CHOSEN_NODES];
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count && count < FRAME_MAX_CHOSEN_NODES; i++) {
         const struct finding *finding = &findings->items[i];
         size_t node = finding->places.items[0].lane->node_index;
         bool wanted = node == finding->places.items[finding->places.count - 1].lane->node_index;
-        for (size_t at = 0; at < request->chosen_count; at++)
-            wanted &= request->chosen_nodes[at] != node;
+        for (size_t at = 0; at < count; at++)
+            wanted &= nodes[at] != node;
         if (wanted)
-            request->chosen_nodes[request->chosen_count++] = node;
+            nodes[count++] = node;
     }
+    struct pass pass = pass_of_job(report->tracks->job, report->settings);
+    for (size_t i = 0; i < report->frames.count; i++)
+        frame_choose_nodes(report->frames.items[i], nodes, count, &pass);
+    pass_run(&pass);
 }
 
 static bool has_samples(const struct group *group)
@@ -28,15 +37,21 @@ static bool has_samples(const struct group *group)
     return group->loop_count > 0 && group->from_ms < group->to_ms;
 }
 
+static void plan_frame(struct report *report, const struct frame_request *request, struct pass *pass)
+{
+    *ARRAY_PUSH(&report->frames) = frame_open(request, pass);
+    report->binned_values += frame_is_exact(request) ? 0 : request->most_values;
+}
+
 /* Half of the room is shared by the number of samples and half equally, so that a short step still shows. */
-static void write_frames(struct buffer *json, const struct frame_request *whole)
+static void plan_frames(struct report *report, const struct frame_request *whole, struct pass *pass)
 {
     const struct job *job = whole->tracks->job;
     size_t sampled_steps = 0;
     for (size_t i = 0; i < job->step_count; i++)
         sampled_steps += has_samples(&job->steps[i].group);
     if (sampled_steps > MOST_STEP_FRAMES || frame_is_exact(whole)) {
-        frame_write(json, whole);
+        plan_frame(report, whole, pass);
         return;
     }
     for (const struct step *step = job->steps; step < job->steps + job->step_count; step++) {
@@ -49,49 +64,84 @@ static void write_frames(struct buffer *json, const struct frame_request *whole)
         request.from_ms = step->group.from_ms;
         request.to_ms = step->group.to_ms;
         request.most_values = (size_t)((double)whole->most_values * share / 2);
-        buffer_put(json, json->size > 0 ? "," : "");
-        frame_write(json, &request);
+        plan_frame(report, &request, pass);
     }
 }
 
-static void describe_with_frames(struct buffer *json, const struct report *report, size_t most_values)
+static void plan_within(struct report *report, size_t most_values, struct pass *pass)
 {
     const struct group *group = &report->tracks->job->group;
-    struct report offer = *report;
     struct frame_request request = {.tracks = report->tracks,
                                     .from_ms = group->from_ms,
                                     .to_ms = group->to_ms,
                                     .measures = report->measures,
                                     .measure_count = report->measure_count,
-                                    .most_values = most_values,
-                                    .threads = report->threads,
-                                    .reporter = report->reporter};
-    choose_nodes(&request, &report->summary->findings);
+                                    .most_values = most_values};
     if (!frame_is_exact(&request))
-        request.measure_count = offer.measure_count = report->first_count;
-    struct buffer frames = {0};
+        request.measure_count = report->first_count;
+    report->offered_count = request.measure_count;
+    report->most_values = most_values;
+    report->binned_values = 0;
     if (has_samples(group))
-        write_frames(&frames, &request);
+        plan_frames(report, &request, pass);
+}
+
+void report_plan(struct report *report, struct pass *pass)
+{
+    plan_within(report, FIRST_TRY_VALUES, pass);
+}
+
+void report_close_frames(struct report *report)
+{
+    while (report->frames.count > 0)
+        frame_close(report->frames.items[--report->frames.count]);
+    free(report->frames.items);
+    report->frames.items = NULL;
+    report->frames.capacity = 0;
+}
+
+static void describe_with_frames(struct buffer *json, const struct report *report, size_t reduction)
+{
+    struct report offer = *report;
+    offer.measure_count = report->offered_count;
+    struct buffer frames = {0};
+    for (size_t i = 0; i < report->frames.count; i++) {
+        buffer_put(&frames, i > 0 ? "," : "");
+        frame_write(&frames, report->frames.items[i], reduction);
+    }
     struct buffer summary = {0};
     report_describe_summary(&summary, report->summary);
+    json->size = 0;
     report_describe(json, &offer, summary.data, frames.data ? frames.data : "");
     free(summary.data);
     free(frames.data);
 }
 
-/* How well values pack shows only afterwards. The first try suits real data, so a second is rare. */
-static void describe_within_limit(struct buffer *json, const struct report *report)
+/*
+ * How well values pack shows only afterwards. If the page is too large, its bins are merged. Where it holds
+ * mostly samples, the job is small and has no bins to merge, so it is read again with less room.
+ */
+static void describe_within_limit(struct buffer *json, struct report *report)
 {
-    for (size_t most_values = FIRST_TRY_VALUES;;) {
-        describe_with_frames(json, report, most_values);
-        if (json->size <= MOST_JSON_BYTES || most_values < LEAST_VALUES)
+    read_chosen_nodes(report);
+    for (size_t reduction = 1;;) {
+        describe_with_frames(json, report, reduction);
+        double excess = (double)json->size / MOST_JSON_BYTES;
+        if (excess <= 1 || report->most_values < LEAST_VALUES || reduction > MOST_REDUCTION)
             return;
-        most_values = (size_t)((double)most_values * 0.85 * MOST_JSON_BYTES / (double)json->size);
-        json->size = 0;
+        if (report->binned_values * 2 >= report->most_values) {
+            reduction = (size_t)ceil((double)reduction * excess);
+            continue;
+        }
+        struct pass pass = pass_of_job(report->tracks->job, report->settings);
+        report_close_frames(report);
+        plan_within(report, (size_t)((double)report->most_values * 0.85 / excess), &pass);
+        pass_run(&pass);
+        read_chosen_nodes(report);
     }
 }
 
-bool report_compose(struct buffer *html, const struct report *report, struct error *error)
+bool report_compose(struct buffer *html, struct report *report, struct error *error)
 {
     if (!page_available(PAGE_UPLOT, error))
         return false;

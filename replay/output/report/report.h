@@ -14,9 +14,17 @@ struct report {
     size_t measure_count;
     size_t first_count; /* the first so many are shown at first */
     bool served;
-    unsigned threads;
-    struct reporter *reporter;
+    struct pass_settings settings;
+
+    /* Set by report_plan. */
+    ARRAY(struct frame *) frames;
+    size_t offered_count;              /* of the measures: those in the frames */
+    size_t most_values, binned_values; /* the room for all frames, and for those that hold bins */
 };
+
+/* Has the pass fill the frames of a file. */
+void report_plan(struct report *report, struct pass *pass);
+void report_close_frames(struct report *report);
 
 /* For free(). */
 NEVER_NULL char *report_title(const struct report *report);
@@ -33,8 +41,9 @@ void report_describe(struct buffer *json, const struct report *report, const cha
 
 /*
  * Appends the page. A served one has no data. A file stays under 5 MB: it has all measures and every sample
- * if they fit, else the first measures, and those reduced if they must be.
+ * if they fit, else the first measures, and those reduced if they must be. The nodes that findings
+ * single out are read again, for finer bins.
  */
-MUST_CHECK bool report_compose(struct buffer *html, const struct report *report, struct error *error);
+MUST_CHECK bool report_compose(struct buffer *html, struct report *report, struct error *error);
 
 #endif

@@ -1,9 +1,9 @@
 #include "replay/output/report/report_frame.h"
 
+#include "replay/analysis/bins/grid_fill.h"
 #include "replay/analysis/bins/phases.h"
 #include "replay/analysis/bins/roofline.h"
 #include "replay/base/json.h"
-#include "replay/model/cursor.h"
 #include "replay/output/report/report_pack.h"
 
 #include <inttypes.h>
@@ -15,71 +15,103 @@ enum { FINE_DIGITS = 5, COARSE_DIGITS = 3 };
 enum { SCREEN_COLUMNS = 600, MOST_COLUMNS = 4800, NODE_BANDS = 128, DEVICE_BANDS = 32 };
 enum { PHASE_COLUMNS = 2400, VALUES_PER_POINT = 250, LEAST_POINTS = 100 };
 
-struct framing {
-    const struct frame_request *request;
-    struct grid_tracks tracks; /* the request's, with the lanes of its step only */
-    ARRAY(struct grid) grids;  /* one for each channel: a measure on one device */
-    size_t row_count;          /* in all grids */
-    struct grid_window window;
-    struct buffer pack;
-    struct buffer layers; /* the items of a JSON array */
-    struct buffer *json;
+/* The bins of all channels at one resolution. */
+struct layer {
+    struct grid *grids; /* NULL if the frame lacks the layer. They borrow the channels' rows */
+    size_t columns;
+};
+
+struct frame {
+    struct frame_request request;
+    struct grid_tracks tracks;   /* the request's, with places of its own that show the wanted lanes only */
+    ARRAY(struct grid) channels; /* a measure on one device each; never filled */
+    size_t row_count;            /* in all channels */
+    size_t finest;               /* more columns than this show nothing more */
+    struct layer bands, rows, chosen[FRAME_MAX_CHOSEN_NODES];
+    struct buffer *samples; /* in an exact frame, a pack for each lane of the tracks */
+    struct roofline roofline;
+    struct phases phases;
+};
+
+/* A lane whose samples are being packed. */
+struct lane_packer {
+    const struct frame *frame;
+    const struct lane *lane;
+    struct buffer *pack;
+    int64_t before_ms;
+    ARRAY(int64_t) codes; /* sample after sample, one for each channel */
+};
+
+/* A frame as it is written. */
+struct frame_text {
+    struct buffer pack, layers; /* the latter are the items of a JSON array */
 };
 
 static bool is_wanted(const struct frame_request *request, const struct lane *lane)
 {
     return (!request->step || lane->key.step == request->step->id) &&
-           (!request->only_chosen || lane->node_index == request->chosen_nodes[0]) &&
+           (!request->only_node || lane->node_index == request->node) &&
            MAX_OF(request->from_ms, lane->from_ms) < MIN_OF(request->to_ms, lane->to_ms);
 }
 
-/* Every track stays in its place, so that its number means the same in all frames. */
-static void narrow_tracks(struct grid_tracks *narrow, const struct frame_request *request)
+static struct grid_window window_of(const struct frame *frame, size_t columns)
 {
-    const struct grid_tracks *all = request->tracks;
-    *narrow = *all;
-    narrow->items = memory_zeroed(all->count, sizeof *narrow->items);
-    narrow->lanes = memory_zeroed(all->job->group.lane_count, sizeof(struct lane *));
-    const struct lane **next = narrow->lanes;
-    for (size_t track = 0; track < all->count; track++) {
-        narrow->items[track] = (struct grid_track){.node_index = all->items[track].node_index, .lanes = next};
-        for (size_t i = 0; i < all->items[track].lane_count; i++)
-            if (is_wanted(request, all->items[track].lanes[i]))
-                *next++ = all->items[track].lanes[i];
-        narrow->items[track].lane_count = (size_t)(next - narrow->items[track].lanes);
-    }
+    return (struct grid_window){frame->request.from_ms, frame->request.to_ms, MAX_OF(columns, (size_t)1)};
 }
 
-static void framing_open(struct framing *framing, const struct frame_request *request)
+/* Tracks and rows come from all lanes, so that their numbers and bands mean the same in all frames. */
+static struct frame *create_frame(const struct frame_request *request)
 {
-    *framing = (struct framing){.request = request, .window = {request->from_ms, request->to_ms, 1}};
-    narrow_tracks(&framing->tracks, request);
+    const struct group *group = &request->tracks->job->group;
+    struct frame *frame = memory_zeroed(1, sizeof *frame);
+    *frame = (struct frame){.request = *request, .tracks = *request->tracks};
+    frame->tracks.places = memory_zeroed(group->lane_count, sizeof *frame->tracks.places);
+    for (size_t i = 0; i < group->lane_count; i++)
+        if (is_wanted(request, group->lanes[i]))
+            frame->tracks.places[i] = request->tracks->places[i];
     for (size_t i = 0; i < request->measure_count; i++) {
         for (size_t device = 0; device < request->measures[i].count; device++) {
             struct measure channel = request->measures[i];
             channel.slots[0] = channel.slots[device];
             channel.devices[0] = channel.devices[device];
             channel.count = 1;
-            /* The rows come from all lanes, so that bands too are the same in all frames. */
             struct grid grid;
-            grid_open(&grid, request->tracks, &channel, 1);
-            grid.tracks = &framing->tracks;
-            framing->row_count += grid.row_count;
+            grid_open(&grid, &frame->tracks, &channel, 1);
+            frame->row_count += grid.row_count;
             if (grid.row_count > 0)
-                *ARRAY_PUSH(&framing->grids) = grid;
+                *ARRAY_PUSH(&frame->channels) = grid;
             else
                 grid_close(&grid);
         }
     }
+    return frame;
 }
 
-static void framing_close(struct framing *framing)
+static void close_layer(const struct frame *frame, struct layer *layer)
 {
-    for (size_t i = 0; i < framing->grids.count; i++)
-        grid_close(&framing->grids.items[i]);
-    free(framing->grids.items);
-    free(framing->layers.data);
-    grid_tracks_close(&framing->tracks);
+    for (size_t i = 0; layer->grids && i < frame->channels.count; i++) {
+        layer->grids[i].rows = NULL;
+        grid_close(&layer->grids[i]);
+    }
+    free(layer->grids);
+}
+
+void frame_close(struct frame *frame)
+{
+    close_layer(frame, &frame->bands);
+    close_layer(frame, &frame->rows);
+    for (size_t i = 0; i < FRAME_MAX_CHOSEN_NODES; i++)
+        close_layer(frame, &frame->chosen[i]);
+    for (size_t i = 0; i < frame->channels.count; i++)
+        grid_close(&frame->channels.items[i]);
+    for (size_t i = 0; frame->samples && i < frame->tracks.job->group.lane_count; i++)
+        free(frame->samples[i].data);
+    roofline_destroy(&frame->roofline);
+    phases_destroy(&frame->phases);
+    free(frame->samples);
+    free(frame->channels.items);
+    free(frame->tracks.places);
+    free(frame);
 }
 
 double frame_estimate_samples(const struct frame_request *request)
@@ -96,77 +128,176 @@ double frame_estimate_samples(const struct frame_request *request)
     return samples;
 }
 
-static bool fits_exactly(const struct framing *framing)
+static bool fits_exactly(const struct frame *frame)
 {
     /* A sample's two times cost about as much as one value. */
-    return frame_estimate_samples(framing->request) * (double)(framing->grids.count + 1) <=
-           (double)framing->request->most_values;
+    return frame_estimate_samples(&frame->request) * (double)(frame->channels.count + 1) <=
+           (double)frame->request.most_values;
 }
 
 bool frame_is_exact(const struct frame_request *request)
 {
-    struct framing framing;
-    framing_open(&framing, request);
-    bool exact = fits_exactly(&framing);
-    framing_close(&framing);
+    struct frame *frame = create_frame(request);
+    bool exact = fits_exactly(frame);
+    frame_close(frame);
     return exact;
 }
 
-static void add_layer(struct framing *framing, const char *use, int digits)
+static void *begin_samples(void *context, void *part, struct lane *const *lane, struct slotset *wanted)
 {
-    buffer_format(&framing->layers, "%s{\"use\":\"%s\",\"columns\":%zu,\"digits\":%d}",
-                  framing->layers.size > 0 ? "," : "", use, framing->window.columns, digits);
+    (void)part;
+    const struct frame *frame = context;
+    const struct track_place *place = grid_tracks_find(&frame->tracks, lane, window_of(frame, 1));
+    if (!place)
+        return NULL;
+    for (size_t i = 0; i < frame->channels.count; i++)
+        slotset_add(wanted, frame->channels.items[i].rows->slot);
+    struct lane_packer *packer = memory_zeroed(1, sizeof *packer);
+    *packer = (struct lane_packer){frame, *lane, &frame->samples[place->order], frame->request.from_ms, {0}};
+    pack_integer(packer->pack, (int64_t)place->track);
+    pack_integer(packer->pack, (*lane)->key.step);
+    return packer;
 }
 
-static void pack_lane(struct framing *framing, const struct lane *lane, const uint16_t *slots)
+static void pack_samples(void *state, const struct lane_block *block)
 {
-    size_t width = framing->grids.count;
-    ARRAY(int64_t) codes = {0};
-    int64_t before_ms = framing->window.from_ms;
-    struct cursor *cursor =
-        cursor_open_window(lane, slots, width, CURSOR_REAL, MAX_OF(framing->window.from_ms, lane->from_ms),
-                           MIN_OF(framing->window.to_ms, lane->to_ms));
-    unsigned gpus = slotset_devices(&lane->loops.nonzero, SCOPE_GPU);
-    unsigned sockets = slotset_devices(&lane->loops.nonzero, SCOPE_SOCKET);
-    for (const struct sample *sample; (sample = cursor_next(cursor));) {
-        if (sample->begin_ms == sample->end_ms)
+    struct lane_packer *packer = state;
+    const struct frame *frame = packer->frame;
+    const struct slotset *nonzero = &packer->lane->loops.nonzero;
+    unsigned gpus = slotset_devices(nonzero, SCOPE_GPU);
+    unsigned sockets = slotset_devices(nonzero, SCOPE_SOCKET);
+    for (size_t row = 0; row < block->samples.rows; row++) {
+        int64_t begin_ms = MAX_OF(block->samples.begin_ms[row], frame->request.from_ms);
+        if (begin_ms >= block->samples.end_ms[row])
             continue;
-        pack_integer(&framing->pack, sample->end_ms - sample->begin_ms);
-        pack_integer(&framing->pack, sample->begin_ms - before_ms);
-        before_ms = sample->end_ms;
-        for (size_t i = 0; i < width; i++) {
+        pack_integer(packer->pack, block->samples.end_ms[row] - begin_ms);
+        pack_integer(packer->pack, begin_ms - packer->before_ms);
+        packer->before_ms = block->samples.end_ms[row];
+        for (size_t i = 0; i < frame->channels.count; i++) {
             /* EAR writes zeros for a device that the node lacks. */
-            const struct grid *grid = &framing->grids.items[i];
+            const struct grid *grid = &frame->channels.items[i];
             int device = grid->rows->device;
-            bool exists = device < 0 || slotset_has(&lane->loops.nonzero, slots[i]) ||
+            bool exists = device < 0 || slotset_has(nonzero, grid->rows->slot) ||
                           (grid->measure.scope == SCOPE_GPU ? gpus : sockets) >> (device & 31) & 1;
-            *ARRAY_PUSH(&codes) = exists ? pack_code(sample->values[i].real, FINE_DIGITS) : 0;
+            *ARRAY_PUSH(&packer->codes) =
+                exists ? pack_code(block->recorded[grid->rows->slot][row], FINE_DIGITS) : 0;
         }
     }
-    cursor_close(cursor);
-    pack_integer(&framing->pack, 0);
-    for (size_t channel = 0; channel < width; channel++)
-        for (size_t at = channel; at < codes.count; at += width)
-            pack_integer(&framing->pack, codes.items[at] - (at < width ? 0 : codes.items[at - width]));
-    free(codes.items);
 }
 
-static void pack_samples(struct framing *framing)
+static void end_samples(void *state)
 {
-    add_layer(framing, "samples", FINE_DIGITS);
-    uint16_t *slots = memory_zeroed(framing->grids.count, sizeof *slots);
-    for (size_t i = 0; i < framing->grids.count; i++)
-        slots[i] = framing->grids.items[i].measure.slots[0];
-    for (size_t track = 0; track < framing->tracks.count; track++) {
-        for (size_t i = 0; i < framing->tracks.items[track].lane_count; i++) {
-            const struct lane *lane = framing->tracks.items[track].lanes[i];
-            pack_integer(&framing->pack, (int64_t)track);
-            pack_integer(&framing->pack, lane->key.step);
-            pack_lane(framing, lane, slots);
+    struct lane_packer *packer = state;
+    size_t width = packer->frame->channels.count;
+    const int64_t *codes = packer->codes.items;
+    pack_integer(packer->pack, 0);
+    for (size_t channel = 0; channel < width; channel++)
+        for (size_t at = channel; at < packer->codes.count; at += width)
+            pack_integer(packer->pack, codes[at] - (at < width ? 0 : codes[at - width]));
+    free(packer->codes.items);
+    free(packer);
+}
+
+/* `node` is SIZE_MAX for the rows of all nodes. */
+static struct layer plan_layer(const struct frame *frame, struct pass *pass, size_t columns,
+                               size_t node_bands, size_t device_bands, size_t node)
+{
+    struct grid_window window = window_of(frame, columns);
+    struct grid *grids = memory_zeroed(frame->channels.count, sizeof *grids);
+    for (size_t i = 0; i < frame->channels.count; i++) {
+        grids[i] = frame->channels.items[i];
+        grids[i].most_bands = grids[i].rows->device < 0 ? node_bands : device_bands;
+        grids[i].keeps_weights = true;
+        if (node != SIZE_MAX) {
+            grids[i].first_row = grid_node_start(&grids[i], node);
+            grids[i].end_row = grid_node_start(&grids[i], node + 1);
         }
     }
-    pack_integer(&framing->pack, -1);
-    free(slots);
+    grid_add_to_pass(pass, grids, frame->channels.count, window);
+    return (struct layer){grids, window.columns};
+}
+
+static size_t count_bands(const struct frame *frame)
+{
+    size_t bands = 0;
+    for (size_t i = 0; i < frame->channels.count; i++) {
+        const struct grid *grid = &frame->channels.items[i];
+        bands += MIN_OF(grid->row_count, (size_t)(grid->rows->device < 0 ? NODE_BANDS : DEVICE_BANDS));
+    }
+    return bands;
+}
+
+static size_t count_tracks(const struct frame *frame)
+{
+    size_t count = 0;
+    for (const struct grid_track *track = frame->tracks.items;
+         track < frame->tracks.items + frame->tracks.count; track++) {
+        bool wanted = false;
+        for (size_t i = 0; i < track->lane_count; i++)
+            wanted |= is_wanted(&frame->request, track->lanes[i]);
+        count += wanted;
+    }
+    return count;
+}
+
+/*
+ * Every row gets bins as fine as there is room for. Where that is too coarse for a heatmap, half of the room
+ * goes to bands of neighbouring rows instead, which are as fine in time as the screen.
+ */
+static void plan_bins(struct frame *frame, struct pass *pass)
+{
+    size_t room = frame->request.most_values;
+    size_t bands = count_bands(frame);
+    size_t samples_per_track =
+        (size_t)(frame_estimate_samples(&frame->request) / (double)count_tracks(frame)) + 1;
+    frame->finest = MIN_OF(samples_per_track, (size_t)MOST_COLUMNS);
+    size_t screen = MIN_OF(frame->finest, (size_t)SCREEN_COLUMNS);
+    if (room / frame->row_count < screen && bands * 2 <= frame->row_count) {
+        frame->bands =
+            plan_layer(frame, pass, MIN_OF(screen, room / 2 / bands), NODE_BANDS, DEVICE_BANDS, SIZE_MAX);
+        room -= bands * frame->bands.columns;
+    }
+    frame->rows =
+        plan_layer(frame, pass, MIN_OF(frame->finest, room / frame->row_count), SIZE_MAX, SIZE_MAX, SIZE_MAX);
+}
+
+struct frame *frame_open(const struct frame_request *request, struct pass *pass)
+{
+    struct frame *frame = create_frame(request);
+    if (frame->channels.count > 0 && !fits_exactly(frame)) {
+        plan_bins(frame, pass);
+    } else {
+        /* These grids only find the outlier limits. */
+        frame->bands = plan_layer(frame, pass, SCREEN_COLUMNS, 1, 1, SIZE_MAX);
+        frame->samples = memory_zeroed(frame->tracks.job->group.lane_count, sizeof *frame->samples);
+        *ARRAY_PUSH(&pass->consumers) = (struct consumer){frame, .begin_lane = begin_samples,
+                                                          .add_block = pack_samples, .end_lane = end_samples};
+    }
+    size_t points = MAX_OF(request->most_values / VALUES_PER_POINT, (size_t)LEAST_POINTS);
+    roofline_add_to_pass(pass, &frame->roofline, &frame->tracks, window_of(frame, points));
+    phases_add_to_pass(pass, &frame->phases, &frame->tracks, window_of(frame, PHASE_COLUMNS));
+    return frame;
+}
+
+void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, struct pass *pass)
+{
+    for (size_t i = 0; i < count && !frame->samples; i++) {
+        size_t columns = frame->request.most_values / 16 / frame->channels.count / count;
+        if (columns > frame->rows.columns)
+            frame->chosen[i] =
+                plan_layer(frame, pass, MIN_OF(frame->finest, columns), SIZE_MAX, SIZE_MAX, nodes[i]);
+    }
+}
+
+/* `merged` of the `columns` make one bin. Where they do not divide evenly, the last bin is shorter. */
+static void describe_layer(struct frame_text *text, const char *use, size_t columns, size_t merged,
+                           int digits)
+{
+    buffer_format(&text->layers, "%s{\"use\":\"%s\",\"columns\":%zu,\"digits\":%d",
+                  text->layers.size > 0 ? "," : "", use, (columns + merged - 1) / merged, digits);
+    if (columns % merged != 0)
+        buffer_format(&text->layers, ",\"widths\":%.17g", (double)columns / (double)merged);
+    buffer_put(&text->layers, "}");
 }
 
 /* The means as differences from the one before, then the extremes as differences from their mean. */
@@ -184,185 +315,139 @@ static void pack_cells(struct buffer *pack, const struct grid_cell *cells, size_
     free(means);
 }
 
-static void pack_bands(struct framing *framing, const char *use, int digits)
+static void pack_grid(struct buffer *pack, const struct grid *grid, size_t merged, int digits)
 {
-    add_layer(framing, use, digits);
-    size_t columns = framing->window.columns;
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        const struct grid *grid = &framing->grids.items[i];
-        pack_integer(&framing->pack, (int64_t)grid->band_count);
-        size_t before = 0;
-        for (size_t band = 0; band < grid->band_count; band++) {
-            size_t first = grid->rows[grid_band_start(grid, band)].track;
-            size_t last = grid->rows[grid_band_start(grid, band + 1) - 1].track;
-            pack_integer(&framing->pack, (int64_t)(first - before));
-            pack_integer(&framing->pack, (int64_t)(last - first));
-            before = last;
-        }
-        pack_cells(&framing->pack, grid->cells, grid->band_count * columns, digits);
+    size_t columns = grid->window.columns;
+    ARRAY(struct grid_cell) cells = {0};
+    pack_integer(pack, (int64_t)grid->band_count);
+    for (size_t band = 0, before = 0; band < grid->band_count; band++) {
+        size_t first = grid->rows[grid_band_start(grid, band)].track;
+        size_t last = grid->rows[grid_band_start(grid, band + 1) - 1].track;
+        pack_integer(pack, (int64_t)(first - before));
+        pack_integer(pack, (int64_t)(last - first));
+        before = last;
+        for (size_t at = 0; at < columns; at += merged)
+            *ARRAY_PUSH(&cells) = grid_merge_cells(grid, band * columns + at, MIN_OF(merged, columns - at));
+    }
+    pack_cells(pack, cells.items, cells.count, digits);
+    free(cells.items);
+}
+
+static void pack_layer(struct frame_text *text, const struct frame *frame, const struct layer *layer,
+                       const char *use, size_t merged, int digits)
+{
+    if (layer->grids)
+        describe_layer(text, use, layer->columns, merged, digits);
+    for (size_t i = 0; layer->grids && i < frame->channels.count; i++)
+        pack_grid(&text->pack, &layer->grids[i], merged, digits);
+}
+
+static void pack_strips(struct frame_text *text, const struct frame *frame, const struct layer *layer)
+{
+    describe_layer(text, "all", layer->columns, 1, FINE_DIGITS);
+    for (size_t i = 0; i < frame->channels.count; i++) {
+        pack_integer(&text->pack, 1);
+        pack_integer(&text->pack, 0);
+        pack_integer(&text->pack, (int64_t)frame->tracks.count - 1);
+        pack_cells(&text->pack, layer->grids[i].strip, layer->columns, FINE_DIGITS);
     }
 }
 
-static void pack_strips(struct framing *framing)
+/* The bands are what a heatmap shows first, so they are merged one step later than the rows. */
+static void pack_bins(struct frame_text *text, const struct frame *frame, size_t reduction)
 {
-    add_layer(framing, "all", FINE_DIGITS);
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        pack_integer(&framing->pack, 1);
-        pack_integer(&framing->pack, 0);
-        pack_integer(&framing->pack, (int64_t)framing->tracks.count - 1);
-        pack_cells(&framing->pack, framing->grids.items[i].strip, framing->window.columns, FINE_DIGITS);
-    }
+    pack_layer(text, frame, &frame->bands, "bands", MAX_OF(reduction - 1, (size_t)1), COARSE_DIGITS);
+    if (frame->bands.grids)
+        pack_strips(text, frame, &frame->bands);
+    pack_layer(text, frame, &frame->rows, "tracks", reduction, COARSE_DIGITS);
+    if (!frame->bands.grids)
+        pack_strips(text, frame, &frame->rows);
+    for (size_t i = 0; i < FRAME_MAX_CHOSEN_NODES; i++)
+        pack_layer(text, frame, &frame->chosen[i], "chosen", 1, FINE_DIGITS);
 }
 
-static void fill(struct framing *framing, size_t columns, size_t node_bands, size_t device_bands)
+static void describe_channels(struct buffer *json, const struct frame *frame)
 {
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        struct grid *grid = &framing->grids.items[i];
-        grid->most_bands = grid->rows->device < 0 ? node_bands : device_bands;
-    }
-    framing->window.columns = MAX_OF(columns, (size_t)1);
-    grid_fill(framing->grids.items, framing->grids.count, framing->window, framing->request->threads,
-              framing->request->reporter);
-}
-
-static void pack_chosen_node(struct framing *framing, size_t node, size_t columns)
-{
-    const struct grid_track *tracks = framing->tracks.items;
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        struct grid *grid = &framing->grids.items[i];
-        grid->first_row = grid->end_row = 0;
-        for (size_t row = 0; row < grid->row_count; row++) {
-            grid->first_row += tracks[grid->rows[row].track].node_index < node;
-            grid->end_row += tracks[grid->rows[row].track].node_index <= node;
-        }
-    }
-    fill(framing, columns, SIZE_MAX, SIZE_MAX);
-    pack_bands(framing, "chosen", FINE_DIGITS);
-}
-
-static void describe_channels(const struct framing *framing)
-{
-    buffer_put(framing->json, ",\"channels\":[");
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        const struct grid *grid = &framing->grids.items[i];
-        buffer_format(framing->json, "%s{\"device\":%d,\"tame_limit\":%g,\"metric\":", i > 0 ? "," : "",
+    buffer_put(json, ",\"channels\":[");
+    for (size_t i = 0; i < frame->channels.count; i++) {
+        const struct grid *grid = frame->bands.grids ? &frame->bands.grids[i] : &frame->rows.grids[i];
+        buffer_format(json, "%s{\"device\":%d,\"tame_limit\":%g,\"metric\":", i > 0 ? "," : "",
                       grid->rows->device, grid->outlier_limit);
-        json_put_text(framing->json, grid->measure.name);
-        buffer_put(framing->json, "}");
+        json_put_text(json, grid->measure.name);
+        buffer_put(json, "}");
     }
-    buffer_put(framing->json, "]");
+    buffer_put(json, "]");
 }
 
-static size_t count_bands(const struct framing *framing)
+static void pack_roofline(struct buffer *json, struct frame_text *text, const struct frame *frame)
 {
-    size_t bands = 0;
-    for (size_t i = 0; i < framing->grids.count; i++) {
-        const struct grid *grid = &framing->grids.items[i];
-        bands += MIN_OF(grid->row_count, (size_t)(grid->rows->device < 0 ? NODE_BANDS : DEVICE_BANDS));
-    }
-    return bands;
-}
-
-/*
- * Every row gets bins as fine as there is room for. Where that is too coarse for a heatmap, half of the room
- * goes to bands of neighbouring rows instead, which are as fine in time as the screen.
- */
-static void pack_bins(struct framing *framing)
-{
-    const struct frame_request *request = framing->request;
-    size_t room = request->most_values;
-    size_t bands = count_bands(framing);
-    size_t tracks = 0;
-    for (size_t i = 0; i < framing->tracks.count; i++)
-        tracks += framing->tracks.items[i].lane_count > 0;
-    size_t samples_per_track = (size_t)(frame_estimate_samples(request) / (double)tracks) + 1;
-    size_t finest = MIN_OF(samples_per_track, (size_t)MOST_COLUMNS);
-    size_t screen = MIN_OF(finest, (size_t)SCREEN_COLUMNS);
-    bool banded = room / framing->row_count < screen && bands * 2 <= framing->row_count;
-    if (banded) {
-        fill(framing, MIN_OF(screen, room / 2 / bands), NODE_BANDS, DEVICE_BANDS);
-        pack_bands(framing, "bands", COARSE_DIGITS);
-        pack_strips(framing);
-        describe_channels(framing);
-        room -= bands * framing->window.columns;
-    }
-    size_t columns = MIN_OF(finest, room / framing->row_count);
-    fill(framing, columns, SIZE_MAX, SIZE_MAX);
-    pack_bands(framing, "tracks", COARSE_DIGITS);
-    if (!banded) {
-        pack_strips(framing);
-        describe_channels(framing);
-    }
-    size_t chosen_columns =
-        request->most_values / 16 / framing->grids.count / MAX_OF(request->chosen_count, 1U);
-    for (size_t i = 0; i < request->chosen_count && chosen_columns > columns; i++)
-        pack_chosen_node(framing, request->chosen_nodes[i], MIN_OF(finest, chosen_columns));
-}
-
-static void pack_roofline(struct framing *framing)
-{
-    struct grid_window window = framing->window;
-    window.columns = MAX_OF(framing->request->most_values / VALUES_PER_POINT, (size_t)LEAST_POINTS);
-    struct roofline roofline;
-    roofline_compute(&roofline, &framing->tracks, window);
-    pack_integer(&framing->pack, (int64_t)roofline.points.count);
-    for (size_t i = 0; i < roofline.points.count; i++) {
-        const struct roofline_point *point = &roofline.points.items[i];
+    const struct roofline *roofline = &frame->roofline;
+    pack_integer(&text->pack, (int64_t)roofline->points.count);
+    for (size_t i = 0; i < roofline->points.count; i++) {
+        const struct roofline_point *point = &roofline->points.items[i];
         const int64_t fields[] = {(int64_t)point->track, point->lane->key.step,
-                                  point->time_ms - window.from_ms, pack_code(point->gflops, FINE_DIGITS),
-                                  pack_code(point->gbs, FINE_DIGITS)};
+                                  point->time_ms - frame->request.from_ms,
+                                  pack_code(point->gflops, FINE_DIGITS), pack_code(point->gbs, FINE_DIGITS)};
         for (size_t field = 0; field < COUNT_OF(fields); field++)
-            pack_integer(&framing->pack, fields[field]);
+            pack_integer(&text->pack, fields[field]);
     }
-    buffer_format(framing->json, ",\"point_digits\":%d,\"points_thinned\":%s", FINE_DIGITS,
-                  roofline.sample_count > roofline.points.count ? "true" : "false");
-    roofline_destroy(&roofline);
+    buffer_format(json, ",\"point_digits\":%d,\"points_thinned\":%s", FINE_DIGITS,
+                  roofline->sample_count > roofline->points.count ? "true" : "false");
 }
 
-static void describe_phases(const struct framing *framing)
+static void describe_phases(struct buffer *json, const struct phases *phases)
 {
-    struct grid_window window = framing->window;
-    window.columns = PHASE_COLUMNS;
-    struct phases phases;
-    phases_compute(&phases, &framing->tracks, window);
-    buffer_put(framing->json, ",\"phases\":[");
-    for (size_t i = 0; i < phases.phases.count; i++) {
-        const struct phase_interval *phase = &phases.phases.items[i];
-        buffer_format(framing->json, "%s[%" PRId64 ",%" PRId64 ",%d]", i > 0 ? "," : "", phase->from_ms,
-                      phase->to_ms, phase->phase);
+    buffer_put(json, ",\"phases\":[");
+    for (size_t i = 0; i < phases->phases.count; i++) {
+        const struct phase_interval *phase = &phases->phases.items[i];
+        buffer_format(json, "%s[%" PRId64 ",%" PRId64 ",%d]", i > 0 ? "," : "", phase->from_ms, phase->to_ms,
+                      phase->phase);
     }
-    buffer_put(framing->json, "],\"changes\":[");
+    buffer_put(json, "],\"changes\":[");
     for (size_t i = 0, count = 0; i < PHASE_COLUMNS; i++) {
-        const struct frequency_change *change = &phases.changes[i];
+        const struct frequency_change *change = &phases->changes[i];
         if (change->count > 0)
-            buffer_format(framing->json, "%s[%" PRId64 ",%" PRId64 ",%" PRIu64 ",%.0f,%.0f,%zu]",
+            buffer_format(json, "%s[%" PRId64 ",%" PRId64 ",%" PRIu64 ",%.0f,%.0f,%zu]",
                           count++ > 0 ? "," : "", change->first_ms, change->last_ms, change->count,
                           change->min_khz, change->max_khz, change->track);
     }
-    buffer_put(framing->json, "]");
-    phases_destroy(&phases);
+    buffer_put(json, "]");
 }
 
-void frame_write(struct buffer *json, const struct frame_request *request)
+void frame_write(struct buffer *json, const struct frame *frame, size_t reduction)
 {
-    struct framing framing;
-    framing_open(&framing, request);
-    framing.json = json;
+    const struct frame_request *request = &frame->request;
+    struct frame_text text = {0};
     buffer_format(json, "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"tracks\":%zu,\"samples\":%.0f,\"step\":",
-                  request->from_ms, request->to_ms, framing.tracks.count, frame_estimate_samples(request));
+                  request->from_ms, request->to_ms, frame->tracks.count, frame_estimate_samples(request));
     json_put_number(json, request->step ? (double)request->step->id : NAN);
-    if (framing.grids.count > 0 && !fits_exactly(&framing)) {
-        pack_bins(&framing);
+    describe_channels(json, frame);
+    if (frame->samples) {
+        describe_layer(&text, "samples", SCREEN_COLUMNS, 1, FINE_DIGITS);
+        for (size_t i = 0; i < frame->tracks.job->group.lane_count; i++)
+            if (frame->samples[i].data)
+                buffer_append(&text.pack, frame->samples[i].data, frame->samples[i].size);
+        pack_integer(&text.pack, -1);
     } else {
-        /* The grids find the limits past which values are wild. */
-        fill(&framing, SCREEN_COLUMNS, 1, 1);
-        describe_channels(&framing);
-        pack_samples(&framing);
+        pack_bins(&text, frame, reduction);
     }
-    pack_roofline(&framing);
-    describe_phases(&framing);
-    char *pack = pack_finish(&framing.pack);
-    buffer_format(json, ",\"layers\":[%s],\"pack\":\"%s\"}", framing.layers.data, pack);
+    pack_roofline(json, &text, frame);
+    describe_phases(json, &frame->phases);
+    char *pack = pack_finish(&text.pack);
+    buffer_format(json, ",\"layers\":[%s],\"pack\":\"%s\"}", text.layers.data, pack);
     free(pack);
-    framing_close(&framing);
+    free(text.layers.data);
+}
+
+void frame_read_and_write(struct buffer *json, const struct frame_request *request,
+                          struct pass_settings settings)
+{
+    struct pass pass = pass_of_job(request->tracks->job, settings);
+    pass.from_ms = request->from_ms - 1;
+    pass.to_ms = request->to_ms;
+    struct frame *frame = frame_open(request, &pass);
+    frame_choose_nodes(frame, &request->node, request->only_node, &pass);
+    pass_run(&pass);
+    frame_write(json, frame, 1);
+    frame_close(frame);
 }

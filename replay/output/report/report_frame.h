@@ -6,6 +6,7 @@
 #define EARVIZ_REPORT_FRAME_H
 
 #include "replay/analysis/bins/grid.h"
+#include "replay/analysis/pass/pass.h"
 
 enum { FRAME_MAX_CHOSEN_NODES = 8 };
 
@@ -15,12 +16,9 @@ struct frame_request {
     int64_t from_ms, to_ms;
     const struct measure *measures;
     size_t measure_count;
-    size_t chosen_nodes[FRAME_MAX_CHOSEN_NODES]; /* in a reduced frame, these get finer bins of their own */
-    size_t chosen_count;
-    bool only_chosen;   /* leave out the samples of all but the first chosen node */
+    bool only_node; /* leave out the samples of all nodes but this one: */
+    size_t node;
     size_t most_values; /* samples or bins, over all measures: it sets the frame's size */
-    unsigned threads;
-    struct reporter *reporter;
 };
 
 /* How many samples the frame is made from, were each lane's evenly spread. It reads none. */
@@ -29,7 +27,19 @@ double frame_estimate_samples(const struct frame_request *request);
 /* Whether the frame would hold the samples themselves. It reads none. */
 bool frame_is_exact(const struct frame_request *request);
 
-/* Appends the frame as a JSON object. Its span must not be empty. */
-void frame_write(struct buffer *json, const struct frame_request *request);
+/* Plans a frame, which the pass then fills. Its span must not be empty. */
+NEVER_NULL struct frame *frame_open(const struct frame_request *request, struct pass *pass);
+void frame_close(struct frame *frame);
+
+/* Has a pass make finer bins for up to FRAME_MAX_CHOSEN_NODES nodes, if the frame's own are coarse. */
+void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, struct pass *pass);
+
+/* Appends the frame as a JSON object. A `reduction` above 1 makes it smaller by merging up to so many bins.
+ */
+void frame_write(struct buffer *json, const struct frame *frame, size_t reduction);
+
+/* All of that for one frame, in a pass of its own. */
+void frame_read_and_write(struct buffer *json, const struct frame_request *request,
+                          struct pass_settings settings);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 
-#include "replay/analysis/bins/grid.h"
+#include "replay/analysis/bins/grid_fill.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -88,13 +88,13 @@ static void check_random_zoom(const struct truth *truth, struct grid grids[2], u
     int64_t from_ms = SKETCH_START_MS - 5000 + (int64_t)(unit_random(seed) % 60000);
     struct grid_window window = {from_ms, from_ms + 1 + (int64_t)(unit_random(seed) % 130000),
                                  1 + unit_random(seed) % 40};
-    grid_fill(grids, 2, window, 1, NULL);
+    grid_fill(grids, 2, window, (struct pass_settings){.threads = 1});
     expect_grid(truth, &grids[0]);
     expect_grid(truth, &grids[1]);
 
     struct grid_cell *alone = grids[1].cells;
     grids[1].cells = NULL;
-    grid_fill(grids, 2, window, 5, NULL);
+    grid_fill(grids, 2, window, (struct pass_settings){.threads = 5});
     assert_memory_equal(alone, grids[1].cells, grids[1].band_count * window.columns * sizeof *alone);
     free(alone);
 }

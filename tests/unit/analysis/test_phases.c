@@ -33,7 +33,10 @@ static void expect_phases(struct sketch *sketch, int from_second, const char *ex
     struct phases phases;
     struct grid_window window = {at(from_second), at(100), (size_t)(100 - from_second) / 2};
     grid_tracks_open(&tracks, sketch_job(sketch));
-    phases_compute(&phases, &tracks, window);
+    struct pass pass = pass_of_job(tracks.job, (struct pass_settings){.threads = 1});
+    pass.from_ms = window.from_ms - 1;
+    phases_add_to_pass(&pass, &phases, &tracks, window);
+    pass_run(&pass);
     struct buffer text = {0};
     for (size_t i = 0; i < phases.phases.count; i++)
         buffer_format(&text, "%d-%d:%d ", (int)(phases.phases.items[i].from_ms - at(0)) / 1000,

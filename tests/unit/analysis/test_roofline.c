@@ -21,8 +21,10 @@ static void compute(struct sketch *sketch, size_t most_points, struct roofline *
     const struct job *job = sketch_job(sketch);
     struct grid_tracks tracks;
     grid_tracks_open(&tracks, job);
-    roofline_compute(roofline, &tracks,
-                     (struct grid_window){job->group.from_ms, job->group.to_ms, most_points});
+    struct pass pass = pass_of_job(job, (struct pass_settings){.threads = 1});
+    roofline_add_to_pass(&pass, roofline, &tracks,
+                         (struct grid_window){job->group.from_ms, job->group.to_ms, most_points});
+    pass_run(&pass);
     grid_tracks_close(&tracks);
 }
 

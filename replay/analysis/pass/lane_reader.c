@@ -1,0 +1,100 @@
+#include "replay/analysis/pass/lane_reader.h"
+
+#include <math.h>
+
+struct lane_reader {
+    const struct lane_feed *feed;
+    struct cursor *cursor;
+    uint16_t slots[SLOT_COUNT];
+    size_t slot_count;
+    double *cleaned; /* copies of the columns that hold an impossible value */
+    struct lane_block block;
+    void *states[]; /* by consumer */
+};
+
+struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *const *lane,
+                                     const struct slotset *slots)
+{
+    struct lane_reader *reader = memory_zeroed(1, sizeof *reader + feed->count * sizeof(void *));
+    struct slotset wanted = slots ? *slots : (struct slotset){{0}};
+    bool is_wanted = slots != NULL;
+    reader->feed = feed;
+    for (size_t i = 0; i < feed->count; i++) {
+        const struct consumer *consumer = &feed->consumers[i];
+        if (consumer->begin_lane)
+            reader->states[i] = consumer->begin_lane(consumer->context, feed->parts[i], lane, &wanted);
+        is_wanted |= reader->states[i] != NULL;
+    }
+    reader->slot_count = slotset_list(&wanted, reader->slots);
+    if (is_wanted)
+        reader->cursor =
+            cursor_open_window(*lane, reader->slots, reader->slot_count, CURSOR_COLUMNS,
+                               MAX_OF(feed->from_ms, (*lane)->from_ms), MIN_OF(feed->to_ms, (*lane)->to_ms));
+    return reader;
+}
+
+static void remove_impossible(struct lane_reader *reader, size_t column)
+{
+    struct lane_block *block = &reader->block;
+    unsigned slot = reader->slots[column];
+    const double *recorded = block->recorded[slot];
+    struct value_range range = thresholds_possible(reader->feed->thresholds, slot);
+    uint64_t rows = 0;
+    for (size_t row = 0, end = block->samples.rows; row < end; row++)
+        if (__builtin_expect(is_impossible(range, recorded[row]), 0))
+            rows |= UINT64_C(1) << row;
+    if (rows == 0)
+        return;
+    if (!reader->cleaned)
+        reader->cleaned = memory_zeroed(reader->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
+    double *cleaned = reader->cleaned + column * SAMPLE_BLOCK_ROWS;
+    for (size_t row = 0; row < block->samples.rows; row++)
+        cleaned[row] = rows >> row & 1 ? NAN : recorded[row];
+    block->values[slot] = cleaned;
+    block->impossible_rows |= rows;
+}
+
+/* The one place where a block is cleaned and completed, before any consumer sees it. */
+static void prepare_block(struct lane_reader *reader)
+{
+    struct lane_block *block = &reader->block;
+    block->impossible_rows = 0;
+    for (size_t column = 0; column < reader->slot_count; column++) {
+        unsigned slot = reader->slots[column];
+        block->values[slot] = block->recorded[slot] = block->samples.columns + column * SAMPLE_BLOCK_ROWS;
+        if (reader->feed->thresholds)
+            remove_impossible(reader, column);
+    }
+}
+
+const struct lane_block *lane_reader_next(struct lane_reader *reader)
+{
+    if (!reader->cursor || !cursor_next_block(reader->cursor, &reader->block.samples))
+        return NULL;
+    prepare_block(reader);
+    for (size_t i = 0; i < reader->feed->count; i++)
+        if (reader->states[i] && reader->feed->consumers[i].add_block)
+            reader->feed->consumers[i].add_block(reader->states[i], &reader->block);
+    return &reader->block;
+}
+
+void lane_reader_close(struct lane_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->feed->count; i++)
+        if (reader->states[i] && reader->feed->consumers[i].end_lane)
+            reader->feed->consumers[i].end_lane(reader->states[i]);
+    cursor_close(reader->cursor);
+    free(reader->cleaned);
+    free(reader);
+}
+
+size_t lane_block_first_row(const struct lane_block *block, int64_t from_ms)
+{
+    const struct sample_block *samples = &block->samples;
+    size_t row = 0;
+    while (row < samples->rows && samples->end_ms[row] - (samples->length_ms[row] > 0) < from_ms)
+        row++;
+    return row;
+}

@@ -1,0 +1,58 @@
+/* Decodes a lane's loops a block at a time, cleans each block and hands it to the consumers of a pass. */
+#ifndef EARVIZ_LANE_READER_H
+#define EARVIZ_LANE_READER_H
+
+#include "replay/analysis/thresholds.h"
+#include "replay/model/cursor.h"
+#include "replay/model/view.h"
+
+/* Some samples of a lane. Each slot that was asked for has a column, with NaN where a value is absent. */
+struct lane_block {
+    struct sample_block samples;
+    const double *values[SLOT_COUNT];   /* without the impossible values */
+    const double *recorded[SLOT_COUNT]; /* as EAR gave them */
+    uint64_t impossible_rows;           /* a bit for each row in which the two differ */
+};
+
+struct lane_feed;
+
+/*
+ * What a pass calls. Any hook may be NULL. The nodes are cut into chunks that run in parallel; each chunk has
+ * a `part` of its own, which starts as zero bytes. The blocks of lanes that overlap in time may alternate.
+ */
+struct consumer {
+    void *context;
+    size_t part_bytes;
+    void (*begin_node)(void *context, void *part, size_t node_index);
+    /* Adds the slots that it needs, and returns a state for the next two hooks, or NULL to skip the lane. */
+    void *(*begin_lane)(void *context, void *part, struct lane *const *lane, struct slotset *wanted);
+    void (*add_block)(void *state, const struct lane_block *block);
+    void (*end_lane)(void *state);
+    void (*end_node)(void *context, void *part);
+    /* Merges the parts, which are in the order of the nodes, and frees what they hold. */
+    void (*finish)(void *context, void *parts, size_t count);
+    /* Lets a consumer read a step's lanes on a node in its own order. True if it has read all to the end. */
+    bool (*read_step)(void *context, const struct lane_feed *feed, struct lane *const *lanes, size_t count);
+};
+
+/* Who gets the blocks of one chunk. */
+struct lane_feed {
+    const struct thresholds *thresholds; /* NULL: no value is impossible */
+    int64_t from_ms, to_ms;
+    const struct consumer *consumers;
+    void **parts;
+    size_t count;
+};
+
+/* `lane` points into its job's lanes if the feed has consumers. `slots` are the caller's own, or NULL. */
+struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *const *lane,
+                                     const struct slotset *slots);
+
+/* The next block, after the consumers have seen it. NULL at the end, or if nobody wants the lane. */
+const struct lane_block *lane_reader_next(struct lane_reader *reader);
+void lane_reader_close(struct lane_reader *reader);
+
+/* The first row that reaches into a window which starts at `from_ms`. */
+size_t lane_block_first_row(const struct lane_block *block, int64_t from_ms);
+
+#endif
