@@ -46,3 +46,11 @@ const struct job *sketch_job(struct sketch *sketch)
     return view_open(&sketch->view, sketch->dataset, &sketch->selection, &sketch->error) ? sketch->view.jobs
                                                                                          : NULL;
 }
+
+struct thresholds sketch_thresholds(void)
+{
+    struct thresholds thresholds;
+    thresholds_read(&thresholds, &(struct facts){0});
+    thresholds.highest[SLOT_DC_POWER] = 1e5;
+    return thresholds;
+}

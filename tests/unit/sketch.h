@@ -2,6 +2,7 @@
 #ifndef EARVIZ_SKETCH_H
 #define EARVIZ_SKETCH_H
 
+#include "replay/analysis/thresholds.h"
 #include "replay/model/view.h"
 
 #define SKETCH_START_MS INT64_C(1767225600000)
@@ -25,5 +26,8 @@ void sketch_application(struct sketch *sketch, struct lane *lane, int start_seco
 
 /* Opens the view of the selection anew. NULL if it is empty. */
 const struct job *sketch_job(struct sketch *sketch);
+
+/* No rule is on, and a DC power above 100 kW is impossible. */
+struct thresholds sketch_thresholds(void);
 
 #endif

@@ -165,11 +165,36 @@ TEST(steps_share_a_row_unless_they_overlap_and_a_node_without_gpus_has_no_gpu_ro
     sketch_close(&sketch);
 }
 
+/* 100 W for 10 s, 200 W for the first 5 s of the next 10, then nothing. */
+TEST(merged_cells_are_weighted_by_the_time_that_each_covers)
+{
+    struct sketch sketch;
+    sketch_open(&sketch);
+    struct lane *lane = add_run(&sketch, 0, 1, "a", 0, 10);
+    sketch_loop(&sketch, lane, 15, 200, SLOT_CPI, 1);
+    struct grid_tracks tracks;
+    grid_tracks_open(&tracks, sketch_job(&sketch));
+    struct grid grid;
+    struct measure measure = measure_of_metric(catalogue_at(SLOT_DC_POWER));
+    grid_open(&grid, &tracks, &measure, 1);
+    grid.keeps_weights = true;
+    grid_fill(&grid, 1, (struct grid_window){SKETCH_START_MS, SKETCH_START_MS + 30000, 3},
+              (struct pass_settings){.threads = 1});
+    struct grid_cell cell = grid_merge_cells(&grid, 0, 3);
+    assert_true(fabs(cell.value[AGGREGATE_MEAN] - 2000.0 / 15) < 1e-3);
+    assert_true(cell.value[AGGREGATE_MIN] == 100 && cell.value[AGGREGATE_MAX] == 200);
+    assert_true(isnan(grid_merge_cells(&grid, 2, 1).value[AGGREGATE_MEAN]));
+    grid_close(&grid);
+    grid_tracks_close(&tracks);
+    sketch_close(&sketch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_window_and_rows_equal_a_count_by_the_second_for_any_threads),
         cmocka_unit_test(steps_share_a_row_unless_they_overlap_and_a_node_without_gpus_has_no_gpu_row),
+        cmocka_unit_test(merged_cells_are_weighted_by_the_time_that_each_covers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
