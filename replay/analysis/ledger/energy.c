@@ -41,14 +41,14 @@ static double add_span(struct energy *energy, const struct span *span, const dou
     return power_w;
 }
 
-void energy_add(struct energy *energy, const struct spans *spans, double power_w[SAMPLE_BLOCK_ROWS])
+void energy_add(struct energy *energy, const struct span_block *spans, double power_w[SAMPLE_BLOCK_ROWS])
 {
     const double *const *values = spans->values;
     bool has_dc = slotset_has(&spans->nonzero, SLOT_DC_POWER);
     double gpu_w[SAMPLE_BLOCK_ROWS];
     double gpu_gflops[SAMPLE_BLOCK_ROWS];
-    spans_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
-    spans_sum_gpus(spans, SLOT_GPU_GFLOPS, gpu_gflops);
+    span_block_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
+    span_block_sum_gpus(spans, SLOT_GPU_GFLOPS, gpu_gflops);
     for (size_t row = 0; row < spans->rows; row++) {
         const double watts[] = {known(values[SLOT_DC_POWER][row]), known(values[SLOT_PCK_POWER][row]),
                                 known(values[SLOT_DRAM_POWER][row]), gpu_w[row]};

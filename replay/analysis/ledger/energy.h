@@ -17,7 +17,7 @@ struct energy {
 struct slotset energy_slots(void);
 
 /* Adds spans and gives the power of each: the node's DC power, else the sum of its parts, else 0. */
-void energy_add(struct energy *energy, const struct spans *spans, double power_w[SAMPLE_BLOCK_ROWS]);
+void energy_add(struct energy *energy, const struct span_block *spans, double power_w[SAMPLE_BLOCK_ROWS]);
 void energy_merge(struct energy *energy, const struct energy *other);
 
 /* The energy of one node's lanes, in a read of its own; see node_cursor_open. */

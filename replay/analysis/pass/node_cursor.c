@@ -20,7 +20,7 @@ struct node_cursor {
     int64_t now_ms;
     struct span merged;
     struct implausible implausible;
-    struct spans spans;
+    struct span_block spans;
     uint16_t slots[SLOT_COUNT]; /* those that are not always zero; no others are decoded */
     size_t slot_count;
     double zeros[SAMPLE_BLOCK_ROWS], absent[SAMPLE_BLOCK_ROWS], values[SLOT_COUNT];
@@ -84,7 +84,7 @@ static bool reads_loops(const struct node_cursor *node, const struct lane *lane)
 
 static void add_slots_of(struct node_cursor *node, const struct lane *lane)
 {
-    struct spans *spans = &node->spans;
+    struct span_block *spans = &node->spans;
     if (reads_loops(node, lane)) {
         slotset_merge(&spans->present, &lane->loops.present);
         slotset_merge(&spans->nonzero, &lane->loops.nonzero);
@@ -103,7 +103,7 @@ struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *
                                      const struct slotset *wanted, bool applications_only)
 {
     struct node_cursor *node = memory_zeroed(1, sizeof *node);
-    struct spans *spans = &node->spans;
+    struct span_block *spans = &node->spans;
     node->feed = feed;
     node->lanes = lanes;
     node->lane_count = count;
@@ -125,7 +125,7 @@ struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *
     return node;
 }
 
-const struct spans *node_cursor_spans(const struct node_cursor *node)
+const struct span_block *node_cursor_spans(const struct node_cursor *node)
 {
     return &node->spans;
 }
@@ -370,7 +370,7 @@ static const double *merge_next(struct node_cursor *node)
 /* Several lanes, or application records, are merged row by row. */
 static void merge_rows(struct node_cursor *node)
 {
-    struct spans *spans = &node->spans;
+    struct span_block *spans = &node->spans;
     if (!node->columns)
         node->columns = memory_resize(NULL, node->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
     for (size_t i = 0; i < node->slot_count; i++)
@@ -385,7 +385,7 @@ static void merge_rows(struct node_cursor *node)
 
 bool node_cursor_next(struct node_cursor *node)
 {
-    struct spans *spans = &node->spans;
+    struct span_block *spans = &node->spans;
     spans->rows = 0;
     if (node->lane_count == 1 && node->next_lane == 0)
         add_input(node);
@@ -403,7 +403,7 @@ bool node_cursor_next(struct node_cursor *node)
     return spans->rows > 0;
 }
 
-void spans_sum_gpus(const struct spans *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
+void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
 {
     memset(sums, 0, spans->rows * sizeof *sums);
     for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {

@@ -31,7 +31,7 @@ struct implausible {
 };
 
 /* Some spans that follow each other, with their values as columns. */
-struct spans {
+struct span_block {
     size_t rows;
     struct span items[SAMPLE_BLOCK_ROWS];
     const double *values[SLOT_COUNT]; /* NaN where absent or not asked for */
@@ -46,14 +46,14 @@ struct spans {
  */
 struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *const *lanes, size_t count,
                                      const struct slotset *wanted, bool applications_only);
-const struct spans *node_cursor_spans(const struct node_cursor *node);
+const struct span_block *node_cursor_spans(const struct node_cursor *node);
 
 /* Moves the spans on. False at the end. */
 bool node_cursor_next(struct node_cursor *node);
 struct implausible node_cursor_close(struct node_cursor *node);
 
 /* For each span, the sum of a GPU metric over the node's GPUs. */
-void spans_sum_gpus(const struct spans *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS]);
+void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS]);
 
 /* Whether the node daemon measured the lane, and not EARL. */
 bool lane_is_by_daemon(const struct lane *lane);

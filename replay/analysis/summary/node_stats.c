@@ -11,7 +11,7 @@ struct stats_builder {
     struct node_stats *stats;
     const struct binning *binning;
     const struct thresholds *limits;
-    const struct spans *spans;
+    const struct span_block *spans;
     size_t row; /* the current span */
     size_t bin;
     int64_t bin_end_ms, last_ms, longest_ms;
@@ -177,14 +177,14 @@ static void add_span(struct stats_builder *builder, double power_w, double gpu_w
 
 static void add_spans(struct stats_builder *builder)
 {
-    const struct spans *spans = builder->spans;
+    const struct span_block *spans = builder->spans;
     bool has_util = spans->gpus && slotset_has_metric(&spans->present, catalogue_at(SLOT_GPU_UTIL));
     double power_w[SAMPLE_BLOCK_ROWS];
     double gpu_w[SAMPLE_BLOCK_ROWS];
     double gpu_util[SAMPLE_BLOCK_ROWS];
     energy_add(&builder->stats->energy, spans, power_w);
-    spans_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
-    spans_sum_gpus(spans, SLOT_GPU_UTIL, gpu_util);
+    span_block_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
+    span_block_sum_gpus(spans, SLOT_GPU_UTIL, gpu_util);
     for (size_t row = 0; row < spans->rows; row++) {
         builder->row = row;
         add_span(builder, power_w[row], gpu_w[row], gpu_util[row], has_util);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 struct statistics_builder {
-    const struct spans *spans;
+    const struct span_block *spans;
     double seconds;
     uint64_t records;
     size_t count;
@@ -11,7 +11,7 @@ struct statistics_builder {
     struct metric_stats columns[];
 };
 
-struct statistics_builder *statistics_builder_open(const struct spans *spans)
+struct statistics_builder *statistics_builder_open(const struct span_block *spans)
 {
     uint16_t slots[SLOT_COUNT];
     size_t count = slotset_list(&spans->nonzero, slots);
@@ -23,7 +23,7 @@ struct statistics_builder *statistics_builder_open(const struct spans *spans)
     return builder;
 }
 
-static struct metric_stats add_column(struct metric_stats stats, const struct spans *spans,
+static struct metric_stats add_column(struct metric_stats stats, const struct span_block *spans,
                                       const double *weights)
 {
     const double *values = spans->values[stats.slot];
@@ -46,7 +46,7 @@ static struct metric_stats add_column(struct metric_stats stats, const struct sp
 
 void statistics_builder_add(struct statistics_builder *builder)
 {
-    const struct spans *spans = builder->spans;
+    const struct span_block *spans = builder->spans;
     double seconds[SAMPLE_BLOCK_ROWS];
     double count_shares[SAMPLE_BLOCK_ROWS];
     for (size_t row = 0; row < spans->rows; row++) {
@@ -83,7 +83,7 @@ static void include(struct statistics *statistics, size_t *at, const struct metr
 
 struct statistics statistics_builder_close(struct statistics_builder *builder)
 {
-    const struct spans *spans = builder->spans;
+    const struct span_block *spans = builder->spans;
     const struct metric_stats *column = builder->columns;
     struct statistics statistics = {0};
     size_t at = 0;

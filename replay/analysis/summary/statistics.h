@@ -20,7 +20,7 @@ struct statistics {
 /* One node's statistics while they are gathered. Each add takes what the spans then hold. */
 struct statistics_builder;
 
-struct statistics_builder *statistics_builder_open(const struct spans *spans);
+struct statistics_builder *statistics_builder_open(const struct span_block *spans);
 void statistics_builder_add(struct statistics_builder *builder);
 struct statistics statistics_builder_close(struct statistics_builder *builder);
 

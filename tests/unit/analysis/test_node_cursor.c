@@ -22,7 +22,7 @@ static struct implausible expect_spans(struct sketch *sketch, const char *expect
     struct lane_feed feed = {.thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX};
     struct slotset slots = energy_slots();
     struct node_cursor *cursor = node_cursor_open(&feed, group->lanes, group->lane_count, &slots, false);
-    const struct spans *spans = node_cursor_spans(cursor);
+    const struct span_block *spans = node_cursor_spans(cursor);
     struct buffer text = {0};
     while (node_cursor_next(cursor))
         for (size_t row = 0; row < spans->rows; row++)

@@ -6,10 +6,10 @@
 static struct statistics gather(unsigned slot, double first, double second, double third)
 {
     const double values[] = {first, second, third};
-    struct spans spans = {.rows = 3,
-                          .items = {{.seconds = 10, .count_share = 0.5, .records = 1},
-                                    {.seconds = 30, .count_share = 1, .records = 1},
-                                    {.seconds = 5, .count_share = 1, .records = 1}}};
+    struct span_block spans = {.rows = 3,
+                               .items = {{.seconds = 10, .count_share = 0.5, .records = 1},
+                                         {.seconds = 30, .count_share = 1, .records = 1},
+                                         {.seconds = 5, .count_share = 1, .records = 1}}};
     spans.values[slot] = values;
     slotset_add(&spans.present, slot);
     slotset_add(&spans.nonzero, slot);
