@@ -281,7 +281,7 @@ struct frame *frame_open(const struct frame_request *request, struct pass *pass)
 
 void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, struct pass *pass)
 {
-    for (size_t i = 0; i < count && !frame->samples; i++) {
+    for (size_t i = 0; i < count && !frame->samples && frame->channels.count > 0; i++) {
         size_t columns = frame->request.most_values / 16 / frame->channels.count / count;
         if (columns > frame->rows.columns)
             frame->chosen[i] =
@@ -404,7 +404,7 @@ static void describe_phases(struct buffer *json, const struct phases *phases)
                       phase->phase);
     }
     buffer_put(json, "],\"changes\":[");
-    for (size_t i = 0, count = 0; i < PHASE_COLUMNS; i++) {
+    for (size_t i = 0, count = 0; i < phases->window.columns; i++) {
         const struct frequency_change *change = &phases->changes[i];
         if (change->count > 0)
             buffer_format(json, "%s[%" PRId64 ",%" PRId64 ",%" PRIu64 ",%.0f,%.0f,%zu]",
