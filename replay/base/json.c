@@ -34,7 +34,7 @@ static size_t put_wide(struct buffer *json, const char *text)
     return length;
 }
 
-void json_put_text(struct buffer *json, const char *text)
+static void put_text(struct buffer *json, const char *text)
 {
     buffer_append(json, "\"", 1);
     while (*text) {
@@ -58,7 +58,7 @@ static void put_without_zeros(struct buffer *json, bool negative, uint64_t digit
     buffer_put_decimal(json, negative, digits, decimals);
 }
 
-void json_put_number(struct buffer *json, double number)
+static void put_number(struct buffer *json, double number)
 {
     double size = fabs(number);
     double scale = 1;
@@ -86,7 +86,7 @@ static struct buffer *begin_value(struct json *json, const char *name)
     if (json->line_break)
         buffer_put(json->text, json->line_break);
     if (name) {
-        json_put_text(json->text, name);
+        put_text(json->text, name);
         buffer_append(json->text, ": ", json->spaced ? 2 : 1);
     }
     json->needs_comma = true;
@@ -132,7 +132,7 @@ void json_raw(struct json *json, const char *name, const char *text)
 void json_text(struct json *json, const char *name, const char *text)
 {
     if (text)
-        json_put_text(begin_value(json, name), text);
+        put_text(begin_value(json, name), text);
     else
         json_raw(json, name, "null");
 }
@@ -149,7 +149,7 @@ void json_integer(struct json *json, const char *name, int64_t integer)
 
 void json_number(struct json *json, const char *name, double number)
 {
-    json_put_number(begin_value(json, name), number);
+    put_number(begin_value(json, name), number);
 }
 
 void json_rounded(struct json *json, const char *name, double number, int digits)

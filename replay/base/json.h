@@ -45,8 +45,4 @@ void json_raw(struct json *json, const char *name, const char *text);
 /* Puts this white space, such as "\n  ", before the next value or closing bracket. */
 void json_break(struct json *json, const char *line_break);
 
-/* A string with its quotes, and a number, appended to text that is written by hand. */
-void json_put_text(struct buffer *json, const char *text);
-void json_put_number(struct buffer *json, double number);
-
 #endif

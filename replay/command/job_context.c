@@ -77,11 +77,11 @@ static void add_to_step(struct job_context *job_context, struct step_summary *st
     if (!summary_cross_check(&step->facts, job_context->session->thresholds.energy_tolerance))
         return;
     struct buffer text = {0};
-    for (const struct energy_source *source = energy_sources; source->label; source++)
+    for (const struct energy_source *source = energy_sources; source->energy_key; source++)
         if (facts_find(&step->facts, source->energy_key))
             buffer_format(&text, "%s %s from %s", text.size ? "," : "",
                           quantity_si(facts_number(&step->facts, source->energy_key), "J").text,
-                          source->label);
+                          key_brief(source->energy_key));
     reporter_say(job_context->session->reporter, REPORT_WARNING,
                  "the energies of job %" PRIu64 ".%s disagree:%s", window.job, step_name(step->step->id).text,
                  text.data);

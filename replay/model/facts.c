@@ -1,4 +1,3 @@
-#define FACTS_IMPLEMENTATION
 #include "replay/model/facts.h"
 
 #include <math.h>

@@ -50,30 +50,4 @@ void fact_write_json(struct json *json, const char *name, const struct fact *fac
 
 void facts_destroy(struct facts *facts);
 
-/* BEGIN names as keys, for callers that do not use enum key yet */
-#ifndef FACTS_IMPLEMENTATION
-static inline enum key facts_same_key(const struct facts *facts, enum key key)
-{
-    (void)facts;
-    return key;
-}
-static inline const char *facts_text_named(const struct facts *facts, const char *name)
-{
-    const struct fact *fact = facts_find_named(facts, name);
-    return fact && fact->text ? fact->text : "";
-}
-#define FACTS_PICK(key, named, plain) \
-    _Generic((key), char * : (named), const char * : (named), default : (plain))
-#define FACTS_KEY(facts, key) FACTS_PICK(key, facts_key_for, facts_same_key)(facts, key)
-#define facts_add_number(facts, key, ...) facts_add_number(facts, FACTS_KEY(facts, key), __VA_ARGS__)
-#define facts_add_integer(facts, key, ...) facts_add_integer(facts, FACTS_KEY(facts, key), __VA_ARGS__)
-#define facts_add_flag(facts, key, ...) facts_add_flag(facts, FACTS_KEY(facts, key), __VA_ARGS__)
-#define facts_add_text(facts, key, ...) facts_add_text(facts, FACTS_KEY(facts, key), __VA_ARGS__)
-#define facts_add_figure(facts, key, ...) facts_add_figure(facts, FACTS_KEY(facts, key), __VA_ARGS__)
-#define facts_find(facts, key) FACTS_PICK(key, facts_find_named, facts_find)(facts, key)
-#define facts_number(facts, key) FACTS_PICK(key, facts_number_named, facts_number)(facts, key)
-#define facts_text(facts, key) FACTS_PICK(key, facts_text_named, facts_text)(facts, key)
-#endif
-/* END */
-
 #endif

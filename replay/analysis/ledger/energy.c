@@ -120,30 +120,31 @@ static char *describe_method(const struct energy *energy, enum overlap overlap)
 void energy_add_facts(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
                       struct facts *facts)
 {
-    static const char *const keys[] = {"energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j"};
+    static const enum key keys[] = {KEY_ENERGY_NODE_J, KEY_ENERGY_PACKAGE_J, KEY_ENERGY_DRAM_J,
+                                    KEY_ENERGY_GPU_J};
     if (energy->covered_s > 0 && isfinite(energy->total_j))
-        facts_add_figure(facts, "energy_j", energy->total_j);
+        facts_add_figure(facts, KEY_ENERGY_J, energy->total_j);
     else
-        facts_add_number(facts, "energy_j", NAN);
+        facts_add_number(facts, KEY_ENERGY_J, NAN);
     char *method = describe_method(energy, overlap);
-    facts_add_text(facts, "energy_method", method);
+    facts_add_text(facts, KEY_ENERGY_METHOD, method);
     free(method);
     for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
         if (energy->domains_j[domain] > 0)
             facts_add_figure(facts, keys[domain], energy->domains_j[domain]);
     double node_s = (double)nodes * duration_s;
-    facts_add_figure(facts, "energy_coverage",
+    facts_add_figure(facts, KEY_ENERGY_COVERAGE,
                      energy->covered_s > 0 ? fmin(1, energy->covered_s / node_s) : 0);
-    facts_add_figure(facts, "interpolated_s", energy->bridged_s);
-    facts_add_figure(facts, "gap_s", energy->gap_s);
+    facts_add_figure(facts, KEY_INTERPOLATED_S, energy->bridged_s);
+    facts_add_figure(facts, KEY_GAP_S, energy->gap_s);
     if (energy->covered_s == 0)
         return;
-    facts_add_figure(facts, "power_mean_w", energy->total_j / energy->covered_s * (double)nodes);
-    facts_add_figure(facts, "node_power_mean_w", energy->total_j / energy->covered_s);
-    facts_add_figure(facts, "node_power_peak_w", energy->peak_w);
+    facts_add_figure(facts, KEY_POWER_MEAN_W, energy->total_j / energy->covered_s * (double)nodes);
+    facts_add_figure(facts, KEY_NODE_POWER_MEAN_W, energy->total_j / energy->covered_s);
+    facts_add_figure(facts, KEY_NODE_POWER_PEAK_W, energy->peak_w);
     if (energy->gflop > 0)
-        facts_add_figure(facts, "work_gflop", energy->gflop);
+        facts_add_figure(facts, KEY_WORK_GFLOP, energy->gflop);
     /* Without the power of the CPUs, their work would seem to be free. */
     if (energy->gflop > 0 && energy->domains & (1U << ENERGY_NODE | 1U << ENERGY_PACKAGE))
-        facts_add_figure(facts, "gflops_per_watt", energy->gflop / energy->total_j);
+        facts_add_figure(facts, KEY_GFLOPS_PER_WATT, energy->gflop / energy->total_j);
 }

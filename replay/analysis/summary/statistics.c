@@ -122,25 +122,24 @@ void statistics_add_facts(const struct statistics *statistics, const struct extr
             continue;
         double count = (double)stats->count;
         double possible_s = duration_s * (double)MAX_OF(nodes, stats->devices);
-        const struct {
-            const char *suffix;
-            double value;
-        } figures[] = {
-            {"_total", stats->total},
-            {"_mean", stats->total / (metric->nature == NATURE_COUNT ? count : stats->seconds)},
-            {"_min", stats->min},
-            {"_max", stats->max},
-            {"_count", count},
-            {"_missing_frac", known(1 - stats->seconds / possible_s)},
-            {"_zero_frac", (double)stats->zeros / count},
+        const double figures[STATS] = {
+            [STAT_TOTAL] = stats->total,
+            [STAT_MEAN] = stats->total / (metric->nature == NATURE_COUNT ? count : stats->seconds),
+            [STAT_MIN] = stats->min,
+            [STAT_MAX] = stats->max,
+            [STAT_COUNT] = count,
+            [STAT_MISSING] = known(1 - stats->seconds / possible_s),
+            [STAT_ZERO] = (double)stats->zeros / count,
         };
-        char key[COLUMN_NAME_BYTES + 32];
-        char *end = stpcpy(key, metric->name);
-        if (metric->scope == SCOPE_EXTRA)
-            end = stpcpy(stpcpy(end, "_"), extras->names[stats->slot - SLOT_EXTRA]);
-        for (size_t figure = 0; figure < COUNT_OF(figures); figure++) {
-            stpcpy(end, figures[figure].suffix);
-            facts_add_figure(facts, key, figures[figure].value);
+        for (enum statistic_kind kind = 0; kind < STATS; kind++) {
+            enum key key = key_of_statistic(metric, kind);
+            if (metric->scope == SCOPE_EXTRA) {
+                char *name = text_format("%s_%s%s", metric->name, extras->names[stats->slot - SLOT_EXTRA],
+                                         key_table[key].name + strlen(metric->name));
+                key = facts_key_for(facts, name);
+                free(name);
+            }
+            facts_add_figure(facts, key, figures[kind]);
         }
     }
 }

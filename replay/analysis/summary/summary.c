@@ -93,7 +93,7 @@ static double duration_s(const struct group *group)
     return (double)(group->to_ms - group->from_ms) / 1000;
 }
 
-static void add_text_fact(struct facts *facts, const char *key, const char *text)
+static void add_text_fact(struct facts *facts, enum key key, const char *text)
 {
     if (*text)
         facts_add_text(facts, key, text);
@@ -104,28 +104,28 @@ static void add_group_facts(const struct group *group, const char *const *names,
 {
     struct record context;
     if (lane_context(group->lanes[0], &context) && record_has(&context, SLOT_ARRAY_TASK)) {
-        facts_add_figure(facts, "array_job", record_number(&context, SLOT_ARRAY_JOB));
-        facts_add_figure(facts, "array_task", record_number(&context, SLOT_ARRAY_TASK));
+        facts_add_figure(facts, KEY_ARRAY_JOB, record_number(&context, SLOT_ARRAY_JOB));
+        facts_add_figure(facts, KEY_ARRAY_TASK, record_number(&context, SLOT_ARRAY_TASK));
     }
-    add_text_fact(facts, "user", group->user);
-    add_text_fact(facts, "account", group->account);
-    add_text_fact(facts, "job_name", group->name);
-    add_text_fact(facts, "policy", group->policy);
-    facts_add_text(facts, "source", origin_name(group->lanes[0]->origin));
-    facts_add_integer(facts, "nodes", (int64_t)group->node_count);
+    add_text_fact(facts, KEY_USER, group->user);
+    add_text_fact(facts, KEY_ACCOUNT, group->account);
+    add_text_fact(facts, KEY_JOB_NAME, group->name);
+    add_text_fact(facts, KEY_POLICY, group->policy);
+    facts_add_text(facts, KEY_SOURCE, origin_name(group->lanes[0]->origin));
+    facts_add_integer(facts, KEY_NODES, (int64_t)group->node_count);
     char *list = hostlist_compress(names, group->node_count);
-    facts_add_text(facts, "node_list", list);
+    facts_add_text(facts, KEY_NODE_LIST, list);
     free(list);
-    facts_add_integer(facts, "gpus", gpus);
-    facts_add_integer(facts, "applications", (int64_t)group->lane_count);
-    facts_add_integer(facts, "loops", (int64_t)group->loop_count);
+    facts_add_integer(facts, KEY_GPUS, gpus);
+    facts_add_integer(facts, KEY_APPLICATIONS, (int64_t)group->lane_count);
+    facts_add_integer(facts, KEY_LOOPS, (int64_t)group->loop_count);
     if (group->from_ms > 0) {
-        facts_add_number(facts, "start_time", (double)group->from_ms / 1000);
-        facts_add_number(facts, "end_time", (double)group->to_ms / 1000);
+        facts_add_number(facts, KEY_START_TIME, (double)group->from_ms / 1000);
+        facts_add_number(facts, KEY_END_TIME, (double)group->to_ms / 1000);
     }
-    facts_add_figure(facts, "duration_s", duration_s(group));
-    facts_add_figure(facts, "node_hours", duration_s(group) * (double)group->node_count / 3600);
-    facts_add_flag(facts, "unfinished", group->unfinished);
+    facts_add_figure(facts, KEY_DURATION_S, duration_s(group));
+    facts_add_figure(facts, KEY_NODE_HOURS, duration_s(group) * (double)group->node_count / 3600);
+    facts_add_flag(facts, KEY_UNFINISHED, group->unfinished);
 }
 
 static struct binning binning_of(const struct group *group)
@@ -165,11 +165,10 @@ static double follow_trends(const struct node_stats *nodes, struct step_summary 
     return round(peak_w * 100) / 100;
 }
 
-const struct energy_source energy_sources[] = {
-    {"loops", "energy_loops_j", "energy_loops_coverage"},
-    {"application records", "energy_applications_j", "energy_applications_coverage"},
-    {"periodic_metrics", "energy_periodic_j", "energy_periodic_coverage"},
-    {NULL, NULL, NULL}};
+const struct energy_source energy_sources[] = {{KEY_ENERGY_LOOPS_J, KEY_ENERGY_LOOPS_COVERAGE},
+                                               {KEY_ENERGY_APPLICATIONS_J, KEY_ENERGY_APPLICATIONS_COVERAGE},
+                                               {KEY_ENERGY_PERIODIC_J, KEY_ENERGY_PERIODIC_COVERAGE},
+                                               {KEY_NONE, KEY_NONE}};
 
 static void add_source_facts(struct facts *facts, const struct energy_source *source, double energy_j,
                              double coverage)
@@ -203,17 +202,17 @@ static void add_step_facts(struct work *work, struct step_summary *step, struct 
         energy_merge(&by_applications, &stats->by_applications);
         statistics_merge(&statistics, &stats->statistics);
     }
-    facts_add_integer(facts, "job_id", (int64_t)step->step->job->id);
-    facts_add_integer(facts, "step_id", step->step->id);
+    facts_add_integer(facts, KEY_JOB_ID, (int64_t)step->step->job->id);
+    facts_add_integer(facts, KEY_STEP_ID, step->step->id);
     add_group_facts(group, names, gpus, facts);
-    facts_add_flag(facts, "too_short_to_judge", duration_s(group) < work->thresholds->shortest_s);
-    facts_add_flag(facts, "steps_overlap", overlapping != OVERLAP_NONE);
-    facts_add_integer(facts, "implausible_values", (int64_t)implausible);
+    facts_add_flag(facts, KEY_TOO_SHORT_TO_JUDGE, duration_s(group) < work->thresholds->shortest_s);
+    facts_add_flag(facts, KEY_STEPS_OVERLAP, overlapping != OVERLAP_NONE);
+    facts_add_integer(facts, KEY_IMPLAUSIBLE_VALUES, (int64_t)implausible);
     energy_add_facts(&energy, group->node_count, duration_s(group), overlapping, facts);
     /* The mean makes up for nodes without data, so with poor coverage it is the better bound. */
-    double peak_w = fmax(follow_trends(nodes, step), facts_number(facts, "power_mean_w"));
+    double peak_w = fmax(follow_trends(nodes, step), facts_number(facts, KEY_POWER_MEAN_W));
     if (peak_w > 0)
-        facts_add_figure(facts, "power_peak_w", peak_w);
+        facts_add_figure(facts, KEY_POWER_PEAK_W, peak_w);
     double node_s = duration_s(group) * (double)group->node_count;
     add_source_facts(facts, &energy_sources[0], energy.loops_j, energy.loops_s / node_s);
     add_source_facts(facts, &energy_sources[1], by_applications.total_j, by_applications.covered_s / node_s);
@@ -274,7 +273,7 @@ static void summarise_step(struct work *work, size_t index)
                                               .limits = work->thresholds,
                                               .nodes = work->stats[index],
                                               .binning = binning_of(&step->step->group),
-                                              .energy_j = facts_number(&step->facts, "energy_j")});
+                                              .energy_j = facts_number(&step->facts, KEY_ENERGY_J)});
     for (size_t node = 0; node < step->step->group.node_count; node++)
         node_stats_destroy(&work->stats[index][node]);
     free(work->stats[index]);
@@ -315,15 +314,15 @@ static void add_job_facts(const struct work *work)
         gpus += __builtin_popcount(node->gpus);
         overlap |= node->steps_overlap;
     }
-    facts_add_integer(facts, "job_id", (int64_t)job->id);
-    facts_add_integer(facts, "steps", (int64_t)job->step_count);
+    facts_add_integer(facts, KEY_JOB_ID, (int64_t)job->id);
+    facts_add_integer(facts, KEY_STEPS, (int64_t)job->step_count);
     add_group_facts(group, job->nodes, gpus, facts);
-    facts_add_flag(facts, "steps_overlap", overlap);
+    facts_add_flag(facts, KEY_STEPS_OVERLAP, overlap);
     energy_add_facts(&energy, group->node_count, duration_s(group), OVERLAP_NONE, facts);
-    double peak_w = facts_number(facts, "power_mean_w");
+    double peak_w = facts_number(facts, KEY_POWER_MEAN_W);
     for (size_t i = 0; i < job->step_count; i++)
-        peak_w = fmax(peak_w, facts_number(&work->summary->steps[i].facts, "power_peak_w"));
-    facts_add_figure(facts, "power_peak_w", peak_w);
+        peak_w = fmax(peak_w, facts_number(&work->summary->steps[i].facts, KEY_POWER_PEAK_W));
+    facts_add_figure(facts, KEY_POWER_PEAK_W, peak_w);
 }
 
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
@@ -377,7 +376,7 @@ bool summary_cross_check(struct facts *facts, double tolerance)
     double lowest_scaled_j = NAN;
     double highest_scaled_j = NAN;
     unsigned sources = 0;
-    for (const struct energy_source *source = energy_sources; source->label; source++) {
+    for (const struct energy_source *source = energy_sources; source->energy_key; source++) {
         double energy_j = facts_number(facts, source->energy_key);
         double scaled_j = energy_j / facts_number(facts, source->coverage_key);
         sources += energy_j > 0;
@@ -389,6 +388,6 @@ bool summary_cross_check(struct facts *facts, double tolerance)
     bool disagree =
         highest_j > (1 + tolerance) * lowest_j && highest_scaled_j > (1 + tolerance) * lowest_scaled_j;
     if (sources > 1)
-        facts_add_flag(facts, "energies_disagree", disagree);
+        facts_add_flag(facts, KEY_ENERGIES_DISAGREE, disagree);
     return disagree;
 }

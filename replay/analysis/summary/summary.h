@@ -45,9 +45,9 @@ void summary_destroy(struct summary *summary);
 void summary_each(const struct job *const *jobs, size_t count, const struct summary_settings *settings,
                   void (*receive)(void *context, struct summary *summary), void *context);
 
-/* The measurements of a step's energy that can be set side by side. The last has no label. */
+/* The measurements of a step's energy that can be set side by side. The last has no keys. */
 extern const struct energy_source {
-    const char *label, *energy_key, *coverage_key;
+    enum key energy_key, coverage_key;
 } energy_sources[];
 
 /* Adds and returns energies_disagree: whether they differ by more than their coverage explains. */

@@ -108,13 +108,16 @@ static void answer_state(struct serving *serving, const struct server_request *r
     const char *summary = summary_texts(serving);
     uint64_t version = serving->version + serving->live_summary.version;
     answer->type = "application/json";
-    buffer_format(&answer->body, "{\"version\":\"%" PRIu64 "\",\"now\":%" PRId64, version, moment_now_ms());
+    char *version_text = text_format("%" PRIu64, version);
+    struct json json = {.text = &answer->body};
+    json_open_object(&json, NULL);
+    json_text(&json, "version", version_text);
+    json_integer(&json, "now", moment_now_ms());
     uint64_t known;
-    if (!read_number(request, "known", UINT64_MAX, &known) || known != version) {
-        buffer_put(&answer->body, ",\"description\":");
-        report_describe(&answer->body, &serving->dashboard.report, summary, NULL);
-    }
-    buffer_put(&answer->body, "}");
+    if (!read_number(request, "known", UINT64_MAX, &known) || known != version)
+        report_describe(&json, "description", &serving->dashboard.report, summary, 1);
+    json_close(&json);
+    free(version_text);
 }
 
 static bool read_step(const struct server_request *request, const struct job *job,

@@ -104,17 +104,11 @@ static void describe_with_frames(struct buffer *json, const struct report *repor
 {
     struct report offer = *report;
     offer.measure_count = report->offered_count;
-    struct buffer frames = {0};
-    for (size_t i = 0; i < report->frames.count; i++) {
-        buffer_put(&frames, i > 0 ? "," : "");
-        frame_write(&frames, report->frames.items[i], reduction);
-    }
     struct buffer summary = {0};
     report_describe_summary(&summary, report->summary);
     json->size = 0;
-    report_describe(json, &offer, summary.data, frames.data ? frames.data : "");
+    report_describe(&(struct json){.text = json}, NULL, &offer, summary.data, reduction);
     free(summary.data);
-    free(frames.data);
 }
 
 /*
@@ -147,7 +141,8 @@ bool report_compose(struct buffer *html, struct report *report, struct error *er
         return false;
     struct buffer json = {0};
     if (report->served)
-        report_describe(&json, &(struct report){.title = report->title}, NULL, NULL);
+        report_describe(&(struct json){.text = &json}, NULL, &(struct report){.title = report->title}, NULL,
+                        1);
     else
         describe_within_limit(&json, report);
     char *title = report_title(report);

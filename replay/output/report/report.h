@@ -29,15 +29,15 @@ void report_close_frames(struct report *report);
 /* For free(). */
 NEVER_NULL char *report_title(const struct report *report);
 
-/* Appends the members of a Job that come from its summary, each after a comma. */
-void report_describe_summary(struct buffer *json, const struct summary *summary);
+/* Appends the members of a Job that come from its summary, without braces. */
+void report_describe_summary(struct buffer *members, const struct summary *summary);
 
 /*
- * Appends the Description of web/report/types.d.ts. `summary` is the text above, which may be of an earlier
- * state of the same nodes, or NULL if there is none yet. `frames` are the items of that member, or NULL.
+ * Writes the Description of web/report/types.d.ts. `summary` is the text above, which may be of an earlier
+ * state of the same nodes, or NULL if there is none yet. `reduction` is for frame_write.
  */
-void report_describe(struct buffer *json, const struct report *report, const char *summary,
-                     const char *frames);
+void report_describe(struct json *json, const char *name, const struct report *report, const char *summary,
+                     size_t reduction);
 
 /*
  * Appends the page. A served one has no data. A file stays under 5 MB: it has all measures and every sample

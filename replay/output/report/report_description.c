@@ -3,6 +3,7 @@
 
 #include "common/version.h"
 #include "replay/output/palette.h"
+#include "replay/output/report/report_frame.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -251,11 +252,10 @@ char *report_title(const struct report *report)
     return text_format("Job %" PRIu64 "%s%s", job->id, *job->group.name ? " · " : "", job->group.name);
 }
 
-void report_describe(struct buffer *text, const struct report *report, const char *summary,
-                     const char *frames)
+void report_describe(struct json *json, const char *name, const struct report *report, const char *summary,
+                     size_t reduction)
 {
-    struct json *json = &(struct json){.text = text};
-    json_open_object(json, NULL);
+    json_open_object(json, name);
     json_text(json, "release", EARVIZ_VERSION);
     json_integer(json, "wild_colour", PALETTE_ABOVE);
     json_open_array(json, "palette");
@@ -270,9 +270,10 @@ void report_describe(struct buffer *text, const struct report *report, const cha
         put_job(json, report, summary);
     else
         json_raw(json, "job", "null");
-    if (frames) {
+    if (report->tracks && !report->served) {
         json_open_array(json, "frames");
-        json_raw(json, NULL, frames);
+        for (size_t i = 0; i < report->frames.count; i++)
+            frame_write(json, report->frames.items[i], reduction);
         json_close(json);
     }
     json_close(json);

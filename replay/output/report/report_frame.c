@@ -3,10 +3,8 @@
 #include "replay/analysis/bins/grid_fill.h"
 #include "replay/analysis/bins/phases.h"
 #include "replay/analysis/bins/roofline.h"
-#include "replay/base/json.h"
 #include "replay/output/report/report_pack.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { FINE_DIGITS = 5, COARSE_DIGITS = 3 };
@@ -44,7 +42,8 @@ struct lane_packer {
 
 /* A frame as it is written. */
 struct frame_text {
-    struct buffer pack, layers; /* the latter are the items of a JSON array */
+    struct buffer pack;
+    struct json *json;
 };
 
 static bool is_wanted(const struct frame_request *request, const struct lane *lane)
@@ -293,11 +292,13 @@ void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, 
 static void describe_layer(struct frame_text *text, const char *use, size_t columns, size_t merged,
                            int digits)
 {
-    buffer_format(&text->layers, "%s{\"use\":\"%s\",\"columns\":%zu,\"digits\":%d",
-                  text->layers.size > 0 ? "," : "", use, (columns + merged - 1) / merged, digits);
+    json_open_object(text->json, NULL);
+    json_text(text->json, "use", use);
+    json_integer(text->json, "columns", (int64_t)((columns + merged - 1) / merged));
+    json_integer(text->json, "digits", digits);
     if (columns % merged != 0)
-        buffer_format(&text->layers, ",\"widths\":%.17g", (double)columns / (double)merged);
-    buffer_put(&text->layers, "}");
+        json_number(text->json, "widths", (double)columns / (double)merged);
+    json_close(text->json);
 }
 
 /* The means as differences from the one before, then the extremes as differences from their mean. */
@@ -366,20 +367,21 @@ static void pack_bins(struct frame_text *text, const struct frame *frame, size_t
         pack_layer(text, frame, &frame->chosen[i], "chosen", 1, FINE_DIGITS);
 }
 
-static void describe_channels(struct buffer *json, const struct frame *frame)
+static void describe_channels(struct json *json, const struct frame *frame)
 {
-    buffer_put(json, ",\"channels\":[");
+    json_open_array(json, "channels");
     for (size_t i = 0; i < frame->channels.count; i++) {
         const struct grid *grid = frame->bands.grids ? &frame->bands.grids[i] : &frame->rows.grids[i];
-        buffer_format(json, "%s{\"device\":%d,\"tame_limit\":%g,\"metric\":", i > 0 ? "," : "",
-                      grid->rows->device, grid->outlier_limit);
-        json_put_text(json, grid->measure.name);
-        buffer_put(json, "}");
+        json_open_object(json, NULL);
+        json_integer(json, "device", grid->rows->device);
+        json_rounded(json, "tame_limit", grid->outlier_limit, 6);
+        json_text(json, "metric", grid->measure.name);
+        json_close(json);
     }
-    buffer_put(json, "]");
+    json_close(json);
 }
 
-static void pack_roofline(struct buffer *json, struct frame_text *text, const struct frame *frame)
+static void pack_roofline(struct frame_text *text, const struct frame *frame)
 {
     const struct roofline *roofline = &frame->roofline;
     pack_integer(&text->pack, (int64_t)roofline->points.count);
@@ -391,37 +393,41 @@ static void pack_roofline(struct buffer *json, struct frame_text *text, const st
         for (size_t field = 0; field < COUNT_OF(fields); field++)
             pack_integer(&text->pack, fields[field]);
     }
-    buffer_format(json, ",\"point_digits\":%d,\"points_thinned\":%s", FINE_DIGITS,
-                  roofline->sample_count > roofline->points.count ? "true" : "false");
+    json_integer(text->json, "point_digits", FINE_DIGITS);
+    json_flag(text->json, "points_thinned", roofline->sample_count > roofline->points.count);
 }
 
-static void describe_phases(struct buffer *json, const struct phases *phases)
+static void describe_phases(struct json *json, const struct phases *phases)
 {
-    buffer_put(json, ",\"phases\":[");
+    json_open_array(json, "phases");
     for (size_t i = 0; i < phases->phases.count; i++) {
         const struct phase_interval *phase = &phases->phases.items[i];
-        buffer_format(json, "%s[%" PRId64 ",%" PRId64 ",%d]", i > 0 ? "," : "", phase->from_ms, phase->to_ms,
-                      phase->phase);
+        json_numbers(json, NULL, (double[]){(double)phase->from_ms, (double)phase->to_ms, phase->phase}, 3);
     }
-    buffer_put(json, "],\"changes\":[");
-    for (size_t i = 0, count = 0; i < phases->window.columns; i++) {
+    json_close(json);
+    json_open_array(json, "changes");
+    for (size_t i = 0; i < phases->window.columns; i++) {
         const struct frequency_change *change = &phases->changes[i];
+        const double fields[] = {(double)change->first_ms, (double)change->last_ms, (double)change->count,
+                                 rint(change->min_khz),    rint(change->max_khz),   (double)change->track};
         if (change->count > 0)
-            buffer_format(json, "%s[%" PRId64 ",%" PRId64 ",%" PRIu64 ",%.0f,%.0f,%zu]",
-                          count++ > 0 ? "," : "", change->first_ms, change->last_ms, change->count,
-                          change->min_khz, change->max_khz, change->track);
+            json_numbers(json, NULL, fields, COUNT_OF(fields));
     }
-    buffer_put(json, "]");
+    json_close(json);
 }
 
-void frame_write(struct buffer *json, const struct frame *frame, size_t reduction)
+void frame_write(struct json *json, const struct frame *frame, size_t reduction)
 {
     const struct frame_request *request = &frame->request;
-    struct frame_text text = {0};
-    buffer_format(json, "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"tracks\":%zu,\"samples\":%.0f,\"step\":",
-                  request->from_ms, request->to_ms, frame->tracks.count, frame_estimate_samples(request));
-    json_put_number(json, request->step ? (double)request->step->id : NAN);
+    struct frame_text text = {.json = json};
+    json_open_object(json, NULL);
+    json_integer(json, "from", request->from_ms);
+    json_integer(json, "to", request->to_ms);
+    json_integer(json, "tracks", (int64_t)frame->tracks.count);
+    json_number(json, "samples", frame_estimate_samples(request));
+    json_number(json, "step", request->step ? (double)request->step->id : NAN);
     describe_channels(json, frame);
+    json_open_array(json, "layers");
     if (frame->samples) {
         describe_layer(&text, "samples", SCREEN_COLUMNS, 1, FINE_DIGITS);
         for (size_t i = 0; i < frame->tracks.job->group.lane_count; i++)
@@ -431,15 +437,16 @@ void frame_write(struct buffer *json, const struct frame *frame, size_t reductio
     } else {
         pack_bins(&text, frame, reduction);
     }
-    pack_roofline(json, &text, frame);
+    json_close(json);
+    pack_roofline(&text, frame);
     describe_phases(json, &frame->phases);
     char *pack = pack_finish(&text.pack);
-    buffer_format(json, ",\"layers\":[%s],\"pack\":\"%s\"}", text.layers.data, pack);
+    json_text(json, "pack", pack);
+    json_close(json);
     free(pack);
-    free(text.layers.data);
 }
 
-void frame_read_and_write(struct buffer *json, const struct frame_request *request,
+void frame_read_and_write(struct buffer *text, const struct frame_request *request,
                           struct pass_settings settings)
 {
     struct pass pass = pass_of_job(request->tracks->job, settings);
@@ -448,6 +455,6 @@ void frame_read_and_write(struct buffer *json, const struct frame_request *reque
     struct frame *frame = frame_open(request, &pass);
     frame_choose_nodes(frame, &request->node, request->only_node, &pass);
     pass_run(&pass);
-    frame_write(json, frame, 1);
+    frame_write(&(struct json){.text = text}, frame, 1);
     frame_close(frame);
 }

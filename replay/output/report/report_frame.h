@@ -7,6 +7,7 @@
 
 #include "replay/analysis/bins/grid.h"
 #include "replay/analysis/pass/pass.h"
+#include "replay/base/json.h"
 
 enum { FRAME_MAX_CHOSEN_NODES = 8 };
 
@@ -34,12 +35,11 @@ void frame_close(struct frame *frame);
 /* Has a pass make finer bins for up to FRAME_MAX_CHOSEN_NODES nodes, if the frame's own are coarse. */
 void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, struct pass *pass);
 
-/* Appends the frame as a JSON object. A `reduction` above 1 makes it smaller by merging up to so many bins.
- */
-void frame_write(struct buffer *json, const struct frame *frame, size_t reduction);
+/* Writes the frame as an object. A `reduction` above 1 makes it smaller by merging up to so many bins. */
+void frame_write(struct json *json, const struct frame *frame, size_t reduction);
 
 /* All of that for one frame, in a pass of its own. */
-void frame_read_and_write(struct buffer *json, const struct frame_request *request,
+void frame_read_and_write(struct buffer *text, const struct frame_request *request,
                           struct pass_settings settings);
 
 #endif

@@ -119,11 +119,11 @@ static void put_cross_check(const struct text_lines *lines, const struct facts *
 {
     struct buffer line = {0};
     const struct fact *disagree = facts_find(facts, KEY_ENERGIES_DISAGREE);
-    for (const struct energy_source *source = energy_sources; disagree && source->label; source++)
+    for (const struct energy_source *source = energy_sources; disagree && source->energy_key; source++)
         if (facts_find(facts, source->energy_key))
-            buffer_format(&line, "%s%s %s (%s covered)", line.size ? ", " : "", source->label,
-                          show(facts_number(facts, source->energy_key), "J").text,
-                          show(facts_number(facts, source->coverage_key), "frac").text);
+            buffer_format(&line, "%s%s %s (%s covered)", line.size ? ", " : "", key_brief(source->energy_key),
+                          show_fact(facts, source->energy_key).text,
+                          show_fact(facts, source->coverage_key).text);
     if (line.size > 0)
         text_lines_say(lines, "Check", disagree->integer ? TONE_BAD : TONE_PLAIN, "%s%s", line.data,
                        disagree->integer ? ": these disagree" : "");
