@@ -12,30 +12,34 @@ from support.programs import environment, eventually, require_program
 
 NODES = ["cn01", "cn02"]
 
-CONFIGURATION = """\
-ClusterName=synthetic
-SlurmctldHost=controller(127.0.0.1)
-SlurmUser=root
-AuthType=auth/none
-CredType=cred/none
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-MpiDefault=none
-MailProg=/bin/true
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
-ReturnToService=2
-KillWait=2
-StateSaveLocation={directory}/state
-SlurmdSpoolDir={directory}/spool-%n
-SlurmctldPidFile={directory}/controller.pid
-SlurmdPidFile={directory}/%n.pid
-PlugStackConfig={directory}/none.conf
-{nodes}
-PartitionName=all Nodes=ALL Default=YES State=UP
-"""
+
+def configuration(directory, nodes, **changes):
+    """The text of a slurm.conf without authentication, given its NodeName lines."""
+    settings = {
+        "ClusterName": "synthetic",
+        "SlurmctldHost": "controller(127.0.0.1)",
+        "SlurmUser": "root",
+        "AuthType": "auth/none",
+        "CredType": "cred/none",
+        "ProctrackType": "proctrack/linuxproc",
+        "TaskPlugin": "task/none",
+        "MpiDefault": "none",
+        "MailProg": "/bin/true",
+        "SelectType": "select/cons_tres",
+        "SelectTypeParameters": "CR_CPU",
+        "SlurmdParameters": "config_overrides",
+        "SchedulerParameters": "batch_sched_delay=0,sched_interval=1,sched_min_interval=0",
+        "ReturnToService": 2,
+        "KillWait": 2,
+        "StateSaveLocation": directory / "state",
+        "SlurmdSpoolDir": directory / "spool-%n",
+        "SlurmctldPidFile": directory / "controller.pid",
+        "SlurmdPidFile": directory / "%n.pid",
+        "PlugStackConfig": directory / "none.conf",
+        **changes,
+    }
+    lines = [f"{name}={value}" for name, value in settings.items()]
+    return "\n".join([*lines, *nodes, "PartitionName=all Nodes=ALL Default=YES State=UP", ""])
 
 
 def wait_until(condition, what):
@@ -78,10 +82,8 @@ def running_cluster(directory):
     controller, slurmd, ip = (require_program(name) for name in ("slurmctld", "slurmd", "ip"))
     if os.geteuid() != 0:
         pytest.skip("Slurm's daemons and their namespaces need root")
-    nodes = "\n".join(
-        f"NodeName={name} NodeAddr=127.0.0.1 Port={17001 + i} CPUs=4" for i, name in enumerate(NODES)
-    )
-    (directory / "slurm.conf").write_text(CONFIGURATION.format(directory=directory, nodes=nodes))
+    nodes = [f"NodeName={name} NodeAddr=127.0.0.1 Port={17001 + i} CPUs=4" for i, name in enumerate(NODES)]
+    (directory / "slurm.conf").write_text(configuration(directory, nodes))
     # With 127.0.0.1 as the only address, getaddrinfo decides that there is no IPv4 at all.
     script = f"{ip} link set lo up && {ip} address add 127.0.0.2/8 dev lo && echo ready && exec cat"
     with ExitStack() as stack:
