@@ -5,7 +5,8 @@
 bool command_stream(struct session *session, struct error *error)
 {
     const char *prefix = session->options->output ? session->options->output : "";
-    struct replacement plan = {&session->options->selection, session->staging, .started_ms = moment_now_ms()};
+    struct replacement plan = {&session->options->selection, session->staging, session->reporter,
+                               .started_ms = moment_now_ms()};
     const struct view *view = session_load(session, plan.selection, error);
     if (!view || !replacement_plan(&plan, view, prefix, error) ||
         !stream_export(view, prefix, plan.files > 0, session->staging, session->reporter, error))

@@ -2,7 +2,7 @@
 
 #include "common/timeline_name.h"
 #include "replay/base/os/file.h"
-#include "replay/source/timeline/block_finder.h"
+#include "replay/source/timeline/copy_loss.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -15,7 +15,7 @@ enum { RUNNING_MS = 15 * 60 * 1000 };
 struct original {
     char *path;
     char *node_path; /* for a tail, that of its node's file; else the same */
-    bool checked;
+    bool replaced;
 };
 
 /* With links followed, even if the file itself is not there yet. Free it. */
@@ -70,26 +70,6 @@ static bool cuts_files(const struct selection *selection)
     return cuts;
 }
 
-/* Why the new file for a job and node would lack a part of the timeline `path`, or NULL. */
-static const char *find_loss(const char *path, const struct lane_key *key)
-{
-    static const char damaged[] = "damaged bytes would be dropped without a trace";
-    struct block_finder finder;
-    const char *loss = block_finder_open(&finder, path, 0, false) != 0 ? "it can no longer be read" : NULL;
-    for (enum find_result result; !loss && (result = block_finder_next(&finder)) != FIND_END;) {
-        const uint8_t *bytes = result == FIND_BLOCK ? block_finder_block(&finder) : NULL;
-        const struct block_label *label = &finder.header.label;
-        if (!bytes || !block_body_is_intact(bytes, &finder.header))
-            loss = damaged;
-        else if (label->kind < RECORD_LOOP || label->kind >= RECORD_KIND_END)
-            loss = "records that only a newer earviz knows would be lost";
-        else if (label->lane.job != key->job || strcmp(label->lane.node, key->node) != 0)
-            loss = "it also holds another job or node";
-    }
-    block_finder_close(&finder);
-    return loss;
-}
-
 static bool has_changed_since(const char *path, int64_t time_ms)
 {
     struct stat status;
@@ -111,17 +91,21 @@ static bool plan_lane(struct replacement *plan, const struct lane *lane, struct 
     if (lane->unfinished && lane->end_ms > plan->started_ms - RUNNING_MS)
         return refuse(first->path, "its job may still be writing, until it has been silent for 15 minutes",
                       error);
-    if (first->checked)
+    if (first->replaced)
         return true;
-    first->checked = true;
     bool has_node_file = false;
     const struct original *end = plan->originals.items + plan->originals.count;
-    for (const struct original *file = first; file < end && compare_originals(file, first) == 0; file++) {
-        const char *loss = has_changed_since(file->path, plan->started_ms)
-                               ? "its job may still be writing, for it has just changed"
-                               : find_loss(file->path, &lane->key);
-        if (loss)
-            return refuse(file->path, loss, error);
+    for (struct original *file = first; file < end && compare_originals(file, first) == 0; file++) {
+        if (has_changed_since(file->path, plan->started_ms))
+            return refuse(file->path, "its job may still be writing, for it has just changed", error);
+        const char *loss = copy_loss_any(file->path, &lane->key, store_extras(lane->store));
+        if (loss) {
+            char *why = text_format("%s would be lost", loss);
+            refuse(file->path, why, error);
+            free(why);
+            return false;
+        }
+        file->replaced = true;
         bool is_tail = timeline_is_tail(file->path);
         if (is_tail)
             staging_supersede(plan->staging, file->path);
@@ -133,11 +117,33 @@ static bool plan_lane(struct replacement *plan, const struct lane *lane, struct 
            refuse(first->node_path, "only its tails were read, so its own records would be lost", error);
 }
 
+/* The files that stay lose nothing, but the user may delete them and keep only the new ones. */
+static void warn_of_incomplete_copies(const struct replacement *plan, struct store *store)
+{
+    const char *first_path = NULL;
+    const char *first_loss = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < plan->originals.count; i++) {
+        const struct original *file = &plan->originals.items[i];
+        const char *loss =
+            file->replaced ? NULL : copy_loss_unknown(file->path, plan->selection, store_extras(store));
+        if (loss && count++ == 0) {
+            first_path = file->path;
+            first_loss = loss;
+        }
+    }
+    if (count > 0)
+        reporter_say(
+            plan->reporter, REPORT_WARNING,
+            "the new timelines are incomplete copies of %zu file%s, so keep the originals: %s has %s", count,
+            text_plural(count), first_path, first_loss);
+}
+
 bool replacement_plan(struct replacement *plan, const struct view *view, const char *prefix,
                       struct error *error)
 {
-    if (view->lane_count > 0)
-        list_originals(plan, view->lanes[0]->store);
+    struct store *store = view->lanes[0]->store;
+    list_originals(plan, store);
     bool safe = true;
     for (size_t i = 0; safe && i < view->lane_count; i++) {
         const struct lane *lane = view->lanes[i];
@@ -147,6 +153,8 @@ bool replacement_plan(struct replacement *plan, const struct view *view, const c
                                      : NULL;
         safe = !first || plan_lane(plan, lane, first, error);
     }
+    if (safe)
+        warn_of_incomplete_copies(plan, store);
     for (size_t i = 0; i < plan->originals.count; i++) {
         free(plan->originals.items[i].path);
         free(plan->originals.items[i].node_path);

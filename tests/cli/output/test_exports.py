@@ -3,11 +3,14 @@
 import csv
 import os
 import random
+import re
 import resource
+import struct
 import time
 from pathlib import Path
 
 import pytest
+from tests.support import evz
 from tests.support.csvjob import START, application, loop, write_job, write_rows
 from tests.support.host import record_job
 from tests.support.programs import export, replay
@@ -165,6 +168,85 @@ def test_timeline_is_not_replaced_by_less_than_it_holds(cause):
     before = files("here")
     assert cause in stream("here", "-o", "here", status=1).stderr
     assert files("here") == before
+
+
+POWER, CYCLES, JOB_NAME, EVENT_TYPE, EVENT_VALUE, UNKNOWN = map(evz.key, (10, 13, 114, 136, 137, 900))
+
+
+def block(kind, values, count=1):
+    records = [(START * 1000 + 10_000 * (i + 1), values) for i in range(count)]
+    return evz.encode(evz.Block(records, kind, writer=2))
+
+
+def with_header(data, flags=0, appended=b""):
+    """The block with more flags set, or more bytes at the end of its header."""
+    size = int.from_bytes(data[6:8], "little")
+    start = data[:6] + struct.pack("<H", size + len(appended))
+    rest = data[12:29] + bytes([data[29] | flags]) + data[30:size] + appended
+    return start + struct.pack("<I", evz.crc32c(start + rest)) + rest + data[size:]
+
+
+SKIPPED = {
+    "a column of sealed loops": (block(evz.LOOP, {POWER: 5.0, UNKNOWN: 1}, 3), "columns"),
+    "a column of one loop": (block(evz.LOOP, {POWER: 5.0, UNKNOWN: 1}), "columns"),
+    "a second value of a node's metric": (block(evz.LOOP, {POWER: 5.0, POWER + 1: 6.0}), "columns"),
+    "a text in a loop": (block(evz.LOOP, {POWER: 5.0, JOB_NAME: "x"}), "columns"),
+    "a column of an application": (block(evz.APPLICATION, {POWER: 5.0, UNKNOWN: 1}), "columns"),
+    "a column of a context": (block(evz.CONTEXT, {JOB_NAME: "x", UNKNOWN: "y"}), "columns"),
+    "a known column in events": (block(evz.EVENT, {POWER: 5.0, EVENT_TYPE: 5, EVENT_VALUE: 1}, 2), "columns"),
+    "a kind of record": (block(9, {POWER: 5.0}), "records of a kind"),
+    "a flag": (with_header(block(evz.LOOP, {POWER: 5.0}), flags=64), "header fields"),
+    "a header field": (with_header(block(evz.LOOP, {POWER: 5.0}), appended=b"\1"), "header fields"),
+}
+
+
+def write_timeline(more, tail=False):
+    """A node's file with two ordinary loops, and more blocks in it or in a tail."""
+    Path("here").mkdir()
+    loops = evz.encode(evz.Block([(START * 1000 + ms, {POWER: 300.0}) for ms in (1000, 2000)]))
+    Path("here/earviz_n1_7.evz").write_bytes(loops + (b"" if tail else more))
+    if tail:
+        Path("here/earviz_n1_7.tail-0000000000000002-0.evz").write_bytes(more)
+    for path in Path("here").iterdir():
+        os.utime(path, (START, START))
+    return files("here")
+
+
+@pytest.mark.parametrize("tail", [False, True])
+@pytest.mark.parametrize("what", SKIPPED)
+def test_timeline_with_something_that_readers_skip_is_not_replaced(what, tail):
+    more, words = SKIPPED[what]
+    before = write_timeline(more, tail)
+    refusal = stream("here", "-o", "here/", status=1).stderr
+    assert re.search(f"will not replace .*evz: {words}.* would be lost", refusal)
+    assert files("here") == before
+
+
+@pytest.mark.parametrize("what", SKIPPED)
+def test_copy_of_a_timeline_says_what_it_lacks(what):
+    more, words = SKIPPED[what]
+    write_timeline(more)
+    warning = stream("here", "-o", "there/").stderr
+    assert re.search(f"incomplete copies of 1 file, so keep the originals: .*n1_7.evz has {words}", warning)
+    assert float(export("there")["loops"][0]["DC_NODE_POWER_W"]) == 300
+
+
+@pytest.mark.parametrize(("kind", "count"), [(evz.LOOP, 1), (evz.LOOP, 3), (evz.APPLICATION, 1)])
+def test_timeline_with_a_value_of_another_type_is_not_replaced(kind, count):
+    before = write_timeline(block(kind, {POWER: 5.0, CYCLES: 0.5}, count))
+    assert "cannot decode would be lost" in stream("here", "-o", "here/", status=1).stderr
+    assert files("here") == before
+
+
+def test_columns_outside_the_catalogue_are_kept_in_place(jobs):
+    stream(jobs, "-o", "here/")
+    before = export("here")
+    assert "MINE" in before["loops"][0]
+    for path in Path("here").iterdir():
+        os.utime(path, (START, START))
+    assert "incomplete" not in stream("here", "-o", "there/").stderr
+    stream("here", "-o", "here/")
+    assert export("here") == before
 
 
 def test_conversions_that_start_alike_do_not_hide_each_other():
