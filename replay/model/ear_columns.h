@@ -23,7 +23,7 @@ enum {
     COLUMN_END,
 };
 
-/* The releases whose columns differ. */
+/* The releases whose columns differ. EAR 7 has those of EAR 6. */
 enum ear_release { EAR_4_3, EAR_5_0, EAR_5_1, EAR_5_2, EAR_6, EAR_RELEASE_END };
 
 /* How a file can differ from its release's usual one, as bits. */

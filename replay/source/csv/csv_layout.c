@@ -81,6 +81,11 @@ static void add_short_forms(struct csv_layouts *layouts, const struct csv_layout
         full->at[COLUMN_STEP] >= DCGM_COLUMNS && full->at[COLUMN_NODE] >= DCGM_COLUMNS &&
         (full->kind == RECORD_APPLICATION || full->at[COLUMN_TIME] >= DCGM_COLUMNS))
         add_without(layouts, full, 0, DCGM_COLUMNS);
+    /* On standard output, eacct of EAR 7.4 names ELAPSED and DATE last in its header, but prints neither. */
+    if (full->kind == RECORD_LOOP && csv_layout_has(full, COLUMN_TIME) && full->count > 2 &&
+        full->columns[full->count - 2].id == COLUMN_ELAPSED &&
+        full->columns[full->count - 1].id == COLUMN_DATE)
+        add_without(layouts, full, full->count - 2, 2);
     /* EAR 5.2.0 to 5.2.2 print the job type as a character, so a 0 swallows the frequency after it. */
     for (size_t i = first, end = layouts->list.count; i < end; i++) {
         const struct csv_layout *layout = layouts->list.items[i];

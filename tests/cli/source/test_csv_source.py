@@ -234,6 +234,18 @@ def test_dcgmi_rows_without_dcgm_values_are_aligned_from_the_right():
     assert values(write(DCGM + CLEAN), "--strict") == VALUES
 
 
+def test_loops_that_eacct_7_prints_lack_the_last_two_columns_of_their_header():
+    [row] = export(write(ear_6_header() + numbered_row(131, 131)), "--strict")["loops"]
+    assert [float(row[name]) for name in ("GFLOPS", "GPU1_POWER_W", "TIMESTAMP")] == [22, 72, START]
+
+
+def test_row_that_lost_two_fields_in_the_middle_is_not_taken_for_one_of_eacct_7():
+    short = numbered_row(133, 131).replace(";20;21;", ";")
+    write(ear_6_header() + numbered_row(133, 131) + short)
+    assert "line 3" in complaint("in.csv")
+    assert [float(row["GFLOPS"]) for row in export("in.csv")["loops"]] == [22]
+
+
 def test_row_of_another_release_is_read_and_reported():
     write(ear_6_header() + numbered_row(105, 103))
     assert float(export("in.csv")["loops"][0]["GFLOPS"]) == 19
