@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pytest
 
 from support.host import HOST, record_job
 from support.installation import lmod_init, make
-from support.programs import replay
+from support.programs import PLUGIN, REPLAY, replay
 from support.slurm import NODES, running_cluster, wait_until
 
 # Under real EARL, each task needs what EAR's own Slurm plug-in would set.
@@ -104,6 +106,26 @@ def test_a_finished_and_a_cancelled_job_both_replay(cluster, prefix):
             )
             for row in steps_of(job)
         ] == [(0, len(NODES), True, False), (1, len(NODES), True, last_unfinished)]
+
+
+@pytest.mark.parametrize(
+    "export", ["NONE", "ALL", "EARVIZ_PREFIX", "ALL,OTHER=1", "EAR_REPORT_ADD,EARVIZ_PREFIX=x/"]
+)
+def test_the_doctor_names_just_the_variables_that_do_not_reach_a_step(cluster, export):
+    settings = {
+        "EAR_REPORT_ADD": PLUGIN,
+        "EARVIZ_PREFIX": "x/",
+        "SLURM_EAR_LOADER_APPLICATION": "solver",
+    }
+    assignments = " ".join(f"{name}={value}" for name, value in settings.items())
+    srun = f"SLURM_CONF={cluster.directory}/slurm.conf {shutil.which('srun')}"
+    script = f"export {assignments}; {REPLAY} --doctor > doctor; {srun} /usr/bin/env > step"
+    cluster.run("sbatch", f"--export={export}", "--wrap", script)
+    cluster.wait_until_idle()
+    reached = {line.split("=")[0] for line in Path("step").read_text().splitlines()}
+    warning = re.search("srun does not pass on (.*)", Path("doctor").read_text())
+    assert "SLURM_EAR_LOADER_APPLICATION" in reached
+    assert set(warning[1].split(", ") if warning else []) == set(settings) - reached
 
 
 def test_the_fleets_job_array_gives_what_one_run_gives(cluster, prefix):

@@ -2,7 +2,7 @@
 
 void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format, ...)
 {
-    static const char *const labels[] = {"ok", "note", "FAIL"};
+    static const char *const labels[] = {"ok", "note", "warn", "FAIL"};
     struct buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -14,6 +14,7 @@ void doctor_say(struct doctor *doctor, enum outcome outcome, const char *format,
     while (rest)
         printf("%-4s  %-11s  %s\n", "", "", strsep(&rest, "\n"));
     fflush(stdout);
+    doctor->warnings += outcome == OUTCOME_WARN;
     doctor->failures += outcome == OUTCOME_FAIL;
     free(printable);
     free(text.data);

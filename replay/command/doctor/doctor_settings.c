@@ -1,4 +1,4 @@
-/* The checks of what the user has set: the list of plug-ins, the variables and the destination. */
+/* The checks of what the user has set: the variables and the destination. */
 #include "replay/command/doctor/checks.h"
 
 #include "common/ear_host.h"
@@ -11,66 +11,6 @@
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { EARL_MAX_PLUGINS = 8 };
-
-#define PLUGIN_NAME "earviz.so"
-
-static void check_plugin_file(struct doctor *doctor, const char *listed)
-{
-    const char *ear = getenv("EAR_INSTALL_PATH");
-    /* EARL looks for a bare name among its own plug-ins. */
-    char *path = !strchr(listed, '/') && ear && access(listed, F_OK) != 0
-                     ? text_format("%s/lib/plugins/reports/%s", ear, listed)
-                     : text_copy(listed);
-    if (access(path, R_OK) != 0)
-        doctor_say(doctor, OUTCOME_FAIL,
-                   "cannot read %s: %s\nPut its absolute path in EAR_REPORT_ADD: module load eas-tools", path,
-                   strerror(errno));
-    else if (access(path, X_OK) != 0)
-        doctor_say(doctor, OUTCOME_FAIL,
-                   "%s is not executable, so EAR refuses it\nRun chmod 755 on it, and keep it off file "
-                   "systems mounted noexec.",
-                   path);
-    else if (*path != '/')
-        doctor_say(doctor, OUTCOME_NOTE,
-                   "%s is found from this directory only\nPut its absolute path in EAR_REPORT_ADD.", path);
-    else
-        doctor_say(doctor, OUTCOME_OK, "%s", path);
-    free(path);
-}
-
-void doctor_check_plugin(struct doctor *doctor)
-{
-    const char *list = setting_get("EAR_REPORT_ADD");
-    char *copy = text_copy(list ? list : "");
-    unsigned listed = 0;
-    unsigned ours = 0;
-    for (char *rest = copy; rest;) {
-        const char *entry = strsep(&rest, ":");
-        listed += *entry != '\0';
-        if (strcmp(file_base_name(entry), PLUGIN_NAME) == 0 && ++ours == 1)
-            check_plugin_file(doctor, entry);
-    }
-    free(copy);
-    const char *prefixed = getenv("SLURM_EAR_REPORT_ADD");
-    if (ours == 0 && prefixed && strstr(prefixed, PLUGIN_NAME))
-        doctor_say(doctor, OUTCOME_FAIL,
-                   "EAR ignores SLURM_EAR_REPORT_ADD because EAR_REPORT_ADD is set\nList all plug-ins in "
-                   "EAR_REPORT_ADD, separated by colons.");
-    else if (ours == 0)
-        doctor_say(doctor, OUTCOME_FAIL,
-                   "EAR_REPORT_ADD does not list " PLUGIN_NAME
-                   "\nRun 'module load eas-tools' after any line that sets that variable.");
-    if (ours > 1)
-        doctor_say(doctor, OUTCOME_NOTE,
-                   "it is listed %u times, and EARL will call each\nList it once in EAR_REPORT_ADD.", ours);
-    if (listed > EARL_MAX_PLUGINS)
-        doctor_say(
-            doctor, OUTCOME_FAIL,
-            "%u plug-ins are listed, and EARL has room for %d with the site's own\nShorten EAR_REPORT_ADD.",
-            listed, EARL_MAX_PLUGINS);
-}
 
 void doctor_check_variables(struct doctor *doctor)
 {
