@@ -2,6 +2,7 @@
 #include "replay/command/commands.h"
 #include "replay/command/measures.h"
 #include "replay/command/pictures.h"
+#include "replay/model/missing_loops.h"
 #include "replay/output/picture/canvas.h"
 
 #include <string.h>
@@ -73,8 +74,8 @@ static bool draw(struct session *session, const struct job *job, const struct na
         return draw_comparison(session, job, naming, error);
     if (job->group.loop_count == 0)
         return error_set(error,
-                         "the job has no loop records to draw; it may have been too short, or run with "
-                         "EARL_REPORT_LOOPS=0. --format summary shows what there is");
+                         "the job has no loop records to draw: %s. --format summary shows what there is",
+                         missing_loops_cause(job->group.lanes, job->group.lane_count, job->id));
     if (options->metrics.count == 0)
         return draw_overview(session, job, naming, error);
     return pictures_write_each(session, job, naming->before, naming->after, error);

@@ -4,6 +4,7 @@
 #include "replay/base/os/file.h"
 #include "replay/base/os/process.h"
 #include "replay/base/os/staging.h"
+#include "replay/model/missing_loops.h"
 #include "replay/source/csv/csv.h"
 #include "replay/source/eacct/eacct_events.h"
 
@@ -87,6 +88,15 @@ static char *first_words(const struct process_result *result)
     return buffer_take(&line);
 }
 
+static bool is_complaint(const char *words)
+{
+    static const char *const starts[] = {"Error", "Impossible to read", "Database error"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncasecmp(words, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 /*
  * From 5.1, eacct exits with 1 when it finds nothing, and also when it cannot reach its database, which only
  * its words tell apart. Any other failure may have cut its file short.
@@ -102,7 +112,7 @@ static bool run_part(const char *program, const struct job_spec *spec, struct ea
     struct stat file;
     bool written = stat(place->paths[part], &file) == 0 && file.st_size > 0;
     char *words = first_words(&result);
-    bool complained = !written && strncasecmp(words, "Error", strlen("Error")) == 0;
+    bool complained = !written && is_complaint(words);
     if (done && (complained || result.status > (written ? 0 : 1)))
         done = error_set(error, "%s -j %s %s failed with status %d%s%s", program, job, parts[part].option,
                          result.status, *words ? ": " : "", words);
@@ -197,15 +207,14 @@ static bool load_job(const char *program, const struct job_spec *spec, bool keep
         struct error cause = {0};
         if (!run_part(program, spec, &place, PART_EVENTS, NULL, &cause))
             reporter_say(dataset->reporter, REPORT_WARNING, "events are left out: %s", cause.text);
-        if (!place.written[PART_LOOPS])
-            reporter_say(
-                dataset->reporter, REPORT_WARNING,
-                "eacct has no loops of job %s, so there are totals but no timeline: it was short, or "
-                "EARL or DBReportLoops was off%s%s",
-                job_spec_name(spec).text, said->size > 0 ? ". eacct said: " : "",
-                said->size > 0 ? said->data : "");
         done = (!keep || keep_files(&place, dataset->reporter, error)) &&
                read_files(&place, spec->job, dataset, error);
+        if (done && !place.written[PART_LOOPS])
+            reporter_say(dataset->reporter, REPORT_WARNING,
+                         "eacct has no loops of job %s, so there are totals but no timeline: %s%s%s",
+                         job_spec_name(spec).text,
+                         missing_loops_cause(dataset->lanes.items, dataset->lanes.count, spec->job),
+                         said->size > 0 ? ". eacct said: " : "", said->size > 0 ? said->data : "");
     }
     eacct_files_close(&place);
     return done;
@@ -215,12 +224,11 @@ static void explain_eacct(const char *said, struct buffer *advice)
 {
     buffer_format(advice, "\neacct found nothing%s%s%s. The usual causes:", said ? " (it said: " : "",
                   said ? said : "", said ? ")" : "");
-    buffer_put(
-        advice,
-        "\n  - the job is still running: eacct shows a step once it has ended"
-        "\n  - it is someone else's job: eacct shows users only their own"
-        "\n  - EARL was off (srun --ear=on), which leaves no loops"
-        "\n  - the site has loop reporting off (DBReportLoops=0): record with 'module load eas-tools'");
+    buffer_put(advice, "\n  - the job is still running: eacct shows a step once it has ended"
+                       "\n  - it is someone else's job: eacct shows users only their own"
+                       "\n  - it has only just ended: EAR writes to its database in batches"
+                       "\n  - EAR's daemon did not see it: that needs EAR's Slurm plug-in, or erun"
+                       "\n'earviz-replay --doctor' checks why the job left no timeline");
 }
 
 static enum source_status load_jobs(const struct missing_jobs *missing, struct error *error)

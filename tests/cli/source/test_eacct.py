@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import eacct
+from support import eacct, evz
 from support.csvjob import START, application, loop, write_rows
 from support.programs import REPLAY, environment, export, replay
 
@@ -79,8 +79,8 @@ def test_nothing_found_lists_the_usual_causes(status):
     stderr = run(env=eacct.stand_in({}, nothing=status), status=1).stderr
     for words in (
         "it said: No jobs found.)",
-        "EARL was off",
-        "DBReportLoops",
+        "only just ended",
+        "daemon did not see it",
         "someone else's",
         "still running",
     ):
@@ -94,9 +94,58 @@ def test_a_database_that_eacct_cannot_reach_is_not_taken_for_an_empty_one():
     assert "usual causes" not in stderr
 
 
-def test_a_job_without_loops_gives_its_totals_and_says_why():
-    stderr = run(env=eacct.stand_in({"-l": job_texts()["-l"]})).stderr
-    assert "eacct has no loops of job 7" in stderr
+def test_an_unreadable_ear_conf_is_not_taken_for_an_empty_database():
+    stderr = run(env=eacct.stand_in({}, saying="Impossible to read ear.conf"), status=1).stderr
+    assert "failed with status 1: Impossible to read ear.conf" in stderr
+
+
+@pytest.mark.parametrize(
+    ("enabled", "causes"),
+    [
+        ([0, 0], {"ran without EARL", "EAR_LOADER_APPLICATION"}),
+        ([0, 1], {"first measurement", "EARL_REPORT_LOOPS=0"}),
+        ([], {"ran without EARL", "EAR_LOADER_APPLICATION", "first measurement", "EARL_REPORT_LOOPS=0"}),
+    ],
+    ids=["ear=off", "EARL in one step", "a release that does not say"],
+)
+def test_a_job_without_loops_gives_its_totals_and_the_causes_that_its_records_allow(enabled, causes):
+    steps = [application(0, 20, step=i, EARL_ENABLED=on) for i, on in enumerate(enabled)]
+    env = eacct.stand_in({"-l": as_text(steps or [application(0, 20)])})
+    warning = run(env=env).stderr
+    assert "eacct has no loops of job 7" in warning
+    refusal = replay("-j", 7, "--format", "runtime", env=env, status=1).stderr.split("no loop records")[1]
+    every = {"ran without EARL", "EAR_LOADER_APPLICATION", "first measurement", "EARL_REPORT_LOOPS=0"}
+    for message in (warning, refusal):
+        assert {cause for cause in every if cause in message} == causes
+
+
+def test_dcgm_columns_among_those_of_each_gpu_are_read_as_metrics():
+    """EAR 7's database has these twelve for each GPU. The order is not known, and must not matter."""
+    names = [
+        "POWER_W",
+        "gr_engine_active",
+        "sm_active",
+        "sm_occupancy",
+        "tensor_active",
+        "dram_active",
+        "fp64_active",
+        "fp32_active",
+        "fp16_active",
+        "pcie_tx_bytes",
+        "pcie_rx_bytes",
+        "nvlink_tx_bytes",
+        "nvlink_rx_bytes",
+    ]
+    gpus = {f"GPU{gpu}_{name}": 10 * gpu + i + 1 for gpu in range(8) for i, name in enumerate(names)}
+    env = eacct.stand_in(job_texts() | {"-l": as_text([application(0, 20, **gpus, NODEMGR_TIME_SEC=21.0)])})
+    [row] = export("-j", 7, "--strict", env=env)["apps"]
+    assert {name: float(row[name]) for name in gpus} == gpus
+    assert float(row["NODEMGR_TIME_SEC"]) == 21
+    replay("-j", 7, "--format", "stream", "-o", "out/", env=env)
+    blocks = evz.decode(Path("out/earviz_n1_7.evz").read_bytes())
+    [(_, stored)] = next(block for block in blocks if block.kind == evz.APPLICATION).records
+    assert stored[evz.key(60, 3)] == gpus["GPU3_sm_active"]
+    assert all(isinstance(key, int) for key in stored), "none is an extra column"
 
 
 def test_without_any_source_each_is_accounted_for():
