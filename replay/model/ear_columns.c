@@ -2,6 +2,9 @@
 
 #include "common/annotate.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* EAR 6's name and an older one, from COLUMN_JOB on. */
@@ -19,6 +22,8 @@ static const char *const names[][2] = {
     {"JOB_END_DATE", "END_DATE"},
     {"DCGMI_EVENTS_COUNT"},
     {"EVENT_NAME"},
+    {""},
+    {""},
     {""},
 };
 _Static_assert(COUNT_OF(names) == COLUMN_END - COLUMN_JOB, "a name for each column that is no slot");
@@ -126,10 +131,39 @@ const char *ear_column_name(unsigned column, enum record_kind kind, const struct
     return column < SLOT_COUNT ? extras_column(extras, column, kind, name) : names[column - COLUMN_JOB][0];
 }
 
+bool ear_device_name_matches(const char *pattern, const char *name, unsigned *device)
+{
+    size_t before = strcspn(pattern, "#");
+    if (pattern[before] != '#' || strncasecmp(pattern, name, before) != 0 ||
+        !isdigit((unsigned char)name[before]))
+        return false;
+    char *rest;
+    unsigned long number = strtoul(name + before, &rest, 10);
+    *device = (unsigned)MIN_OF(number, (unsigned long)UINT16_MAX);
+    return strcasecmp(pattern + before + 1, rest) == 0;
+}
+
+int ear_device_column_find(const char *name, unsigned *device)
+{
+    for (unsigned slot = 0; slot < SLOT_EXTRA; slot += catalogue_at(slot)->width)
+        if (ear_device_name_matches(catalogue_at(slot)->column, name, device))
+            return (int)slot;
+    return -1;
+}
+
 int ear_column_find(const char *name)
 {
+    if (*name == '\0')
+        return COLUMN_UNUSED;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(names[i][0], name) == 0 || (names[i][1] && strcasecmp(names[i][1], name) == 0))
             return (int)(COLUMN_JOB + i);
-    return catalogue_find_column(name);
+    int slot = catalogue_find_column(name);
+    if (slot >= 0)
+        return slot;
+    unsigned device;
+    slot = ear_device_column_find(name, &device);
+    if (slot < 0 || device < catalogue_at((unsigned)slot)->width)
+        return -1;
+    return catalogue_at((unsigned)slot)->scope == SCOPE_GPU ? COLUMN_SURPLUS_GPU : COLUMN_SURPLUS_SOCKET;
 }

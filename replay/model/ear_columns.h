@@ -19,6 +19,8 @@ enum {
     COLUMN_END_DATE,
     COLUMN_DCGM_COUNT,
     COLUMN_EVENT_NAME,
+    COLUMN_SURPLUS_GPU, /* any column of a GPU or socket that has no slot; a header may have many */
+    COLUMN_SURPLUS_SOCKET,
     COLUMN_UNUSED,
     COLUMN_END,
 };
@@ -50,6 +52,12 @@ const char *ear_column_name(unsigned column, enum record_kind kind, const struct
 
 /* The column of any release with this name, in any letter case, or -1. */
 int ear_column_find(const char *name);
+
+/* Whether `name` is `pattern` in any letter case, with the number *device in place of its `#`. */
+bool ear_device_name_matches(const char *pattern, const char *name, unsigned *device);
+
+/* The first slot of the GPU or socket metric that has this column, or -1. *device may be past its width. */
+int ear_device_column_find(const char *name, unsigned *device);
 
 /* A spreadsheet runs text that starts with one of these, so exports put an apostrophe before it. */
 #define CSV_FORMULA_STARTS "=+-@\t\r"

@@ -25,7 +25,8 @@ static const struct {
     [FLAW_TEXT_IN_EXTRA] = {REPORT_WARNING, "left such values out of", ""},
     [FLAW_SPLIT_NAME] = {REPORT_WARNING, "joined the name again in", ""},
     [FLAW_OPEN_END] = {REPORT_WARNING, "kept", " without a line ending"},
-    [FLAW_NO_DATE] = {REPORT_WARNING, "timed", " by ELAPSED, as if each step began on 1 January 1970"},
+    [FLAW_NO_DATE] = {REPORT_WARNING, "timed", " as if each step began on 1 January 1970"},
+    [FLAW_MISNAMED_RATES] = {REPORT_WARNING, "read GBS, IO_MBS and P.MPI in this order in", ""},
 };
 
 void csv_damage_add(struct csv_damage *damage, enum csv_flaw flaw, uint64_t line, const char *detail)

@@ -22,6 +22,8 @@ enum csv_flaw {
     FLAW_SPLIT_NAME,
     FLAW_OPEN_END,
     FLAW_NO_DATE,
+    FLAW_MISNAMED_RATES,
+    FLAW_SURPLUS_DEVICE, /* ends the reading */
     FLAW_COUNT,
 };
 

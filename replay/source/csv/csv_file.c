@@ -207,6 +207,12 @@ static enum csv_row_result take_row(struct csv_reader *reader)
     reader->file.rows++;
     if (reader->file.skipped)
         return CSV_READ;
+    if (row->flaws >> FLAW_SURPLUS_DEVICE & 1) {
+        csv_row_describe(row, row->remarks[FLAW_SURPLUS_DEVICE], reader->file.problem);
+        error_format(reader->file.error, "cannot read %s, line %" PRIu64 "%s", reader->file.path,
+                     reader->input.line, reader->file.problem);
+        return CSV_FAILED;
+    }
     for (enum csv_flaw flaw = 0; row->flaws >> flaw; flaw++) {
         if (!(row->flaws >> flaw & 1))
             continue;

@@ -1,5 +1,7 @@
 #include "replay/source/csv/csv_layout.h"
 
+#include "replay/source/csv/csv_old.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -31,7 +33,7 @@ static int locate_columns(struct csv_layout *layout)
     memset(layout->at, -1, sizeof layout->at);
     for (size_t i = 0; i < layout->count; i++) {
         unsigned id = layout->columns[i].id;
-        if (id != COLUMN_UNUSED && csv_layout_has(layout, id))
+        if (id < COLUMN_SURPLUS_GPU && csv_layout_has(layout, id))
             repeated = (int)i;
         layout->at[id] = (int16_t)i;
     }
@@ -49,6 +51,8 @@ static void choose_readings(struct csv_layout *layout)
     for (struct csv_column *column = layout->columns; column < layout->columns + layout->count; column++) {
         if (column->id < SLOT_COUNT && (catalogue_at(column->id)->records & kinds))
             column->reading = by_type[catalogue_at(column->id)->type];
+        else if (column->id == COLUMN_SURPLUS_GPU || column->id == COLUMN_SURPLUS_SOCKET)
+            column->reading = READ_SURPLUS;
         else if (column->id == COLUMN_UNUSED && column->name && *column->name && layout->kind != RECORD_EVENT)
             column->reading = READ_UNKNOWN;
         if (column->reading == READ_REAL || column->reading == READ_WHOLE)
@@ -73,9 +77,25 @@ static struct csv_layout *add_without(struct csv_layouts *layouts, const struct 
     return *ARRAY_PUSH(&layouts->list) = layout;
 }
 
+/* Up to 4.1, an application's row ends with the GPUs that its node has, and its header with all that EAR
+ * allows. */
+static void add_forms_with_fewer_gpus(struct csv_layouts *layouts, const struct csv_layout *full)
+{
+    enum { COLUMNS_PER_GPU = 5, MOST_GPUS = 64 };
+    for (size_t cut = 1; cut < full->count && cut <= (size_t)COLUMNS_PER_GPU * MOST_GPUS; cut++) {
+        unsigned id = full->columns[full->count - cut].id;
+        if (id != COLUMN_SURPLUS_GPU && (id >= SLOT_COUNT || catalogue_at(id)->scope != SCOPE_GPU))
+            return;
+        if (cut % COLUMNS_PER_GPU == 0)
+            add_without(layouts, full, full->count - cut, cut);
+    }
+}
+
 static void add_short_forms(struct csv_layouts *layouts, const struct csv_layout *full)
 {
     size_t first = layouts->list.count - 1;
+    if (full->old && full->kind == RECORD_APPLICATION)
+        add_forms_with_fewer_gpus(layouts, full);
     /* dcgmi.so leaves its own columns out when it has no values. */
     if (full->at[COLUMN_DCGM_COUNT] == 0 && full->at[COLUMN_JOB] >= DCGM_COLUMNS &&
         full->at[COLUMN_STEP] >= DCGM_COLUMNS && full->at[COLUMN_NODE] >= DCGM_COLUMNS &&
@@ -94,24 +114,10 @@ static void add_short_forms(struct csv_layouts *layouts, const struct csv_layout
     }
 }
 
-static int find_column(const char *name)
-{
-    char plain[COLUMN_NAME_BYTES];
-    name += strspn(name, "# ");
-    size_t length = strlen(name);
-    while (length > 0 && name[length - 1] == ' ')
-        length--;
-    if (length >= sizeof plain)
-        return -1;
-    for (size_t i = 0; i < length; i++)
-        plain[i] = (char)(name[i] == ' ' ? '_' : name[i]);
-    plain[length] = '\0';
-    return ear_column_find(plain);
-}
-
 static void add_column(struct csv_layout *layout, struct texts *names, const char *name)
 {
-    int id = find_column(name);
+    char plain[COLUMN_NAME_BYTES];
+    int id = ear_column_find(csv_plain_name(name, plain));
     texts_add(names, name);
     layout->columns[layout->count++] = (struct csv_column){.id = (uint16_t)(id < 0 ? COLUMN_UNUSED : id),
                                                            .name = names->items[names->count - 1]};
@@ -129,6 +135,7 @@ static struct csv_layout *read_names(const struct csv_fields *fields, struct tex
             add_column(layout, names, "JOB_DEF_FREQ");
         add_column(layout, names, fused ? "EARL_ENABLED" : name);
     }
+    csv_old_identify(layout);
     return layout;
 }
 

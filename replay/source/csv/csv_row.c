@@ -2,6 +2,7 @@
 
 #include "replay/model/selection.h"
 #include "replay/source/csv/csv_number.h"
+#include "replay/source/csv/csv_old.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -195,6 +196,20 @@ static bool read_unknown(struct csv_row *row, size_t at)
     return true;
 }
 
+/* A build of EAR for more devices prints zeros for those that a node lacks. */
+static bool read_surplus(struct csv_row *row, size_t at)
+{
+    _Static_assert(WIDTH_GPU == 8 && WIDTH_SOCKET == 4, "the limits that the remarks name");
+    struct csv_number number;
+    enum csv_number_status status = csv_number_read(row->fields[at], row->mark, &number);
+    if (status == NUMBER_AMBIGUOUS || (status == NUMBER_READ && fabs(number.real) > 0))
+        remark(row, FLAW_SURPLUS_DEVICE, at,
+               row->layout->columns[at].id == COLUMN_SURPLUS_GPU
+                   ? "is of a GPU past the limit of 8 GPUs on a node"
+                   : "is of a socket past the limit of 4 sockets on a node");
+    return true;
+}
+
 static bool set_whole(struct csv_row *row, size_t at, const struct csv_number *number)
 {
     unsigned slot = row->layout->columns[at].id;
@@ -231,6 +246,8 @@ static bool read_other(struct csv_row *row, size_t at)
         return read_text(row, at);
     if (column->reading == READ_UNKNOWN)
         return read_unknown(row, at);
+    if (column->reading == READ_SURPLUS)
+        return read_surplus(row, at);
     /* EAR 5.2.0 to 5.2.2 print it as a character. */
     unsigned char first = (unsigned char)*row->fields[at].text;
     if (column->id == SLOT_JOB_TYPE && row->fields[at].length == 1 && first < ' ') {
@@ -264,7 +281,7 @@ static bool read_slots(struct csv_row *row, char mark)
             : reading == READ_REAL ? csv_plain_real(&fields[at], mark, &values[slot].real)
                                    : reading == READ_NOTHING)
             continue;
-        if (reading != READ_UNKNOWN)
+        if (reading != READ_UNKNOWN && reading != READ_SURPLUS)
             slotset_remove(&row->record.present, slot);
         if (fields[at].length > 0 && !read_other(row, at))
             return false;
@@ -294,11 +311,14 @@ static bool read_time(struct csv_row *row)
         return read_ms(row, COLUMN_TIME_MS, time_ms);
     if (!csv_layout_has(layout, COLUMN_TIME)) {
         remark(row, FLAW_NO_DATE, (size_t)layout->at[COLUMN_ITERATIONS],
-               "stands where other builds of EAR write the time");
+               "stands where other builds of EAR write the time, which leaves only ELAPSED");
         return read_ms(row, COLUMN_ELAPSED, time_ms);
     }
     if (!read_ms(row, COLUMN_TIME, time_ms))
         return false;
+    if ((layout->old || csv_layout_has(layout, COLUMN_ITERATIONS)) && *time_ms < EARLIEST_MS)
+        remark(row, FLAW_NO_DATE, (size_t)layout->at[COLUMN_TIME],
+               "counts seconds from the start, as before EAR 4.2");
     int64_t exact_ms;
     if (csv_layout_has(layout, COLUMN_TIME_MS)) {
         if (read_ms(row, COLUMN_TIME_MS, &exact_ms) && exact_ms / 1000 == *time_ms / 1000)
@@ -342,6 +362,9 @@ bool csv_row_read_values(struct csv_row *row)
         if (!read_slots(row, mark) || (layout->kind != RECORD_APPLICATION && !read_time(row)))
             return false;
     }
+    if (layout->old && csv_old_reorder_rates(layout, &row->record))
+        remark(row, FLAW_MISNAMED_RATES, (size_t)layout->at[SLOT_IO_MBS],
+               "is the memory bandwidth that TPI gives, so the header is in the wrong order");
     for (unsigned slot = SLOT_JOB_START; layout->kind == RECORD_APPLICATION && slot <= SLOT_EARL_END; slot++)
         if (record_number(&row->record, slot) * 1000 > (double)TIME_MAX_MS)
             remark(row, FLAW_BAD_TIME, (size_t)layout->at[slot], NOT_SECONDS);
