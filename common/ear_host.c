@@ -9,7 +9,7 @@
 
 enum { GPUS = EAR_WITH_GPUS, WORKFLOWS = EAR_WITH_WORKFLOWS, PROBE_BYTES = 64 << 10, PROBE_MARK = 0xA5 };
 
-/* No two have the same signature and loop sizes. 5.0 and 5.1 without workflows are laid out as 4.3. */
+/* No two have the same three sizes. 5.0 and 5.1 without workflows are laid out as 4.3. */
 const struct ear_build ear_builds[] = {
     {"v4.3-gpu", 43, GPUS, 552, 856, 2056},
     {"v4.3-nogpu", 43, 0, 224, 528, 1728},
@@ -25,6 +25,10 @@ const struct ear_build ear_builds[] = {
     {"v6-nogpu", 60, WORKFLOWS, 544, 856, 2056},
     {"v6-gpu-nowf", 60, GPUS, 768, 1072, 2272},
     {"v6-nogpu-nowf", 60, 0, 440, 744, 1944},
+    {"v7-gpu", 70, GPUS | WORKFLOWS, 1064, 1376, 2584},
+    {"v7-nogpu", 70, WORKFLOWS, 544, 856, 2064},
+    {"v7-gpu-nowf", 70, GPUS, 768, 1072, 2280},
+    {"v7-nogpu-nowf", 70, 0, 440, 744, 1952},
 };
 const size_t ear_build_count = COUNT_OF(ear_builds);
 
@@ -46,7 +50,7 @@ ear_function *ear_host_function(void *library, const char *name)
     return function;
 }
 
-void ear_host_read_version(struct ear_host *host, void *library)
+static void read_version(struct ear_host *host, void *library)
 {
     char text[512] = "";
     void (*version_to_str)(char *) = (void (*)(char *))ear_host_function(library, "version_to_str");
@@ -72,7 +76,7 @@ static size_t copied_bytes(void *library, const char *name, unsigned char *probe
 void ear_host_measure(struct ear_host *host, void *library)
 {
     *host = (struct ear_host){0};
-    ear_host_read_version(host, library);
+    read_version(host, library);
     /* Mapped, because freeing a large block would change the thresholds of the job's allocator. */
     void *probe = mmap(NULL, 2 * PROBE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (probe == MAP_FAILED)
@@ -96,11 +100,19 @@ const struct ear_build *ear_host_identify(const struct ear_host *host, struct er
         error_format(error, "cannot measure EAR's structs: signature_copy and copy_loop are not both there");
         return NULL;
     }
-    for (const struct ear_build *build = ear_builds; build < ear_builds + ear_build_count; build++)
+    const struct ear_build *found = NULL;
+    size_t matches = 0;
+    for (const struct ear_build *build = ear_builds; build < ear_builds + ear_build_count; build++) {
         if (build->signature_bytes == host->signature_bytes && build->loop_bytes == host->loop_bytes &&
             (host->application_bytes == 0 || build->application_bytes == host->application_bytes) &&
-            version_agrees(build, host->version))
-            return build;
+            version_agrees(build, host->version)) {
+            found = build;
+            matches++;
+        }
+    }
+    /* Only the application's size or the version tells 7.x from 6.x. */
+    if (matches == 1)
+        return found;
     error_format(error, "unknown build of EAR (version %s; signature %zu, loop %zu, application %zu bytes)",
                  *host->version ? host->version : "not stated", host->signature_bytes, host->loop_bytes,
                  host->application_bytes);

@@ -26,14 +26,13 @@ const struct ear_build *ear_build_by_layout(const char *layout);
 /* What a loaded libear shows of itself. */
 struct ear_host {
     size_t signature_bytes, loop_bytes, application_bytes; /* 0 where it lacks the function to measure */
-    char version[64];                                      /* coarse: every 6.x says 6.0. May be empty */
+    char version[64];                                      /* coarse: 6.0 to 6.3 say 6.0. May be empty */
 };
 
-/* `library` is a handle for dlsym. The second calls libear's copy functions, which need no set-up. */
-void ear_host_read_version(struct ear_host *host, void *library);
+/* `library` is a handle for dlsym. This calls libear's copy functions, which need no set-up. */
 void ear_host_measure(struct ear_host *host, void *library);
 
-/* NULL unless the sizes are those of a known build and the version agrees. */
+/* NULL unless the sizes are those of exactly one known build and the version agrees. */
 MUST_CHECK const struct ear_build *ear_host_identify(const struct ear_host *host, struct error *error);
 
 /* The function of that name, or NULL. Cast it to its real type. */

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *setting_get(const char *name)
 {
@@ -16,6 +17,12 @@ const char *setting_get(const char *name)
             return value;
     }
     return NULL;
+}
+
+bool setting_is_on(const char *name)
+{
+    const char *value = setting_get(name);
+    return value && strcmp(value, "0") != 0;
 }
 
 const char *setting_prefix(void)

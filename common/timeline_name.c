@@ -40,7 +40,8 @@ static bool finish(struct name *name)
     return name->used <= name->size;
 }
 
-bool timeline_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job)
+static bool name_file(char *path, size_t size, const char *prefix, const char *mark, const char *node,
+                      uint64_t job)
 {
     struct name name = {.size = size};
     name.text = path;
@@ -51,12 +52,22 @@ bool timeline_name(char *path, size_t size, const char *prefix, const char *node
         put_text(&name, "earviz", strlen("earviz"));
     else if (stat(prefix, &status) == 0 && S_ISDIR(status.st_mode))
         put_text(&name, "/earviz", strlen("/earviz"));
-    put(&name, '_');
+    put_text(&name, mark, strlen(mark));
     for (const char *c = node; *c; c++)
         put(&name, (char)(*c == '/' || (unsigned char)*c <= ' ' || *c == '\x7f' ? '-' : *c));
     put(&name, '_');
     put_number(&name, job, 10, 1);
     return finish(&name);
+}
+
+bool timeline_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job)
+{
+    return name_file(path, size, prefix, "_", node, job);
+}
+
+bool timeline_daemon_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job)
+{
+    return name_file(path, size, prefix, "_eard_", node, job);
 }
 
 bool timeline_tail_name(char *path, size_t size, const char *node_path, uint64_t writer, uint64_t number)

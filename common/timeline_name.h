@@ -16,6 +16,10 @@
  */
 MUST_CHECK bool timeline_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job);
 
+/* The same with `eard_` before the node: the daemon's file is root's, so the job could not append to it. */
+MUST_CHECK bool timeline_daemon_name(char *path, size_t size, const char *prefix, const char *node,
+                                     uint64_t job);
+
 /* A writer's numbered tail beside the node's file: `<stem>.tail-<writer in hex>-<number>.evz`. */
 MUST_CHECK bool timeline_tail_name(char *path, size_t size, const char *node_path, uint64_t writer,
                                    uint64_t number);

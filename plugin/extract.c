@@ -9,7 +9,7 @@
 
 enum { DCGM_MAX_SETS = 32, DCGM_MAX_POSITION = 64, SMALLEST_PAGE_BYTES = 4096 };
 
-/* In the order of EAR's dcgm_event_idx_t, which is the same from 5.0 to 6.3. */
+/* In the order of EAR's dcgm_event_idx_t, which is the same from 5.0 to 7.5. */
 static const uint16_t dcgm_slots[] = {
     SLOT_DCGM_GR_ENGINE_ACTIVE, SLOT_DCGM_SM_ACTIVE,     SLOT_DCGM_SM_OCCUPANCY,    SLOT_DCGM_TENSOR_ACTIVE,
     SLOT_DCGM_DRAM_ACTIVE,      SLOT_DCGM_FP64_ACTIVE,   SLOT_DCGM_FP32_ACTIVE,     SLOT_DCGM_FP16_ACTIVE,
@@ -123,6 +123,18 @@ static bool is_readable(struct extractor *extractor, const void *bytes, size_t s
     return true;
 }
 
+/* EAR passes link rates on as its source gives them: GPM in MiB/s, DCGM in B/s. */
+static void add_link_unit(struct extractor *extractor)
+{
+    enum { API_NVML = 7, API_DCGMI = 21 };
+    struct profiler_info info = {0};
+    if (!extractor->describe_profiler)
+        return;
+    extractor->describe_profiler(&info);
+    if (info.api == API_NVML || info.api == API_DCGMI)
+        record_set_number(&extractor->record, SLOT_LINK_UNIT, info.api == API_NVML ? 1 << 20 : 1);
+}
+
 /* libear's own accessor prints six decimals in the job's locale, so the values are read where they lie. */
 static void copy_dcgm(struct extractor *extractor, const uint8_t *extension)
 {
@@ -148,6 +160,10 @@ static void copy_dcgm(struct extractor *extractor, const uint8_t *extension)
                            (union value){.real = values[place[1]]});
         }
     }
+    /* Values show that libear has loaded its profiler, without which it cannot be asked. */
+    if (record_has(&extractor->record, SLOT_DCGM_PCIE_TX_BYTES) ||
+        record_has(&extractor->record, SLOT_DCGM_NVLINK_TX_BYTES))
+        add_link_unit(extractor);
 }
 
 void extract_extension(struct extractor *extractor, enum ear_struct which, const uint8_t *bytes)

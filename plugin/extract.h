@@ -7,11 +7,22 @@
 /* libear's dcgmi_lib_get_event_info: the set that holds a DCGM metric, and its position there. */
 typedef int dcgm_locator(int metric, int (*place)[2]);
 
+/* EAR's apinfo_t, of which only the start is the same in every release. It has at most 144 bytes. */
+struct profiler_info {
+    const char *layer;
+    unsigned api;
+    char rest[244];
+};
+
+/* libear's gpuprof_get_info: where the DCGM values come from. */
+typedef void profiler_describer(struct profiler_info *info);
+
 enum { EXTRACT_MAX_TEXTS = 8, EXTRACT_KNOWN_PAGES = 16 };
 
 struct extractor {
     struct layout layout;
     dcgm_locator *locate_dcgm;                     /* NULL where the host has none */
+    profiler_describer *describe_profiler;         /* likewise */
     uintptr_t readable_pages[EXTRACT_KNOWN_PAGES]; /* found so while this struct is read */
     /* The last struct's contents. */
     struct lane_key lane;

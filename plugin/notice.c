@@ -43,7 +43,8 @@ void notice_parts(const char *const *parts)
         guard_forget_signal(errno);
 }
 
-const char *notice_cause(int cause)
+/* In place of strerror, which may allocate and so is not for signal handlers. */
+static const char *cause_text(int cause)
 {
     static const struct {
         int cause;
@@ -70,4 +71,12 @@ const char *notice_cause(int cause)
         if (texts[i].cause == cause)
             return texts[i].text;
     return "Input/output error";
+}
+
+bool notice_write(const char *path, int cause)
+{
+    if (cause != 0)
+        NOTICE("cannot write ", path, ": ", cause_text(cause),
+               ". The job goes on; its records may be missing for as long as this lasts.");
+    return cause == 0;
 }

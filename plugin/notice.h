@@ -2,6 +2,8 @@
 #ifndef EARVIZ_NOTICE_H
 #define EARVIZ_NOTICE_H
 
+#include <stdbool.h>
+
 /* Notes which file stderr is. Should the job put another on that descriptor, nothing is written to it. */
 void notice_prepare(void);
 
@@ -9,7 +11,7 @@ void notice_prepare(void);
 void notice_parts(const char *const *parts);
 #define NOTICE(...) notice_parts((const char *const[]){__VA_ARGS__, NULL})
 
-/* In place of strerror, which may allocate and so is not for signal handlers. */
-const char *notice_cause(int cause);
+/* Says that a write to `path` failed, unless `cause` is 0. Returns whether it is. */
+bool notice_write(const char *path, int cause);
 
 #endif

@@ -11,13 +11,18 @@
 /* Above the numbers that scripts redirect, yet within the table that a process starts with. */
 enum { PREFERRED_DESCRIPTOR = 48, LOWEST_DESCRIPTOR = 3, APPEND_ATTEMPTS = 3 };
 
+/* The umask cannot be relied on: threads of eard and EARL set it to 0 now and then. */
+enum { FILE_MODE = 0644, DIRECTORY_MODE = 0775, DAEMON_DIRECTORY_MODE = 0755 };
+
 /*
  * An open file is marked as ours by the signal it would send for asynchronous I/O, which is never turned on.
  * Reading the mark back stays within the kernel, while fstat can cost a round trip on NFS and Lustre.
  */
 static int mark_of(const struct outlet *outlet)
 {
-    return outlet->kind == OUTLET_NODE ? 61 : 59;
+    static const int marks[] = {
+        [OUTLET_NODE] = 61, [OUTLET_TAIL] = 59, [OUTLET_SPARE] = 58, [OUTLET_DAEMON] = 57};
+    return marks[outlet->kind];
 }
 
 static bool is_open(const struct outlet *outlet)
@@ -25,26 +30,40 @@ static bool is_open(const struct outlet *outlet)
     return outlet->descriptor > 0 && fcntl(outlet->descriptor, F_GETSIG) == mark_of(outlet);
 }
 
-static int make_directories(char *path)
+static int make_directories(char *path, enum outlet_kind kind)
 {
+    mode_t mode = kind == OUTLET_DAEMON ? DAEMON_DIRECTORY_MODE : DIRECTORY_MODE;
     int cause = 0;
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST && cause == 0)
+        if (access(path, F_OK) != 0 && mkdir(path, mode) != 0 && errno != EEXIST && cause == 0)
             cause = errno;
         *slash = '/';
     }
     return cause;
 }
 
+/* Sets errno if the file is not one to append to. One that others could write to loses that right. */
+static bool accept_file(const struct outlet *outlet, int descriptor)
+{
+    struct stat status;
+    errno = ENXIO;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    errno = EPERM;
+    if (outlet->kind == OUTLET_DAEMON && (status.st_uid != geteuid() || status.st_nlink > 1))
+        return false;
+    /* Some file systems have no modes, which is no reason to record nothing. */
+    if (status.st_mode & (S_IWGRP | S_IWOTH))
+        fchmod(descriptor, status.st_mode & FILE_MODE);
+    return true;
+}
+
 /* Takes over a fresh descriptor. */
 static int adopt(struct outlet *outlet, int descriptor)
 {
-    struct stat status;
     int moved = -1;
-    errno = ENXIO;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-        fcntl(descriptor, F_SETSIG, mark_of(outlet)) == 0) {
+    if (accept_file(outlet, descriptor) && fcntl(descriptor, F_SETSIG, mark_of(outlet)) == 0) {
         moved = fcntl(descriptor, F_DUPFD_CLOEXEC, PREFERRED_DESCRIPTOR);
         if (moved < 0)
             moved = fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
@@ -62,12 +81,12 @@ int outlet_open(struct outlet *outlet)
     outlet->descriptor = 0;
     /* Names are predictable, so a link or a pipe under ours must neither mislead nor block. */
     int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-    int descriptor = open(outlet->path, flags, 0666);
+    int descriptor = open(outlet->path, flags, FILE_MODE);
     if (descriptor < 0 && errno == ENOENT) {
-        int cause = make_directories(outlet->path);
+        int cause = make_directories(outlet->path, outlet->kind);
         if (cause != 0)
             return cause;
-        descriptor = open(outlet->path, flags, 0666);
+        descriptor = open(outlet->path, flags, FILE_MODE);
     }
     return descriptor < 0 ? errno : adopt(outlet, descriptor);
 }
@@ -98,8 +117,8 @@ static int write_rest(const struct outlet *outlet, struct block_bytes block, siz
         cause = write_some(outlet, block, &done);
     if (cause == 0)
         return lseek(outlet->descriptor, 0, SEEK_CUR) == start + (off_t)block.size ? 0 : EAGAIN;
-    /* Only in a tail is it certain that nothing follows the fragment. */
-    if (outlet->kind == OUTLET_TAIL && start >= 0 && ftruncate(outlet->descriptor, start) != 0)
+    /* In a node's file, another writer's block may follow the fragment. */
+    if (outlet->kind != OUTLET_NODE && start >= 0 && ftruncate(outlet->descriptor, start) != 0)
         guard_forget_signal(errno);
     return cause;
 }
@@ -151,8 +170,8 @@ uint64_t outlet_deleted_inode(const struct outlet *outlet)
 int outlet_copy(const struct outlet *outlet, char *path)
 {
     struct stat status;
-    int cause = fstat(outlet->descriptor, &status) == 0 ? make_directories(path) : errno;
-    int copy = cause == 0 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    int cause = fstat(outlet->descriptor, &status) == 0 ? make_directories(path, outlet->kind) : errno;
+    int copy = cause == 0 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE) : -1;
     if (copy < 0)
         return cause != 0 ? cause : errno;
     ssize_t sent = 1;

@@ -9,8 +9,12 @@
 
 #include <limits.h>
 
-/* Other processes append to a node's file too; a tail is one writer's. */
-enum outlet_kind { OUTLET_NODE, OUTLET_TAIL };
+enum outlet_kind {
+    OUTLET_NODE,   /* other processes append to it too */
+    OUTLET_TAIL,   /* one writer's */
+    OUTLET_SPARE,  /* a tail for what the node's file did not take */
+    OUTLET_DAEMON, /* written with the daemon's rights, so it must be the daemon's own */
+};
 
 struct outlet {
     enum outlet_kind kind;
@@ -18,7 +22,8 @@ struct outlet {
     char path[PATH_MAX];
 };
 
-/* Opens the file unless it is open, making it and its directories where they are missing. */
+/* Opens the file unless it is open, making it and its directories where they are missing. Whatever the
+ * umask, only its owner may write to it. */
 MUST_CHECK int outlet_open(struct outlet *outlet);
 
 /* Opens the file if need be, and appends the block with one write unless the system takes only a part. */

@@ -2,12 +2,16 @@
 #include "plugin/report.h"
 
 #include "common/setting.h"
+#include "plugin/context.h"
+#include "plugin/daemon.h"
 #include "plugin/guard.h"
+#include "plugin/neighbours.h"
 #include "plugin/notice.h"
-#include "plugin/setup.h"
+#include "plugin/sanity.h"
 #include "plugin/writer.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -29,6 +33,10 @@ struct recorder {
     struct error error;
     struct setup setup;
     struct extractor extractor;
+    struct sanity sanity;
+    struct context context;
+    struct neighbours neighbours;
+    struct daemon *daemon; /* inside eard, where it takes the writer's place; else NULL */
     struct writer writer;
 };
 
@@ -92,11 +100,26 @@ static bool create_recorder(pid_t pid)
         return false;
     }
     fresh->writer.prefix = fresh->setup.prefix;
-    fresh->writer.context = &fresh->setup.context;
+    fresh->writer.context = &fresh->context.record;
     fresh->owner = pid;
     fresh->called = true;
     recorder = fresh;
     return true;
+}
+
+static bool prepare_for_job(void)
+{
+    context_read(&recorder->context, recorder->extractor.layout.name, recorder->setup.host.version);
+    neighbours_start(&recorder->neighbours);
+    return true;
+}
+
+/* eard calls init again when it reloads its configuration, while its jobs go on. */
+static bool prepare_for_daemon(void)
+{
+    if (!recorder->daemon)
+        recorder->daemon = daemon_create(recorder->setup.prefix, setting_is_on("EARVIZ_DAEMON_LOOPS"));
+    return recorder->daemon || error_set(&recorder->error, "out of memory.");
 }
 
 static bool begin(pid_t pid, const void *caller)
@@ -116,7 +139,9 @@ static bool begin(pid_t pid, const void *caller)
     recorder->listed_twice = !recorder->called;
     recorder->inherited = recorder->called = false;
     memset(recorder->checked, 0, sizeof recorder->checked);
-    if (setup_read(&recorder->setup, &recorder->extractor, prefix, caller, &recorder->error))
+    sanity_start(&recorder->sanity, &recorder->setup);
+    if (setup_read(&recorder->setup, &recorder->extractor, prefix, caller, &recorder->error) &&
+        (recorder->setup.in_daemon ? prepare_for_daemon() : prepare_for_job()))
         return true;
     NOTICE("not recording: ", recorder->error.text);
     return false;
@@ -135,32 +160,74 @@ static bool is_repeat(enum ear_struct which, const uint8_t *bytes, size_t size)
     return false;
 }
 
-static void take_struct(enum ear_struct which, const uint8_t *bytes)
+static const enum record_kind kinds[] = {
+    [STRUCT_LOOP] = RECORD_LOOP, [STRUCT_APPLICATION] = RECORD_APPLICATION, [STRUCT_EVENT] = RECORD_EVENT};
+
+static void take_from_earl(enum ear_struct which, const uint8_t *bytes, int64_t time_ms)
 {
-    static const enum record_kind kinds[] = {[STRUCT_LOOP] = RECORD_LOOP,
-                                             [STRUCT_APPLICATION] = RECORD_APPLICATION,
-                                             [STRUCT_EVENT] = RECORD_EVENT};
     struct extractor *extractor = &recorder->extractor;
-    int64_t time_ms = now_ms();
-    extract_struct(extractor, which, bytes);
-    /* EAR 5.2 and 6 send their estimates of CPU savings with the job, step and node left blank. */
+    /* From 5.2, EAR sends its estimates of CPU savings with the job, step and node left blank. */
     if (which == STRUCT_EVENT && extractor->node[0] == '\0') {
         if (recorder->writer.id == 0)
             return;
         extractor->lane = recorder->writer.lane;
     }
-    const char *doubt =
-        recorder->checked[which] ? NULL : setup_doubt(&recorder->setup, extractor, which, time_ms);
+    const char *fault =
+        recorder->checked[which] ? NULL : sanity_fault(&recorder->sanity, extractor, which, time_ms);
     recorder->checked[which] = true;
-    if (doubt) {
-        NOTICE("not recording: EAR measures as ", extractor->layout.name,
-               ", but a record does not fit: ", doubt, ". ", SETUP_LAYOUT_ADVICE);
+    if (fault) {
+        NOTICE("not recording: ", recorder->setup.forced ? "EARVIZ_LAYOUT is " : "EAR measures as ",
+               extractor->layout.name, ", but a record does not fit: ", fault, (". " SETUP_LAYOUT_ADVICE));
+        writer_finish(&recorder->writer);
         atomic_store(&recording, false);
         return;
     }
     extract_extension(extractor, which, bytes);
-    extractor->record.time_ms = extract_time_ms(extractor->second, time_ms);
+    if (which != STRUCT_EVENT)
+        neighbours_add(&recorder->neighbours, kinds[which], &extractor->record);
     writer_add(&recorder->writer, kinds[which], &extractor->lane, &extractor->record);
+}
+
+/* Any user can have eard pass a record on, so each is checked, and a bad one does not end the recording. */
+static void take_from_daemon(enum ear_struct which, int64_t time_ms)
+{
+    struct extractor *extractor = &recorder->extractor;
+    if (!daemon_wants(recorder->daemon, kinds[which], &extractor->lane, &extractor->record))
+        return;
+    const char *fault = sanity_fault(&recorder->sanity, extractor, which, time_ms);
+    if (fault)
+        NOTICE("left out a record that does not fit the layout ", extractor->layout.name, ": ", fault, ".");
+    else
+        daemon_add(recorder->daemon, kinds[which], &extractor->lane, &extractor->record);
+}
+
+static void take_struct(enum ear_struct which, const uint8_t *bytes)
+{
+    struct extractor *extractor = &recorder->extractor;
+    int64_t time_ms = now_ms();
+    extract_struct(extractor, which, bytes);
+    extractor->record.time_ms = extract_time_ms(extractor->second, time_ms);
+    if (recorder->daemon)
+        take_from_daemon(which, time_ms);
+    else
+        take_from_earl(which, bytes, time_ms);
+}
+
+static void take_periods(const uint8_t *bytes, unsigned count)
+{
+    bool has_gpus = recorder->extractor.layout.shapes[STRUCT_LOOP].roles[ROLE_GPUS].size > 0;
+    size_t size = has_gpus ? sizeof(struct ear_period) : offsetof(struct ear_period, gpus_j);
+    recorder->called = true;
+    for (unsigned i = 0; i < count; i++) {
+        struct ear_period period = {0};
+        memcpy(&period, bytes + i * size, size);
+        period.node[sizeof period.node - 1] = '\0';
+        const char *fault = sanity_node_fault(&recorder->sanity, period.node);
+        if (fault)
+            NOTICE("left out periodic metrics that do not fit: ", fault, ".");
+        else
+            daemon_add_period(recorder->daemon, &period);
+    }
 }
 
 static void take_call(enum ear_struct which, const uint8_t *bytes, unsigned count)
@@ -194,7 +261,9 @@ __attribute__((destructor)) static void flush(void)
     struct guard guard;
     if (enter(&guard)) {
         recorder->called = true;
-        if (!recorder->inherited)
+        if (!recorder->inherited && recorder->daemon)
+            daemon_flush(recorder->daemon);
+        else if (!recorder->inherited)
             writer_finish(&recorder->writer);
     }
     guard_leave(&guard);
@@ -231,6 +300,17 @@ int report_applications(const struct report_id *id, const void *applications, un
 int report_misc(const struct report_id *id, unsigned type, const void *data, unsigned count)
 {
     return type == REPORT_MISC_APPLICATION ? take(id, STRUCT_APPLICATION, data, count) : 0;
+}
+
+int report_periodic_metrics(const struct report_id *id, const void *periods, unsigned count)
+{
+    if (!atomic_load(&recording) || !is_master(id) || !periods)
+        return 0;
+    struct guard guard;
+    if (enter(&guard) && recorder->daemon)
+        take_periods(periods, count);
+    guard_leave(&guard);
+    return 0;
 }
 
 int report_dispose(const struct report_id *id)

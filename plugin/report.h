@@ -1,4 +1,4 @@
-/* The entry points that EARL looks up in a report plug-in. They are all that earviz.so exports. */
+/* The entry points that EARL and eard look up in a report plug-in. They are all that earviz.so exports. */
 #ifndef EARVIZ_REPORT_H
 #define EARVIZ_REPORT_H
 
@@ -20,6 +20,9 @@ REPORT_EXPORT int report_loops(const struct report_id *id, const void *loops, un
 REPORT_EXPORT int report_events(const struct report_id *id, const void *events, unsigned count);
 REPORT_EXPORT int report_applications(const struct report_id *id, const void *applications, unsigned count);
 REPORT_EXPORT int report_misc(const struct report_id *id, unsigned type, const void *data, unsigned count);
+
+/* Only eard calls this. */
+REPORT_EXPORT int report_periodic_metrics(const struct report_id *id, const void *periods, unsigned count);
 
 /* Means "flush": the summary events and the application record come after it. */
 REPORT_EXPORT int report_dispose(const struct report_id *id);

@@ -9,21 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CLOCK_TOLERANCE_S = 3600 };
-
-/* The first variable of each row that is set gives the value. The texts come first. */
-static const struct {
-    unsigned slot;
-    const char *variables[3];
-} context_sources[] = {
-    {SLOT_CLUSTER, {"SLURM_CLUSTER_NAME"}},
-    {SLOT_JOB_NAME, {"SLURM_JOB_NAME", "PBS_JOBNAME", "OAR_JOB_NAME"}},
-    {SLOT_USER, {"SLURM_JOB_USER", "USER", "LOGNAME"}},
-    {SLOT_ARRAY_JOB, {"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID", "OAR_ARRAY_ID"}},
-    {SLOT_ARRAY_TASK, {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "OAR_ARRAY_INDEX"}},
-    {SLOT_RESTART_COUNT, {"SLURM_RESTART_COUNT"}},
-};
-
 static bool resolve_prefix(struct setup *setup, const char *prefix, struct error *error)
 {
     /* A forked child is set up anew, perhaps in another directory, and belongs with its parent. */
@@ -72,15 +57,33 @@ static bool force_layout(struct layout *layout, const char *choice, struct error
     return false;
 }
 
+/* A host that can be measured has the last word: a layout of other sizes would put fields in wrong places. */
+static bool check_forced_sizes(const struct ear_host *host, const struct layout *layout, struct error *error)
+{
+    size_t loop = layout->shapes[STRUCT_LOOP].size;
+    size_t application = layout->shapes[STRUCT_APPLICATION].size;
+    if ((host->loop_bytes == 0 || host->loop_bytes == loop) &&
+        (host->application_bytes == 0 || host->application_bytes == application))
+        return true;
+    const struct ear_build *build = ear_host_identify(host, error);
+    error_format(error,
+                 "EARVIZ_LAYOUT=%s has loops of %zu and applications of %zu bytes, but this EAR's have %zu "
+                 "and %zu. ",
+                 layout->name, loop, application, host->loop_bytes, host->application_bytes);
+    if (build)
+        error_append(error, "Unset it: this EAR is recognised as %s.", build->layout);
+    else
+        error_append(error, SETUP_LAYOUT_ADVICE);
+    return false;
+}
+
 static bool choose_layout(struct setup *setup, struct layout *layout, void *library, struct error *error)
 {
     const char *choice = setting_get("EARVIZ_LAYOUT");
     setup->forced = choice != NULL;
-    if (choice) {
-        ear_host_read_version(&setup->host, library);
-        return force_layout(layout, choice, error);
-    }
     ear_host_measure(&setup->host, library);
+    if (choice)
+        return force_layout(layout, choice, error) && check_forced_sizes(&setup->host, layout, error);
     const struct ear_build *build = ear_host_identify(&setup->host, error);
     if (!build)
         return error_set(error, "%s. " SETUP_LAYOUT_ADVICE, error->text);
@@ -91,59 +94,32 @@ static bool choose_layout(struct setup *setup, struct layout *layout, void *libr
     return true;
 }
 
-static void read_context(struct setup *setup, const struct layout *layout)
+/* Goes by the file that the call comes from: under EARL that is libear, whatever the program's name. */
+static bool is_called_from(const char *name, const void *caller)
 {
-    struct record *context = &setup->context;
-    record_clear(context);
-    record_set(context, SLOT_LAYOUT, (union value){.text = layout->name});
-    if (*setup->host.version)
-        record_set(context, SLOT_EAR_VERSION, (union value){.text = setup->host.version});
-    for (size_t row = 0; row < COUNT_OF(context_sources); row++) {
-        const char *const *variables = context_sources[row].variables;
-        const char *text = NULL;
-        for (size_t i = 0; i < COUNT_OF(context_sources[row].variables) && variables[i] && !(text && *text);
-             i++)
-            text = getenv(variables[i]);
-        if (text && *text && row < SETUP_TEXTS) {
-            snprintf(setup->texts[row], sizeof setup->texts[row], "%s", text);
-            record_set(context, context_sources[row].slot, (union value){.text = setup->texts[row]});
-        } else if (text && *text >= '0' && *text <= '9') {
-            record_set(context, context_sources[row].slot,
-                       (union value){.natural = strtoull(text, NULL, 10)});
-        }
-    }
+    Dl_info place;
+    if (!dladdr(caller, &place) || !place.dli_fname)
+        return false;
+    const char *slash = strrchr(place.dli_fname, '/');
+    return strcmp(slash ? slash + 1 : place.dli_fname, name) == 0;
 }
 
 bool setup_read(struct setup *setup, struct extractor *extractor, const char *prefix, const void *caller,
                 struct error *error)
 {
+    if (is_called_from("eardbd", caller))
+        return error_set(error, "eardbd cannot record timelines. List earviz.so in EARDReportPlugins, not in "
+                                "EARDBDReportPlugins.");
     void *opened = open_caller(caller);
     void *library = opened ? opened : RTLD_DEFAULT;
     bool done =
         resolve_prefix(setup, prefix, error) && choose_layout(setup, &extractor->layout, library, error);
+    setup->in_daemon = is_called_from("eard", caller) || ear_host_function(library, "eard_power_monitoring");
     extractor->locate_dcgm = (dcgm_locator *)ear_host_function(library, "dcgmi_lib_get_event_info");
+    extractor->describe_profiler = (profiler_describer *)ear_host_function(library, "gpuprof_get_info");
     if (opened)
         dlclose(opened);
     if (gethostname(setup->host_name, TEXT_MAX_BYTES) != 0)
         setup->host_name[0] = '\0';
-    read_context(setup, &extractor->layout);
     return done;
-}
-
-const char *setup_doubt(const struct setup *setup, const struct extractor *extractor, enum ear_struct which,
-                        int64_t now_ms)
-{
-    if (setup->forced)
-        return NULL;
-    const struct record *record = &extractor->record;
-    const char *node = extractor->lane.node;
-    size_t length = strcspn(setup->host_name, ".");
-    if (length > 0 && (strcspn(node, ".") != length || strncmp(node, setup->host_name, length) != 0))
-        return "its node is not this host";
-    if (which == STRUCT_LOOP && (extractor->second < now_ms / 1000 - CLOCK_TOLERANCE_S ||
-                                 extractor->second > now_ms / 1000 + CLOCK_TOLERANCE_S))
-        return "its time is far from now";
-    if (record_has(record, SLOT_GPU_COUNT) && record->values[SLOT_GPU_COUNT].natural > WIDTH_GPU)
-        return "its number of GPUs is impossible";
-    return NULL;
 }

@@ -10,17 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool succeeded(const char *path, int cause)
-{
-    if (cause != 0)
-        NOTICE("cannot write ", path, ": ", notice_cause(cause),
-               ". The job goes on; its records may be missing for as long as this lasts.");
-    return cause == 0;
-}
-
 static bool append(struct outlet *outlet, struct block_bytes block)
 {
-    return succeeded(outlet->path, outlet_append(outlet, block));
+    return notice_write(outlet->path, outlet_append(outlet, block));
 }
 
 static struct block_label label_of(const struct writer *writer, enum record_kind kind, uint64_t sequence)
@@ -28,7 +20,7 @@ static struct block_label label_of(const struct writer *writer, enum record_kind
     return (struct block_label){kind, writer->lane, writer->id, sequence};
 }
 
-static uint64_t fresh_id(const char *node)
+uint64_t writer_fresh_id(const char *node)
 {
     uint64_t id;
     if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id) {
@@ -56,13 +48,54 @@ static bool start(struct writer *writer, const struct lane_key *lane)
         WRITER_SEAL_RECORDS - crc32c(0, (const uint8_t *)writer->node, length) % (WRITER_SEAL_RECORDS / 2);
     writer->file.kind = OUTLET_NODE;
     writer->tail.kind = OUTLET_TAIL;
-    writer->id = fresh_id(writer->node);
+    writer->spare.kind = OUTLET_SPARE;
+    writer->id = writer_fresh_id(writer->node);
     writer->looked_s = guard_steady_seconds();
     if (timeline_name(writer->file.path, PATH_MAX, writer->prefix, writer->node, lane->job) &&
         name_tail(writer, writer->tail.path, 0))
         return true;
     writer->id = 0;
-    return succeeded(writer->prefix, ENAMETOOLONG);
+    return notice_write(writer->prefix, ENAMETOOLONG);
+}
+
+/* The spare tail is never removed once it has a record. One that reaches the size limit gets a successor. */
+static bool append_to_spare(struct writer *writer, struct block_bytes blocks)
+{
+    int cause = writer->has_spare ? outlet_append(&writer->spare, blocks) : EFBIG;
+    if (cause == EFBIG && name_tail(writer, writer->spare.path, writer->last_tail + 1)) {
+        outlet_close(&writer->spare);
+        cause = outlet_append(&writer->spare, blocks);
+        writer->has_spare = cause == 0;
+        writer->last_tail += writer->has_spare;
+        if (!writer->has_spare)
+            unlink(writer->spare.path);
+    }
+    outlet_close(&writer->spare);
+    return cause == 0;
+}
+
+static bool append_for_good(struct writer *writer, struct block_bytes blocks)
+{
+    return append(&writer->file, blocks) || append_to_spare(writer, blocks);
+}
+
+static void write_backlog(struct writer *writer)
+{
+    if (writer->backlog_size > 0 &&
+        append_for_good(writer, (struct block_bytes){writer->backlog, writer->backlog_size}))
+        writer->backlog_size = 0;
+}
+
+/* For a record that no seal will cover. Half of the backlog is kept for applications, which matter most. */
+static void write_unsealed(struct writer *writer, const struct block_label *label,
+                           const struct record *record)
+{
+    struct block_bytes block = block_encode_record(writer->encoder, label, record);
+    size_t room = sizeof writer->backlog / (label->kind == RECORD_APPLICATION ? 1 : 2);
+    if (append_for_good(writer, block) || writer->backlog_size + block.size > room)
+        return;
+    memcpy(writer->backlog + writer->backlog_size, block.data, block.size);
+    writer->backlog_size += block.size;
 }
 
 /* Also makes the node's file, which readers expect to be there before a tail is. */
@@ -70,8 +103,8 @@ static void state_context(struct writer *writer)
 {
     struct block_label label = label_of(writer, RECORD_CONTEXT, 0);
     if (!writer->has_context)
-        writer->has_context =
-            append(&writer->file, block_encode_record(writer->encoder, &label, writer->context));
+        write_unsealed(writer, &label, writer->context);
+    writer->has_context = true;
 }
 
 /* A deleted file can be read while it is open. The node's writers all choose one name, so one copies it. */
@@ -102,10 +135,10 @@ static void prepare_file(struct writer *writer)
 }
 
 /* Removes the sealed tail, unless the node's file cannot be synced: then the tail stays for good. */
-static void retire_tail(struct writer *writer, uint64_t number)
+static void retire_tail(struct writer *writer)
 {
-    if (succeeded(writer->file.path, outlet_sync(&writer->file)) &&
-        name_tail(writer, writer->scratch_path, number))
+    if (notice_write(writer->file.path, outlet_sync(&writer->file)) &&
+        name_tail(writer, writer->scratch_path, writer->sealed_tail))
         unlink(writer->scratch_path);
 }
 
@@ -126,7 +159,7 @@ static void seal(struct writer *writer)
     prepare_file(writer);
     /* The system has long since written the previous block out, so this sync has little to wait for. */
     if (writer->awaits_sync)
-        retire_tail(writer, writer->tail_number - 1);
+        retire_tail(writer);
     bool loops_sealed = seal_batch(writer, RECORD_LOOP, &writer->loops);
     writer->awaits_sync = seal_batch(writer, RECORD_EVENT, &writer->events) && loops_sealed;
 
@@ -135,15 +168,18 @@ static void seal(struct writer *writer)
         unlink(writer->tail.path);
     writer->tail_has_records = false;
     writer->seal_at = WRITER_SEAL_RECORDS;
-    if (!name_tail(writer, writer->tail.path, ++writer->tail_number))
+    writer->sealed_tail = writer->tail_number;
+    writer->tail_number = ++writer->last_tail;
+    if (!name_tail(writer, writer->tail.path, writer->tail_number))
         writer->tail.path[0] = '\0';
 }
 
 void writer_finish(struct writer *writer)
 {
+    write_backlog(writer);
     seal(writer);
     if (writer->awaits_sync && !outlet_is_lost(&writer->file))
-        retire_tail(writer, writer->tail_number - 1);
+        retire_tail(writer);
     writer->awaits_sync = false;
     writer->finished = true;
 }
@@ -152,11 +188,13 @@ void writer_reset(struct writer *writer)
 {
     outlet_close(&writer->file);
     outlet_close(&writer->tail);
+    outlet_close(&writer->spare);
     batch_clear(&writer->loops);
     batch_clear(&writer->events);
     memset(writer->sequences, 0, sizeof writer->sequences);
-    writer->id = writer->tail_number = writer->lane_loops = 0;
-    writer->hopping = false;
+    writer->id = writer->tail_number = writer->last_tail = writer->lane_loops = 0;
+    writer->backlog_size = 0;
+    writer->hopping = writer->has_spare = false;
     writer->has_context = writer->finished = writer->tail_has_records = writer->awaits_sync = false;
 }
 
@@ -199,13 +237,14 @@ void writer_add(struct writer *writer, enum record_kind kind, const struct lane_
 {
     if (!turn_to(writer, kind, lane))
         return;
+    write_backlog(writer);
     struct block_label label = label_of(writer, kind, writer->sequences[kind]++);
     if (kind == RECORD_LOOP && ++writer->lane_loops > 1)
         writer->hopping = false;
     if (writer->finished || writer->hopping || kind == RECORD_APPLICATION ||
         writer->sequences[RECORD_LOOP] == 0) {
         prepare_file(writer);
-        append(&writer->file, block_encode_record(writer->encoder, &label, record));
+        write_unsealed(writer, &label, record);
         return;
     }
     state_context(writer);

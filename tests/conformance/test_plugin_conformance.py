@@ -151,6 +151,28 @@ def test_the_extension_lies_where_the_compiler_put_it(capture):
     assert {name: float(row[name]) for name in values} == values
 
 
+def test_ear_7_is_read_where_the_reference_has_its_fields():
+    """The host packs by the built-in offsets, and the plug-in reads by those of the reference."""
+    fields = table(LAYOUT_FILES / "v7-gpu-inferred.tsv")
+    columns = {
+        row["field"]: row["column"]
+        for row in table(LAYOUT_FILES / "csv-columns.tsv")
+        if row["file"] == "apps"
+    }
+    numeric = [
+        row["field"] for row in fields if row["struct"] == "application_t" and row["kind"] in ("u64", "f64")
+    ]
+    names = [SPELLINGS.get(columns[f], columns[f]) for f in numeric if f in columns and not f.endswith("id")]
+    values = {name: number for number, name in enumerate(names, 1)}
+    assert len(values) > 40
+    with Earl(layout="v7-gpu", env={"EARVIZ_LAYOUT": LAYOUT_FILES / "v7-gpu-inferred.tsv"}) as earl:
+        earl.init()
+        earl.application(EARL_ENABLED=1, **values)
+    (row,) = export("timelines")["apps"]
+    assert {name: float(row[name]) for name in values} == values
+    assert (earl.stderr, row["NODENAME"], row["EARL_ENABLED"]) == ("", "cn01", "1")
+
+
 PROGRAM = Path(__file__).with_name("busy.c")
 INSTALLED = [Path(prefix) for prefix in os.environ.get("EARVIZ_EAR", "").split(":") if prefix]
 UNIQUE_JOB = 3_000_000 + os.getpid()  # csv_ts.so names semaphores after the job

@@ -33,6 +33,7 @@ EXPORTED void copy_loop(void *to, const void *from);
 EXPORTED void copy_application(void *to, const void *from);
 EXPORTED void version_to_str(char *text);
 EXPORTED int dcgmi_lib_get_event_info(int metric, int (*place)[2]);
+EXPORTED void gpuprof_get_info(void *info);
 
 void signature_copy(void *to, const void *from)
 {
@@ -62,6 +63,12 @@ int dcgmi_lib_get_event_info(int metric, int (*place)[2])
     return 0;
 }
 
+/* EAR's apinfo_t has the number after one pointer. */
+void gpuprof_get_info(void *info)
+{
+    memcpy((char *)info + sizeof(void *), &earl.profiler, sizeof earl.profiler);
+}
+
 /* As in libear, this name is taken before the plug-in loads. */
 int report_dispose(const struct report_id *id)
 {
@@ -82,7 +89,8 @@ void earl_load(const char *plugin, const char *layout)
     static const char *const names[] = {
         [CALL_INIT] = "report_init",     [CALL_DISPOSE] = "report_dispose",
         [CALL_LOOPS] = "report_loops",   [CALL_APPLICATIONS] = "report_applications",
-        [CALL_EVENTS] = "report_events", [CALL_MISC] = "report_misc"};
+        [CALL_EVENTS] = "report_events", [CALL_PERIODS] = "report_periodic_metrics",
+        [CALL_MISC] = "report_misc"};
     const struct ear_build *build = ear_build_by_layout(layout);
     if (!build)
         die("no layout is called %s", layout);

@@ -8,12 +8,21 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /* The numbers are those of a file of recorded calls. */
-enum call { CALL_INIT = 1, CALL_DISPOSE, CALL_APPLICATIONS, CALL_LOOPS, CALL_EVENTS, CALL_MISC = 7 };
+enum call {
+    CALL_INIT = 1,
+    CALL_DISPOSE,
+    CALL_APPLICATIONS,
+    CALL_LOOPS,
+    CALL_EVENTS,
+    CALL_PERIODS,
+    CALL_MISC
+};
 
 struct earl {
     struct report_id id;
     struct layout layout;
     struct ear_host measures; /* what the plug-in finds when it measures us */
+    unsigned profiler;        /* EAR's number for the source of DCGM values */
     bool watchful;            /* fail if a call allocates or changes errno, the signal mask or the like */
 };
 extern struct earl earl;

@@ -116,6 +116,34 @@ static void send_workflow(void)
     send_record(STRUCT_APPLICATION, CALL_MISC);
 }
 
+/*
+ * Reports so many periods in a row as eard does. The words that follow are the job, step, first second and
+ * length, then the joules of the node, packages, DRAM and GPUs, the clock and the temperature.
+ */
+static void send_periods(void)
+{
+    /* The bytes at which EAR's periodic_metric_t has these, its end and its node. */
+    enum { JOB = 8, STEP = 16, START = 24, END = 32, NODE = 40, GPUS = 328 };
+    static const size_t sensors[] = {0, 320, 312, GPUS, 296, 304};
+    uint64_t fields[GPUS / 8 + 1] = {0};
+    unsigned count = number();
+    fields[JOB / 8] = number();
+    fields[STEP / 8] = (uint64_t)(int64_t)(int32_t)number();
+    fields[END / 8] = number();
+    unsigned length_s = number();
+    for (size_t i = 0; words && i < COUNT_OF(sensors); i++)
+        fields[sensors[i] / 8] = number();
+    memcpy((char *)fields + NODE, node, strlen(node) + 1);
+    size_t size = earl.layout.shapes[STRUCT_LOOP].roles[ROLE_GPUS].size > 0 ? sizeof fields : GPUS;
+    void *period = malloc(size);
+    for (unsigned i = 0; period && i < count; i++) {
+        fields[START / 8] = fields[END / 8];
+        fields[END / 8] += length_s;
+        earl_call(CALL_PERIODS, 0, memcpy(period, fields, size), 1);
+    }
+    free(period);
+}
+
 /* Types 4 and 8 of report_misc come with a count that is no length. */
 static void send_oddities(void)
 {
@@ -159,6 +187,18 @@ static void set_measures(void)
 static void set_host_name(void)
 {
     snprintf(pretend.host_name, sizeof pretend.host_name, "%s", word());
+}
+
+static void set_gpus(void)
+{
+    static char states[64];
+    snprintf(states, sizeof states, "%s", word());
+    pretend.gpus = states;
+}
+
+static void set_profiler(void)
+{
+    earl.profiler = number();
 }
 
 static void fail_writes(void)
@@ -261,11 +301,14 @@ static const struct {
     {"event", .run = send_event},
     {"application", .run = send_application},
     {"workflow", .run = send_workflow},
+    {"periods", .run = send_periods},
     {"oddities", .run = send_oddities},
     {"lane", .run = set_lane},
     {"rank", .run = set_rank},
     {"measures", .run = set_measures},
     {"host_name", .run = set_host_name},
+    {"gpus", .run = set_gpus},
+    {"profiler", .run = set_profiler},
     {"fail_writes", .run = fail_writes},
     {"fail_syncs", .run = fail_syncs},
     {"skip_seconds", .run = skip_seconds},

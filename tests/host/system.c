@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -40,6 +41,17 @@ EXPORTED int gethostname(char *name, size_t size)
     uname(&real);
     strncpy(name, *pretend.host_name ? pretend.host_name : real.nodename, size);
     return 0;
+}
+
+EXPORTED int access(const char *path, int mode)
+{
+    static const char device[] = "/dev/nvidia";
+    if (strncmp(path, device, strlen(device)) != 0)
+        return faccessat(AT_FDCWD, path, mode, 0);
+    size_t number = strtoul(path + strlen(device), NULL, 10);
+    int state = pretend.gpus && number < strlen(pretend.gpus) ? pretend.gpus[number] : '-';
+    errno = state == 'n' ? EPERM : ENOENT;
+    return state == 'y' ? 0 : -1;
 }
 
 EXPORTED int fdatasync(int descriptor)

@@ -12,8 +12,9 @@ struct system {
     int sync_error;      /* or fails with this */
     int write_error;     /* writes to files fail with this, once `room` more bytes are written */
     size_t room;
-    unsigned skipped_s;                /* added to the steady clock */
-    size_t write_limit;                /* the most that one write takes, or 0 */
+    unsigned skipped_s; /* added to the steady clock */
+    size_t write_limit; /* the most that one write takes, or 0 */
+    const char *gpus;   /* for each /dev/nvidiaN, y if it may be opened, n if not, - if it is missing */
     void (*before_write)(size_t size); /* called inside the plug-in */
     void (*before_sync)(void);
 };

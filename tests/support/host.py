@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 from support.programs import BUILD, environment, export
 
@@ -13,9 +15,9 @@ EFFORT = int(os.environ.get("EARVIZ_EFFORT", "1"))
 # EAR's releases and build options give these layouts.
 LAYOUTS = [
     f"{release}-{gpus}{workflows}"
-    for release in ("v4.3", "v5.0", "v5.1", "v5.2", "v6")
+    for release in ("v4.3", "v5.0", "v5.1", "v5.2", "v6", "v7")
     for gpus in ("gpu", "nogpu")
-    for workflows in ("", "-nowf")[: 2 if release in ("v5.2", "v6") else 1]
+    for workflows in ("", "-nowf")[: 2 if release >= "v5.2" else 1]
 ]
 
 
@@ -56,15 +58,27 @@ class Earl:
 
     It runs job 1001, step 0, as application 100 on cn01. It fails if a call allocates after init, or changes
     errno, the signal mask or the floating-point state. After the `with`, `stderr` holds what was said.
+    `program` is the name to run under: as "eard" it stands in for the node daemon.
     """
 
     def __init__(
-        self, prefix="timelines/", env=None, status=0, wrapper=(), stderr=subprocess.PIPE, **options
+        self,
+        prefix="timelines/",
+        env=None,
+        status=0,
+        wrapper=(),
+        stderr=subprocess.PIPE,
+        program=None,
+        **options,
     ):
+        command = host_command("script", **options)
+        if program:
+            command[0] = str(Path(tempfile.mkdtemp(dir="."), program).absolute())
+            os.symlink(HOST, command[0])
         self.status = status
         self.stderr = None
         self.process = subprocess.Popen(
-            [*wrapper, *host_command("script", **options)],
+            [*wrapper, *command],
             env=environment(**{"EARVIZ_PREFIX": prefix, **(env or {})}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

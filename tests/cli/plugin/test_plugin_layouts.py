@@ -6,7 +6,7 @@ import pytest
 
 from support.csvjob import START
 from support.host import LAYOUTS, Earl, numbers_by_app
-from support.programs import export
+from support.programs import SANITIZED, export
 
 # A few of EAR 6's fields. A file that leaves the others out records these alone.
 SMALL_LAYOUT = """\
@@ -67,7 +67,7 @@ def test_each_layout_is_found_by_measuring_and_gives_the_fields_it_has(layout):
     with Earl(layout=layout) as earl:
         earl.init()
         earl.loop(second=START, **values)
-        earl.application(POLICY="min_time", **values)
+        earl.application(POLICY="min_time", JOB_DEF_GPU_FREQ=1_410_000, NODEMGR_TIME_SEC=36, **values)
     assert earl.stderr == ""
     assert layout.encode() + b"\0" in Path("timelines/earviz_cn01_1001.evz").read_bytes()
     rows = export("timelines", "--strict")
@@ -77,6 +77,26 @@ def test_each_layout_is_found_by_measuring_and_gives_the_fields_it_has(layout):
         # The host leaves rubbish in the devices past the counts.
         assert number(row, "GPU2_POWER_W") == number(row, "TEMP1") == 0
     assert (len(rows["loops"]), rows["apps"][0]["POLICY"]) == (1, "min_time")
+    assert number(rows["apps"][0], "JOB_DEF_GPU_FREQ") == 1_410_000 * (layout >= "v7")
+    assert number(rows["apps"][0], "NODEMGR_TIME_SEC") == 36
+
+
+@pytest.mark.parametrize(
+    ("measures", "layout"),
+    [
+        ((792, 1104, 2304, "5.2"), "v5.2-gpu"),
+        ((1064, 1376, 2576, "6.4"), "v6-gpu"),
+        ((1064, 1376, 2584, "7.0"), "v7-gpu"),
+        ((1064, 1376, 2584, "7.5"), "v7-gpu"),
+        ((544, 856, 2064, "7.5"), "v7-nogpu"),
+        ((1064, 1376, 2576, ""), "v6-gpu"),
+        ((1064, 1376, 2584, ""), "v7-gpu"),
+        ((1064, 1376, 0, "7.0"), "v7-gpu"),
+    ],
+)
+def test_ear_6_and_7_are_told_apart_by_the_applications_size_or_the_version(measures, layout):
+    assert run(prepare=lambda earl: earl.measures(*measures), layout=layout) == ""
+    assert layout.encode() + b"\0" in Path("timelines/earviz_cn01_1001.evz").read_bytes()
 
 
 def test_dcgm_values_keep_every_digit():
@@ -89,6 +109,20 @@ def test_dcgm_values_keep_every_digit():
     (row,) = export("timelines")["loops"]
     assert {name: number(row, name) for name in values} == values
     assert number(row, "GPU0_nvlink_rx_bytes") == 0  # the host says that its GPUs cannot measure this
+
+
+@pytest.mark.parametrize(
+    ("profiler", "unit"), [(7, "1048576"), (21, "1"), (1, "")], ids=["GPM", "DCGM", "other"]
+)
+def test_link_rates_come_with_the_unit_of_their_source(profiler, unit):
+    with Earl() as earl:
+        earl.profiler(profiler)
+        earl.init()
+        earl.loop(second=START, WINDOW_SEC=10, NUM_GPUS=1, GPU0_sm_active=1, GPU0_pcie_tx_bytes=300)
+        earl.loop(second=START + 10, WINDOW_SEC=10, NUM_GPUS=1)
+    rows = export("timelines")["loops"]
+    assert [row.get("LINK_UNIT_BYTES", "") for row in rows] == [unit, ""]
+    assert number(rows[0], "GPU0_pcie_tx_bytes") == 300
 
 
 @pytest.mark.parametrize("address", [4096, 1 << 46, 12345])
@@ -129,11 +163,14 @@ def test_dcgm_pointers_that_lead_nowhere_are_not_followed(depth):
         ((616, 928, 2128, "6.0"), ["unknown build", "version 6.0"]),
         ((1064, 1376, 2576, "7.0"), ["unknown build", "version 7.0"]),
         ((1064, 1376, 2600, "6.0"), ["unknown build", "application 2600"]),
+        ((1064, 1376, 2584, "8.0"), ["unknown build", "version 8.0"]),
+        ((1064, 1376, 0, ""), ["unknown build", "not stated"]),
         ((0, 0, 0, ""), ["cannot measure"]),
     ],
 )
 def test_an_unknown_host_gets_advice_and_never_a_guess(measures, words):
-    assert_refused(run(prepare=lambda earl: earl.measures(*measures)), "EARVIZ_LAYOUT", *words)
+    said = run(prepare=lambda earl: earl.measures(*measures))
+    assert_refused(said, "EARVIZ_LAYOUT to a file", "Another build's layout would give wrong values", *words)
 
 
 def test_ear_5_without_workflows_is_taken_for_the_layout_of_4_3():
@@ -154,9 +191,64 @@ def test_a_first_record_that_contradicts_the_layout_ends_the_recording(values, w
 
 
 @pytest.mark.parametrize("variable", ["EARVIZ_LAYOUT", "SLURM_EARVIZ_LAYOUT"])
-def test_a_forced_layout_skips_identification_and_its_checks(variable):
+def test_a_forced_layout_needs_neither_measures_nor_this_hosts_name(variable):
     assert run({variable: "V6-gpu"}, lambda earl: (earl.measures(0, 0, 0, ""), earl.host_name("other"))) == ""
     assert numbers_by_app() == {100: [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("forced", "real"), [("v6-gpu", "v7-gpu"), ("v7-gpu", "v6-gpu"), ("v4.3-gpu", "v7-nogpu")]
+)
+def test_a_forced_layout_of_other_sizes_than_the_hosts_is_refused(forced, real):
+    assert_refused(
+        run({"EARVIZ_LAYOUT": forced}, layout=real), f"EARVIZ_LAYOUT={forced}", f"recognised as {real}"
+    )
+
+
+def test_a_layout_file_of_other_sizes_than_an_unknown_hosts_is_refused():
+    Path("site.tsv").write_text(SMALL_LAYOUT)
+    said = run({"EARVIZ_LAYOUT": "site.tsv"}, lambda earl: earl.measures(1072, 1384, 2600, "8.0"))
+    assert_refused(said, "site.tsv", "1376", "2576", "1384 and 2600")
+
+
+@pytest.mark.parametrize(
+    ("forced", "real", "node", "gpu_khz"),
+    [
+        ("v6-gpu", "v7-gpu", "cn01", 0),
+        ("v6-gpu", "v7-gpu", "cn01", 1_410_000),
+        ("v7-gpu", "v6-gpu", "cn01", 0),
+        ("v7-gpu", "v6-gpu", "compute-node-01", 0),
+    ],
+)
+def test_a_wrong_layout_in_a_host_that_cannot_be_measured_makes_no_phantom_node(forced, real, node, gpu_khz):
+    if SANITIZED and forced > real:
+        pytest.skip("a layout that is larger than the host's struct reads past its end")
+    with Earl(env={"EARVIZ_LAYOUT": forced}, layout=real) as earl:
+        earl.measures(0, 0, 0, "")
+        earl.init()
+        earl.lane(node=node)
+        earl.numbered(3)
+        earl.application(TIME_SEC=3, DC_NODE_POWER_W=100, EARL_ENABLED=1, JOB_DEF_GPU_FREQ=gpu_khz)
+    assert f"EARVIZ_LAYOUT is {forced}, but a record does not fit: its node" in earl.stderr
+    assert [path.name for path in Path("timelines").iterdir()] == [f"earviz_{node}_1001.evz"]
+    assert (numbers_by_app(), export("timelines")["apps"]) == ({100: [0, 1, 2]}, [])
+
+
+@pytest.mark.parametrize(
+    ("values", "word"),
+    [
+        ({"node": ""}, "node"),
+        ({"second": 12}, "time"),
+        ({"NUM_GPUS": 9}, "GPUs"),
+        ({"NUM_SOCKETS": 5}, "sockets"),
+        ({"DC_NODE_POWER_W": 1e-317}, "power"),
+    ],
+)
+def test_an_impossible_first_record_ends_the_recording_under_a_forced_layout_too(values, word):
+    with Earl(env={"EARVIZ_LAYOUT": "v6-gpu"}) as earl:
+        earl.init()
+        earl.loop(**{"second": START, **values})
+    assert_refused(earl.stderr, "EARVIZ_LAYOUT is v6-gpu", word)
 
 
 def test_an_unknown_name_lists_the_layouts():

@@ -30,7 +30,7 @@ def column(rows, name):
 
 def test_the_plugin_is_executable_and_exports_only_its_entry_points():
     symbols = subprocess.check_output([require_program("nm"), "-D", "--defined-only", PLUGIN], text=True)
-    calls = ["applications", "dispose", "events", "init", "loops", "misc"]
+    calls = ["applications", "dispose", "events", "init", "loops", "misc", "periodic_metrics"]
     assert sorted(line.split()[-1] for line in symbols.splitlines()) == [f"report_{call}" for call in calls]
     assert PLUGIN.stat().st_mode & 0o777 == 0o755
 

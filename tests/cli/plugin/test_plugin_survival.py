@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.host import EFFORT, SEED, Earl, numbers_by_app
-from support.programs import SANITIZED, replay
+from support.programs import SANITIZED, export, replay
 
 NODE_FILE = Path("timelines/earviz_cn01_1001.evz")
 
@@ -279,6 +279,102 @@ def test_a_pipe_or_link_under_the_files_name_is_not_written_to(obstacle):
         earl.numbered(3)
     assert_said_once(earl, "cannot write")
     assert Path("result").read_text() == "42"
+
+
+def end_normally(earl):
+    earl.dispose()
+    earl.event(EVENT_TYPE=21, EVENT_VALUE=600)
+    earl.application(TIME_SEC=600, JOBNAME="solver")
+
+
+def assert_ended_normally():
+    rows = export("timelines")
+    assert [(row["JOBNAME"], row["LAYOUT"]) for row in rows["apps"]] == [("solver", "v6-gpu")]
+    assert [(row["APPID"], row["EVENT_VALUE"]) for row in rows["events"]] == [("100", "600")]
+
+
+@pytest.mark.parametrize("loops", [0, 600])
+@pytest.mark.parametrize("obstacle", [os.mkfifo, Path.mkdir, lambda path: path.symlink_to("../result")])
+def test_the_closing_records_go_to_a_tail_if_something_has_the_files_name(obstacle, loops):
+    Path("timelines").mkdir()
+    obstacle(NODE_FILE)
+    with Earl() as earl:
+        earl.init()
+        earl.numbered(loops)
+        end_normally(earl)
+    assert_said_once(earl, "cannot write", str(NODE_FILE))
+    assert_ended_normally()
+    assert numbers_by_app("timelines").get(100, []) == list(range(loops))
+
+
+def test_the_closing_records_survive_a_file_size_limit_that_the_file_and_the_tail_have_reached():
+    with Earl() as earl:
+        earl.limit_files(10_000)
+        earl.init()
+        earl.numbered(3000)
+        end_normally(earl)
+    assert NODE_FILE.stat().st_size == 10_000
+    assert_ended_normally()
+
+
+def test_a_spare_tail_that_reaches_the_size_limit_gets_a_successor():
+    with Earl() as earl:
+        earl.limit_files(2000)
+        earl.init()
+        for number in range(100):
+            earl.application(app=number + 1, TIME_SEC=number)
+    assert [float(row["TIME_SEC"]) for row in export("timelines")["apps"]] == list(range(100))
+
+
+def test_seals_that_succeed_later_leave_the_spare_tail_alone():
+    with Earl() as earl:
+        earl.init()
+        earl.numbered(300)
+        NODE_FILE.rename("timelines/moved.evz")
+        NODE_FILE.mkdir()
+        earl.event(EVENT_TYPE=21, EVENT_VALUE=600)
+        earl.application(TIME_SEC=600, JOBNAME="solver")
+        NODE_FILE.rmdir()
+        earl.numbered(900)
+    assert_ended_normally()
+    assert numbers_by_app() == {100: list(range(1200))}
+
+
+@pytest.mark.parametrize("room", [0, 50])
+@pytest.mark.parametrize("then", ["dispose", "exit", "a loop and a kill"])
+def test_the_closing_records_wait_in_memory_until_a_full_disk_has_room(then, room):
+    with Earl(status=-signal.SIGKILL if "kill" in then else 0) as earl:
+        earl.init()
+        earl.fail_writes(errno.ENOSPC, room)
+        earl.event(EVENT_TYPE=21, EVENT_VALUE=600)
+        earl.application(TIME_SEC=600, JOBNAME="solver")
+        earl.fail_writes(0, 0)
+        if then == "dispose":
+            earl.dispose()
+        elif "kill" in then:
+            earl.numbered(1)
+        earl.send("end", {"dispose": "_exit", "exit": "exit"}.get(then, "sigkill"))
+    assert_ended_normally()
+    assert len(tails()) == ("kill" in then)
+
+
+def test_events_that_wait_in_memory_leave_room_for_the_application():
+    with Earl() as earl:
+        earl.init()
+        earl.fail_writes(errno.ENOSPC, 0)
+        earl.event(EVENT_TYPE=4, count=2000)
+        earl.application(JOBNAME="solver")
+        earl.fail_writes(0, 0)
+    assert [row["JOBNAME"] for row in export("timelines")["apps"]] == ["solver"]
+
+
+@pytest.mark.parametrize(("umask", "directory", "file"), [("0", 0o775, 0o644), ("77", 0o700, 0o600)])
+def test_nothing_is_writable_by_all_whatever_the_umask(umask, directory, file):
+    with Earl(wrapper=["sh", "-c", f'umask {umask} && exec "$@"', "sh"]) as earl:
+        earl.init()
+        earl.numbered(3)
+        modes = [path.stat().st_mode & 0o777 for path in (NODE_FILE.parent, NODE_FILE, *tails())]
+    assert modes == [directory, file, file]
 
 
 def test_descriptors_that_the_job_reuses_are_neither_written_to_nor_closed():
