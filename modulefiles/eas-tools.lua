@@ -7,8 +7,12 @@ help([[
 Adds earviz.so to the plug-ins that EARL loads, and earviz-replay to PATH.
 
   export EARVIZ_PREFIX=$PWD/timelines/
+  export EAR_LOADER_APPLICATION=program
   srun --ear=on ./program
   earviz-replay -j $SLURM_JOB_ID
+
+MPI, OpenMP, MKL, CUDA and SYCL programs, python and julia need no EAR_LOADER_APPLICATION.
+After sbatch --export=NONE, set HOME and add --export=ALL to srun.
 
 See 'man earviz' and 'man earviz-replay'. If a job left no data, run 'earviz-replay --doctor'.
 ]])
