@@ -15,8 +15,10 @@ struct grammar {
     struct buffer letters;
 };
 
-static bool is_incumbent_abbreviation(const struct option_row *row, size_t length)
+static bool is_kept_abbreviation(const struct option_row *row, size_t length)
 {
+    if (!row->incumbent)
+        return row->shortest > 0 && length >= row->shortest;
     for (const struct option_row *other = option_rows; other < option_rows + option_row_count; other++)
         if (other != row && strncmp(other->name, row->name, length) == 0 &&
             (other->incumbent || !other->name[length]))
@@ -37,8 +39,8 @@ static void grammar_build(struct grammar *grammar)
         if (row->letter)
             buffer_format(&grammar->letters, "%c%s", row->letter, row->argument ? ":" : "");
         /* Listed by name, since our further options would make some of them ambiguous. */
-        for (size_t length = 1; row->incumbent && row->name[length]; length++) {
-            if (!is_incumbent_abbreviation(row, length))
+        for (size_t length = 1; row->name[length]; length++) {
+            if (!is_kept_abbreviation(row, length))
                 continue;
             option.name = *ARRAY_PUSH(&grammar->abbreviations) = text_format("%.*s", (int)length, row->name);
             *ARRAY_PUSH(&grammar->names) = option;
@@ -133,6 +135,9 @@ static bool check_together(const struct options *options, struct error *error)
         return error_set(error, "--start-time and --end-time go together");
     if (options->start_time.kind != MOMENT_UNSET && options->start_time.ms >= options->end_time.ms)
         return error_set(error, "--start-time must be earlier than --end-time");
+    if (options->trace_start.kind != MOMENT_UNSET && !options->merge)
+        return error_set(error,
+                         "--trace-start goes with --merge; --from sets the start of the job's own trace");
     if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
         return error_set(error, "--min-nodes is above --max-nodes");
     for (size_t i = 0; selection->has_step && i < selection->jobs.count; i++)
@@ -166,7 +171,7 @@ bool options_parse(struct options *options, const struct command *commands, int 
     bool summary =
         options->json || options->start_time.kind != MOMENT_UNSET || options->selection.shard_count;
     if (!options->command)
-        options->command = command_find(commands, summary ? "summary" : "all");
+        options->command = command_find(commands, summary ? "summary" : options->merge ? "ear2prv" : "all");
     if (options->threads == 0)
         options->threads = parallel_default_threads();
     options->prv_classic |= options->as_incumbent;

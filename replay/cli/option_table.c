@@ -58,6 +58,30 @@ STORE(store_moment)
     return moment_parse(text, field, error);
 }
 
+STORE(store_signed_moment)
+{
+    struct moment *moment = field;
+    bool has_sign = *text == '-' || *text == '+';
+    struct error cause = {0};
+    if (!moment_parse(text + has_sign, moment, &cause) || (has_sign && moment->kind != MOMENT_RELATIVE))
+        return error_set(error,
+                         "'%.80s' is not a time; write -2.5 or 90 for the seconds from EAR's start, or a "
+                         "date as 2026-01-31T14:30:00.5",
+                         text);
+    moment->ms *= *text == '-' ? -1 : 1;
+    return true;
+}
+
+STORE(store_interval)
+{
+    struct moment moment;
+    if (!moment_parse(text, &moment, error) || moment.kind != MOMENT_RELATIVE || moment.ms < 1000)
+        return error_set(error, "'%.80s' is not a duration of a second or more; write 90, 15m or 1:30:00",
+                         text);
+    *(int64_t *)field = moment.ms;
+    return true;
+}
+
 STORE(store_date)
 {
     struct moment *moment = field;
@@ -193,6 +217,12 @@ const struct option_row option_rows[] = {
      .commands = PICTURES "watch "},
     {"prv-classic", NULL, "one event per line in a trace", store_flag, AT(prv_classic),
      .commands = " all ear2prv "},
+    {"every", "DURATION", "write means over intervals this long: 90, 15m", store_interval, AT(every_ms),
+     .commands = " all ear2prv "},
+    {"merge", "APP.prv", "add the job to a copy of this Paraver trace", store_text, AT(merge),
+     .commands = " ear2prv "},
+    {"trace-start", "T", "when that trace began: a date, or seconds from EAR's start", store_signed_moment,
+     AT(trace_start), .commands = " ear2prv "},
     {"json", NULL, "print a summary or a fleet as JSON", store_flag, AT(json), .commands = " summary fleet "},
     {"serve", "[PORT]", "follow a running job in a browser", store_serve, 0, .most = 65535},
     {"watch", NULL, "follow a running job in this terminal", store_command, 0, .commands = NULL},
@@ -205,7 +235,8 @@ const struct option_row option_rows[] = {
      .commands = SUMMARIES},
     {"start-time", "DATE", "with --end-time: a window of the system or the fleet", store_date, AT(start_time),
      .commands = " summary fleet "},
-    {"end-time", "DATE", "the end of that window", store_date, AT(end_time), .commands = " summary fleet "},
+    {"end-time", "DATE", "the end of that window", store_date, AT(end_time), .commands = " summary fleet ",
+     .shortest = 1},
     {"shard", "I/N", "only the Ith of N stable shares of the jobs", store_shard, AT(selection),
      .commands = " summary "},
 

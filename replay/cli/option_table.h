@@ -14,6 +14,7 @@ struct option_row {
     const char *commands; /* that use it, between spaces; NULL for all */
     const char *heading;  /* starts a part of the help */
     unsigned least, most; /* for a number */
+    unsigned shortest;    /* so many letters of the name keep meaning it, though a later option shares them */
     char letter;
     bool incumbent; /* ear-job-visualizer has it, so its abbreviations there must keep working */
     bool repeats;   /* it takes all the words that follow */

@@ -35,6 +35,9 @@ struct options {
     const char *title;
     enum aggregate aggregate;
     bool manual_range, prv_classic;
+    int64_t every_ms; /* 0 where not given */
+    const char *merge;
+    struct moment trace_start; /* may be relative and negative */
 
     bool json;
     struct moment start_time, end_time; /* absolute, and both or neither set */

@@ -14,6 +14,7 @@ struct results {
     struct summary summary;
     struct planned_overview *overview;
     struct planned_report *report;
+    struct planned_trace *trace;
 };
 
 static bool write_rows(struct session *session, const struct summary *summary, const char *path,
@@ -39,7 +40,7 @@ static bool write_part(struct session *session, struct results *results, const c
     bool done = part == PART_SUMMARY    ? write_rows(session, summary, path, error)
                 : part == PART_OVERVIEW ? produce_overview(session, results->overview, summary, path, error)
                 : part == PART_REPORT   ? produce_report(session, results->report, summary, path, error)
-                                        : produce_trace(session, summary, path, error);
+                                        : produce_trace(results->trace, summary, path, error);
     free(path);
     if (done || error->usage || files == 0 || staging_count(session->staging) > files)
         return done;
@@ -66,6 +67,7 @@ static bool write_folder(struct session *session, struct results *results, const
     planned_overview_destroy(results->overview);
     planned_report_destroy(results->report);
     done = done && write_part(session, results, folder, name, PART_TRACE, error);
+    planned_trace_destroy(results->trace);
     char *path = file_join(folder, "comparison.png");
     done = done && (!other || produce_comparison(session, job, other->job, path, error));
     free(path);
@@ -84,6 +86,7 @@ static bool present(struct job_context *job_context, const struct job *job, stru
     struct pass pass = pass_of_job(job, measures_pass_settings(session));
     struct results results = {.overview = plan_overview(session, &pass)};
     results.report = plan_report(session, &pass);
+    results.trace = plan_trace(session, &pass);
     summary_run_pass(&results.summary, &pass, false);
     job_context_add(job_context, &results.summary, true);
     summary_text_job(&lines, &results.summary);

@@ -23,10 +23,6 @@ MUST_CHECK bool command_help(struct session *session, struct error *error);
 
 /* What the formats write, for commands that combine them. */
 
-/* `base`.prv with its .pcf, .row and views. */
-MUST_CHECK bool produce_trace(struct session *session, const struct summary *summary, const char *base,
-                              struct error *error);
-
 /*
  * One figure of the metrics in -m, or of those that matter for the job, with the findings marked. Plan it,
  * run the pass, then produce it, which also tells what went wrong in planning.
@@ -45,5 +41,11 @@ NEVER_NULL struct planned_report *plan_report(const struct session *session, str
 MUST_CHECK bool produce_report(struct session *session, struct planned_report *plan,
                                const struct summary *summary, const char *path, struct error *error);
 void planned_report_destroy(struct planned_report *plan);
+
+/* `base`.prv with its .pcf, .row and views, likewise. It is made coarse if it would be huge. */
+NEVER_NULL struct planned_trace *plan_trace(const struct session *session, struct pass *pass);
+MUST_CHECK bool produce_trace(const struct planned_trace *plan, const struct summary *summary,
+                              const char *base, struct error *error);
+void planned_trace_destroy(struct planned_trace *plan);
 
 #endif

@@ -1,28 +1,110 @@
 #include "replay/base/os/file.h"
 #include "replay/command/commands.h"
-#include "replay/output/paraver/paraver.h"
+#include "replay/command/measures.h"
+#include "replay/command/trace_merge.h"
+#include "replay/output/paraver/paraver_size.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-static bool write_trace(struct session *session, const struct summary *summary, const char *base,
-                        bool compressed, struct error *error)
+/* Where the full trace would pass the first size, the default command writes one of at most the second. */
+enum { HUGE_TRACE_BYTES = 1000000000, COARSE_TRACE_BYTES = 100000000, KEPT_FOR_FINDINGS_BYTES = 5000000 };
+
+struct planned_trace {
+    struct paraver_request request;
+    uint64_t full_bytes; /* 0 unless the trace is made coarse unasked */
+    struct paraver_fit fit;
+};
+
+static struct paraver_request make_request(const struct session *session, const struct job *job)
 {
-    struct paraver_request request = {.job = summary->job,
-                                      .findings = &summary->findings,
-                                      .slots = config_trace_slots(&session->config, summary->job->extras),
-                                      .base = base,
-                                      .compressed = compressed,
-                                      .classic = session->options->prv_classic,
-                                      .staging = session->staging,
-                                      .reporter = session->reporter};
-    return paraver_write(&request, error);
+    return (struct paraver_request){.job = job,
+                                    .slots = config_trace_slots(&session->config, job->extras),
+                                    .classic = session->options->prv_classic,
+                                    .staging = session->staging,
+                                    .reporter = session->reporter};
 }
 
-bool produce_trace(struct session *session, const struct summary *summary, const char *base,
+/* Time 0 is --from even if nothing ran by then, so that users can line the trace up with another. */
+static struct paraver_frame choose_frame(const struct session *session, const struct job *job)
+{
+    int64_t from_ms = moment_resolve(session->options->selection.from, job->zero_ms, job->group.from_ms);
+    if (from_ms < job->group.from_ms)
+        reporter_say(session->reporter, REPORT_NOTE,
+                     "the trace starts at --from, %s before its first row does",
+                     quantity_duration(job->group.from_ms - from_ms).text);
+    return paraver_frame_of_job(job, from_ms);
+}
+
+static void warn_if_huge(const struct paraver_request *request, int64_t every_ms)
+{
+    uint64_t bytes = paraver_size_estimate(request, every_ms, HUGE_TRACE_BYTES);
+    if (bytes > HUGE_TRACE_BYTES)
+        reporter_say(request->reporter, REPORT_WARNING,
+                     "%s will take about %s%s; --every, --nodes, --from and --to make that less",
+                     request->frame.app ? "EAR's part of the trace" : "the trace",
+                     quantity_si((double)bytes, "B").text, request->compressed ? " before compression" : "");
+}
+
+static void make_coarse(struct paraver_request *request, int64_t every_ms, struct pass *pass)
+{
+    if (every_ms == 0)
+        return;
+    request->coarse = coarse_samples_create(request->job, &request->slots, request->frame.from_ms, every_ms);
+    if (!request->frame.app)
+        coarse_samples_add_to_pass(request->coarse, pass);
+}
+
+struct planned_trace *plan_trace(const struct session *session, struct pass *pass)
+{
+    struct planned_trace *plan = memory_zeroed(1, sizeof *plan);
+    struct paraver_request *request = &plan->request;
+    *request = make_request(session, pass->job);
+    request->frame = choose_frame(session, pass->job);
+    int64_t every_ms = session->options->every_ms;
+    uint64_t full_bytes = every_ms == 0 ? paraver_size_estimate(request, 0, HUGE_TRACE_BYTES) : 0;
+    if (full_bytes > HUGE_TRACE_BYTES) {
+        plan->full_bytes = full_bytes;
+        plan->fit = paraver_size_fit(request, COARSE_TRACE_BYTES - KEPT_FOR_FINDINGS_BYTES);
+        request->without_events = plan->fit.without_events;
+        every_ms = plan->fit.every_ms;
+    } else if (every_ms > 0) {
+        warn_if_huge(request, every_ms);
+    }
+    make_coarse(request, every_ms, pass);
+    return plan;
+}
+
+void planned_trace_destroy(struct planned_trace *plan)
+{
+    coarse_samples_destroy(plan->request.coarse);
+    free(plan);
+}
+
+bool produce_trace(const struct planned_trace *plan, const struct summary *summary, const char *base,
                    struct error *error)
 {
-    return write_trace(session, summary, base, false, error);
+    static const struct findings none;
+    struct paraver_request request = plan->request;
+    request.base = base;
+    request.findings = &summary->findings;
+    if (plan->full_bytes == 0)
+        return paraver_write(&request, error);
+    struct phrase full_size = quantity_si((double)plan->full_bytes, "B");
+    if (plan->fit.every_ms == 0)
+        return error_set(error,
+                         "the trace would take about %s, and has too many rows to be made small; --format "
+                         "ear2prv writes it",
+                         full_size.text);
+    if (plan->fit.bytes + paraver_size_of_findings(request.findings) > COARSE_TRACE_BYTES)
+        request.findings = &none;
+    reporter_say(request.reporter, REPORT_WARNING,
+                 "the full trace would take about %s, so this one has a mean every %s%s%s; --format ear2prv "
+                 "writes the full one, or with --every any other",
+                 full_size.text, quantity_duration(plan->fit.every_ms).text,
+                 request.without_events ? ", and none of EAR's events" : "",
+                 request.findings == &none ? ", and no findings" : "");
+    return paraver_write(&request, error);
 }
 
 /* The path with its last part cut at the first dot. NULL for a pipe, and where that leaves no name. */
@@ -45,8 +127,10 @@ static char *base_of_input(const char *path)
 }
 
 /* Scripts written for ear-job-visualizer look for the names that it gives. */
-static char *default_base(const struct options *options, const struct job *job)
+static char *default_base(const struct options *options, const struct job *job, const struct app_trace *app)
 {
+    if (app)
+        return text_format("%s-ear", file_base_name(app->base));
     char *base = base_of_input(options->loops_file);
     if (base)
         return base;
@@ -59,12 +143,15 @@ static char *default_base(const struct options *options, const struct job *job)
     return text_format("earviz-%" PRIu64 "%s%s", job->id, one_step ? "." : "", step.text);
 }
 
-static char *output_base(const struct options *options, const struct job *job, bool *compressed)
+static char *output_base(const struct options *options, const struct job *job, const struct app_trace *app,
+                         bool *compressed)
 {
     static const char *const extensions[] = {".prv.gz", ".gz", ".prv", ".pcf", ".row"};
-    *compressed = false;
+    *compressed =
+        app && text_ends_with(app->path, ".gz") &&
+        (!options->output || file_is_directory(options->output) || text_ends_with(options->output, "/"));
     if (!options->output)
-        return default_base(options, job);
+        return default_base(options, job, app);
     char *base = text_copy(options->output);
     bool is_directory = file_is_directory(base);
     for (size_t i = 0; i < COUNT_OF(extensions) && !is_directory; i++) {
@@ -76,24 +163,48 @@ static char *output_base(const struct options *options, const struct job *job, b
     }
     if (!is_directory && *file_base_name(base) != '\0')
         return base;
-    char *usual = default_base(options, job);
+    char *usual = default_base(options, job, app);
     char *joined = *base ? file_join(base, file_base_name(usual)) : text_copy(file_base_name(usual));
     free(usual);
     free(base);
     return joined;
 }
 
+/* `merge` is NULL for a trace of the job alone. */
+static bool write_trace(const struct session *session, struct paraver_request *request,
+                        struct trace_merge *merge, struct error *error)
+{
+    if (!merge)
+        request->frame = choose_frame(session, request->job);
+    else if (!trace_merge_align(merge, session, request, error))
+        return false;
+    warn_if_huge(request, session->options->every_ms);
+    struct pass pass = pass_of_job(request->job, measures_pass_settings(session));
+    make_coarse(request, session->options->every_ms, &pass);
+    struct summary summary;
+    summary_run_pass(&summary, &pass, true);
+    request->findings = &summary.findings;
+    bool done = merge ? trace_merge_write(merge, request, error) : paraver_write(request, error);
+    request->findings = NULL;
+    summary_destroy(&summary);
+    coarse_samples_destroy(request->coarse);
+    return done;
+}
+
 bool command_ear2prv(struct session *session, struct error *error)
 {
-    const struct job *job = session_load_job(session, error);
-    if (!job)
-        return false;
-    struct summary summary;
-    session_find_waste(session, job, &summary);
-    bool compressed;
-    char *base = output_base(session->options, job, &compressed);
-    bool done = write_trace(session, &summary, base, compressed, error);
-    free(base);
-    summary_destroy(&summary);
+    bool merging = session->options->merge != NULL;
+    struct trace_merge merge = {0};
+    const struct job *job =
+        !merging || trace_merge_open(&merge, session, error) ? session_load_job(session, error) : NULL;
+    bool done = false;
+    if (job) {
+        struct paraver_request request = make_request(session, job);
+        char *base = output_base(session->options, job, merging ? &merge.trace : NULL, &request.compressed);
+        request.base = base;
+        done = write_trace(session, &request, merging ? &merge : NULL, error);
+        free(base);
+    }
+    trace_merge_close(&merge);
     return done;
 }

@@ -2,50 +2,16 @@
 
 import re
 import subprocess
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from support.csvjob import START, application, loop, write_job, write_rows
+from support.paramedir import paramedir, timeline, windows
 from support.programs import ROOT, read_rows, reference, replay, require_peer
-from support.prv import Trace, join
+from support.prv import Trace
 
 PUBLIC = [reference(f"ear/csv/public/69478_{kind}.csv") for kind in ("loops", "apps")]
-OPENING = "< NEW DISPLAYING WINDOW"
-
-
-def paramedir(trace, view):
-    """The output for a view's text. The exit status says nothing, so any message is a failure."""
-    program = require_peer("EARVIZ_PARAMEDIR", "Paraver's paramedir")
-    Path("view.cfg").write_text(view)
-    Path("out.csv").unlink(missing_ok=True)
-    result = subprocess.run(
-        [program, "-npr", trace, "view.cfg", "out.csv"],
-        env={"HOME": str(Path.cwd()), "PATH": "/usr/bin:/bin"},
-        capture_output=True,
-        text=True,
-        timeout=100,
-    )
-    assert (result.stdout + result.stderr).strip() in ("", "out.csv file written.")
-    return [line.rstrip("\t").split("\t") for line in Path("out.csv").read_text().splitlines()]
-
-
-def timeline(trace, view):
-    """The intervals of each object that has a value other than 0."""
-    rows = defaultdict(list)
-    for name, begin, length, value in (row for row in paramedir(trace, view) if row[0][:1] != "#"):
-        rows[name].append((float(begin), round(float(begin) + float(length), 2), float(value)))
-    return {name: join(intervals) for name, intervals in rows.items() if join(intervals)}
-
-
-def windows(path):
-    """For each window's name, a view that ends with it: paramedir computes only the last."""
-    heading, *blocks = Path(path).read_text().split("< NEW ANALYZER2D >")[0].split(OPENING)
-    for count, block in enumerate(blocks, 1):
-        # What the GUI saved of another trace's rows would hide some of this one's.
-        kept = [re.sub(r"window_object .*\n", "", earlier) for earlier in blocks[:count]]
-        yield re.search("window_name (.*)", block)[1], OPENING.join([heading, *kept])
 
 
 def table(trace, path):
@@ -126,7 +92,9 @@ def write_busy_job():
 def test_every_window_of_our_views_shows_the_values_of_its_events():
     write_busy_job()
     trace = Trace("t.prv")
-    templates = sorted(path.stem for path in (ROOT / "config/views").glob("*.view"))
+    templates = sorted(
+        path.stem for path in (ROOT / "config/views").glob("*.view") if path.stem != "mpi-power"
+    )
     assert sorted(path.name.split(".")[1] for path in Path().glob("t.*.cfg")) == templates
     for view in templates:
         for name, text in windows(f"t.{view}.cfg"):
@@ -159,6 +127,13 @@ def test_our_sums_over_gpus_nodes_and_the_job():
     assert [watts for _, _, watts in total] == [500, 800, 500, 800, 840, 40]
     assert list(table("t.prv", "t.mean-power.cfg").values()) == [500, 300, 40]
     assert list(table("t.prv", "t.energy.cfg").values()) == [500 * 600, 300 * 240, 40 * 200]
+
+
+def test_a_coarse_trace_has_the_same_means_and_energies():
+    write_busy_job()
+    replay("in", "--format", "ear2prv", "--every", "7m", "-o", "c")
+    assert list(table("c.prv", "c.mean-power.cfg").values()) == [500, 300, 40]
+    assert list(table("c.prv", "c.energy.cfg").values()) == [500 * 600, 300 * 240, 40 * 200]
 
 
 def test_extreme_values_two_samples_of_one_instant_and_a_node_without_loops():

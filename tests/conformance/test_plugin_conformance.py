@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -12,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from support.earl import earl_environment, mpirun
 from support.host import Earl, host_command
-from support.programs import PLUGIN, environment, export, read_rows, reference
+from support.programs import environment, export, read_rows, reference
 
 CAPTURES = reference("ear/captures")
 LAYOUT_FILES = reference("ear/layouts")
@@ -176,35 +176,6 @@ def test_ear_7_is_read_where_the_reference_has_its_fields():
 PROGRAM = Path(__file__).with_name("busy.c")
 INSTALLED = [Path(prefix) for prefix in os.environ.get("EARVIZ_EAR", "").split(":") if prefix]
 UNIQUE_JOB = 3_000_000 + os.getpid()  # csv_ts.so names semaphores after the job
-
-
-def earl_environment(prefix, job):
-    return environment(
-        EAR_INSTALL_PATH=prefix,
-        EAR_TMP=Path.cwd(),
-        EAR_REPORT_ADD=PLUGIN,
-        EAR_USER_DB_PATHNAME=Path.cwd() / "run",
-        EARL_TIME_LOOP_SIGNATURE=1,
-        REPORT_EARL_EVENTS=1,
-        HOME=Path.cwd(),  # EARL crashes without it
-        SLURM_JOB_ID=job,
-        SLURM_JOB_NAME="busy",
-        SLURM_STEP_ID=0,
-        SLURM_JOB_ACCOUNT="test",
-        SLURM_STEP_NUM_NODES=1,
-        SLURM_NNODES=1,
-    )
-
-
-def mpirun():
-    """Two ranks in a network namespace of their own, because mpirun listens on every interface."""
-    isolate = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    if not shutil.which("mpicc") or subprocess.run([*isolate, "true"], capture_output=True).returncode:
-        pytest.skip("needs Open MPI and network namespaces")
-    options = (
-        "--allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo --mca btl self,vader"
-    )
-    return [*isolate, "mpirun", *options.split(), "-n", "2"]
 
 
 def wait_for_loops(process, applications):

@@ -1,5 +1,6 @@
 #include "replay/output/paraver/paraver.h"
 
+#include "replay/output/paraver/merge/merged_files.h"
 #include "replay/output/paraver/paraver_views.h"
 #include "replay/output/paraver/task_writer.h"
 
@@ -59,6 +60,22 @@ static size_t write_earliest(struct paraver_trace *trace, struct merged_task *he
     return count;
 }
 
+/* Copies the application's records, if there are any, up to a Unix time. */
+static void copy_records(struct paraver_trace *trace, struct record_copier *copier, int64_t time_ms)
+{
+    if (copier->records)
+        record_copier_run(
+            copier, &trace->buffer,
+            paraver_time(&trace->frame, MIN_OF(MAX_OF(time_ms, trace->frame.from_ms), trace->frame.to_ms)));
+}
+
+static void write_mark(struct paraver_trace *trace, struct record_copier *copier,
+                       const struct paraver_mark *mark)
+{
+    copy_records(trace, copier, mark->time_ms);
+    paraver_write_mark(trace, mark);
+}
+
 static void write_records(struct paraver_trace *trace, const struct paraver_objects *objects,
                           const struct paraver_request *request)
 {
@@ -67,21 +84,24 @@ static void write_records(struct paraver_trace *trace, const struct paraver_obje
     size_t count = objects->task_count;
     struct merged_task *heap = memory_zeroed(count, sizeof *heap);
     for (size_t i = 0; i < count; i++)
-        heap[i] = (struct merged_task){.due_ms = objects->tasks[i].lane->from_ms, .task = &objects->tasks[i]};
+        heap[i] = (struct merged_task){.due_ms = objects->tasks[i].from_ms, .task = &objects->tasks[i]};
     for (size_t i = count / 2; i > 0; i--)
         sift_down(heap, count, i - 1);
 
-    uint64_t total = paraver_time(trace->job, trace->job->group.to_ms) + 1;
+    uint64_t total = paraver_time(&trace->frame, trace->frame.to_ms) + 1;
+    struct record_copier copier = {.records = request->app_records};
     size_t marked = 0;
     for (uint64_t writes = 1; count > 0 && !trace->buffer.failed; writes++) {
         while (marked < marks.count && marks.items[marked].time_ms < heap->due_ms)
-            paraver_write_mark(trace, &marks.items[marked++]);
+            write_mark(trace, &copier, &marks.items[marked++]);
         if (writes % WRITES_BETWEEN_PROGRESS == 0)
-            reporter_progress(request->reporter, task, paraver_time(trace->job, heap->due_ms), total);
+            reporter_progress(request->reporter, task, paraver_time(&trace->frame, heap->due_ms), total);
+        copy_records(trace, &copier, heap->due_ms);
         count = write_earliest(trace, heap, count);
     }
     while (marked < marks.count)
-        paraver_write_mark(trace, &marks.items[marked++]);
+        write_mark(trace, &copier, &marks.items[marked++]);
+    record_copier_run(&copier, &trace->buffer, UINT64_MAX);
     reporter_progress(request->reporter, task, total, total);
     for (size_t i = 0; i < count; i++)
         task_writer_close(heap[i].writer);
@@ -98,10 +118,14 @@ static bool write_trace(const struct paraver_request *request, const struct para
     free(path);
     if (!stream)
         return false;
-    struct paraver_trace trace = {.job = request->job, .types = types, .one_per_line = request->classic};
+    struct paraver_trace trace = {.frame = request->frame,
+                                  .coarse = request->coarse,
+                                  .types = types,
+                                  .one_per_line = request->classic,
+                                  .without_events = request->without_events};
     trace_buffer_open(&trace.buffer, stream, request->compressed);
     struct buffer header = {0};
-    paraver_objects_header(objects, &header);
+    (request->frame.app ? merged_header : paraver_objects_header)(objects, &header);
     trace_buffer_put(&trace.buffer, header.data);
     free(header.data);
     write_records(&trace, objects, request);
@@ -133,10 +157,10 @@ static bool write_labels_and_views(const struct paraver_request *request,
     struct buffer text = {0};
     paraver_types_describe(types, &text);
     bool done = write_beside(request, "pcf", &text, error);
-    paraver_objects_names(objects, &text);
+    (request->frame.app ? merged_names : paraver_objects_names)(objects, &text);
     done = done && write_beside(request, "row", &text, error);
     for (const struct asset *asset = assets; done && asset->name; asset++) {
-        char *extension = paraver_view_make(asset, types, &text);
+        char *extension = paraver_view_make(asset, objects, types, &text);
         done = !extension || write_beside(request, extension, &text, error);
         free(extension);
     }
@@ -148,8 +172,9 @@ bool paraver_write(const struct paraver_request *request, struct error *error)
 {
     struct paraver_objects objects;
     struct paraver_types types;
-    paraver_objects_open(&objects, request->job, &request->slots, request->classic);
-    paraver_types_open(&types, request->job, &request->slots, request->findings);
+    paraver_objects_open(&objects, request->job, &request->frame, &request->slots, request->classic);
+    paraver_types_open(&types, request->job, &request->slots, request->findings, &request->frame,
+                       request->coarse != NULL);
     paraver_objects_warn(&objects, request->reporter);
     /* The trace comes first, because only reading it all tells which of EAR's events there are. */
     bool done = write_trace(request, &objects, &types, error);

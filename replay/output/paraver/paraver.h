@@ -4,14 +4,19 @@
 
 #include "replay/analysis/findings/finding.h"
 #include "replay/base/os/staging.h"
+#include "replay/output/paraver/coarse_samples.h"
 
 struct paraver_request {
     const struct job *job;
     const struct findings *findings;
-    struct slotset slots; /* the slots of loops that may be written */
-    const char *base;     /* the files' path without an extension */
-    bool compressed;      /* .prv.gz in place of .prv */
-    bool classic;         /* for tools that parse traces: one event a line, applications by their ids */
+    struct paraver_frame frame;
+    struct app_records *app_records; /* those of the frame's application trace, or NULL */
+    struct coarse_samples *coarse;   /* NULL: every sample is written */
+    bool without_events;             /* leaves out EAR's events */
+    struct slotset slots;            /* the slots of loops that may be written */
+    const char *base;                /* the files' path without an extension */
+    bool compressed;                 /* .prv.gz in place of .prv */
+    bool classic; /* for tools that parse traces: one event a line, applications by their ids */
     struct staging *staging;
     struct reporter *reporter;
 };

@@ -61,8 +61,10 @@ static void list_edges(struct sweep *sweep, const struct paraver_objects *object
         size_t kind = kind_of(sweep, finding);
         for (size_t at = 0; at < finding->places.count; at++) {
             const struct finding_place *place = &finding->places.items[at];
-            add_place(sweep, hash_table_find(&tasks, hash_lane(place->lane), is_task_of, place->lane), place,
-                      kind);
+            const struct paraver_task *task =
+                hash_table_find(&tasks, hash_lane(place->lane), is_task_of, place->lane);
+            if (task)
+                add_place(sweep, task, place, kind);
         }
     }
     hash_table_destroy(&tasks, NULL);

@@ -6,6 +6,8 @@
 /* Paraver's default build counts objects in 16 bits, and its loop over the CPUs needs one number to spare. */
 enum { OBJECT_LIMIT = 65535 };
 
+const char *const paraver_level_names[LEVEL_COUNT] = {"APPL", "TASK", "THREAD"};
+
 static int compare_applications(const struct paraver_task *x, const struct paraver_task *y)
 {
     const struct lane_key *a = &x->lane->key;
@@ -70,25 +72,44 @@ static void number_cpus(struct paraver_objects *objects)
     free(earlier);
 }
 
-void paraver_objects_open(struct paraver_objects *objects, const struct job *job, const struct slotset *slots,
-                          bool classic)
+static void list_tasks(struct paraver_objects *objects)
 {
-    const struct group *group = &job->group;
-    struct paraver_task *tasks = memory_zeroed(group->lane_count, sizeof *tasks);
-    *objects = (struct paraver_objects){.job = job, .tasks = tasks, .task_count = group->lane_count};
-    for (size_t i = 0; i < group->lane_count; i++)
-        tasks[i] = (struct paraver_task){.lane = group->lanes[i], .place = i};
-    order_tasks(tasks, group->lane_count, classic);
-    for (struct paraver_task *task = tasks; task < tasks + group->lane_count; task++) {
+    const struct group *group = &objects->job->group;
+    const struct paraver_frame *frame = objects->frame;
+    objects->tasks = memory_zeroed(group->lane_count, sizeof *objects->tasks);
+    for (size_t i = 0; i < group->lane_count; i++) {
+        const struct lane *lane = group->lanes[i];
+        struct paraver_task task = {.lane = lane,
+                                    .place = i,
+                                    .from_ms = MAX_OF(lane->from_ms, frame->from_ms),
+                                    .to_ms = MIN_OF(lane->to_ms, frame->to_ms),
+                                    .node = frame->app ? frame->app_nodes[lane->node_index]
+                                                       : (uint32_t)lane->node_index + 1};
+        bool in_frame =
+            task.from_ms < task.to_ms || (task.from_ms == task.to_ms && lane->from_ms == lane->to_ms);
+        if (task.node != 0 && in_frame)
+            objects->tasks[objects->task_count++] = task;
+    }
+}
+
+void paraver_objects_open(struct paraver_objects *objects, const struct job *job,
+                          const struct paraver_frame *frame, const struct slotset *slots, bool classic)
+{
+    *objects = (struct paraver_objects){.job = job, .frame = frame};
+    list_tasks(objects);
+    order_tasks(objects->tasks, objects->task_count, classic);
+    size_t earlier = frame->app ? frame->app->application_count : 0;
+    for (struct paraver_task *task = objects->tasks; task < objects->tasks + objects->task_count; task++) {
         objects->application_count += task->number == 1;
-        task->application = (uint32_t)objects->application_count;
+        task->application = (uint32_t)(earlier + objects->application_count);
         task->gpus = traced_gpus(task->lane, slots);
         task->thread_count = 1;
         while (task->gpus >> task->thread_count)
             task->thread_count++;
         objects->thread_count += task->thread_count;
     }
-    number_cpus(objects);
+    if (!frame->app)
+        number_cpus(objects);
 }
 
 void paraver_objects_close(struct paraver_objects *objects)
@@ -100,8 +121,9 @@ void paraver_objects_close(struct paraver_objects *objects)
 uint32_t paraver_task_cpu(const struct paraver_task *task, unsigned thread)
 {
     unsigned used = task->gpus | 1;
-    return used >> thread & 1 ? task->first_cpu + (uint32_t)__builtin_popcount(used & ((1U << thread) - 1))
-                              : 0;
+    if (task->first_cpu == 0 || !(used >> thread & 1))
+        return 0;
+    return task->first_cpu + (uint32_t)__builtin_popcount(used & ((1U << thread) - 1));
 }
 
 /* How many tasks the application has whose first task is number `first`. */
@@ -113,25 +135,30 @@ static size_t application_size(const struct paraver_objects *objects, size_t fir
     return end - first;
 }
 
-void paraver_objects_header(const struct paraver_objects *objects, struct buffer *text)
+void paraver_objects_applications(const struct paraver_objects *objects, struct buffer *text)
 {
-    const struct group *group = &objects->job->group;
-    struct tm start = {0};
-    localtime_r(&(time_t){(time_t)(group->from_ms / 1000)}, &start);
-    buffer_format(text, "#Paraver (%02d/%02d/%04d at %02d:%02d):%" PRIu64 ":%zu", start.tm_mday,
-                  start.tm_mon + 1, start.tm_year + 1900, start.tm_hour, start.tm_min,
-                  MAX_OF(paraver_time(objects->job, group->to_ms), 1), group->node_count);
-    for (size_t node = 0; node < group->node_count; node++)
-        buffer_format(text, "%c%" PRIu32, node == 0 ? '(' : ',', objects->node_cpus[node]);
-    buffer_format(text, "):%zu", objects->application_count);
     for (size_t first = 0, count; first < objects->task_count; first += count) {
         count = application_size(objects, first);
         buffer_format(text, ":%zu", count);
         for (size_t i = first; i < first + count; i++)
-            buffer_format(text, "%c%u:%zu", i == first ? '(' : ',', objects->tasks[i].thread_count,
-                          objects->tasks[i].lane->node_index + 1);
+            buffer_format(text, "%c%u:%" PRIu32, i == first ? '(' : ',', objects->tasks[i].thread_count,
+                          objects->tasks[i].node);
         buffer_put(text, ")");
     }
+}
+
+void paraver_objects_header(const struct paraver_objects *objects, struct buffer *text)
+{
+    const struct group *group = &objects->job->group;
+    struct tm start = {0};
+    localtime_r(&(time_t){(time_t)(objects->frame->from_ms / 1000)}, &start);
+    buffer_format(text, "#Paraver (%02d/%02d/%04d at %02d:%02d):%" PRIu64 ":%zu", start.tm_mday,
+                  start.tm_mon + 1, start.tm_year + 1900, start.tm_hour, start.tm_min,
+                  MAX_OF(paraver_time(objects->frame, objects->frame->to_ms), 1), group->node_count);
+    for (size_t node = 0; node < group->node_count; node++)
+        buffer_format(text, "%c%" PRIu32, node == 0 ? '(' : ',', objects->node_cpus[node]);
+    buffer_format(text, "):%zu", objects->application_count);
+    paraver_objects_applications(objects, text);
     buffer_put(text, "\n");
 }
 
@@ -192,20 +219,34 @@ static void name_resources(const struct paraver_objects *objects, struct buffer 
     }
 }
 
+size_t paraver_objects_count(const struct paraver_objects *objects, enum paraver_level level)
+{
+    const size_t counts[LEVEL_COUNT] = {objects->application_count, objects->task_count,
+                                        objects->thread_count};
+    return counts[level];
+}
+
+void paraver_objects_name_level(const struct paraver_objects *objects, enum paraver_level level,
+                                struct buffer *text)
+{
+    for (size_t i = 0; i < objects->task_count; i++) {
+        const struct paraver_task *task = &objects->tasks[i];
+        if (level == LEVEL_APPLICATION && task->number == 1)
+            name_application(text, task, application_size(objects, i));
+        if (level == LEVEL_TASK)
+            name_row(text, task, -1);
+        for (unsigned thread = 0; level == LEVEL_THREAD && thread < task->thread_count; thread++)
+            name_row(text, task, (int)thread);
+    }
+}
+
 void paraver_objects_names(const struct paraver_objects *objects, struct buffer *text)
 {
-    buffer_format(text, "LEVEL APPL SIZE %zu\n", objects->application_count);
-    for (size_t first = 0, count; first < objects->task_count; first += count) {
-        count = application_size(objects, first);
-        name_application(text, objects->tasks + first, count);
+    for (enum paraver_level level = 0; level < LEVEL_COUNT; level++) {
+        buffer_format(text, "%sLEVEL %s SIZE %zu\n", level > 0 ? "\n" : "", paraver_level_names[level],
+                      paraver_objects_count(objects, level));
+        paraver_objects_name_level(objects, level, text);
     }
-    buffer_format(text, "\nLEVEL TASK SIZE %zu\n", objects->task_count);
-    for (size_t i = 0; i < objects->task_count; i++)
-        name_row(text, &objects->tasks[i], -1);
-    buffer_format(text, "\nLEVEL THREAD SIZE %zu\n", objects->thread_count);
-    for (size_t i = 0; i < objects->task_count; i++)
-        for (unsigned thread = 0; thread < objects->tasks[i].thread_count; thread++)
-            name_row(text, &objects->tasks[i], (int)thread);
     name_resources(objects, text);
     buffer_format(text, "\nLEVEL WORKLOAD SIZE 1\njob %" PRIu64 "\n", objects->job->id);
 }
@@ -219,9 +260,10 @@ void paraver_objects_warn(const struct paraver_objects *objects, struct reporter
         reporter_say(reporter, REPORT_WARNING, "no loop records, so the trace shows only when it ran: %s",
                      silent);
     free(silent);
-    if (objects->thread_count > OBJECT_LIMIT || objects->cpu_count == OBJECT_LIMIT)
+    size_t threads = objects->thread_count + (objects->frame->app ? objects->frame->app->thread_count : 0);
+    if (threads > OBJECT_LIMIT || objects->cpu_count == OBJECT_LIMIT)
         reporter_say(reporter, REPORT_WARNING,
                      "the trace has %zu threads, and Paraver's default build crashes from %d on; select less "
                      "with --nodes, -s or --app-id, or build Paraver with --enable-extended-objects",
-                     objects->thread_count, OBJECT_LIMIT);
+                     threads, OBJECT_LIMIT);
 }

@@ -20,10 +20,17 @@ static struct paraver_type *find(const struct paraver_types *types, uint32_t id)
 static struct paraver_type *add(struct paraver_types *types, uint32_t id, char *label, char *title)
 {
     struct paraver_type *type = memory_zeroed(1, sizeof *type);
+    /* Views find a type by its label, so the application's labels are avoided. */
+    while (types->frame->app && app_trace_has_label(types->frame->app, label)) {
+        char *longer = text_format("%s_EAR", label);
+        free(label);
+        label = longer;
+    }
     type->id = id;
     type->label = label;
     type->title = title;
-    type->prefix_size = (uint8_t)snprintf(type->prefix, sizeof type->prefix, ":%" PRIu32 ":", id);
+    type->prefix_size =
+        (uint8_t)snprintf(type->prefix, sizeof type->prefix, ":%" PRIu32 ":", id + types->frame->id_offset);
     hash_table_add(&types->by_id, hash_number(0, id), type);
     *ARRAY_PUSH(&types->all) = type;
     return type;
@@ -34,7 +41,7 @@ static struct paraver_type *add_metric(struct paraver_types *types, uint32_t id,
 {
     struct paraver_type *type = add(types, id, label, quantity_heading(metric->label, metric->unit));
     type->metric = metric;
-    type->value_type = metric->type;
+    type->value_type = types->coarse ? TYPE_REAL : metric->type;
     type->scaled = scaled;
     type->name = metric->name;
     return type;
@@ -123,9 +130,9 @@ static void add_finding(struct paraver_types *types, uint32_t id, char *label, c
 }
 
 void paraver_types_open(struct paraver_types *types, const struct job *job, const struct slotset *slots,
-                        const struct findings *findings)
+                        const struct findings *findings, const struct paraver_frame *frame, bool coarse)
 {
-    *types = (struct paraver_types){.findings = findings};
+    *types = (struct paraver_types){.findings = findings, .frame = frame, .coarse = coarse};
     add_frozen(types);
     if (types->findings->count > 0)
         add_finding(types, PARAVER_ID_FINDING, text_copy("finding"), "Findings");
@@ -169,7 +176,7 @@ const struct paraver_type *paraver_types_event(struct paraver_types *types, uint
     char *label = event ? text_copy(event->name) : text_format("ear_event_%" PRIu64, ear_type);
     type = add(types, id, label, quantity_heading(label, event ? event->unit : ""));
     type->event = event;
-    type->name = label;
+    type->name = event ? event->name : type->label;
     type->shown = true;
     return type;
 }
@@ -205,12 +212,18 @@ static void describe_findings(const struct paraver_types *types, const struct pa
 
 void paraver_types_describe(const struct paraver_types *types, struct buffer *text)
 {
-    buffer_put(text, "DEFAULT_OPTIONS\n\nLEVEL\tTASK\nUNITS\tSEC\n\nSTATES\n");
-    describe_value(text, 0, "Not running");
-    describe_value(text, 1, "Running");
+    const struct app_trace *app = types->frame->app;
+    if (app) {
+        buffer_format(text, "%s\n", app->pcf.data ? app->pcf.data : "");
+    } else {
+        buffer_put(text, "DEFAULT_OPTIONS\n\nLEVEL\tTASK\nUNITS\tSEC\n\nSTATES\n");
+        describe_value(text, 0, "Not running");
+        describe_value(text, 1, "Running");
+    }
     for (size_t i = 0; i < types->all.count; i++) {
         const struct paraver_type *type = types->all.items[i];
-        buffer_format(text, "\nEVENT_TYPE\n0\t%" PRIu32 "\t%s\n", type->id, type->label);
+        buffer_format(text, "\nEVENT_TYPE\n0\t%" PRIu32 "\t%s\n", type->id + types->frame->id_offset,
+                      type->label);
         if (type->id >= PARAVER_ID_FINDING && type->id < PARAVER_ID_METRIC)
             describe_findings(types, type, text);
         if (!type->event || !type->event->values)

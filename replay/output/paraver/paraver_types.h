@@ -4,7 +4,7 @@
 
 #include "common/event.h"
 #include "replay/analysis/findings/finding.h"
-#include "replay/base/hash_table.h"
+#include "replay/output/paraver/paraver_objects.h"
 
 /* Users' views hold these ids, so they never change. Those below 1000 are the catalogue's frozen ones. */
 enum {
@@ -22,7 +22,7 @@ struct paraver_type {
     uint8_t prefix_size;
     bool scaled; /* values are in millionths */
     enum value_type value_type;
-    uint32_t id;
+    uint32_t id;                    /* the files have it plus the frame's id_offset */
     const struct metric *metric;    /* NULL unless it comes from samples */
     const struct event_type *event; /* NULL unless it is an event of EAR's that has a name */
     const char *name;               /* what a view's template calls it, or NULL */
@@ -38,11 +38,13 @@ struct paraver_types {
     struct paraver_type *of_slot[SLOT_COUNT][2]; /* scaled, then as an exact count; NULL where not written */
     struct slotset opening_only;                 /* always zero, so written once for views to find them */
     const struct findings *findings;
+    const struct paraver_frame *frame;
+    bool coarse;
 };
 
-/* Makes the types of the job's metrics and findings. */
+/* Makes the types of the job's metrics and findings. In a `coarse` trace all values are real. */
 void paraver_types_open(struct paraver_types *types, const struct job *job, const struct slotset *slots,
-                        const struct findings *findings);
+                        const struct findings *findings, const struct paraver_frame *frame, bool coarse);
 void paraver_types_close(struct paraver_types *types);
 
 /* The type of one of EAR's events, which is made if it is new. NULL for a number too large to have an id. */
@@ -51,7 +53,7 @@ const struct paraver_type *paraver_types_event(struct paraver_types *types, uint
 /* Puts `all` in the order of the ids. */
 void paraver_types_sort(struct paraver_types *types);
 
-/* Appends the text of the .pcf file. */
+/* Appends the text of the .pcf file: in a merged trace, the application's and then our types. */
 void paraver_types_describe(const struct paraver_types *types, struct buffer *text);
 
 /* Warns of the values that could not be written as they were. */

@@ -1,7 +1,8 @@
 /*
  * Ready-made views. Each config/views/NAME.view lists windows in JSON, and the *.in files beside it hold
- * Paraver's syntax with {{fields}} to fill in. docs/paraver.md describes the keys. No text of the user's goes
- * into one.
+ * Paraver's syntax with {{fields}} to fill in. A window's "show" is the name of an event type, or
+ * "application" for what the application of a merged trace did; its other keys override fields. No text of
+ * the user's goes into one.
  */
 #ifndef EARVIZ_PARAVER_VIEWS_H
 #define EARVIZ_PARAVER_VIEWS_H
@@ -13,6 +14,7 @@
  * Appends a view's text, with the windows whose types are shown, and returns "NAME.cfg" for free(). NULL if
  * the asset is no view, or none of its windows is left.
  */
-char *paraver_view_make(const struct asset *asset, const struct paraver_types *types, struct buffer *text);
+char *paraver_view_make(const struct asset *asset, const struct paraver_objects *objects,
+                        const struct paraver_types *types, struct buffer *text);
 
 #endif

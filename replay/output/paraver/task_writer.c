@@ -39,12 +39,13 @@ struct column_layout {
 struct task_writer {
     struct paraver_trace *trace;
     const struct column_layout *layout;
-    struct cursor *samples;
+    struct cursor *samples; /* NULL in a coarse trace */
+    struct coarse_cursor *coarse_samples;
     const struct sample *sample; /* the next, or NULL */
     const union value *values;   /* the sample's, so that prefetching need not read the sample */
     const struct event *event;   /* the next, or NULL */
     int64_t covered_ms;          /* up to when the columns are written */
-    int64_t to_ms;               /* the lane's */
+    int64_t to_ms;               /* the task's */
     const struct lane *lane;
     struct event_cursor events;
     uint64_t open_states; /* a bit for each of EAR's types whose last named value is not 0 */
@@ -71,9 +72,9 @@ static void write_event(struct paraver_trace *trace, const struct head *head, in
                         int64_t value)
 {
     char *at = trace_buffer_reserve(&trace->buffer);
-    at = paraver_put_natural(put_head(at, head), paraver_time(trace->job, time_ms));
+    at = paraver_put_natural(put_head(at, head), paraver_time(&trace->frame, time_ms));
     *at++ = ':';
-    at = paraver_put_natural(at, id);
+    at = paraver_put_natural(at, id + trace->frame.id_offset);
     *at++ = ':';
     at = paraver_put_integer(at, value);
     *at++ = '\n';
@@ -83,7 +84,8 @@ static void write_event(struct paraver_trace *trace, const struct head *head, in
 void paraver_write_mark(struct paraver_trace *trace, const struct paraver_mark *mark)
 {
     struct head head = make_head(mark->task, mark->thread);
-    write_event(trace, &head, mark->time_ms, mark->type, mark->value);
+    int64_t time_ms = MIN_OF(MAX_OF(mark->time_ms, trace->frame.from_ms), trace->frame.to_ms);
+    write_event(trace, &head, time_ms, mark->type, mark->value);
 }
 
 /* Any value as the trace holds it. What it cannot hold is counted. */
@@ -126,12 +128,12 @@ static inline char *put_value(char *at, const struct trace_column *column, union
 /* Writes an event of every column: a sample's values, or zeros for NULL. */
 static void write_columns(struct task_writer *writer, int64_t time_ms, const union value *values)
 {
-    static const union value zeros[SLOT_COUNT];
+    static const union value zeros[2 * SLOT_COUNT];
     struct paraver_trace *trace = writer->trace;
     const struct trace_column *column = writer->layout->columns.items;
     size_t count = writer->layout->columns.count;
     char time[PARAVER_NUMBER_BYTES] = "";
-    size_t time_size = (size_t)(paraver_put_natural(time, paraver_time(trace->job, time_ms)) - time);
+    size_t time_size = (size_t)(paraver_put_natural(time, paraver_time(&trace->frame, time_ms)) - time);
     bool one_per_line = trace->one_per_line;
     char *at = trace_buffer_reserve(&trace->buffer);
     values = values ? values : zeros;
@@ -203,6 +205,10 @@ static const struct column_layout *find_layout(struct paraver_trace *trace, cons
             hash = hash_number(hash, slot);
         }
     }
+    /* A coarse sample has the totals of counts after the means. */
+    for (size_t i = 0; trace->coarse && i < layout->columns.count; i++)
+        if (!layout->columns.items[i].scaled)
+            layout->columns.items[i].index += (uint32_t)layout->value_count;
     const struct column_layout *known = hash_table_find(&trace->layouts, hash, is_same_layout, layout);
     if (known) {
         destroy_layout(layout);
@@ -217,9 +223,31 @@ void paraver_forget_layouts(struct paraver_trace *trace)
     hash_table_destroy(&trace->layouts, destroy_layout);
 }
 
+static size_t layout_bytes(const struct paraver_trace *trace, const struct paraver_task *task,
+                           const struct column_layout *layout, size_t value_bytes)
+{
+    char time[PARAVER_NUMBER_BYTES];
+    size_t time_bytes = (size_t)(paraver_put_natural(time, paraver_time(&trace->frame, task->to_ms)) - time);
+    size_t line_bytes = make_head(task, task->thread_count - 1).size + time_bytes + 1;
+    size_t bytes = (trace->one_per_line ? layout->columns.count : task->thread_count) * line_bytes;
+    for (size_t i = 0; i < layout->columns.count; i++)
+        bytes += layout->columns.items[i].prefix_size + value_bytes;
+    return bytes;
+}
+
+struct task_bounds task_writer_bounds(struct paraver_trace *trace, const struct paraver_task *task)
+{
+    uint16_t slots[SLOT_COUNT];
+    return (struct task_bounds){
+        .sample_bytes =
+            layout_bytes(trace, task, find_layout(trace, task, false, slots), strlen("-9223372036854775807")),
+        .zeros_bytes = layout_bytes(trace, task, find_layout(trace, task, true, slots), strlen("0"))};
+}
+
 static void take_sample(struct task_writer *writer)
 {
-    writer->sample = cursor_next(writer->samples);
+    writer->sample =
+        writer->samples ? cursor_next(writer->samples) : coarse_cursor_next(writer->coarse_samples);
     writer->values = writer->sample ? writer->sample->values : NULL;
 }
 
@@ -231,12 +259,12 @@ static void write_clock(const struct task_writer *writer, unsigned slot, int64_t
                     time_ms / 1000);
 }
 
-static void write_running_state(const struct task_writer *writer)
+static void write_running_state(const struct task_writer *writer, const struct paraver_task *task)
 {
-    const struct job *job = writer->trace->job;
+    const struct paraver_frame *frame = &writer->trace->frame;
     char line[EVENT_BYTES];
     snprintf(line, sizeof line, "1%s%" PRIu64 ":%" PRIu64 ":%d\n", writer->heads->text + 1,
-             paraver_time(job, writer->lane->from_ms), paraver_time(job, writer->lane->to_ms), STATE_RUNNING);
+             paraver_time(frame, task->from_ms), paraver_time(frame, task->to_ms), STATE_RUNNING);
     trace_buffer_put(&writer->trace->buffer, line);
 }
 
@@ -246,20 +274,26 @@ struct task_writer *task_writer_open(struct paraver_trace *trace, const struct p
     struct task_writer *writer = memory_zeroed(1, sizeof *writer + task->thread_count * sizeof(struct head));
     writer->trace = trace;
     writer->lane = lane;
-    writer->to_ms = lane->to_ms;
+    writer->to_ms = task->to_ms;
     for (unsigned thread = 0; thread < task->thread_count; thread++)
         writer->heads[thread] = make_head(task, thread);
-    write_running_state(writer);
-    write_clock(writer, SLOT_EARL_START, lane->from_ms);
+    /* In an application's trace, it would count as that application's computing. */
+    if (!trace->frame.app)
+        write_running_state(writer, task);
+    write_clock(writer, SLOT_EARL_START, task->from_ms);
 
     uint16_t slots[SLOT_COUNT];
     writer->layout = find_layout(trace, task, true, slots);
-    write_columns(writer, lane->from_ms, NULL);
+    write_columns(writer, task->from_ms, NULL);
     writer->layout = find_layout(trace, task, false, slots);
-    writer->samples = cursor_open(lane, slots, writer->layout->value_count, CURSOR_EXACT);
+    size_t count = writer->layout->value_count;
+    if (trace->coarse)
+        writer->coarse_samples = coarse_cursor_open(trace->coarse, task, slots, count);
+    else
+        writer->samples = cursor_open_window(lane, slots, count, CURSOR_EXACT, task->from_ms, task->to_ms);
     take_sample(writer);
-    event_cursor_open(&writer->events, lane, lane->from_ms, lane->to_ms);
-    writer->event = event_cursor_next(&writer->events);
+    event_cursor_open(&writer->events, lane, task->from_ms, task->to_ms);
+    writer->event = trace->without_events ? NULL : event_cursor_next(&writer->events);
     return writer;
 }
 
@@ -268,6 +302,7 @@ void task_writer_close(struct task_writer *writer)
     if (!writer)
         return;
     cursor_close(writer->samples);
+    coarse_cursor_close(writer->coarse_samples);
     event_cursor_close(&writer->events);
     free(writer);
 }
@@ -286,7 +321,7 @@ void task_writer_prefetch(const struct task_writer *writer)
 
 void task_writer_prefetch_sample(const struct task_writer *writer)
 {
-    if (!writer || !writer->sample)
+    if (!writer || !writer->sample || !writer->samples)
         return;
     prefetch(writer->samples, CURSOR_BYTES);
     prefetch(writer->heads, USUAL_THREADS * sizeof *writer->heads);
@@ -327,13 +362,12 @@ static void write_ear_event(struct task_writer *writer, const struct event *even
 
 static void write_ending(struct task_writer *writer)
 {
-    const struct lane *lane = writer->lane;
     /* A state or phase lasts until the next, so it would go on to the end of the trace. */
-    while (writer->open_states != 0 && lane->to_ms < writer->trace->job->group.to_ms)
+    while (writer->open_states != 0 && writer->to_ms < writer->trace->frame.to_ms)
         write_ear_event(writer, &(struct event){.type = (uint64_t)__builtin_ctzll(writer->open_states)},
-                        lane->to_ms);
-    if (!lane->unfinished)
-        write_clock(writer, SLOT_EARL_END, lane->to_ms);
+                        writer->to_ms);
+    if (!writer->lane->unfinished)
+        write_clock(writer, SLOT_EARL_END, writer->to_ms);
 }
 
 bool task_writer_write_next(struct task_writer *writer)

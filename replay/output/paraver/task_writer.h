@@ -7,25 +7,34 @@
 #ifndef EARVIZ_TASK_WRITER_H
 #define EARVIZ_TASK_WRITER_H
 
+#include "replay/output/paraver/coarse_samples.h"
 #include "replay/output/paraver/paraver_marks.h"
 #include "replay/output/paraver/paraver_types.h"
 #include "replay/output/paraver/trace_buffer.h"
 
 /* What the writers of a trace share. */
 struct paraver_trace {
-    const struct job *job;
+    struct paraver_frame frame;
+    const struct coarse_samples *coarse; /* NULL: every sample is written */
     struct paraver_types *types;
     struct trace_buffer buffer;
     struct hash_table layouts; /* for paraver_forget_layouts, once all writers are closed */
-    bool one_per_line;
+    bool one_per_line, without_events;
     uint64_t events_left_out; /* of types that have no id */
 };
 
 void paraver_forget_layouts(struct paraver_trace *trace);
 
+/* The most bytes that a task's sample takes, and its zeros at the start or after a gap. */
+struct task_bounds {
+    size_t sample_bytes, zeros_bytes;
+};
+
+struct task_bounds task_writer_bounds(struct paraver_trace *trace, const struct paraver_task *task);
+
 struct task_writer;
 
-/* Writes the records of the task's first instant, its lane's from_ms, and starts to read the lane. */
+/* Writes the records of the task's first instant, its from_ms, and starts to read the lane. */
 struct task_writer *task_writer_open(struct paraver_trace *trace, const struct paraver_task *task);
 void task_writer_close(struct task_writer *writer);
 
@@ -42,6 +51,7 @@ void task_writer_prefetch_sample(const struct task_writer *writer);
 /* Writes the next sample or event, or the end of the task. False after the end. */
 bool task_writer_write_next(struct task_writer *writer);
 
+/* A mark outside the frame is written at its edge. */
 void paraver_write_mark(struct paraver_trace *trace, const struct paraver_mark *mark);
 
 #endif

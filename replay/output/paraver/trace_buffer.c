@@ -28,7 +28,7 @@ void trace_buffer_open(struct trace_buffer *buffer, FILE *stream, bool compresse
 /* Bypasses stdio, which would split each write. The rest of a short write goes to stdio, to record errors. */
 static void write_bytes(struct trace_buffer *buffer, const void *bytes, size_t size)
 {
-    if (buffer->failed)
+    if (buffer->failed || !buffer->stream)
         return;
     ssize_t written = write(fileno(buffer->stream), bytes, size);
     size_t done = written > 0 ? (size_t)written : 0;
@@ -62,10 +62,24 @@ void trace_buffer_flush(struct trace_buffer *buffer)
     buffer->at = buffer->start + rest;
 }
 
+static void append(struct trace_buffer *buffer, const char *text, size_t length)
+{
+    for (size_t size; length > 0; text += size, length -= size) {
+        size = length < TRACE_BUFFER_BYTES ? length : TRACE_BUFFER_BYTES;
+        buffer->at = mempcpy(trace_buffer_reserve(buffer), text, size);
+    }
+}
+
 void trace_buffer_put(struct trace_buffer *buffer, const char *text)
 {
-    for (size_t size; (size = strnlen(text, TRACE_BUFFER_BYTES)) > 0; text += size)
-        buffer->at = mempcpy(trace_buffer_reserve(buffer), text, size);
+    append(buffer, text, strlen(text));
+}
+
+void trace_buffer_put_line(struct trace_buffer *buffer, const char *text, size_t length)
+{
+    append(buffer, text, length);
+    trace_buffer_reserve(buffer);
+    *buffer->at++ = '\n';
 }
 
 void trace_buffer_close(struct trace_buffer *buffer)

@@ -16,6 +16,7 @@ struct trace_buffer {
     struct trace_gzip *gzip;
 };
 
+/* With a NULL stream, the text is dropped. */
 void trace_buffer_open(struct trace_buffer *buffer, FILE *stream, bool compressed);
 
 /* Writes what is left. The stream stays open. */
@@ -34,5 +35,8 @@ static inline char *trace_buffer_reserve(struct trace_buffer *buffer)
 
 /* Text of any length. */
 void trace_buffer_put(struct trace_buffer *buffer, const char *text);
+
+/* The same by its length, and then a line feed. */
+void trace_buffer_put_line(struct trace_buffer *buffer, const char *text, size_t length);
 
 #endif

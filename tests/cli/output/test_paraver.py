@@ -59,6 +59,15 @@ def test_each_sample_is_written_once_however_many_nodes_there_are():
         assert t.events(POWER, (1, n, 1)) == [(0, 0), (10, n * 10**6), (20, (n + 100) * 10**6)]
 
 
+def test_time_counts_from_the_window_even_before_the_job_and_between_its_steps():
+    loops = powers([100]) + powers([200], start=50, step=1)
+    applications = [application(0, 10), application(50, 60, step=1)]
+    t = trace(loops, applications, "--from", START - 7.5)
+    assert (t.intervals(POWER), t.end_us, t.date) == ([(7.5, 17.5, 100)], 67_500_000, "31/12/2025 at 23:59")
+    assert "the trace starts at --from" in t.stderr
+    assert trace(loops, applications, "--from", 30).intervals(POWER) == [(20, 30, 200)]
+
+
 def test_a_late_node_has_its_own_start_and_end():
     loops = powers([100] * 9) + powers([200, 210], start=60, node="n2")
     t = trace(loops, [application(0, 95), application(60, 82, node="n2")])
