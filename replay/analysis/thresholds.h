@@ -5,31 +5,37 @@
 #include "common/catalogue.h"
 #include "replay/model/facts.h"
 
-#define THRESHOLDS(X)                               \
-    X(shortest_s, "shortest_s")                     \
-    X(energy_tolerance, "energy_tolerance")         \
-    X(straggler_points, "straggler.min_mpi_points") \
-    X(straggler_share, "straggler.min_share")       \
-    X(throttle_drop, "throttle.min_drop")           \
-    X(throttle_hot_s, "throttle.min_hot_s")         \
-    X(throttle_cool_s, "throttle.min_cool_s")       \
-    X(hot_cpu_celsius, "throttle.hot_cpu_celsius")  \
-    X(hot_gpu_celsius, "throttle.hot_gpu_celsius")  \
-    X(idle_util, "idle-gpu.max_util")               \
-    X(idle_stretch_s, "idle-gpu.min_stretch_s")     \
-    X(idle_share, "idle-gpu.min_share")             \
-    X(weak_util, "weak-gpu.max_util")               \
-    X(mpi_share, "mpi-wait.min_share")              \
-    X(spin_cpi, "busy-wait.max_cpi")                \
-    X(spin_gbs, "busy-wait.max_gbs")                \
-    X(spin_gflops, "busy-wait.max_gflops")          \
-    X(spin_share, "busy-wait.min_share")            \
-    X(memory_cpi, "memory-bound.min_cpi")           \
-    X(memory_gbs, "memory-bound.min_gbs")           \
-    X(memory_share, "memory-bound.min_share")       \
-    X(memory_saving, "memory-bound.assumed_saving") \
-    X(io_mbs, "io-stall.min_mbs")                   \
-    X(io_work, "io-stall.max_work")                 \
+#define THRESHOLDS(X)                                 \
+    X(shortest_s, "shortest_s")                       \
+    X(energy_tolerance, "energy_tolerance")           \
+    X(straggler_points, "straggler.min_mpi_points")   \
+    X(straggler_share, "straggler.min_share")         \
+    X(throttle_drop, "throttle.min_drop")             \
+    X(throttle_hot_s, "throttle.min_hot_s")           \
+    X(throttle_cool_s, "throttle.min_cool_s")         \
+    X(hot_cpu_celsius, "throttle.hot_cpu_celsius")    \
+    X(hot_gpu_celsius, "throttle.hot_gpu_celsius")    \
+    X(idle_util, "idle-gpu.max_util")                 \
+    X(idle_stretch_s, "idle-gpu.min_stretch_s")       \
+    X(idle_share, "idle-gpu.min_share")               \
+    X(weak_util, "weak-gpu.max_util")                 \
+    X(mpi_share, "mpi-wait.min_share")                \
+    X(spin_cpi, "busy-wait.max_cpi")                  \
+    X(spin_gbs, "busy-wait.max_gbs")                  \
+    X(spin_gflops, "busy-wait.max_gflops")            \
+    X(spin_share, "busy-wait.min_share")              \
+    X(memory_cpi, "memory-bound.min_cpi")             \
+    X(memory_gbs, "memory-bound.min_gbs")             \
+    X(memory_share, "memory-bound.min_share")         \
+    X(memory_saving, "memory-bound.assumed_saving")   \
+    X(io_mbs, "io-stall.min_mbs")                     \
+    X(io_work, "io-stall.max_work")                   \
+    X(io_busy_target_mbs, "io-stall.busy_target_mbs") \
+    X(io_busy_cpu_pct, "io-stall.busy_cpu_pct")       \
+    X(io_own_share, "io-stall.max_own_share")         \
+    X(io_full_pct, "io-stall.full_pct")               \
+    X(io_coverage, "io-stall.min_coverage")           \
+    X(io_reading_age_s, "io-stall.max_reading_age_s") \
     X(io_share, "io-stall.min_share")
 
 struct thresholds {

@@ -184,6 +184,9 @@ void options_destroy(struct options *options)
     texts_destroy(&options->paths);
     texts_destroy(&options->metrics);
     texts_destroy(&options->darshan_files);
+    texts_destroy(&options->file_system.series);
+    texts_destroy(&options->file_system.fullness);
+    texts_destroy(&options->file_system.maps);
     texts_destroy(&options->users);
     texts_destroy(&options->names);
 }

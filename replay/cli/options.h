@@ -5,6 +5,7 @@
 #include "replay/analysis/bins/grid.h"
 #include "replay/base/reporter.h"
 #include "replay/model/selection.h"
+#include "replay/source/system/file_system.h"
 
 struct session;
 
@@ -43,6 +44,7 @@ struct options {
     struct moment start_time, end_time; /* absolute, and both or neither set */
     const char *topology;
     struct texts darshan_files;
+    struct file_system_inputs file_system;
     struct job_spec compare;
     bool has_compare;
 

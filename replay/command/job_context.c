@@ -1,8 +1,27 @@
 #include "replay/command/job_context.h"
 
+#include "replay/analysis/findings/io_cause.h"
 #include "replay/source/system/topology.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+/* The mount point on which each log moved the most bytes, if they agree on one. */
+static const char *mount_of_logs(const struct job_context *job_context)
+{
+    const char *mount = NULL;
+    for (size_t i = 0; i < job_context->logs.count; i++) {
+        const struct facts *facts = &job_context->logs.items[i].log.facts;
+        bool wrote_more = facts_number(facts, KEY_DARSHAN_BIGGEST_WRITE_FS_BYTES) >
+                          fmax(0, facts_number(facts, KEY_DARSHAN_BIGGEST_READ_FS_BYTES));
+        const char *own =
+            facts_text(facts, wrote_more ? KEY_DARSHAN_BIGGEST_WRITE_FS : KEY_DARSHAN_BIGGEST_READ_FS);
+        if (mount && strcmp(mount, own) != 0)
+            return NULL;
+        mount = own;
+    }
+    return mount;
+}
 
 bool job_context_open(struct job_context *job_context, struct session *session, struct error *error)
 {
@@ -14,6 +33,9 @@ bool job_context_open(struct job_context *job_context, struct session *session, 
         if (!darshan_read(options->darshan_files.items[i], &joined->log, session->reporter, error))
             return false;
     }
+    if (!file_system_open(&job_context->file_system, &options->file_system, mount_of_logs(job_context),
+                          session->reporter, error))
+        return false;
     return !options->topology || (job_context->topology = topology_read(options->topology, error));
 }
 
@@ -25,6 +47,7 @@ void job_context_close(struct job_context *job_context)
     free(job_context->selection.jobs.items);
     if (job_context->topology)
         topology_destroy(job_context->topology);
+    file_system_close(&job_context->file_system);
     system_reader_close(&job_context->system);
 }
 
@@ -59,6 +82,26 @@ const struct view *job_context_load(struct job_context *job_context, struct erro
     return view;
 }
 
+static void add_file_system(struct job_context *job_context, const struct system_window *window,
+                            struct facts *facts)
+{
+    if (window->from_ms <= 0)
+        return;
+    file_system_add_load(&job_context->file_system, window->from_ms, window->to_ms, facts,
+                         job_context->session->reporter);
+    file_system_add_health(&job_context->file_system, window->from_ms, facts);
+    file_system_check_age(&job_context->file_system, window->from_ms,
+                          job_context->session->thresholds.io_reading_age_s, job_context->session->reporter);
+}
+
+/* A failover may begin after the step has, so the health is that of the middle of the stalls. */
+static void add_file_system_in_stalls(void *context, int64_t from_ms, int64_t to_ms, struct facts *facts)
+{
+    struct job_context *job_context = context;
+    file_system_add_load(&job_context->file_system, from_ms, to_ms, facts, job_context->session->reporter);
+    file_system_add_health(&job_context->file_system, (from_ms + to_ms) / 2, facts);
+}
+
 static void add_to_step(struct job_context *job_context, struct step_summary *step, bool with_system)
 {
     const struct group *group = &step->step->group;
@@ -73,6 +116,7 @@ static void add_to_step(struct job_context *job_context, struct step_summary *st
                                    group->node_count, true,         step->step->job->id};
     if (with_system && group->from_ms > 0 && group->to_ms > group->from_ms)
         system_reader_add(&job_context->system, &window, &step->facts);
+    add_file_system(job_context, &window, &step->facts);
     free(nodes);
     if (!summary_cross_check(&step->facts, job_context->session->thresholds.energy_tolerance))
         return;
@@ -96,6 +140,7 @@ void job_context_add(struct job_context *job_context, struct summary *summary, b
             if (job_context->logs.items[log].step == &summary->job->steps[i])
                 *ARRAY_PUSH(&summary->steps[i].logs) = &job_context->logs.items[log].log.facts;
     }
+    io_cause_explain(summary, &job_context->session->thresholds, add_file_system_in_stalls, job_context);
 }
 
 static void add_span_facts(const struct system_window *window, struct facts *facts)
@@ -112,6 +157,7 @@ void job_context_add_log_facts(struct job_context *job_context, const struct dar
     facts_add_integer(facts, KEY_JOB_ID, (int64_t)log->job);
     add_span_facts(&window, facts);
     facts_merge(facts, &log->facts);
+    add_file_system(job_context, &window, facts);
     if (window.to_ms > window.from_ms)
         system_reader_add(&job_context->system, &window, facts);
 }
@@ -127,7 +173,11 @@ bool job_context_add_window_facts(struct job_context *job_context, struct facts 
     if (job_context->topology && window.node_count > 0)
         topology_describe(job_context->topology, window.nodes, window.node_count, facts,
                           job_context->session->reporter);
-    return system_reader_require(&job_context->system, &window, facts, error);
+    add_file_system(job_context, &window, facts);
+    if (!file_system_is_given(&options->file_system))
+        return system_reader_require(&job_context->system, &window, facts, error);
+    system_reader_add(&job_context->system, &window, facts);
+    return true;
 }
 
 bool job_context_load_compared(struct job_context *job_context, const struct job *first,

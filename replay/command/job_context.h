@@ -1,4 +1,5 @@
-/* What a summary takes from outside the job's records: Darshan logs, the topology, and the database. */
+/* What a summary takes from outside the job's records: Darshan logs, the topology, the file system and the
+ * database. */
 #ifndef EARVIZ_JOB_CONTEXT_H
 #define EARVIZ_JOB_CONTEXT_H
 
@@ -11,6 +12,7 @@ struct job_context {
     ARRAY(struct joined_log) logs;
     struct selection selection; /* of the logs' jobs, where the options name none */
     struct topology *topology;
+    struct file_system file_system;
     struct system_reader system;
 };
 
@@ -22,7 +24,8 @@ void job_context_close(struct job_context *job_context);
 /* Loads the jobs and gives each log to a step. The view is empty where the logs stand alone. */
 MUST_CHECK const struct view *job_context_load(struct job_context *job_context, struct error *error);
 
-/* Gives each step its logs, the topology, the cross-check of energies and, if `with_system`, the system. */
+/* Gives each step its logs, the topology, the file system, the cross-check of energies and, if
+ * `with_system`, the system. */
 void job_context_add(struct job_context *job_context, struct summary *summary, bool with_system);
 
 /* The row of a log without records. */
