@@ -20,6 +20,8 @@ def test_keys_equal_pytokios_apart_from_its_two_mistakes(name, version):
         expected["darshan_io_time"] = 85.47495
     log = reference(f"data/darshan/{name}.{version}.txt.zst")
     (row,) = json.loads(replay("--darshan", log, "--json").stdout)
+    sizes = [row.pop(key) for key in list(row) if key.startswith("darshan_tot_size_")]
+    assert sum(sizes) == sum(expected.get(f"darshan_tot_{name}_posix", 0) for name in ("reads", "writes"))
     assert {key: value for key, value in row.items() if key.startswith("darshan_")} == pytest.approx(
         expected, rel=1e-12
     )

@@ -1,5 +1,7 @@
 #include "replay/source/system/darshan_sums.h"
 
+#include "replay/model/job/access_sizes.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -38,7 +40,7 @@ struct darshan_sums {
     struct texts mounts;
     struct module modules[MAX_MODULES];
     size_t module_count;
-    struct statistic posix[COUNT_OF(counters)];
+    struct statistic posix[COUNT_OF(counters) + ACCESS_BINS]; /* the counters, and then the access sizes */
     double total_bytes, rate_mibs, unique_s, shared_s;
 };
 
@@ -108,14 +110,24 @@ static void add_traffic(struct darshan_sums *sums, struct module *module, enum d
     module->files[direction] += bytes > 0;
 }
 
+/* Its place among the POSIX statistics, or SIZE_MAX. */
+static size_t find_counter(const char *name)
+{
+    for (size_t row = 0; row < COUNT_OF(counters); row++)
+        if (strcasecmp(name, counters[row]) == 0)
+            return row;
+    for (size_t bin = 0; bin < ACCESS_BINS; bin++)
+        if (strcasecmp(name, access_bins[bin].counter) == 0)
+            return COUNT_OF(counters) + bin;
+    return SIZE_MAX;
+}
+
 bool darshan_sums_counter(struct darshan_sums *sums, const char *module_label, const char *counter,
                           const char *value, const char *file)
 {
     const char *name = strchr(counter, '_');
-    size_t row = 0;
-    while (name && row < COUNT_OF(counters) && strcasecmp(name + 1, counters[row]) != 0)
-        row++;
-    if (!name || row == COUNT_OF(counters))
+    size_t row = name ? find_counter(name + 1) : SIZE_MAX;
+    if (row == SIZE_MAX)
         return true;
     char *end;
     long double number = strtold(value, &end);
@@ -183,6 +195,11 @@ static void add_posix(const struct darshan_sums *sums, struct facts *facts)
         add(facts, counter_key(facts, "num", name), statistic->count, true);
         add(facts, counter_key(facts, "min", name), statistic->min, whole);
         add(facts, counter_key(facts, "max", name), statistic->max, whole);
+    }
+    for (size_t bin = 0; bin < ACCESS_BINS; bin++) {
+        const struct statistic *statistic = &sums->posix[COUNT_OF(counters) + bin];
+        if (statistic->count > 0)
+            add(facts, facts_key_for(facts, access_bins[bin].key), statistic->total, true);
     }
 }
 

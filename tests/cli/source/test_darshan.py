@@ -28,6 +28,8 @@ POSIX\t0\t11\tPOSIX_STATS\t-1\t/scratch2/in\t/\text4
 POSIX\t-1\t12\tPOSIX_BYTES_READ\t0\t/scratch/my out\t/scratch\tlustre
 POSIX\t-1\t12\tPOSIX_BYTES_WRITTEN\t9007199254740993\t/scratch/my out\t/scratch\tlustre
 POSIX\t-1\t12\tPOSIX_F_WRITE_TIME\t2.500000\t/scratch/my out\t/scratch\tlustre
+POSIX\t0\t11\tPOSIX_SIZE_WRITE_1M_4M\t3\t/scratch2/in\t/\text4
+POSIX\t-1\t12\tPOSIX_SIZE_WRITE_1M_4M\t4\t/scratch/my out\t/scratch\tlustre
 
 # performance
 # total_bytes: 3221225472
@@ -51,6 +53,7 @@ EXPECTED = {
     "darshan_ave_bytes_read_posix": 50,
     "darshan_num_bytes_read_posix": 2,
     "darshan_max_f_write_time_posix": 2.5,
+    "darshan_tot_size_write_1m_4m_posix": 7,
     "darshan_biggest_read_fs": "/",
     "darshan_biggest_write_api": "posix",
     "darshan_biggest_write_api_files": 1,
