@@ -15,3 +15,10 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, sig
 def in_empty_directory(tmp_path, monkeypatch):
     """Every test runs in an empty directory of its own."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def each_browser(request, monkeypatch):
+    """The test runs once in each browser of support/browser.py."""
+    monkeypatch.setenv("EARVIZ_BROWSER", request.param)
+    return request.param

@@ -1,4 +1,7 @@
-"""Real headless Chromium, one for each test process, whose console and requests can be observed."""
+"""Real headless browsers, one of each kind for a test process, whose console and requests can be observed.
+
+A test runs in both if it uses the fixture `each_browser`, and otherwise in Chromium.
+"""
 
 import atexit
 import base64
@@ -8,62 +11,156 @@ import os
 from pathlib import Path
 
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from support.programs import require_program
 
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    "--no-first-run",
-    "--hide-scrollbars",
-    # Chromium must not call home, nor anywhere else.
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-]
+
+class Chromium:
+    FLAGS = (
+        "--headless",
+        "--disable-gpu",
+        "--disable-dev-shm-usage",
+        "--no-first-run",
+        "--hide-scrollbars",
+        # Chromium must not call home, nor anywhere else.
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    )
+
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.binary_location = require_program("chromium")
+        for flag in self.FLAGS + (("--no-sandbox",) if os.geteuid() == 0 else ()):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        service = webdriver.chrome.service.Service(
+            require_program("chromedriver"), env={**os.environ, "TZ": "UTC"}
+        )
+        self.driver = webdriver.Chrome(service=service, options=options)
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def prefer_scheme(self, scheme):
+        feature = {"name": "prefers-color-scheme", "value": scheme}
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+
+    def new_errors(self):
+        entries = self.driver.get_log("browser")
+        return [entry["message"] for entry in entries if entry["level"] in ("SEVERE", "WARNING")]
+
+    def new_requests(self):
+        messages = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
+        return [m["params"]["request"]["url"] for m in messages if m["method"] == "Network.requestWillBeSent"]
+
+    def pdf(self):
+        return self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"]
+
+
+class Firefox:
+    """WebDriver has no console, colour scheme or narrow window, so these go through Firefox's own window."""
+
+    PREFERENCES = (
+        # Firefox must not call home, nor anywhere else: every name resolves to this machine.
+        ("network.dns.forceResolve", "127.0.0.1"),
+        ("network.proxy.type", 0),
+        ("network.trr.mode", 5),
+        # Fewer processes to start.
+        ("fission.autostart", False),
+        ("dom.ipc.processPrelaunch.enabled", False),
+        ("dom.ipc.keepProcessesAlive.file", 1),
+        ("dom.ipc.keepProcessesAlive.web", 1),
+        ("general.smoothScroll", False),
+        ("focusmanager.testmode", True),
+    )
+
+    def __init__(self):
+        options = webdriver.FirefoxOptions()
+        options.binary_location = require_program("firefox-esr")
+        options.add_argument("--headless")
+        for name, value in self.PREFERENCES:
+            options.set_preference(name, value)
+        service = webdriver.firefox.service.Service(
+            require_program("geckodriver"),
+            service_args=["--allow-system-access"],
+            log_path=os.devnull,
+            env={**os.environ, "TZ": "UTC"},
+        )
+        self.driver = webdriver.Firefox(service=service, options=options)
+        self.driver.set_window_size(1600, 1200)
+
+    def _in_window(self, script, *arguments):
+        with self.driver.context(self.driver.CONTEXT_CHROME):
+            return self.driver.execute_script(script, *arguments)
+
+    def resize(self, width, height):
+        script = """const {style} = gBrowser.selectedBrowser;
+            style.minWidth = style.maxWidth = `${arguments[0]}px`;
+            style.minHeight = style.maxHeight = `${arguments[1]}px`;"""
+        self._in_window(script, width, height)
+        size = "return [innerWidth, innerHeight]"
+        WebDriverWait(self.driver, 30, 0.02).until(lambda d: d.execute_script(size) == [width, height])
+
+    def prefer_scheme(self, scheme):
+        script = "Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', arguments[0])"
+        self._in_window(script, ["dark", "light"].index(scheme))
+
+    def new_errors(self):
+        return self._in_window("""const messages = Services.console.getMessageArray();
+            Services.console.reset();
+            return messages
+                .filter((m) => m instanceof Ci.nsIScriptError && m.flags === m.errorFlag)
+                .filter((m) => !m.isFromChromeContext && !/^(resource|chrome|moz-src):/.test(m.sourceName))
+                .map((m) => m.message)""")
+
+    def new_requests(self):
+        """Those that the page's policy refused are among the errors instead."""
+        return self.driver.execute_script("""const entries = performance.getEntriesByType("resource");
+            performance.clearResourceTimings();
+            return entries.map((entry) => entry.name)""")
+
+    def pdf(self):
+        return self.driver.print_page()
+
+
+BROWSERS = {"chromium": Chromium, "firefox": Firefox}
 
 
 @functools.cache
-def chromium():
-    """The process's driver. chromedriver gives it an empty profile, and removes that at the end."""
-    options = webdriver.ChromeOptions()
-    options.binary_location = require_program("chromium")
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    service = Service(require_program("chromedriver"), env={**os.environ, "TZ": "UTC"})
-    driver = webdriver.Chrome(service=service, options=options)
-    atexit.register(driver.quit)
-    return driver
+def running_browser(name):
+    """Its driver gives it an empty profile, and removes that at the end."""
+    browser = BROWSERS[name]()
+    atexit.register(browser.driver.quit)
+    return browser
 
 
 class Page:
     """A file or URL, freshly loaded. It takes the place of the page before it. Selectors are CSS."""
 
     def __init__(self, where, fragment="", width=1280, height=900, dark=False):
-        self.driver = chromium()
+        self.browser = running_browser(os.environ.get("EARVIZ_BROWSER", "chromium"))
+        self.driver = self.browser.driver
         self.url = where if "://" in str(where) else Path(where).resolve().as_uri()
         self.driver.get("about:blank")
-        for log in ("browser", "performance"):
-            self.driver.get_log(log)
+        self.browser.new_errors()
+        self.browser.new_requests()
         self._errors, self._requests = [], []
         self.resize(width, height)
-        scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
+        self.browser.prefer_scheme("dark" if dark else "light")
         self.driver.get(self.url + (f"#{fragment}" if fragment else ""))
         if self.all("#page-data"):
             self.find("body[data-drawn]")
 
     def resize(self, width, height):
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.browser.resize(width, height)
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -86,18 +183,48 @@ class Page:
     def text(self, selector):
         return self.wait(lambda: self.texts(selector))[0]
 
+    def fragment(self):
+        return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
+
+    def back(self):
+        """Presses Back, and returns once the page has heard of it."""
+        self.driver.execute_async_script(
+            "addEventListener('hashchange', () => arguments[0](), {once: true}); history.back()"
+        )
+
+    def keys(self, *keys):
+        """Types wherever the focus is."""
+        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    def has_focus(self, selector):
+        return self.run("return document.activeElement.matches(arguments[0])", selector)
+
+    def in_view(self, selector):
+        """Whether all of the first match lies within the window."""
+        script = """const box = arguments[0].getBoundingClientRect();
+            return box.width > 0 && box.left > -1 && box.top > -1
+                && box.right < innerWidth + 1 && box.bottom < innerHeight + 1"""
+        return self.run(script, self.find(selector))
+
+    def scrolls_sideways(self):
+        return self.run("return document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+    def notices(self):
+        """The texts in the notice bar, by name."""
+        return self.run("""const shown = [...document.querySelectorAll('[data-notice]:not([hidden])')];
+            return Object.fromEntries(shown.map((n) => [n.dataset.notice, n.firstChild.textContent]))""")
+
+    def next_frame(self):
+        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
     def errors(self):
-        """The console's errors and warnings so far, uncaught exceptions and refused requests among them."""
-        entries = self.driver.get_log("browser")
-        self._errors += [entry["message"] for entry in entries if entry["level"] in ("SEVERE", "WARNING")]
+        """The console's errors so far, uncaught exceptions and refused requests among them."""
+        self._errors += self.browser.new_errors()
         return self._errors
 
     def requests(self):
-        """The URLs asked for so far, the page's own among them, except data: URLs."""
-        for entry in self.driver.get_log("performance"):
-            message = json.loads(entry["message"])["message"]
-            if message["method"] == "Network.requestWillBeSent":
-                self._requests.append(message["params"]["request"]["url"])
+        """The URLs asked for so far, except data: URLs. Only Chromium lists the page's own."""
+        self._requests += self.browser.new_requests()
         return [url for url in self._requests if not url.startswith("data:")]
 
     def assert_clean(self):
@@ -110,9 +237,9 @@ class Page:
         """Saves a PNG of the whole page, for which the window grows, or of what the window shows."""
         if whole:
             self.resize(*self.run("return [innerWidth, document.documentElement.scrollHeight]"))
-        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+        self.next_frame()
         self.driver.save_screenshot(str(path))
 
     def print(self, path):
         """Saves the PDF that printing gives."""
-        Path(path).write_bytes(base64.b64decode(self.driver.execute_cdp_cmd("Page.printToPDF", {})["data"]))
+        Path(path).write_bytes(base64.b64decode(self.browser.pdf()))

@@ -17,16 +17,15 @@ class Dashboard(Page):
     def tile(self, label):
         return self.text(f'.tile[data-label="{label}"] .tile-value')
 
-    def fragment(self):
-        return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
-
     def _point(self, actions, surface, x, y):
         box = self.run(
             "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()",
             self.find(surface),
         )
         pointer = actions.w3c_actions.pointer_action
-        pointer.move_to_location(box["left"] + x * box["width"], math.ceil(box["top"] + y * box["height"]))
+        pointer.move_to_location(
+            int(box["left"] + x * box["width"]), math.ceil(box["top"] + y * box["height"])
+        )
         return pointer
 
     def hover(self, surface, x, y=0.5):

@@ -1,4 +1,4 @@
-"""The file of --format report, in Chromium."""
+"""The file of --format report, in Chromium and Firefox."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,8 @@ from support.csvjob import START, application, loop, write_job, write_rows
 from support.dashboard import Dashboard, chart, heatmap
 from support.host import record_job
 from support.programs import replay
+
+pytestmark = pytest.mark.usefixtures("each_browser")
 
 VIRIDIS_LOW, VIRIDIS_HIGH = [0x44, 0x01, 0x54, 255], [0xFD, 0xE7, 0x25, 255]
 PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9}

@@ -20,6 +20,29 @@ const PREFIXED_UNITS = new Map([
 ]);
 
 /**
+ * A number with so many decimals. All figures are rounded here, as C's printf rounds them, so that a page and
+ * the terminal agree: an exact half goes to the even digit, where toFixed would go up.
+ * @param {number} value
+ * @param {number} decimals
+ */
+export function fixed(value, decimals) {
+  const cut = /^(.*[02468])\.?50{29}$/.exec(value.toFixed(decimals + 30));
+  return cut ? cut[1] : value.toFixed(decimals);
+}
+
+/**
+ * A number with so many significant digits, and all of those before the point: "0.0360", "1234".
+ * @param {number} value
+ * @param {number} digits
+ */
+export function significant(value, digits) {
+  const exponent = Number(value.toExponential(digits - 1).split("e")[1]);
+  return Math.abs(exponent) > 20
+    ? value.toPrecision(digits)
+    : fixed(value, Math.max(0, digits - 1 - exponent));
+}
+
+/**
  * A number with a prefix where the unit takes one: "239 kJ", "2.40 GHz" from kHz, "0.36", "62 °C".
  * @param {number | null | undefined} value
  * @param {string} unit
@@ -35,10 +58,8 @@ export function quantity(value, unit = "", digits = 3) {
     for (; Math.abs(Number(value.toPrecision(digits))) >= 1000 && prefix + 1 < PREFIXES.length; prefix++)
       value /= 1000;
   }
-  const rounded = Number(value.toPrecision(digits));
-  let text = value.toPrecision(digits);
-  if (Math.abs(rounded) < 1) text = String(rounded);
-  else if (text.includes("e") || (prefix === 0 && Number.isInteger(value))) text = value.toFixed(0);
+  let text = significant(value, digits);
+  if (Math.abs(Number(text)) < 1 || (prefix === 0 && Number.isInteger(value))) text = String(Number(text));
   return `${text} ${PREFIXES[prefix]}${unit}`.trim();
 }
 
@@ -59,7 +80,7 @@ export function terseQuantity(value, unit, digits) {
 export function percent(share) {
   if (share == null || !Number.isFinite(share)) return NO_VALUE;
   const nearAnEnd = Math.abs(share) < 0.0995 || (share > 0.99 && share < 1);
-  return `${Number((share * 100).toFixed(nearAnEnd ? 1 : 0))}%`;
+  return `${Number(fixed(share * 100, nearAnEnd ? 1 : 0))}%`;
 }
 
 /**

@@ -1,9 +1,14 @@
-// The page's one tooltip, which screen readers announce too.
+// The page's one tooltip, which screen readers announce too. Scrolling and Escape dismiss it.
 import { element, fill } from "shared/dom.js";
 
 const GAP_PX = 14;
 const box = element("div", { id: "tooltip", class: "tooltip", role: "status", hidden: true });
 document.body.append(box);
+
+/** @type {(() => void)[]} */
+const dismissListeners = [];
+/** A scroll is reported a frame late, so one that came before the tooltip must not dismiss it. */
+let isNew = false;
 
 /**
  * Shows the tooltip beside a point of the window, on the side that has room.
@@ -21,8 +26,28 @@ export function showTooltip(x, y, ...children) {
   const { clientWidth, clientHeight } = document.documentElement;
   box.style.top = place(y, box.offsetHeight, clientHeight);
   box.style.left = place(x, box.offsetWidth, clientWidth);
+  isNew = true;
+  requestAnimationFrame(() => (isNew = false));
 }
 
 export function hideTooltip() {
   box.hidden = true;
 }
+
+/**
+ * For code that shows the tooltip again at each drawing, and must stop doing so.
+ * @param {() => void} listener
+ */
+export function onTooltipDismissed(listener) {
+  dismissListeners.push(listener);
+}
+
+function dismiss() {
+  if (box.hidden) return;
+  hideTooltip();
+  for (const listener of dismissListeners) listener();
+}
+
+addEventListener("scroll", () => isNew || dismiss(), { capture: true, passive: true });
+addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
+addEventListener("hashchange", dismiss);
