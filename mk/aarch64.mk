@@ -23,13 +23,14 @@ AARCH64_MISSING = $(strip \
 AARCH64_SKIP = echo "$@ is skipped for want of: $(AARCH64_MISSING). See docs/development.md."
 
 # A build directory whose programs start the Arm ones under qemu, so that any test can be pointed at it.
+# They pass on the name that they were called by, since the plug-in knows EAR's daemons by theirs.
 AARCH64_EMULATED := $(AARCH64_BUILD)/emulated
 AARCH64_STARTERS := $(AARCH64_EMULATED)/bin/earviz-replay $(AARCH64_EMULATED)/tests/earviz-host
 
 $(AARCH64_STARTERS): $(AARCH64_EMULATED)/%: FORCE
 	@mkdir -p $(@D)
 	@ln -sfn ../lib $(AARCH64_EMULATED)/lib
-	@printf '#!/bin/sh\nexec %s "$$@"\n' '$(AARCH64_RUN) $(AARCH64_BUILD)/$*' >$@
+	@printf '#!/bin/sh\nexec %s -0 "$$0" %s "$$@"\n' '$(AARCH64_RUN)' '$(AARCH64_BUILD)/$*' >$@
 	@chmod +x $@
 
 .PHONY: test-aarch64 test-aarch64-plugin aarch64-all aarch64-plugin
