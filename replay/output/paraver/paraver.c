@@ -105,7 +105,7 @@ static void write_records(struct paraver_trace *trace, const struct paraver_obje
     reporter_progress(request->reporter, task, total, total);
     for (size_t i = 0; i < count; i++)
         task_writer_close(heap[i].writer);
-    paraver_forget_layouts(trace);
+    column_layouts_destroy(&trace->layouts);
     free(heap);
     free(marks.items);
 }

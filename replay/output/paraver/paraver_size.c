@@ -43,7 +43,7 @@ static void draft_open(struct trace_draft *draft, const struct paraver_request *
 static void draft_close(struct trace_draft *draft)
 {
     free(draft->bounds);
-    paraver_forget_layouts(&draft->trace);
+    column_layouts_destroy(&draft->trace.layouts);
     paraver_types_close(&draft->types);
     paraver_objects_close(&draft->objects);
 }

@@ -21,21 +21,6 @@ struct head {
     uint8_t size;
 };
 
-struct trace_column {
-    char prefix[PARAVER_PREFIX_BYTES]; /* this and the next three are copied from the type, for speed */
-    uint8_t prefix_size;
-    bool scaled, real;
-    uint8_t thread;
-    uint32_t index; /* among the sample's values */
-    struct paraver_type *type;
-};
-
-/* Columns by thread. Writers with equal columns share one layout, which then stays in the cache. */
-struct column_layout {
-    size_t value_count;
-    ARRAY(struct trace_column) columns;
-};
-
 struct task_writer {
     struct paraver_trace *trace;
     const struct column_layout *layout;
@@ -153,76 +138,6 @@ static void write_columns(struct task_writer *writer, int64_t time_ms, const uni
     writer->covered_ms = time_ms;
 }
 
-static void add_column(struct column_layout *layout, struct paraver_type *type, unsigned thread)
-{
-    struct trace_column *column = ARRAY_PUSH(&layout->columns);
-    *column = (struct trace_column){.prefix_size = type->prefix_size,
-                                    .scaled = type->scaled,
-                                    .real = type->value_type == TYPE_REAL,
-                                    .thread = (uint8_t)thread,
-                                    .index = (uint32_t)layout->value_count,
-                                    .type = type};
-    memcpy(column->prefix, type->prefix, sizeof column->prefix);
-}
-
-static bool is_same_layout(const void *item, const void *key)
-{
-    const struct column_layout *a = item;
-    const struct column_layout *b = key;
-    bool same = a->columns.count == b->columns.count;
-    for (size_t i = 0; same && i < a->columns.count; i++) {
-        const struct trace_column *x = &a->columns.items[i];
-        const struct trace_column *y = &b->columns.items[i];
-        same = x->type == y->type && x->thread == y->thread && x->index == y->index;
-    }
-    return same;
-}
-
-static void destroy_layout(void *layout)
-{
-    free(((struct column_layout *)layout)->columns.items);
-    free(layout);
-}
-
-/* The columns of the lane's slots, with or without those that are written only once. */
-static const struct column_layout *find_layout(struct paraver_trace *trace, const struct paraver_task *task,
-                                               bool opening, uint16_t slots[SLOT_COUNT])
-{
-    const struct paraver_types *types = trace->types;
-    struct column_layout *layout = memory_zeroed(1, sizeof *layout);
-    uint64_t hash = 0;
-    for (unsigned thread = 0; thread < task->thread_count; thread++) {
-        SLOTSET_EACH (slot, &task->lane->loops.present) {
-            const struct metric *metric = catalogue_at(slot);
-            bool belongs = metric->scope == SCOPE_GPU
-                               ? slot - metric->slot == thread && (task->gpus >> thread & 1)
-                               : thread == 0;
-            if (!belongs || !types->of_slot[slot][0] || (!opening && slotset_has(&types->opening_only, slot)))
-                continue;
-            for (size_t i = 0; i < COUNT_OF(types->of_slot[slot]) && types->of_slot[slot][i]; i++)
-                add_column(layout, types->of_slot[slot][i], thread);
-            slots[layout->value_count++] = (uint16_t)slot;
-            hash = hash_number(hash, slot);
-        }
-    }
-    /* A coarse sample has the totals of counts after the means. */
-    for (size_t i = 0; trace->coarse && i < layout->columns.count; i++)
-        if (!layout->columns.items[i].scaled)
-            layout->columns.items[i].index += (uint32_t)layout->value_count;
-    const struct column_layout *known = hash_table_find(&trace->layouts, hash, is_same_layout, layout);
-    if (known) {
-        destroy_layout(layout);
-        return known;
-    }
-    hash_table_add(&trace->layouts, hash, layout);
-    return layout;
-}
-
-void paraver_forget_layouts(struct paraver_trace *trace)
-{
-    hash_table_destroy(&trace->layouts, destroy_layout);
-}
-
 static size_t layout_bytes(const struct paraver_trace *trace, const struct paraver_task *task,
                            const struct column_layout *layout, size_t value_bytes)
 {
@@ -240,8 +155,10 @@ struct task_bounds task_writer_bounds(struct paraver_trace *trace, const struct 
     uint16_t slots[SLOT_COUNT];
     return (struct task_bounds){
         .sample_bytes =
-            layout_bytes(trace, task, find_layout(trace, task, false, slots), strlen("-9223372036854775807")),
-        .zeros_bytes = layout_bytes(trace, task, find_layout(trace, task, true, slots), strlen("0"))};
+            layout_bytes(trace, task, column_layout_find(&trace->layouts, trace->types, task, false, slots),
+                         strlen("-9223372036854775807")),
+        .zeros_bytes = layout_bytes(
+            trace, task, column_layout_find(&trace->layouts, trace->types, task, true, slots), strlen("0"))};
 }
 
 static void take_sample(struct task_writer *writer)
@@ -283,9 +200,9 @@ struct task_writer *task_writer_open(struct paraver_trace *trace, const struct p
     write_clock(writer, SLOT_EARL_START, task->from_ms);
 
     uint16_t slots[SLOT_COUNT];
-    writer->layout = find_layout(trace, task, true, slots);
+    writer->layout = column_layout_find(&trace->layouts, trace->types, task, true, slots);
     write_columns(writer, task->from_ms, NULL);
-    writer->layout = find_layout(trace, task, false, slots);
+    writer->layout = column_layout_find(&trace->layouts, trace->types, task, false, slots);
     size_t count = writer->layout->value_count;
     if (trace->coarse)
         writer->coarse_samples = coarse_cursor_open(trace->coarse, task, slots, count);

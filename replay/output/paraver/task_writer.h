@@ -8,6 +8,7 @@
 #define EARVIZ_TASK_WRITER_H
 
 #include "replay/output/paraver/coarse_samples.h"
+#include "replay/output/paraver/column_layout.h"
 #include "replay/output/paraver/paraver_marks.h"
 #include "replay/output/paraver/paraver_types.h"
 #include "replay/output/paraver/trace_buffer.h"
@@ -18,12 +19,10 @@ struct paraver_trace {
     const struct coarse_samples *coarse; /* NULL: every sample is written */
     struct paraver_types *types;
     struct trace_buffer buffer;
-    struct hash_table layouts; /* for paraver_forget_layouts, once all writers are closed */
+    struct hash_table layouts; /* for column_layouts_destroy, once all writers are closed */
     bool one_per_line, without_events;
     uint64_t events_left_out; /* of types that have no id */
 };
-
-void paraver_forget_layouts(struct paraver_trace *trace);
 
 /* The most bytes that a task's sample takes, and its zeros at the start or after a gap. */
 struct task_bounds {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.csvjob import application, loop, write_job
+from support.csvjob import START, application, loop, write_job
 from support.host import record_job
 from support.programs import REPLAY, environment, replay
 from support.prv import Trace
@@ -90,7 +90,7 @@ def test_what_is_no_interval_is_refused(every):
 
 
 def test_a_job_whose_full_trace_passes_a_gigabyte():
-    truth = record_job(sealed="in/", nodes=96, gpus=8, records=8640, plain=False)
+    truth = record_job(sealed="in/", nodes=96, gpus=8, records=8640)
     said = replay("in").stderr
     size, every = re.search(r"full trace would take about ([\d.]+) GB.* every (.*?);", said).groups()
     assert "--format ear2prv writes the full one" in said
@@ -108,3 +108,16 @@ def test_a_job_whose_full_trace_passes_a_gigabyte():
         warning = next(line for line in process.stderr if "warning" in line)
         process.terminate()
     assert f"will take about {size} GB" in warning and "--every" in warning
+
+
+def test_events_that_alone_would_not_fit_are_left_out_of_the_default_trace_and_it_says_so():
+    record_job(sealed="in/", nodes=96, gpus=8, records=8640)
+    rows = "".join(f"1001;1;5;cn01;{START + n // 4};0;{n}\n" for n in range(320_000))
+    Path("in/job_events.csv").write_text(
+        "JOBID;STEPID;APPID;NODENAME;TIMESTAMP;EVENT_TYPE;EVENT_VALUE\n" + rows
+    )
+    Path("in/job_loops.csv").write_text(
+        f"JOBID;STEPID;APPID;NODENAME;{POWER};TIMESTAMP\n1001;1;5;cn01;9;{START + 80_000}\n"
+    )
+    assert "and none of EAR's events" in replay("in").stderr
+    assert "new_frequency" not in Path("earviz-1001/earviz-1001.pcf").read_text()

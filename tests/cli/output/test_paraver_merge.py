@@ -129,12 +129,13 @@ def test_a_label_that_the_trace_has_is_not_used_again():
     assert f'"{POWER}_EAR"' in Path("out.mpi-power.cfg").read_text()
 
 
-def test_everything_that_the_ordinary_trace_holds_is_merged():
+@pytest.mark.parametrize("every", [[], ["--every", "95"]])
+def test_everything_that_the_ordinary_trace_holds_is_merged(every):
     record_job("in/", nodes=4, gpus=2, records=120, plant=["idle-gpu"])
-    replay("in", "--format", "ear2prv", "-o", "own")
+    replay("in", "--format", "ear2prv", "-o", "own", *every)
     own = Trace("own.prv")
     write_app_trace(nodes=own.rows["NODE"], end=own.end_us / 1e6)
-    merged = merge("--trace-start", "0")
+    merged = merge("--trace-start", "0", *every)
     assert {"finding_idle-gpu", "gpu_power", "CYCLES_COUNT"} <= own.labels()
     for label in own.labels():
         for thread in own.threads(label):

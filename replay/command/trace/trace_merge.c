@@ -1,4 +1,4 @@
-#include "replay/command/trace_merge.h"
+#include "replay/command/trace/trace_merge.h"
 
 #include "replay/base/os/file.h"
 #include "replay/output/paraver/merge/clock_alignment.h"
