@@ -37,7 +37,7 @@ struct app_trace {
     bool block_used[APP_TRACE_BLOCKS];
 
     /* What its records tell of when it was made. */
-    bool has_mpi;
+    bool has_mpi, was_cut;
     uint64_t mpi_start, mpi_end; /* MPI_Init's first return, and the last call of MPI_Finalize, or 0 */
     uint64_t cut_offset;         /* how much Paraver's cutter took from its start */
     int64_t unix_start_ms;       /* its time 0, or 0 if it holds no time of day */

@@ -55,8 +55,9 @@ def test_two_steps_read_as_in_the_trace_that_the_incumbent_writes_of_them():
     assert list(expected) == ["1.1", "2.1"]
 
 
-def test_mean_power_and_energy_of_the_public_job():
-    replay(*PUBLIC, "--format", "ear2prv", "-o", "t")
+@pytest.mark.parametrize("every", [[], ["--every", "1m"]])
+def test_mean_power_and_energy_of_the_public_job(every):
+    replay(*PUBLIC, "--format", "ear2prv", "-o", "t", *every)
     row = "(69478.0.362346) @ spr4271"
     assert round(table("t.prv", "t.mean-power.cfg")[row], 4) == 1991.4832
     loops = read_rows(PUBLIC[0])

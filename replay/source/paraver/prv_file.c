@@ -226,6 +226,7 @@ static void inspect_comment(struct app_trace *trace, const struct app_records *r
 {
     if (!memmem(records->text, records->length, ":CUTTER:", strlen(":CUTTER:")))
         return;
+    trace->was_cut = true;
     const char *at = records->text + records->length;
     for (unsigned colons = 0; colons < 3 && at > records->text;)
         colons += *--at == ':';

@@ -203,12 +203,15 @@ def test_a_trace_of_another_length_or_an_unfinished_job_gets_a_warning():
     assert "no end of that step" in replay("killed", "--format", "ear2prv", "--merge", "app.prv").stderr
 
 
-def test_a_cut_trace_is_placed_by_the_offset_that_the_cutter_noted():
-    lines = write_app_trace(init=None, end=20).read_text().splitlines(keepends=True)
+@pytest.mark.parametrize("end", [20, 68])
+def test_a_cut_trace_is_placed_by_the_cutters_offset_and_its_end_confirms_nothing(end):
+    lines = write_app_trace(init=None, end=end).read_text().splitlines(keepends=True)
     lines.insert(2, '#20260305174100:CUTTER:Paraver:"C:/a.prv":30000000000:30000000000:50000000000\n')
     Path("app.prv").write_text("".join(lines))
     merged = merge()
-    assert merged.intervals() == [(0, 9.5, 100), (9.5, 20, 400)] and "uncertain" in merged.stderr
+    assert (
+        merged.intervals() == [(0, 9.5, 100), (9.5, end, 400)] and "lacks the program's end" in merged.stderr
+    )
 
 
 def test_earl_that_ran_as_long_as_the_process_is_matched_to_the_whole_trace():

@@ -25,6 +25,7 @@ struct step_runs {
 struct anchors {
     int64_t start_ms, end_ms;
     const char *start_name, *end_name;
+    bool has_end; /* false if the trace stops before the program did */
 };
 
 /* A batch script spans the steps that it starts, so it counts only where it is alone. */
@@ -55,7 +56,7 @@ static int64_t excess_ms(const struct step_run *run, const struct anchors *ancho
 
 static bool fits(const struct step_run *run, const struct anchors *anchors)
 {
-    return !run->unfinished && llabs(excess_ms(run, anchors)) <= SAME_LENGTH_MS;
+    return !run->unfinished && anchors->has_end && llabs(excess_ms(run, anchors)) <= SAME_LENGTH_MS;
 }
 
 /* EARL runs from MPI_Init's return to the call of MPI_Finalize, or, loaded without MPI, as the process does.
@@ -63,15 +64,18 @@ static bool fits(const struct step_run *run, const struct anchors *anchors)
 static struct anchors choose_anchors(const struct app_trace *trace, const struct step_run *run)
 {
     struct anchors whole = {-app_trace_ms(trace, trace->cut_offset), app_trace_ms(trace, trace->end),
-                            trace->cut_offset > 0 ? "its start before it was cut" : "its start", "its end"};
+                            trace->cut_offset > 0 ? "its start before it was cut" : "its start", "its end",
+                            !trace->was_cut};
     struct anchors mpi = whole;
     if (trace->mpi_start > 0) {
         mpi.start_ms = app_trace_ms(trace, trace->mpi_start);
         mpi.start_name = "the end of MPI_Init";
+        mpi.has_end = false;
     }
     if (trace->mpi_end > trace->mpi_start) {
         mpi.end_ms = app_trace_ms(trace, trace->mpi_end);
         mpi.end_name = "MPI_Finalize";
+        mpi.has_end = true;
     }
     bool whole_is_better = llabs(excess_ms(run, &whole)) + 4 * HALF_SECOND_MS < llabs(excess_ms(run, &mpi));
     return whole_is_better && fits(run, &whole) ? whole : mpi;
@@ -127,8 +131,9 @@ static int64_t align_to_run(const struct app_trace *trace, const struct job *job
     reporter_say(reporter, REPORT_WARNING, "the alignment is uncertain: %s runs for %s and %s for %s; %s",
                  trace->path, quantity_duration(anchors.end_ms - anchors.start_ms).text, step.text,
                  quantity_duration(run->end_ms - run->start_ms).text,
-                 run->unfinished ? "EAR reported no end of that step"
-                                 : "the trace may be a part of that run, or of another run");
+                 run->unfinished    ? "EAR reported no end of that step"
+                 : !anchors.has_end ? "the trace lacks the program's end"
+                                    : "the trace may be a part of that run, or of another run");
     return origin_ms;
 }
 
