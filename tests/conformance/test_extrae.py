@@ -1,5 +1,6 @@
 """A trace from real Extrae, merged, and read back by real Paraver."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -50,9 +51,12 @@ def stated_error_s(said):
 
 
 def power_step_s(trace):
-    (before, after), *others = timeline(trace, Path("out.mpi-power.cfg").read_text()).values()
-    assert (before[2], after[2], before[1], others) == (100, 400, after[0], [])
-    return after[0]
+    """paramedir rounds times to 10 ms, so neighbouring samples may not meet exactly."""
+    (intervals,) = timeline(trace, Path("out.mpi-power.cfg").read_text()).values()
+    watts = [value for _, _, value in intervals]
+    assert watts == sorted(watts) and set(watts) == {100, 400}, intervals
+    assert all(abs(a[1] - b[0]) < 0.011 for a, b in itertools.pairwise(intervals)), intervals
+    return intervals[watts.index(400)][0]
 
 
 def test_extraes_events_are_unchanged_and_a_power_step_meets_the_barrier_at_which_it_happened():
