@@ -81,6 +81,21 @@ int64_t application_end_ms(const struct record *application)
     return reported_ms(application, SLOT_EARL_END, SLOT_JOB_END);
 }
 
+bool application_is_by_earl(const struct record *application)
+{
+    /* From 5.2 the daemon has columns of its own, and EARL's are 0 if it was off or was killed. */
+    if (!(record_number(application, SLOT_DC_POWER) > 0) &&
+        record_number(application, SLOT_DAEMON_DC_POWER) > 0)
+        return false;
+    if (record_has(application, SLOT_EARL_ENABLED))
+        return record_number(application, SLOT_EARL_ENABLED) != 0;
+    /* Up to 5.1 no column says that EARL was off: the daemon gives a clock, but no policy and no counters. */
+    const char *policy = record_text(application, SLOT_POLICY);
+    return policy[strspn(policy, " ")] || !(record_number(application, SLOT_AVG_CPUFREQ) > 0) ||
+           record_number(application, SLOT_CPI) != 0 || record_number(application, SLOT_CYCLES) > 0 ||
+           record_number(application, SLOT_GFLOPS) > 0;
+}
+
 unsigned slotset_devices(const struct slotset *nonzero, enum scope scope)
 {
     unsigned devices = 0;

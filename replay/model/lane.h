@@ -15,6 +15,17 @@ struct interval_rule {
     int64_t least_ms;
 };
 
+/* EAR cuts its times to whole seconds, so what follows another may seem to overlap it by this much. */
+enum { CLOCK_ROUNDING_MS = 2000 };
+
+/* The GPUs in a lane's records. The bits and the index are the numbers that the records use. */
+struct lane_gpus {
+    uint8_t seen, granted;      /* all that are seen count as granted unless grant_known */
+    uint8_t devices[WIDTH_GPU]; /* the node's number for each */
+    bool grant_known;
+    bool confined; /* the node has other GPUs, which the lane does not see */
+};
+
 /* A record with text, kept as a block of its own. */
 struct stored_record {
     uint8_t *bytes;
@@ -43,7 +54,15 @@ struct lane {
     int64_t from_ms, to_ms;   /* the part within the selected window */
     size_t node_index;        /* in its job's nodes */
     bool unfinished;          /* killed or still running */
-    bool untimed;             /* nothing says when it ran, so it is placed at its job's start */
+    bool untimed;             /* nothing says when it ran, so runs.h has placed it */
+    bool ran_repeatedly;      /* its records are of several runs, or of several programs in turn */
+    bool selected;            /* it is among the view's lanes */
+    bool under_earl;          /* EARL measured it, and not only the node daemon */
+    bool saw_other_jobs;      /* the plug-in saw another job on the node */
+    enum { GRANT_UNKNOWN, GRANT_PART_OF_NODE, GRANT_WHOLE_NODE } grant;
+    unsigned job_cpus, restart_count; /* 0 where unknown */
+    uint64_t stray_samples;           /* left out, as a wrong clock put them years away */
+    struct lane_gpus gpus;
     const char *name, *user, *account, *policy; /* "" where unknown */
 };
 
@@ -72,6 +91,15 @@ bool lane_is_unfinished(const struct lane *lane);
 /* When an application record says it ran: by EARL's own time, else by the step's, else 0. */
 int64_t application_start_ms(const struct record *application);
 int64_t application_end_ms(const struct record *application);
+
+/* Whether the record holds EARL's measurement, and not only the node daemon's. */
+bool application_is_by_earl(const struct record *application);
+
+/* The batch or interactive step, which lasts as long as the job and holds its other steps. */
+static inline bool step_is_allocation(uint32_t step)
+{
+    return step >= STEP_INTERACTIVE;
+}
 
 /* A bit for each GPU or socket that has any value other than zero in the set. */
 unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);

@@ -1,6 +1,6 @@
-#include "replay/model/node_lanes.h"
+#include "replay/model/job/node_lanes.h"
 
-#include "replay/model/lane_description.h"
+#include "replay/model/job/lane_description.h"
 
 static int compare_starts(const void *a, const void *b)
 {
@@ -9,18 +9,29 @@ static int compare_starts(const void *a, const void *b)
     return x->start_ms != y->start_ms ? COMPARE(x->start_ms, y->start_ms) : COMPARE(x->key.app, y->key.app);
 }
 
-/* A process that ends in _exit or exec sends no application record, though its parent finishes. */
-static void mark_children_finished(struct lane *const *lanes, size_t count)
+/*
+ * A process that ends in _exit or exec sends no application record, though its parent finishes. And of the
+ * programs that a task runs in turn, the database keeps one record, which has the times of the whole step.
+ */
+static void mark_others_finished(struct lane *const *lanes, size_t count)
 {
-    int64_t finished_until_ms = -1;
-    for (size_t i = 0, next = 0; i < count; i++) {
+    int64_t from_ms = INT64_MAX;
+    int64_t until_ms = -1;
+    struct record record;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        if (lanes[i]->unfinished || !lane_application(lanes[i], 0, &record) ||
+            !application_is_by_earl(&record))
+            continue;
+        double step_start_ms = 1000 * record_number(&record, SLOT_JOB_START);
+        bool earlier = step_start_ms > 0 && step_start_ms < (double)lanes[i]->start_ms;
+        from_ms = MIN_OF(from_ms, earlier ? (int64_t)step_start_ms : lanes[i]->start_ms);
+        until_ms = MAX_OF(until_ms, lanes[i]->end_ms);
+    }
+    for (size_t i = 0; i < count; i++) {
         struct lane *lane = lanes[i];
         int64_t first_ms = lane->loops.count > 0 ? lane->loops.blocks.items[0].first_ms : lane->start_ms;
-        for (; next < count && lanes[next]->start_ms <= first_ms; next++)
-            if (!lanes[next]->unfinished && lanes[next]->applications.count > 0)
-                finished_until_ms = MAX_OF(finished_until_ms, lanes[next]->end_ms);
         /* EAR cuts the end to a whole second. */
-        if (lane->applications.count == 0 && lane->end_ms < finished_until_ms + 1000)
+        if (lane->applications.count == 0 && first_ms >= from_ms && lane->end_ms < until_ms + 1000)
             lane->unfinished = false;
     }
 }
@@ -79,6 +90,6 @@ size_t node_lanes_prepare(struct lane **lanes, size_t count, struct series_build
         series_sort(&lanes[i]->events, builder);
     if (kept == 0 && lanes[0]->events.count > 0)
         lane_describe(lanes[kept++]);
-    mark_children_finished(lanes, kept);
+    mark_others_finished(lanes, kept);
     return kept;
 }

@@ -1,0 +1,157 @@
+#include "replay/model/job/job.h"
+
+#include "replay/base/hostlist.h"
+#include "replay/model/selection.h"
+
+/* Fills in a new group from its lanes, except for its nodes and durations. */
+static void group_describe(struct group *group)
+{
+    group->from_ms = INT64_MAX;
+    group->name = group->user = group->account = group->policy = "";
+    const char **texts[] = {&group->name, &group->user, &group->account, &group->policy};
+    int64_t best[COUNT_OF(texts)] = {0};
+    for (size_t i = 0; i < group->lane_count; i++) {
+        const struct lane *lane = group->lanes[i];
+        group->from_ms = MIN_OF(group->from_ms, lane->from_ms);
+        group->to_ms = MAX_OF(group->to_ms, lane->to_ms);
+        group->loop_count += lane->loops.count;
+        slotset_merge(&group->present, &lane->loops.present);
+        slotset_merge(&group->nonzero, &lane->loops.nonzero);
+        group->unfinished |= lane->unfinished;
+        group->whole_node |= lane_is_whole_node(lane);
+        /* The batch script outlasts its steps, but they name what the job does. */
+        int64_t rank = step_is_allocation(lane->key.step) ? 1 : 2 + lane->end_ms - lane->start_ms;
+        const char *own[] = {lane->name, lane->user, lane->account, lane->policy};
+        for (size_t text = 0; text < COUNT_OF(texts); text++) {
+            if (*own[text] && rank > best[text]) {
+                best[text] = rank;
+                *texts[text] = own[text];
+            }
+        }
+    }
+}
+
+/* Adds one run's part of the group to its durations. `counted` has a flag for each of the job's nodes. */
+static void add_run(struct group *group, const struct run *run, bool *counted)
+{
+    int64_t from_ms = INT64_MAX;
+    int64_t to_ms = 0;
+    size_t nodes = 0;
+    for (size_t i = 0; i < group->lane_count; i++) {
+        const struct lane *lane = group->lanes[i];
+        if (lane->to_ms < run->from_ms || lane->from_ms > run->to_ms)
+            continue;
+        from_ms = MIN_OF(from_ms, MAX_OF(lane->from_ms, run->from_ms));
+        to_ms = MAX_OF(to_ms, MIN_OF(lane->to_ms, run->to_ms));
+        nodes += !counted[lane->node_index];
+        counted[lane->node_index] = true;
+    }
+    for (size_t i = 0; i < group->lane_count; i++)
+        counted[group->lanes[i]->node_index] = false;
+    if (nodes > 0) {
+        group->duration_ms += to_ms - from_ms;
+        group->node_s += (double)(to_ms - from_ms) / 1000 * (double)nodes;
+    }
+}
+
+static void group_add_runs(struct group *group, const struct job *job)
+{
+    if (job->runs.count == 1) {
+        group->duration_ms = group->to_ms - group->from_ms;
+        group->node_s = (double)group->duration_ms / 1000 * (double)group->node_count;
+        return;
+    }
+    bool *counted = memory_zeroed(job->group.node_count, sizeof *counted);
+    for (size_t i = 0; i < job->runs.count; i++)
+        add_run(group, &job->runs.items[i], counted);
+    free(counted);
+}
+
+/* Lists the nodes that have a selected lane. */
+static void list_nodes(struct job *job, struct lane **lanes, size_t count, const struct tenancies *tenancies)
+{
+    size_t most = MIN_OF(count, job->group.lane_count);
+    job->nodes = memory_zeroed(most, sizeof(char *));
+    job->on_node = memory_zeroed(most, sizeof *job->on_node);
+    for (size_t first = 0, end; first < count; first = end) {
+        bool selected = false;
+        int64_t to_ms = 0;
+        for (end = first; end < count && lanes[end]->key.node == lanes[first]->key.node; end++) {
+            selected |= lanes[end]->selected;
+            to_ms = MAX_OF(to_ms, lanes[end]->end_ms);
+            lanes[end]->node_index = job->group.node_count;
+            job->origins |= (unsigned)lanes[end]->selected << lanes[end]->origin;
+        }
+        if (!selected)
+            continue;
+        struct job_node *node = &job->on_node[job->group.node_count];
+        *node = (struct job_node){.lanes = lanes + first, .lane_count = end - first};
+        if (!lanes[first]->untimed)
+            node->tenancy_count = tenancies_find(tenancies, lanes[first]->key.node, lanes[first]->start_ms,
+                                                 to_ms, &node->tenancies);
+        job->nodes[job->group.node_count++] = lanes[first]->key.node;
+    }
+}
+
+static void list_steps(struct job *job)
+{
+    struct lane **lanes = job->group.lanes;
+    size_t capacity = 0;
+    for (size_t first = 0, end; first < job->group.lane_count; first = end) {
+        job->steps = memory_reserve(job->steps, &capacity, job->step_count + 1, sizeof *job->steps);
+        struct step *step = &job->steps[job->step_count++];
+        *step = (struct step){job, lanes[first]->key.step, {.lanes = lanes + first}};
+        for (end = first; end < job->group.lane_count && lanes[end]->key.step == step->id; end++)
+            step->group.node_count += end == first || lanes[end]->key.node != lanes[end - 1]->key.node;
+        step->group.lane_count = end - first;
+        group_describe(&step->group);
+        group_add_runs(&step->group, job);
+    }
+}
+
+void job_describe(struct job *job, struct lane **by_node, size_t count, const struct tenancies *tenancies)
+{
+    list_nodes(job, by_node, count, tenancies);
+    list_steps(job);
+    group_describe(&job->group);
+    group_add_runs(&job->group, job);
+}
+
+void job_destroy(struct job *job)
+{
+    free(job->steps);
+    free(job->nodes);
+    free(job->on_node);
+    free(job->runs.items);
+}
+
+static int compare_step(const void *id, const void *step)
+{
+    return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
+}
+
+const struct step *job_step_of(const struct job *job, const struct lane *lane)
+{
+    return bsearch(&lane->key.step, job->steps, job->step_count, sizeof *job->steps, compare_step);
+}
+
+struct phrase job_label(const struct job *job)
+{
+    return job_spec_name(
+        &(struct job_spec){.job = job->id, .step = job->steps[0].id, .has_step = job->step_count == 1});
+}
+
+char *job_list_nodes(const struct job *job, bool (*applies)(const struct lane *lane), bool every)
+{
+    bool *deciding = memory_zeroed(job->group.node_count, sizeof *deciding);
+    for (size_t i = 0; i < job->group.lane_count; i++)
+        deciding[job->group.lanes[i]->node_index] |= applies(job->group.lanes[i]) != every;
+    ARRAY(const char *) names = {0};
+    for (size_t node = 0; node < job->group.node_count; node++)
+        if (deciding[node] != every)
+            *ARRAY_PUSH(&names) = job->nodes[node];
+    char *list = names.count > 0 ? hostlist_brief(names.items, names.count) : NULL;
+    free(names.items);
+    free(deciding);
+    return list;
+}
