@@ -25,6 +25,8 @@ void thresholds_read(struct thresholds *thresholds, const struct facts *section)
 struct value_range thresholds_possible(const struct thresholds *thresholds, unsigned slot)
 {
     const struct metric *metric = catalogue_at(slot);
+    if (!thresholds)
+        return (struct value_range){-DBL_MAX, DBL_MAX};
     return (struct value_range){metric->scope == SCOPE_EXTRA ? -DBL_MAX : 0,
                                 thresholds->highest[metric->slot]};
 }

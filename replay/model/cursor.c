@@ -232,6 +232,7 @@ bool cursor_next_block(struct cursor *cursor, struct sample_block *block)
     block->columns = &sample->values->real;
     size_t row = 0;
     do {
+        block->time_ms[row] = sample->time_ms;
         block->begin_ms[row] = sample->begin_ms;
         block->end_ms[row] = sample->end_ms;
         block->length_ms[row] = sample->length_ms;

@@ -34,7 +34,8 @@ enum { SAMPLE_BLOCK_ROWS = COLUMN_READ_MAX };
 /* Samples that follow each other, as columns. The times are those of struct sample. */
 struct sample_block {
     size_t rows;
-    int64_t begin_ms[SAMPLE_BLOCK_ROWS], end_ms[SAMPLE_BLOCK_ROWS], length_ms[SAMPLE_BLOCK_ROWS];
+    int64_t time_ms[SAMPLE_BLOCK_ROWS], length_ms[SAMPLE_BLOCK_ROWS];
+    int64_t begin_ms[SAMPLE_BLOCK_ROWS], end_ms[SAMPLE_BLOCK_ROWS];
     int64_t gap_ms[SAMPLE_BLOCK_ROWS], bridged_ms[SAMPLE_BLOCK_ROWS];
     const double *columns; /* that of slot i starts at i * SAMPLE_BLOCK_ROWS; they last until the next call */
 };

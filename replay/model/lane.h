@@ -53,6 +53,7 @@ struct lane {
     int64_t start_ms, end_ms; /* the lane's own, whatever window is selected */
     int64_t from_ms, to_ms;   /* the part within the selected window */
     size_t node_index;        /* in its job's nodes */
+    size_t node_place;        /* among its job's lanes on that node */
     bool unfinished;          /* killed or still running */
     bool untimed;             /* nothing says when it ran, so runs.h has placed it */
     bool ran_repeatedly;      /* its records are of several runs, or of several programs in turn */

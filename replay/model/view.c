@@ -15,10 +15,10 @@ struct view_builder {
     const struct selection *selection;
     struct selection_counts counts;
     size_t job_capacity, jobs_met, by_node_count;
-    ARRAY(struct lane_range) ranges; /* for each of the view's jobs */
-    ARRAY(struct lane *) prepared;   /* of the job id at hand, by step and node */
-    struct runs runs;                /* likewise */
-    bool passed_nodes;               /* some of its nodes are not wanted */
+    ARRAY(struct lane_range) ranges;           /* for each of the view's jobs */
+    ARRAY(struct lane *) prepared;             /* of the job id at hand, by step and node */
+    struct runs runs;                          /* likewise */
+    bool lacks_steps, lacks_nodes, lacks_apps; /* of that job id, as in struct job */
 };
 
 static int compare_keys(const void *a, const void *b)
@@ -70,7 +70,7 @@ static void prepare_lanes(struct view_builder *builder, struct lane **lanes, siz
     const struct dataset_job *job = dataset_job(builder->dataset, lanes[0]->key.job);
     bool step_wanted = false;
     builder->prepared.count = 0;
-    builder->passed_nodes = false;
+    builder->lacks_steps = builder->lacks_nodes = builder->lacks_apps = false;
     for (size_t first = 0, end; first < count; first = end) {
         const struct lane_key key = lanes[first]->key;
         for (end = first;
@@ -81,7 +81,8 @@ static void prepare_lanes(struct view_builder *builder, struct lane **lanes, siz
         bool node_wanted = selection_wants_node(selection, key.node);
         builder->counts.of_step += step_wanted;
         builder->counts.of_node += step_wanted && node_wanted;
-        builder->passed_nodes |= !node_wanted;
+        builder->lacks_steps |= !step_wanted;
+        builder->lacks_nodes |= step_wanted && !node_wanted;
         /* A window counts from the start of the whole job, so then the other nodes matter too. */
         if (!node_wanted && !selection_has_window(selection))
             continue;
@@ -89,6 +90,7 @@ static void prepare_lanes(struct view_builder *builder, struct lane **lanes, siz
         for (struct lane **lane = lanes + first; lane < lanes + first + kept; lane++) {
             (*lane)->selected =
                 step_wanted && node_wanted && (!selection->has_app || (*lane)->key.app == selection->app);
+            builder->lacks_apps |= step_wanted && node_wanted && !(*lane)->selected;
             builder->counts.of_app += (*lane)->selected;
             *ARRAY_PUSH(&builder->prepared) = *lane;
         }
@@ -100,7 +102,6 @@ static void apply_window(struct view_builder *builder, struct job *job, struct l
 {
     lane->from_ms = MAX_OF(lane->start_ms, job->window_from_ms);
     lane->to_ms = MIN_OF(lane->end_ms, job->window_to_ms);
-    job->lacks_lanes |= !lane->selected;
     if (!lane->selected)
         return;
     builder->counts.start_ms = job->zero_ms;
@@ -135,7 +136,9 @@ static void add_job(struct view_builder *builder, size_t first, size_t end)
                       .window_from_ms = moment_resolve(builder->selection->from, start_ms, INT64_MIN),
                       .window_to_ms = moment_resolve(builder->selection->to, start_ms, INT64_MAX),
                       .zero_ms = start_ms,
-                      .lacks_lanes = builder->passed_nodes,
+                      .lacks_steps = builder->lacks_steps,
+                      .lacks_nodes = builder->lacks_nodes,
+                      .lacks_apps = builder->lacks_apps,
                       .extras = dataset_extras(builder->dataset)};
     for (size_t run = first; run < end; run++)
         *ARRAY_PUSH(&job.runs) = runs[run];

@@ -183,7 +183,7 @@ static void add_block(void *state, const struct lane_block *block)
     const struct piece *end = binner->pieces + cut_samples(binner, &block->samples, first);
     for (const struct lane_row *row = binner->rows.items; row < binner->rows.items + binner->rows.count;
          row++) {
-        const double *values = block->recorded[row->slot];
+        const double *values = block->values[row->slot];
         *row->samples += block->samples.rows - first;
         for (const struct piece *piece = binner->pieces; piece < end;) {
             uint32_t column = piece->column;
@@ -354,11 +354,14 @@ void grid_add_to_pass(struct pass *pass, struct grid *grids, size_t count, struc
     }
     struct filling *filling = memory_zeroed(1, sizeof *filling);
     *filling = (struct filling){grids, count, window};
-    *ARRAY_PUSH(&pass->consumers) = (struct consumer){filling,    count * sizeof(struct grid_share),
-                                                      begin_node, begin_lane,
-                                                      add_block,  end_lane,
-                                                      end_node,   finish,
-                                                      NULL};
+    *ARRAY_PUSH(&pass->consumers) = (struct consumer){.context = filling,
+                                                      .part_bytes = count * sizeof(struct grid_share),
+                                                      .begin_node = begin_node,
+                                                      .begin_lane = begin_lane,
+                                                      .add_block = add_block,
+                                                      .end_lane = end_lane,
+                                                      .end_node = end_node,
+                                                      .finish = finish};
 }
 
 void grid_fill(struct grid *grids, size_t count, struct grid_window window, struct pass_settings settings)

@@ -107,7 +107,7 @@ static void add_block(void *state, const struct lane_block *block)
 {
     struct lane_frequency *frequency = state;
     for (size_t row = 0; row < block->samples.rows; row++) {
-        double khz = block->recorded[SLOT_DEF_FREQ][row];
+        double khz = block->values[SLOT_DEF_FREQ][row];
         if (!(khz > 0) || isinf(khz))
             continue;
         if (frequency->khz > 0 && khz != frequency->khz)

@@ -84,8 +84,8 @@ static void add_block(void *state, const struct lane_block *block)
     for (size_t row = lane_block_first_row(block, window.from_ms); row < block->samples.rows; row++) {
         point->number++;
         point->time_ms = block->samples.end_ms[row];
-        point->gflops = block->recorded[SLOT_GFLOPS][row];
-        point->gbs = block->recorded[SLOT_GBS][row];
+        point->gflops = block->values[SLOT_GFLOPS][row];
+        point->gbs = block->values[SLOT_GBS][row];
         if (point->gflops > 0 && point->gbs > 0 && isfinite(point->gflops) && isfinite(point->gbs)) {
             points->thinning->sample_count++;
             offer_extreme(points->thinning, point);

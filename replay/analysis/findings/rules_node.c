@@ -17,7 +17,7 @@ static double mean_evidence(const struct interval_sum *sum)
 
 static double share(const struct interval_sum *sum, const struct node_stats *node)
 {
-    return sum->seconds / (node->all.seconds + node->energy.gap_s);
+    return sum->seconds / (node->all.seconds + node->gap_s);
 }
 
 /* Also outside a window, which may show only a phase without GPU work. */

@@ -2,89 +2,146 @@
 
 #include "replay/base/text.h"
 
-struct slotset energy_slots(void)
-{
-    static const uint16_t firsts[] = {SLOT_DC_POWER,  SLOT_PCK_POWER, SLOT_DRAM_POWER,
-                                      SLOT_GPU_POWER, SLOT_GFLOPS,    SLOT_GPU_GFLOPS};
-    struct slotset slots = {{0}};
-    for (size_t i = 0; i < COUNT_OF(firsts); i++)
-        slotset_add_metric(&slots, catalogue_at(firsts[i]));
-    return slots;
-}
+#include <math.h>
 
-/* Where a node has DC power, a sample without it is a failed reading, and its parts are no substitute. */
-static double add_span(struct energy *energy, const struct span *span, const double watts[ENERGY_DOMAINS],
-                       double gflops, bool has_dc)
+/* Doubts about less than this share of a sum do not matter to it. */
+static const double MATTERS = 0.02;
+
+static const struct {
+    enum energy_quality quality;
+    const char *reason;
+} doubts[DOUBT_COUNT] = {
+    [DOUBT_SPLIT_APPS] = {QUALITY_SHARE, "applications side by side divide a node"},
+    [DOUBT_SPLIT_STEPS] = {QUALITY_SHARE, "steps side by side divide a node"},
+    [DOUBT_SPLIT_JOBS] = {QUALITY_SHARE, "another of these jobs was on the same node, and they divide it"},
+    [DOUBT_EARL_SHARE] = {QUALITY_SHARE, "EARL gave the job only its share of a node"},
+    [DOUBT_DAEMON_SHARE] = {QUALITY_SHARE, "the node was shared, and this is the daemon's share for the job"},
+    [DOUBT_DAEMON_STEPS] = {QUALITY_SHARE,
+                            "the daemon's figures for steps side by side are taken as shares and added"},
+    [DOUBT_MAYBE_SHARED] = {QUALITY_SHARED_NODE,
+                            "the job seems to have had only part of a node, which was probably "
+                            "shared, and the figure takes in any other jobs on it"},
+    [DOUBT_WHOLE_NODE] = {QUALITY_SHARED_NODE, "the daemon's samples take in all that ran on the node"},
+    [DOUBT_NEIGHBOURS] = {QUALITY_SHARED_NODE, "the node was shared, and the figure takes in the other jobs"},
+    [DOUBT_ASSUMED] = {QUALITY_ESTIMATED, "for time that EARL did not measure, the nearest power is assumed"},
+    [DOUBT_STUCK] = {QUALITY_ESTIMATED, "a meter stood still"},
+    [DOUBT_NO_METER] = {QUALITY_ESTIMATED,
+                        "without a working meter, EAR gave the sum of the parts as DC power"},
+    [DOUBT_CLAMPED] = {QUALITY_LOWER_BOUND, "EAR cut a node's power to its limit, so this is a lower bound"},
+    [DOUBT_PARTS_ONLY] = {QUALITY_LOWER_BOUND, "a node draws more than its parts, so this is a lower bound"},
+    [DOUBT_MISSING] = {QUALITY_LOWER_BOUND, "no record covers some of the time, so this is a lower bound"},
+};
+
+void energy_add(struct energy *energy, const struct ledger_entry *entry)
 {
-    double power_w = 0;
-    for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++) {
-        energy->domains_j[domain] += watts[domain] * span->seconds;
-        if (has_dc == (domain == ENERGY_NODE) && watts[domain] > 0) {
-            power_w += watts[domain];
-            energy->domains |= 1U << domain;
+    const double parts[ENERGY_SCOPES] = {1, entry->step_part, entry->job_part};
+    if (entry->end_ms == entry->begin_ms) {
+        for (unsigned scope = 0; scope < ENERGY_SCOPES; scope++) {
+            energy->times[scope].rounding_s += entry->rounding_s * parts[scope];
+            energy->times[scope].unseen_s += entry->unseen_s * parts[scope];
         }
+        energy->yielded_s += entry->yielded_s;
+        return;
     }
-    energy->gap_s += (double)span->gap_ms / 1000;
-    if (power_w == 0 || span->seconds == 0)
-        return power_w;
-    energy->total_j += power_w * span->seconds;
-    energy->covered_s += span->seconds;
-    energy->bridged_s += span->bridged_s;
-    energy->shared_s += span->shared ? span->seconds : 0;
-    energy->peak_w = MAX_OF(energy->peak_w, power_w);
-    energy->bases |= span->basis & BASIS_WHOLE_NODE ? BASIS_WHOLE_NODE : span->basis;
-    energy->gflop += span->seconds * gflops;
-    if (span->basis & BASIS_LOOPS) {
-        energy->loops_j += power_w * span->seconds;
-        energy->loops_s += span->seconds;
+    double seconds = (double)(entry->end_ms - entry->begin_ms) / 1000;
+    double energy_j = entry->power_w * seconds;
+    energy->total_j += energy_j;
+    for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
+        energy->domains_j[domain] += entry->domains_w[domain] * seconds;
+    energy->gflop += entry->gflops * seconds;
+    for (unsigned rest = entry->doubts; rest; rest &= rest - 1)
+        energy->doubts_j[__builtin_ctz(rest)] += energy_j;
+    if (entry->basis & BASIS_LOOPS) {
+        energy->loops_j += energy_j;
+        energy->loops_s += seconds * entry->step_part;
     }
-    return power_w;
-}
-
-void energy_add(struct energy *energy, const struct span_block *spans, double power_w[SAMPLE_BLOCK_ROWS])
-{
-    const double *const *values = spans->values;
-    bool has_dc = slotset_has(&spans->nonzero, SLOT_DC_POWER);
-    double gpu_w[SAMPLE_BLOCK_ROWS];
-    double gpu_gflops[SAMPLE_BLOCK_ROWS];
-    span_block_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
-    span_block_sum_gpus(spans, SLOT_GPU_GFLOPS, gpu_gflops);
-    for (size_t row = 0; row < spans->rows; row++) {
-        const double watts[] = {known(values[SLOT_DC_POWER][row]), known(values[SLOT_PCK_POWER][row]),
-                                known(values[SLOT_DRAM_POWER][row]), gpu_w[row]};
-        double gflops = known(values[SLOT_GFLOPS][row]) + gpu_gflops[row];
-        power_w[row] = add_span(energy, &spans->items[row], watts, gflops, has_dc);
-    }
+    for (unsigned scope = 0; scope < ENERGY_SCOPES; scope++)
+        energy->times[scope].covered_s += seconds * parts[scope];
+    energy->first_ms = energy->last_ms ? MIN_OF(energy->first_ms, entry->begin_ms) : entry->begin_ms;
+    energy->last_ms = MAX_OF(energy->last_ms, entry->end_ms);
+    energy->bases |= energy_j > 0 ? entry->basis : 0;
 }
 
 void energy_merge(struct energy *energy, const struct energy *other)
 {
+    energy->total_j += other->total_j;
     for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
         energy->domains_j[domain] += other->domains_j[domain];
-    energy->total_j += other->total_j;
-    energy->loops_j += other->loops_j;
-    energy->peak_w = MAX_OF(energy->peak_w, other->peak_w);
     energy->gflop += other->gflop;
-    energy->covered_s += other->covered_s;
+    for (unsigned doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        energy->doubts_j[doubt] += other->doubts_j[doubt];
+    energy->loops_j += other->loops_j;
     energy->loops_s += other->loops_s;
-    energy->shared_s += other->shared_s;
-    energy->bridged_s += other->bridged_s;
-    energy->gap_s += other->gap_s;
+    for (unsigned scope = 0; scope < ENERGY_SCOPES; scope++) {
+        energy->times[scope].covered_s += other->times[scope].covered_s;
+        energy->times[scope].rounding_s += other->times[scope].rounding_s;
+        energy->times[scope].unseen_s += other->times[scope].unseen_s;
+    }
+    energy->yielded_s += other->yielded_s;
+    if (other->last_ms) {
+        energy->first_ms = energy->last_ms ? MIN_OF(energy->first_ms, other->first_ms) : other->first_ms;
+        energy->last_ms = MAX_OF(energy->last_ms, other->last_ms);
+    }
     energy->bases |= other->bases;
-    energy->domains |= other->domains;
 }
 
-struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool applications_only,
-                              const struct thresholds *thresholds)
+const char *energy_quality_name(enum energy_quality quality)
 {
-    struct energy energy = {0};
-    struct slotset slots = energy_slots();
-    struct lane_feed feed = {.thresholds = thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX};
-    struct node_cursor *cursor = node_cursor_open(&feed, lanes, count, &slots, applications_only);
-    for (double power_w[SAMPLE_BLOCK_ROWS]; node_cursor_next(cursor);)
-        energy_add(&energy, node_cursor_spans(cursor), power_w);
-    node_cursor_close(cursor);
-    return energy;
+    static const char *const names[] = {"measured", "share", "shared-node", "estimated", "lower-bound"};
+    return names[quality];
+}
+
+/* A batch step does not lack the time that it left to the other steps. */
+static double accounted_s(const struct energy *energy, enum energy_scope scope)
+{
+    return energy->times[scope].covered_s + (scope == SCOPE_OF_JOBS ? 0 : energy->yielded_s);
+}
+
+double energy_coverage(const struct energy *energy, const struct energy_extent *extent)
+{
+    double seconds = accounted_s(energy, extent->scope);
+    return seconds > 0 ? fmin(1, (seconds + energy->times[extent->scope].rounding_s) / extent->node_s) : 0;
+}
+
+/* For each doubt, the share of the sum that it may have got wrong. */
+static void weigh_doubts(const struct energy *energy, const struct energy_extent *extent,
+                         double shares[DOUBT_COUNT])
+{
+    for (unsigned doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        shares[doubt] = energy->total_j > 0 ? energy->doubts_j[doubt] / energy->total_j : 0;
+    shares[DOUBT_SPLIT_APPS] *= extent->scope == SCOPE_OF_APPS;
+    shares[DOUBT_SPLIT_STEPS] *= extent->scope != SCOPE_OF_JOBS;
+    /* A power next to the time that it is assumed for is seldom off by more than a third. */
+    shares[DOUBT_ASSUMED] /= 3;
+    /* The nodes of a step start and end a second or two apart. */
+    double missing_s = extent->node_s - accounted_s(energy, extent->scope) -
+                       energy->times[extent->scope].rounding_s -
+                       (double)extent->nodes * CLOCK_ROUNDING_MS / 1000;
+    missing_s = fmax(0, missing_s) + energy->times[extent->scope].unseen_s;
+    shares[DOUBT_MISSING] = missing_s > 0 ? missing_s / (missing_s + accounted_s(energy, extent->scope)) : 0;
+}
+
+static enum energy_quality quality_of(const double shares[DOUBT_COUNT])
+{
+    double by_quality[QUALITY_LOWER_BOUND + 1] = {0};
+    for (unsigned doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        by_quality[doubts[doubt].quality] += shares[doubt];
+    double all = 0;
+    enum energy_quality largest = QUALITY_MEASURED;
+    for (enum energy_quality quality = QUALITY_LOWER_BOUND; quality > QUALITY_MEASURED; quality--) {
+        if (by_quality[quality] >= MATTERS)
+            return quality;
+        all += by_quality[quality];
+        largest = by_quality[quality] > by_quality[largest] ? quality : largest;
+    }
+    return all >= MATTERS ? largest : QUALITY_MEASURED;
+}
+
+enum energy_quality energy_quality(const struct energy *energy, const struct energy_extent *extent)
+{
+    double shares[DOUBT_COUNT];
+    weigh_doubts(energy, extent, shares);
+    return quality_of(shares);
 }
 
 static void put_names(struct buffer *text, unsigned bits, const char *const *names, const char *joint)
@@ -93,58 +150,64 @@ static void put_names(struct buffer *text, unsigned bits, const char *const *nam
         buffer_format(text, "%s%s", names[__builtin_ctz(bits)], bits & (bits - 1) ? joint : "");
 }
 
-static char *describe_method(const struct energy *energy, enum overlap overlap)
+static void put_sensors(struct buffer *text, const struct energy *energy)
 {
-    static const char *const domains[] = {"DC node", "package", "DRAM", "GPU"};
+    static const char *const names[ENERGY_DOMAINS] = {"DC node", "package", "DRAM", "GPU"};
+    unsigned domains = energy->domains_j[ENERGY_NODE] > 0 || energy->total_j == 0 ? 1U << ENERGY_NODE : 0;
+    for (unsigned domain = ENERGY_PACKAGE; domain < ENERGY_DOMAINS && energy->doubts_j[DOUBT_PARTS_ONLY] > 0;
+         domain++)
+        domains |= energy->domains_j[domain] > 0 ? 1U << domain : 0;
+    put_names(text, domains, names, " + ");
+    buffer_put(text, domains == 1U << ENERGY_NODE  ? " power"
+                     : domains & 1U << ENERGY_NODE ? " power (parts where a node has no DC power)"
+                                                   : " power only");
+}
+
+static char *describe_method(const struct energy *energy, const double shares[DOUBT_COUNT])
+{
     static const char *const bases[] = {"loop records", "application records",
                                         "the daemon's whole-node data"};
-    if (energy->covered_s == 0)
-        return text_copy("none: the records hold no plausible power");
-    /* Applications that follow each other may overlap by EAR's rounding to seconds. */
-    bool modelled = energy->shared_s > 0.005 * energy->covered_s || overlap == OVERLAP_UNDER_EARL;
+    enum energy_quality quality = quality_of(shares);
     struct buffer text = {0};
-    buffer_put(&text, modelled ? "modelled: " : "measured: ");
-    put_names(&text, energy->domains, domains, " + ");
-    buffer_put(&text, energy->domains == 1U << ENERGY_NODE  ? " power"
-                      : energy->domains & 1U << ENERGY_NODE ? " power (parts where a node has no DC power)"
-                                                            : " power only");
+    buffer_format(&text, "%s: ", quality == QUALITY_SHARE ? "modelled" : energy_quality_name(quality));
+    put_sensors(&text, energy);
     buffer_put(&text, ", from ");
-    put_names(&text, energy->bases, bases, " and ");
-    if (modelled)
-        buffer_put(&text, "; EARL's shares of overlapping applications, each GPU counted once");
-    if (overlap != OVERLAP_NONE)
-        buffer_put(&text, "; overlaps another step on a node, so do not add the steps");
+    put_names(&text, energy->bases ? energy->bases : BASIS_WHOLE_NODE, bases, " and ");
+    for (unsigned doubt = DOUBT_COUNT; doubt-- > 0 && quality != QUALITY_MEASURED;)
+        if (shares[doubt] >= MATTERS / 4)
+            buffer_format(&text, "; %s", doubts[doubt].reason);
     return buffer_take(&text);
 }
 
-void energy_add_facts(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
-                      struct facts *facts)
+void energy_add_facts(const struct energy *energy, const struct energy_extent *extent, struct facts *facts)
 {
     static const enum key keys[] = {KEY_ENERGY_NODE_J, KEY_ENERGY_PACKAGE_J, KEY_ENERGY_DRAM_J,
                                     KEY_ENERGY_GPU_J};
-    if (energy->covered_s > 0 && isfinite(energy->total_j))
-        facts_add_figure(facts, KEY_ENERGY_J, energy->total_j);
-    else
+    if (!(accounted_s(energy, extent->scope) > 0 && isfinite(energy->total_j))) {
         facts_add_number(facts, KEY_ENERGY_J, NAN);
-    char *method = describe_method(energy, overlap);
+        facts_add_text(facts, KEY_ENERGY_METHOD, "none: the records hold no plausible power");
+        facts_add_figure(facts, KEY_ENERGY_COVERAGE, 0);
+        return;
+    }
+    double shares[DOUBT_COUNT];
+    weigh_doubts(energy, extent, shares);
+    facts_add_figure(facts, KEY_ENERGY_J, energy->total_j);
+    facts_add_text(facts, KEY_ENERGY_QUALITY, energy_quality_name(quality_of(shares)));
+    char *method = describe_method(energy, shares);
     facts_add_text(facts, KEY_ENERGY_METHOD, method);
     free(method);
     for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
         if (energy->domains_j[domain] > 0)
             facts_add_figure(facts, keys[domain], energy->domains_j[domain]);
-    double node_s = (double)nodes * duration_s;
-    facts_add_figure(facts, KEY_ENERGY_COVERAGE,
-                     energy->covered_s > 0 ? fmin(1, energy->covered_s / node_s) : 0);
-    facts_add_figure(facts, KEY_INTERPOLATED_S, energy->bridged_s);
-    facts_add_figure(facts, KEY_GAP_S, energy->gap_s);
-    if (energy->covered_s == 0)
-        return;
-    facts_add_figure(facts, KEY_POWER_MEAN_W, energy->total_j / energy->covered_s * (double)nodes);
-    facts_add_figure(facts, KEY_NODE_POWER_MEAN_W, energy->total_j / energy->covered_s);
-    facts_add_figure(facts, KEY_NODE_POWER_PEAK_W, energy->peak_w);
+    facts_add_figure(facts, KEY_ENERGY_COVERAGE, energy_coverage(energy, extent));
+    /* Time without data, while a node was held, counts as average time. */
+    double node_w = energy->total_j /
+                    fmin(energy->times[extent->scope].covered_s, extent->node_s + 3 * (double)extent->nodes);
+    facts_add_figure(facts, KEY_POWER_MEAN_W, node_w * extent->held_s / extent->duration_s);
+    facts_add_figure(facts, KEY_NODE_POWER_MEAN_W, node_w);
     if (energy->gflop > 0)
         facts_add_figure(facts, KEY_WORK_GFLOP, energy->gflop);
     /* Without the power of the CPUs, their work would seem to be free. */
-    if (energy->gflop > 0 && energy->domains & (1U << ENERGY_NODE | 1U << ENERGY_PACKAGE))
+    if (energy->gflop > 0 && energy->domains_j[ENERGY_NODE] + energy->domains_j[ENERGY_PACKAGE] > 0)
         facts_add_figure(facts, KEY_GFLOPS_PER_WATT, energy->gflop / energy->total_j);
 }

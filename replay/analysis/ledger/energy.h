@@ -1,34 +1,60 @@
-/* Energy as power times covered time, with what it rests on. */
+/* Sums of the ledger's entries, how well they are known, and the keys that they give a row. */
 #ifndef EARVIZ_ENERGY_H
 #define EARVIZ_ENERGY_H
 
-#include "replay/analysis/pass/node_cursor.h"
+#include "replay/analysis/ledger/entry.h"
+#include "replay/model/facts.h"
 
-enum { ENERGY_NODE, ENERGY_PACKAGE, ENERGY_DRAM, ENERGY_GPU, ENERGY_DOMAINS };
+/*
+ * The smallest whole that a sum is made of. Applications side by side each have a modelled part of their
+ * step, and steps side by side of their job, though the step or the job is measured.
+ */
+enum energy_scope { SCOPE_OF_APPS, SCOPE_OF_STEPS, SCOPE_OF_JOBS, ENERGY_SCOPES };
 
 /* All zero bytes are no energy. Times are summed over nodes. */
 struct energy {
-    double total_j, domains_j[ENERGY_DOMAINS], loops_j, peak_w, gflop;
-    double covered_s, loops_s, shared_s, bridged_s, gap_s;
-    unsigned bases, domains; /* bits: the enum basis and the domains that went into total_j */
+    double total_j, domains_j[ENERGY_DOMAINS], gflop;
+    double doubts_j[DOUBT_COUNT];
+    double loops_j, loops_s;
+    struct {
+        double covered_s, rounding_s, unseen_s;
+    } times[ENERGY_SCOPES];
+    double yielded_s;
+    int64_t first_ms, last_ms; /* 0 while there is no entry */
+    unsigned bases;
 };
 
-/* The slots that energy_add reads. */
-struct slotset energy_slots(void);
-
-/* Adds spans and gives the power of each: the node's DC power, else the sum of its parts, else 0. */
-void energy_add(struct energy *energy, const struct span_block *spans, double power_w[SAMPLE_BLOCK_ROWS]);
+void energy_add(struct energy *energy, const struct ledger_entry *entry);
 void energy_merge(struct energy *energy, const struct energy *other);
 
-/* The energy of one node's lanes, in a read of its own; see node_cursor_open. */
-struct energy energy_of_lanes(struct lane *const *lanes, size_t count, bool applications_only,
-                              const struct thresholds *thresholds);
+/* The time that a sum should cover. */
+struct energy_extent {
+    enum energy_scope scope;
+    double duration_s;
+    double node_s; /* nodes times duration */
+    double held_s; /* the same, with each node only from its first record to its last */
+    size_t nodes;
+};
 
-/* Whether other steps ran on the same nodes at the same time, and whether EARL then shared the nodes out. */
-enum overlap { OVERLAP_NONE, OVERLAP_ANY, OVERLAP_UNDER_EARL };
+/* From the best known to the worst. */
+enum energy_quality {
+    QUALITY_MEASURED,
+    QUALITY_SHARE,
+    QUALITY_SHARED_NODE,
+    QUALITY_ESTIMATED,
+    QUALITY_LOWER_BOUND
+};
 
-/* Adds the energy and power keys. */
-void energy_add_facts(const struct energy *energy, size_t nodes, double duration_s, enum overlap overlap,
-                      struct facts *facts);
+/* As energy_quality has them: "measured", "share", "shared-node", "estimated" and "lower-bound". */
+const char *energy_quality_name(enum energy_quality quality);
+
+/* The weakest quality that matters to the sum. */
+enum energy_quality energy_quality(const struct energy *energy, const struct energy_extent *extent);
+
+/* The share of the extent that the sum accounts for. */
+double energy_coverage(const struct energy *energy, const struct energy_extent *extent);
+
+/* Adds the keys of energy, quality, coverage, mean power and work. */
+void energy_add_facts(const struct energy *energy, const struct energy_extent *extent, struct facts *facts);
 
 #endif

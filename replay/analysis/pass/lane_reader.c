@@ -9,8 +9,17 @@ struct lane_reader {
     size_t slot_count;
     double *cleaned; /* copies of the columns that hold an impossible value */
     struct lane_block block;
+    void *stage_state;
     void *states[]; /* by consumer */
 };
+
+static void open_cursor(struct lane_reader *reader, const struct lane *lane, const struct slotset *slots,
+                        int64_t from_ms, int64_t to_ms)
+{
+    reader->slot_count = slotset_list(slots, reader->slots);
+    reader->cursor =
+        cursor_open_window(lane, reader->slots, reader->slot_count, CURSOR_COLUMNS, from_ms, to_ms);
+}
 
 struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *const *lane,
                                      const struct slotset *slots)
@@ -25,11 +34,20 @@ struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *
             reader->states[i] = consumer->begin_lane(consumer->context, feed->parts[i], lane, &wanted);
         is_wanted |= reader->states[i] != NULL;
     }
-    reader->slot_count = slotset_list(&wanted, reader->slots);
-    if (is_wanted)
-        reader->cursor =
-            cursor_open_window(*lane, reader->slots, reader->slot_count, CURSOR_COLUMNS,
-                               MAX_OF(feed->from_ms, (*lane)->from_ms), MIN_OF(feed->to_ms, (*lane)->to_ms));
+    if (feed->stage.open_lane && (*lane)->loops.count > 0)
+        reader->stage_state = feed->stage.open_lane(feed->stage.context, *lane, &wanted);
+    if (is_wanted || reader->stage_state)
+        open_cursor(reader, *lane, &wanted, MAX_OF(feed->from_ms, (*lane)->from_ms),
+                    MIN_OF(feed->to_ms, (*lane)->to_ms));
+    return reader;
+}
+
+struct lane_reader *lane_reader_open_window(const struct lane_feed *feed, const struct lane *lane,
+                                            const struct slotset *slots, int64_t from_ms, int64_t to_ms)
+{
+    struct lane_reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->feed = feed;
+    open_cursor(reader, lane, slots, MAX_OF(from_ms, lane->start_ms), MIN_OF(to_ms, lane->end_ms));
     return reader;
 }
 
@@ -58,13 +76,15 @@ static void remove_impossible(struct lane_reader *reader, size_t column)
 static void prepare_block(struct lane_reader *reader)
 {
     struct lane_block *block = &reader->block;
-    block->impossible_rows = 0;
+    block->impossible_rows = block->divided_rows = 0;
     for (size_t column = 0; column < reader->slot_count; column++) {
         unsigned slot = reader->slots[column];
         block->values[slot] = block->recorded[slot] = block->samples.columns + column * SAMPLE_BLOCK_ROWS;
         if (reader->feed->thresholds)
             remove_impossible(reader, column);
     }
+    if (reader->stage_state)
+        reader->feed->stage.correct_block(reader->stage_state, block);
 }
 
 const struct lane_block *lane_reader_next(struct lane_reader *reader)
@@ -85,6 +105,8 @@ void lane_reader_close(struct lane_reader *reader)
     for (size_t i = 0; i < reader->feed->count; i++)
         if (reader->states[i] && reader->feed->consumers[i].end_lane)
             reader->feed->consumers[i].end_lane(reader->states[i]);
+    if (reader->stage_state)
+        reader->feed->stage.close_lane(reader->stage_state);
     cursor_close(reader->cursor);
     free(reader->cleaned);
     free(reader);

@@ -2,6 +2,7 @@
 #ifndef EARVIZ_LANE_READER_H
 #define EARVIZ_LANE_READER_H
 
+#include "replay/analysis/ledger/entry.h"
 #include "replay/analysis/thresholds.h"
 #include "replay/model/cursor.h"
 #include "replay/model/view.h"
@@ -9,9 +10,22 @@
 /* Some samples of a lane. Each slot that was asked for has a column, with NaN where a value is absent. */
 struct lane_block {
     struct sample_block samples;
-    const double *values[SLOT_COUNT];   /* without the impossible values */
+    const double *values[SLOT_COUNT];   /* without the impossible values, and with the ledger's powers */
     const double *recorded[SLOT_COUNT]; /* as EAR gave them */
-    uint64_t impossible_rows;           /* a bit for each row in which the two differ */
+    uint64_t impossible_rows;           /* a bit for each row that lost a value */
+    uint64_t divided_rows;              /* and for each in which the ledger's powers are not EAR's */
+};
+
+/* What corrects a node's values before the consumers get them: its ledger. All zero bytes are none. */
+struct lane_stage {
+    void *context;
+    /* Adds the slots that it needs, and returns a state for the next two hooks, or NULL to pass the lane by.
+     */
+    void *(*open_lane)(void *context, const struct lane *lane, struct slotset *wanted);
+    void (*correct_block)(void *state, struct lane_block *block);
+    void (*close_lane)(void *state);
+    /* The same for the values, by slot, of the application record that covers a time. True if any changed. */
+    bool (*correct_record)(void *context, const struct lane *lane, int64_t time_ms, double *values);
 };
 
 struct lane_feed;
@@ -28,6 +42,9 @@ struct consumer {
     void *(*begin_lane)(void *context, void *part, struct lane *const *lane, struct slotset *wanted);
     void (*add_block)(void *state, const struct lane_block *block);
     void (*end_lane)(void *state);
+    /* The node's ledger, in no order; and for comparison, what its application records say alone. */
+    void (*add_entry)(void *context, void *part, const struct ledger_entry *entry);
+    void (*add_recorded_entry)(void *context, void *part, const struct ledger_entry *entry);
     void (*end_node)(void *context, void *part);
     /* Merges the parts, which are in the order of the nodes, and frees what they hold. */
     void (*finish)(void *context, void *parts, size_t count);
@@ -42,11 +59,16 @@ struct lane_feed {
     const struct consumer *consumers;
     void **parts;
     size_t count;
+    struct lane_stage stage;
 };
 
 /* `lane` points into its job's lanes if the feed has consumers. `slots` are the caller's own, or NULL. */
 struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *const *lane,
                                      const struct slotset *slots);
+
+/* The same for a feed without consumers, and any time, whatever window is selected. */
+struct lane_reader *lane_reader_open_window(const struct lane_feed *feed, const struct lane *lane,
+                                            const struct slotset *slots, int64_t from_ms, int64_t to_ms);
 
 /* The next block, after the consumers have seen it. NULL at the end, or if nobody wants the lane. */
 const struct lane_block *lane_reader_next(struct lane_reader *reader);

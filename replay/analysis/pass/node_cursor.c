@@ -15,7 +15,6 @@ struct node_cursor {
     const struct lane_feed *feed;
     struct lane *const *lanes;
     size_t lane_count, next_lane;
-    bool applications_only;
     ARRAY(struct lane_input) inputs;
     int64_t now_ms;
     struct span merged;
@@ -31,37 +30,19 @@ struct node_cursor {
     bool decoded_by_daemon;
 };
 
-/* Up to 5.1 no column says that EARL was off: the daemon gives a clock, but no policy and no counters. */
-static bool lacks_earl(const struct lane *lane, const struct record *record)
-{
-    if (record_has(record, SLOT_EARL_ENABLED))
-        return record_number(record, SLOT_EARL_ENABLED) == 0;
-    return !*lane->policy && record_number(record, SLOT_AVG_CPUFREQ) > 0 &&
-           record_number(record, SLOT_CPI) == 0 && !(record_number(record, SLOT_CYCLES) > 0) &&
-           !(record_number(record, SLOT_GFLOPS) > 0);
-}
-
 /* Without EARL, releases from 5.2 hold the node daemon's values in columns of their own. */
-static bool adopt_daemon_values(const struct lane *lane, struct record *record)
+static bool adopt_daemon_values(struct record *record)
 {
     static const uint16_t pairs[][2] = {
         {SLOT_DC_POWER, SLOT_DAEMON_DC_POWER},     {SLOT_PCK_POWER, SLOT_DAEMON_PCK_POWER},
         {SLOT_DRAM_POWER, SLOT_DAEMON_DRAM_POWER}, {SLOT_AVG_CPUFREQ, SLOT_DAEMON_AVG_CPUFREQ},
         {SLOT_DEF_FREQ, SLOT_DAEMON_DEF_FREQ},     {SLOT_ITERATION_TIME, SLOT_DAEMON_TIME}};
     if (record_number(record, SLOT_DC_POWER) > 0 || !(record_number(record, SLOT_DAEMON_DC_POWER) > 0))
-        return lacks_earl(lane, record);
+        return !application_is_by_earl(record);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (record_number(record, pairs[i][1]) > 0)
             record_set_number(record, pairs[i][0], record_number(record, pairs[i][1]));
     return true;
-}
-
-bool lane_is_by_daemon(const struct lane *lane)
-{
-    struct record record;
-    if (lane->loops.count > 0)
-        return lane_is_whole_node(lane);
-    return !lane_application(lane, 0, &record) || adopt_daemon_values(lane, &record);
 }
 
 static const struct record *application(struct node_cursor *node, const struct lane *lane, size_t index)
@@ -70,22 +51,17 @@ static const struct record *application(struct node_cursor *node, const struct l
         return NULL;
     if (node->decoded_lane != lane || node->decoded_index != index) {
         lane_application(lane, index, &node->decoded);
-        node->decoded_by_daemon = adopt_daemon_values(lane, &node->decoded);
+        node->decoded_by_daemon = adopt_daemon_values(&node->decoded);
         node->decoded_lane = lane;
         node->decoded_index = index;
     }
     return &node->decoded;
 }
 
-static bool reads_loops(const struct node_cursor *node, const struct lane *lane)
-{
-    return lane->loops.count > 0 && !node->applications_only;
-}
-
 static void add_slots_of(struct node_cursor *node, const struct lane *lane)
 {
     struct span_block *spans = &node->spans;
-    if (reads_loops(node, lane)) {
+    if (lane->loops.count > 0) {
         slotset_merge(&spans->present, &lane->loops.present);
         slotset_merge(&spans->nonzero, &lane->loops.nonzero);
         return;
@@ -100,14 +76,13 @@ static void add_slots_of(struct node_cursor *node, const struct lane *lane)
 }
 
 struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *const *lanes, size_t count,
-                                     const struct slotset *wanted, bool applications_only)
+                                     const struct slotset *wanted)
 {
     struct node_cursor *node = memory_zeroed(1, sizeof *node);
     struct span_block *spans = &node->spans;
     node->feed = feed;
     node->lanes = lanes;
     node->lane_count = count;
-    node->applications_only = applications_only;
     for (size_t i = 0; i < count; i++)
         add_slots_of(node, lanes[i]);
     spans->gpus = slotset_devices(&spans->nonzero, SCOPE_GPU);
@@ -183,6 +158,7 @@ static inline void take_row(struct node_cursor *node, const struct lane_input *i
                                            .gap_ms = samples->gap_ms[row],
                                            .bridged_ms = samples->bridged_ms[row]},
                            input->loop_basis);
+    span->divided = block->divided_rows >> row & 1;
     for (size_t i = 0; block->impossible_rows >> row & 1 && i < node->slot_count; i++) {
         unsigned slot = node->slots[i];
         if (isnan(block->values[slot][row]) && !isnan(block->recorded[slot][row]))
@@ -236,6 +212,9 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
                 count_implausible(node, &input->span, *slot, value);
             input->values[*slot] = impossible ? NAN : value;
         }
+        const struct lane_stage *stage = &node->feed->stage;
+        if (stage->correct_record && !node->decoded_by_daemon)
+            input->span.divided = stage->correct_record(stage->context, lane, sample.begin_ms, input->values);
         return true;
     }
     return false;
@@ -247,20 +226,12 @@ static void add_input(struct node_cursor *node)
     struct lane_input *input = ARRAY_PUSH(&node->inputs);
     *input = (struct lane_input){.lane = *lane, .values = memory_zeroed(SLOT_COUNT, sizeof(double))};
     input->loop_basis = lane_is_whole_node(*lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
-    if (reads_loops(node, *lane))
+    if ((*lane)->loops.count > 0)
         input->reader = lane_reader_open(node->feed, lane, &node->spans.nonzero);
     else
         lane_reader_close(lane_reader_open(node->feed, lane, NULL)); /* its consumers still hear of it */
     if (node->lane_count > 1 && !advance(node, input))
         drop_input(node, node->inputs.count - 1);
-}
-
-static double gpu_power_w(const struct node_cursor *node, const double *values)
-{
-    double sum = 0;
-    for (unsigned rest = node->spans.gpus; rest; rest &= rest - 1)
-        sum += known(values[SLOT_GPU_POWER + (unsigned)__builtin_ctz(rest)]);
-    return sum;
 }
 
 /* Whether a lane's span counts towards the merged one. */
@@ -283,8 +254,6 @@ static double merge_slot(const struct node_cursor *node, unsigned slot)
             continue;
         if (metric->nature == NATURE_COUNT && span->seconds > 0)
             value *= span->count_share * node->merged.seconds / span->seconds;
-        if (slot == SLOT_DC_POWER)
-            value = known(value - gpu_power_w(node, node->inputs.items[i].values));
         sum += value;
         parts++;
         nonzero += value != 0;
@@ -307,6 +276,7 @@ static const double *merge_values(struct node_cursor *node)
         last = &node->inputs.items[i];
         parts++;
         merged->basis |= span->basis;
+        merged->divided |= span->divided;
         merged->records += span->end_ms <= merged->end_ms;
         merged->gap_ms = MAX_OF(merged->gap_ms, MIN_OF(span->gap_ms, merged->begin_ms - node->now_ms));
         if (span->seconds > 0)
@@ -317,11 +287,8 @@ static const double *merge_values(struct node_cursor *node)
             last->span.count_share * (last->span.seconds > 0 ? merged->seconds / last->span.seconds : 1);
         return last->values;
     }
-    merged->shared = !(merged->basis & BASIS_WHOLE_NODE);
     for (size_t i = 0; i < node->slot_count; i++)
         node->values[node->slots[i]] = merge_slot(node, node->slots[i]);
-    if (node->values[SLOT_DC_POWER] > 0)
-        node->values[SLOT_DC_POWER] += gpu_power_w(node, node->values);
     return node->values;
 }
 

@@ -1,6 +1,6 @@
 /*
  * What one node did, as spans of time that do not overlap, however many applications ran on it. Their
- * shares of the node are added and each GPU counts once. Whole-node measurements serve only where no
+ * parts of the node are added and each GPU counts once. Whole-node measurements serve only where no
  * application has its own. Implausible values are taken out.
  */
 #ifndef EARVIZ_NODE_CURSOR_H
@@ -10,8 +10,6 @@
 
 #include <math.h>
 
-enum basis { BASIS_LOOPS = 1, BASIS_APPLICATIONS = 2, BASIS_WHOLE_NODE = 4 };
-
 struct span {
     int64_t begin_ms, end_ms;
     int64_t gap_ms; /* a gap in the loops that ends at begin_ms */
@@ -19,7 +17,7 @@ struct span {
     double count_share; /* the part of the counts that falls in the span */
     unsigned records;   /* that end with it */
     unsigned basis;
-    bool shared; /* by several applications */
+    bool divided; /* its powers are the ledger's part of the node's, and not as EAR gave them */
 };
 
 /* The first of the values that were taken out, and how many there were. */
@@ -41,11 +39,11 @@ struct span_block {
 };
 
 /*
- * The lanes are of one node and ordered by start. An application record stands in for a lane without loops,
- * or for every lane if `applications_only`. The feed's consumers get the blocks that are read.
+ * The lanes are of one node and ordered by start. An application record stands in for a lane without loops.
+ * The feed's consumers get the blocks that are read.
  */
 struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *const *lanes, size_t count,
-                                     const struct slotset *wanted, bool applications_only);
+                                     const struct slotset *wanted);
 const struct span_block *node_cursor_spans(const struct node_cursor *node);
 
 /* Moves the spans on. False at the end. */
@@ -54,9 +52,6 @@ struct implausible node_cursor_close(struct node_cursor *node);
 
 /* For each span, the sum of a GPU metric over the node's GPUs. */
 void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS]);
-
-/* Whether the node daemon measured the lane, and not EARL. */
-bool lane_is_by_daemon(const struct lane *lane);
 
 /* A value, with 0 for one that is absent. */
 static inline double known(double value)

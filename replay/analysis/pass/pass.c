@@ -1,5 +1,6 @@
 #include "replay/analysis/pass/pass.h"
 
+#include "replay/analysis/ledger/ledger.h"
 #include "replay/base/os/parallel.h"
 
 /* The chunks do not depend on the threads, so neither does the order in which numbers are added. */
@@ -57,6 +58,43 @@ static void read_node_step(const struct lane_feed *feed, const struct node_step 
     }
 }
 
+static void pass_on_entry(void *context, const struct ledger_entry *entry)
+{
+    const struct lane_feed *feed = context;
+    for (size_t i = 0; i < feed->count; i++)
+        if (feed->consumers[i].add_entry)
+            feed->consumers[i].add_entry(feed->consumers[i].context, feed->parts[i], entry);
+}
+
+static void pass_on_recorded_entry(void *context, const struct ledger_entry *entry)
+{
+    const struct lane_feed *feed = context;
+    for (size_t i = 0; i < feed->count; i++)
+        if (feed->consumers[i].add_recorded_entry)
+            feed->consumers[i].add_recorded_entry(feed->consumers[i].context, feed->parts[i], entry);
+}
+
+static struct ledger *open_ledger(const struct pass *pass, struct lane_feed *feed, size_t node)
+{
+    struct lane *const *lanes = pass->job->group.lanes;
+    struct ledger_request request = {.job = pass->job,
+                                     .node_index = node,
+                                     .thresholds = feed->thresholds,
+                                     .from_ms = feed->from_ms,
+                                     .to_ms = feed->to_ms,
+                                     .first_step = lanes[pass->first_lane]->key.step,
+                                     .last_step = lanes[pass->end_lane - 1]->key.step,
+                                     .receiver = feed};
+    for (size_t i = 0; i < feed->count; i++) {
+        request.receive = feed->consumers[i].add_entry ? pass_on_entry : request.receive;
+        if (feed->consumers[i].add_recorded_entry)
+            request.receive_recorded = pass_on_recorded_entry;
+    }
+    struct ledger *ledger = ledger_open(&request);
+    feed->stage = ledger_stage(ledger);
+    return ledger;
+}
+
 static void read_chunk(void *context, size_t chunk)
 {
     struct pass_run *run = context;
@@ -67,16 +105,19 @@ static void read_chunk(void *context, size_t chunk)
     void **parts = memory_zeroed(count, sizeof *parts);
     for (size_t i = 0; i < count; i++)
         parts[i] = (char *)run->parts[i] + chunk * consumers[i].part_bytes;
-    struct lane_feed feed = {pass->settings.thresholds, pass->from_ms, pass->to_ms, consumers, parts, count};
+    struct lane_feed feed = {
+        pass->settings.thresholds, pass->from_ms, pass->to_ms, consumers, parts, count, {0}};
     size_t at = 0;
     for (size_t node = chunk * nodes / run->chunk_count; node < (chunk + 1) * nodes / run->chunk_count;
          node++) {
         for (size_t i = 0; i < count; i++)
             if (consumers[i].begin_node)
                 consumers[i].begin_node(consumers[i].context, parts[i], node);
+        struct ledger *ledger = open_ledger(pass, &feed, node);
         for (; at < run->steps.count && run->steps.items[at].lanes[0]->node_index <= node; at++)
             if (run->steps.items[at].lanes[0]->node_index == node)
                 read_node_step(&feed, &run->steps.items[at]);
+        ledger_close(ledger);
         for (size_t i = 0; i < count; i++)
             if (consumers[i].end_node)
                 consumers[i].end_node(consumers[i].context, parts[i]);

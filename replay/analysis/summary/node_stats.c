@@ -38,8 +38,10 @@ static struct slotset wanted_slots(bool complete)
     static const uint16_t for_findings[] = {
         SLOT_AVG_CPUFREQ, SLOT_DEF_FREQ,        SLOT_CPI,         SLOT_GBS,         SLOT_IO_MBS,
         SLOT_PERC_MPI,    SLOT_CYCLES,          SLOT_CPU_UTIL,    SLOT_TEMPERATURE, SLOT_GPU_UTIL,
-        SLOT_GPU_FREQ,    SLOT_GPU_TEMPERATURE, SLOT_AVG_IMCFREQ, SLOT_TPI,         SLOT_SOCKET_POWER};
-    struct slotset slots = energy_slots();
+        SLOT_GPU_FREQ,    SLOT_GPU_TEMPERATURE, SLOT_AVG_IMCFREQ, SLOT_TPI,         SLOT_SOCKET_POWER,
+        SLOT_DC_POWER,    SLOT_PCK_POWER,       SLOT_DRAM_POWER,  SLOT_GPU_POWER,   SLOT_GFLOPS,
+        SLOT_GPU_GFLOPS};
+    struct slotset slots = {{0}};
     for (size_t i = 0; i < COUNT_OF(for_findings); i++)
         slotset_add_metric(&slots, catalogue_at(for_findings[i]));
     for (size_t i = 0; complete && i < catalogue_count; i++)
@@ -101,7 +103,7 @@ static void add_to_node(const struct stats_builder *builder, const struct span *
     double parts_w = package_w + gpu_w;
     if (VALUE(SLOT_DC_POWER) == 0)
         extend(&stats->unpowered, span, 0, 0);
-    else if (VALUE(SLOT_DC_POWER) < UNDERPOWERED_SHARE * parts_w)
+    else if (!span->divided && VALUE(SLOT_DC_POWER) < UNDERPOWERED_SHARE * parts_w)
         extend(&stats->underpowered, span, power_w, parts_w);
 }
 
@@ -161,6 +163,8 @@ static void add_span(struct stats_builder *builder, double power_w, double gpu_w
 {
     struct node_stats *stats = builder->stats;
     const struct span *span = &builder->spans->items[builder->row];
+    stats->gap_s += (double)span->gap_ms / 1000;
+    stats->bridged_s += power_w > 0 ? span->bridged_s : 0;
     if (span->seconds == 0)
         return;
     unsigned gpus = 0;
@@ -179,15 +183,16 @@ static void add_spans(struct stats_builder *builder)
 {
     const struct span_block *spans = builder->spans;
     bool has_util = spans->gpus && slotset_has_metric(&spans->present, catalogue_at(SLOT_GPU_UTIL));
-    double power_w[SAMPLE_BLOCK_ROWS];
+    bool has_meter = slotset_has(&spans->nonzero, SLOT_DC_POWER);
     double gpu_w[SAMPLE_BLOCK_ROWS];
     double gpu_util[SAMPLE_BLOCK_ROWS];
-    energy_add(&builder->stats->energy, spans, power_w);
     span_block_sum_gpus(spans, SLOT_GPU_POWER, gpu_w);
     span_block_sum_gpus(spans, SLOT_GPU_UTIL, gpu_util);
     for (size_t row = 0; row < spans->rows; row++) {
         builder->row = row;
-        add_span(builder, power_w[row], gpu_w[row], gpu_util[row], has_util);
+        double parts_w = known(VALUE(SLOT_PCK_POWER)) + known(VALUE(SLOT_DRAM_POWER)) + gpu_w[row];
+        add_span(builder, has_meter ? known(VALUE(SLOT_DC_POWER)) : parts_w, gpu_w[row], gpu_util[row],
+                 has_util);
     }
 }
 
@@ -233,21 +238,11 @@ static void finish(const struct stats_builder *builder)
         add_silence(stats, last_ms, end_ms);
 }
 
-/* An application record cannot say how much of its energy fell within a window. */
-static bool is_cut(const struct node_stats *stats)
-{
-    for (size_t i = 0; i < stats->lane_count; i++)
-        if (stats->lanes[i]->from_ms > stats->lanes[i]->start_ms ||
-            stats->lanes[i]->to_ms < stats->lanes[i]->end_ms)
-            return true;
-    return false;
-}
-
 void node_stats_compute(struct node_stats *stats, const struct binning *binning, const struct lane_feed *feed,
                         bool complete)
 {
     struct slotset slots = wanted_slots(complete);
-    struct node_cursor *node_cursor = node_cursor_open(feed, stats->lanes, stats->lane_count, &slots, false);
+    struct node_cursor *node_cursor = node_cursor_open(feed, stats->lanes, stats->lane_count, &slots);
     struct stats_builder builder = {.stats = stats,
                                     .binning = binning,
                                     .limits = feed->thresholds,
@@ -267,10 +262,6 @@ void node_stats_compute(struct node_stats *stats, const struct binning *binning,
         stats->statistics = statistics_builder_close(statistics);
     stats->implausible = node_cursor_close(node_cursor);
     finish(&builder);
-    if (stats->bases & BASIS_APPLICATIONS && !(stats->bases & BASIS_LOOPS))
-        stats->by_applications = stats->energy;
-    else if (complete && !is_cut(stats))
-        stats->by_applications = energy_of_lanes(stats->lanes, stats->lane_count, true, feed->thresholds);
 }
 
 void node_stats_destroy(struct node_stats *stats)

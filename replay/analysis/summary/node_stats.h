@@ -2,7 +2,6 @@
 #ifndef EARVIZ_NODE_STATS_H
 #define EARVIZ_NODE_STATS_H
 
-#include "replay/analysis/ledger/energy.h"
 #include "replay/analysis/summary/statistics.h"
 #include "replay/analysis/summary/trend.h"
 
@@ -38,7 +37,7 @@ struct gpu_stats {
 struct node_stats {
     struct lane *const *lanes;
     size_t lane_count;
-    struct energy energy, by_applications;
+    double bridged_s, gap_s; /* the holes in its loops */
     struct statistics statistics;
     struct implausible implausible;
     struct bin *bins;

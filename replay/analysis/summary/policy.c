@@ -1,6 +1,6 @@
 #include "replay/analysis/summary/policy.h"
 
-#include "replay/analysis/ledger/energy.h"
+#include "replay/analysis/pass/node_cursor.h"
 #include "replay/model/event_cursor.h"
 
 enum { SAVINGS = KEY_EST_TIME_PENALTY_PCT - KEY_EST_ENERGY_SAVING_PCT + 1 };

@@ -3,6 +3,9 @@
 #include "replay/base/hostlist.h"
 #include "replay/model/selection.h"
 
+/* The nodes of a step report their starts and ends within this time of each other. */
+enum { START_SPREAD_MS = 15000 };
+
 /* Fills in a new group from its lanes, except for its nodes and durations. */
 static void group_describe(struct group *group)
 {
@@ -31,40 +34,41 @@ static void group_describe(struct group *group)
     }
 }
 
-/* Adds one run's part of the group to its durations. `counted` has a flag for each of the job's nodes. */
-static void add_run(struct group *group, const struct run *run, bool *counted)
+struct held_time {
+    int64_t from_ms, to_ms; /* 0 and 0 if the node was not held */
+};
+
+/* Adds one run's part of the group to its durations. `nodes` is empty, with a place for each of the job's. */
+static void add_run(struct group *group, const struct run *run, struct held_time *nodes)
 {
-    int64_t from_ms = INT64_MAX;
-    int64_t to_ms = 0;
-    size_t nodes = 0;
+    struct held_time all = {INT64_MAX, 0};
     for (size_t i = 0; i < group->lane_count; i++) {
         const struct lane *lane = group->lanes[i];
-        if (lane->to_ms < run->from_ms || lane->from_ms > run->to_ms)
+        struct held_time own = {MAX_OF(lane->from_ms, run->from_ms), MIN_OF(lane->to_ms, run->to_ms)};
+        if (own.to_ms < own.from_ms || own.to_ms == 0)
             continue;
-        from_ms = MIN_OF(from_ms, MAX_OF(lane->from_ms, run->from_ms));
-        to_ms = MAX_OF(to_ms, MIN_OF(lane->to_ms, run->to_ms));
-        nodes += !counted[lane->node_index];
-        counted[lane->node_index] = true;
+        all = (struct held_time){MIN_OF(all.from_ms, own.from_ms), MAX_OF(all.to_ms, own.to_ms)};
+        struct held_time *node = &nodes[lane->node_index];
+        node->from_ms = node->to_ms ? MIN_OF(node->from_ms, own.from_ms) : own.from_ms;
+        node->to_ms = lane->unfinished ? INT64_MAX : MAX_OF(node->to_ms, own.to_ms);
     }
-    for (size_t i = 0; i < group->lane_count; i++)
-        counted[group->lanes[i]->node_index] = false;
-    if (nodes > 0) {
-        group->duration_ms += to_ms - from_ms;
-        group->node_s += (double)(to_ms - from_ms) / 1000 * (double)nodes;
+    group->duration_ms += MAX_OF(0, all.to_ms - all.from_ms);
+    for (size_t i = 0; i < group->lane_count; i++) {
+        struct held_time *node = &nodes[group->lanes[i]->node_index];
+        if (node->to_ms == 0)
+            continue;
+        int64_t from_ms = node->from_ms - all.from_ms > START_SPREAD_MS ? node->from_ms : all.from_ms;
+        int64_t to_ms = all.to_ms - node->to_ms > START_SPREAD_MS ? node->to_ms : all.to_ms;
+        group->node_s += (double)(all.to_ms - all.from_ms) / 1000;
+        group->held_s += (double)(to_ms - from_ms) / 1000;
+        *node = (struct held_time){0};
     }
 }
 
-static void group_add_runs(struct group *group, const struct job *job)
+static void group_add_runs(struct group *group, const struct job *job, struct held_time *nodes)
 {
-    if (job->runs.count == 1) {
-        group->duration_ms = group->to_ms - group->from_ms;
-        group->node_s = (double)group->duration_ms / 1000 * (double)group->node_count;
-        return;
-    }
-    bool *counted = memory_zeroed(job->group.node_count, sizeof *counted);
     for (size_t i = 0; i < job->runs.count; i++)
-        add_run(group, &job->runs.items[i], counted);
-    free(counted);
+        add_run(group, &job->runs.items[i], nodes);
 }
 
 /* Lists the nodes that have a selected lane. */
@@ -80,6 +84,7 @@ static void list_nodes(struct job *job, struct lane **lanes, size_t count, const
             selected |= lanes[end]->selected;
             to_ms = MAX_OF(to_ms, lanes[end]->end_ms);
             lanes[end]->node_index = job->group.node_count;
+            lanes[end]->node_place = end - first;
             job->origins |= (unsigned)lanes[end]->selected << lanes[end]->origin;
         }
         if (!selected)
@@ -105,7 +110,6 @@ static void list_steps(struct job *job)
             step->group.node_count += end == first || lanes[end]->key.node != lanes[end - 1]->key.node;
         step->group.lane_count = end - first;
         group_describe(&step->group);
-        group_add_runs(&step->group, job);
     }
 }
 
@@ -114,7 +118,11 @@ void job_describe(struct job *job, struct lane **by_node, size_t count, const st
     list_nodes(job, by_node, count, tenancies);
     list_steps(job);
     group_describe(&job->group);
-    group_add_runs(&job->group, job);
+    struct held_time *nodes = memory_zeroed(job->group.node_count, sizeof *nodes);
+    group_add_runs(&job->group, job, nodes);
+    for (size_t i = 0; i < job->step_count; i++)
+        group_add_runs(&job->steps[i].group, job, nodes);
+    free(nodes);
 }
 
 void job_destroy(struct job *job)

@@ -9,11 +9,12 @@
 struct group {
     struct lane **lanes; /* by step, then node in natural order, then start */
     size_t lane_count, node_count;
-    int64_t from_ms, to_ms;                     /* the lanes' span within the selected window */
-    int64_t duration_ms;                        /* that span without the waits between runs */
-    double node_s;                              /* each run's nodes times its duration */
-    uint64_t loop_count;                        /* whatever the window, as are the sets */
-    struct slotset present, nonzero;            /* over the lanes' loops */
+    int64_t from_ms, to_ms;          /* the lanes' span within the selected window */
+    int64_t duration_ms;             /* that span without the waits between runs */
+    double node_s;                   /* each run's nodes times its duration */
+    double held_s;                   /* the same, with each node only from its first record to its last */
+    uint64_t loop_count;             /* whatever the window, as are the sets */
+    struct slotset present, nonzero; /* over the lanes' loops */
     const char *name, *user, *account, *policy; /* of the longest lane that has one; "" where unknown */
     bool unfinished, whole_node;                /* true of any lane */
 };
@@ -42,10 +43,9 @@ struct job {
     struct job_node *on_node;             /* for each of them */
     struct runs runs;                     /* whatever the window */
     int64_t window_from_ms, window_to_ms; /* as selected; INT64_MIN and INT64_MAX where open */
-    int64_t zero_ms;  /* 0 on a time axis: the job's start if a window is selected, else group.from_ms */
-    bool lacks_lanes; /* the selection leaves out some of its steps, nodes or applications */
-    bool lacks_time;  /* the window leaves out some of its time */
-    unsigned origins; /* a bit for each enum origin among the lanes */
+    int64_t zero_ms; /* 0 on a time axis: the job's start if a window is selected, else group.from_ms */
+    bool lacks_steps, lacks_nodes, lacks_apps, lacks_time; /* the selection leaves out some */
+    unsigned origins;                                      /* a bit for each enum origin among the lanes */
     const struct extras *extras;
 };
 
@@ -62,7 +62,7 @@ const struct step *job_step_of(const struct job *job, const struct lane *lane);
 /* Whether the selection leaves out any part of the job. */
 static inline bool job_is_partial(const struct job *job)
 {
-    return job->lacks_lanes || job->lacks_time;
+    return job->lacks_steps || job->lacks_nodes || job->lacks_apps || job->lacks_time;
 }
 
 /* "69478.0", or "69478" if it has several steps. */

@@ -179,7 +179,7 @@ static void pack_samples(void *state, const struct lane_block *block)
             bool exists = device < 0 || slotset_has(nonzero, grid->rows->slot) ||
                           (grid->measure.scope == SCOPE_GPU ? gpus : sockets) >> (device & 31) & 1;
             *ARRAY_PUSH(&packer->codes) =
-                exists ? pack_code(block->recorded[grid->rows->slot][row], FINE_DIGITS) : 0;
+                exists ? pack_code(block->values[grid->rows->slot][row], FINE_DIGITS) : 0;
         }
     }
 }

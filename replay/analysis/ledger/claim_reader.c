@@ -1,0 +1,363 @@
+#include "replay/analysis/ledger/claim_reader.h"
+
+#include <math.h>
+
+/* EARL's period. It leaves out of its first sample about 4 s of a plain program, and over 20 s of an MPI
+ * program. */
+enum { PERIOD_MS = 10000 };
+
+/* How well an application record agrees with the loops. On a shared node EARL rounds to whole joules and
+ * seconds. */
+static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.04;
+/* What is left of a record's energy is believed for holes this long, if it is within these factors of the
+ * samples. */
+static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
+
+static unsigned basis_of(const struct claim *claim, bool is_sample)
+{
+    return !claim->by_earl                                  ? BASIS_WHOLE_NODE
+           : is_sample && claim->samples == SAMPLES_MEASURE ? BASIS_LOOPS
+                                                            : BASIS_APPLICATIONS;
+}
+
+/* Gives out a reading for a time, in as many entries as the others on the node change. */
+static void emit(struct claim_reader *reader, struct time_range range, const struct node_reading *node,
+                 bool is_sample, struct sample_power *power)
+{
+    const struct claim_context *context = &reader->context;
+    int64_t from_ms = MAX_OF(range.from_ms, context->from_ms);
+    int64_t to_ms = MIN_OF(range.to_ms, context->to_ms);
+    struct ledger_entry entry = {.lane = reader->claim->lane, .basis = basis_of(reader->claim, is_sample)};
+    for (entry.begin_ms = from_ms; entry.begin_ms < to_ms; entry.begin_ms = entry.end_ms) {
+        sharing_find(context->sharing, reader->claim, entry.begin_ms, &reader->portion);
+        entry.end_ms = MIN_OF(to_ms, reader->portion.to_ms);
+        if (reader->portion.of_job == 0) {
+            reader->yielded_s += (double)(entry.end_ms - entry.begin_ms) / 1000;
+            continue;
+        }
+        sharing_apply(reader->claim, &reader->portion, node, &entry);
+        if (context->receive)
+            context->receive(context->receiver, &entry);
+        double part = (double)(entry.end_ms - entry.begin_ms) / (double)(to_ms - from_ms);
+        for (unsigned domain = 0; power && domain < ENERGY_DOMAINS; domain++)
+            power->domains_w[domain] += entry.domains_w[domain] * part;
+        if (power)
+            power->is_divided |= entry.power_w != node->reading.total_w;
+    }
+}
+
+static struct node_reading record_reading(struct claim_reader *reader)
+{
+    const struct claim *claim = reader->claim;
+    struct node_reading node = {.reading = claim->record};
+    sharing_undo(reader->context.sharing, claim, claim->begin_ms, claim->end_ms, false, &reader->portion,
+                 &node);
+    return node;
+}
+
+void claim_add_slots(const struct claim *claim, struct slotset *slots)
+{
+    reading_add_slots(claim->lane, slots);
+    slotset_add(slots, SLOT_WINDOW);
+}
+
+void claim_reader_open(struct claim_reader *reader, const struct claim *claim,
+                       const struct claim_context *context)
+{
+    *reader = (struct claim_reader){.context = *context,
+                                    .claim = claim,
+                                    .until_ms = claim->begin_ms,
+                                    .lowest_w = INFINITY,
+                                    .lowest_share = INFINITY};
+}
+
+/* The time that a sample covers in the claim, whatever window the block was cut to. */
+static struct time_range sample_range(const struct claim *claim, const struct sample_block *samples,
+                                      size_t row)
+{
+    return (struct time_range){MAX_OF(samples->time_ms[row] - samples->length_ms[row], claim->begin_ms),
+                               MIN_OF(samples->time_ms[row], claim->end_ms)};
+}
+
+/* The interval rule lets the first sample reach back to the start. A record may know that time better. */
+static void split_head(struct claim_reader *reader, double window_s, struct time_range *range)
+{
+    const struct claim *claim = reader->claim;
+    int64_t length_ms = range->to_ms - claim->begin_ms;
+    if (!claim->has_record || !claim->record_spans_it || length_ms <= 2 * PERIOD_MS)
+        return;
+    reader->head_is_sure = window_s > 0 && window_s < 1e6;
+    int64_t window_ms =
+        reader->head_is_sure ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);
+    if (length_ms - window_ms > MAX_OF(window_ms, PERIOD_MS)) {
+        range->from_ms = MAX_OF(range->from_ms, range->to_ms - window_ms);
+        reader->head_ms = range->from_ms - claim->begin_ms;
+    }
+}
+
+static void add_to_sums(struct claim_reader *reader, const struct node_reading *node, double seconds)
+{
+    const struct reading *reading = &node->reading;
+    if (reader->covered_s == 0)
+        reader->first = *node;
+    reader->covered_s += seconds;
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++)
+        reader->sums[rate] += reading->rates[rate] * seconds;
+    reader->lowest_w = MIN_OF(reader->lowest_w, reading->total_w);
+    reader->highest_w = MAX_OF(reader->highest_w, reading->total_w);
+    reader->lowest_share = reading->share < reader->lowest_share ? reading->share : reader->lowest_share;
+    reader->highest_share = reading->share > reader->highest_share ? reading->share : reader->highest_share;
+    reader->last = *node;
+}
+
+bool claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t row,
+                      struct sample_power *power)
+{
+    const struct claim *claim = reader->claim;
+    struct time_range range = sample_range(claim, &block->samples, row);
+    if (range.from_ms >= range.to_ms)
+        return false;
+    struct node_reading node;
+    reading_of_row(&node.reading, claim->lane, block, row, claim->has_meter);
+    double given_w = node.reading.total_w;
+    if (!(given_w > 0))
+        return false;
+    if (claim->samples == SAMPLES_SHAPE) {
+        node = record_reading(reader);
+        reading_scale(&node.reading, given_w / claim->mean_sample_w);
+    } else {
+        if (reader->covered_s == 0 && range.from_ms == claim->begin_ms)
+            split_head(reader, block->values[SLOT_WINDOW][row], &range);
+        meter_watch_add(&reader->watch, &node.reading);
+        sharing_undo(reader->context.sharing, claim, range.from_ms, range.to_ms, true, &reader->portion,
+                     &node);
+    }
+    if (range.from_ms > reader->until_ms)
+        *ARRAY_PUSH(&reader->holes) = (struct time_range){reader->until_ms, range.from_ms};
+    reader->until_ms = range.to_ms;
+    add_to_sums(reader, &node, (double)(range.to_ms - range.from_ms) / 1000);
+    *power = (struct sample_power){.is_divided = node.reading.total_w != given_w};
+    emit(reader, range, &node, true, power);
+    return range.to_ms > reader->context.from_ms && range.from_ms < reader->context.to_ms;
+}
+
+static void add_samples(struct claim_reader *reader, int64_t from_ms, int64_t to_ms)
+{
+    struct slotset slots = {{0}};
+    claim_add_slots(reader->claim, &slots);
+    struct lane_feed feed = {.thresholds = reader->context.thresholds};
+    struct lane_reader *lane = lane_reader_open_window(&feed, reader->claim->lane, &slots, from_ms, to_ms);
+    struct sample_power power;
+    for (const struct lane_block *block; (block = lane_reader_next(lane));)
+        for (size_t row = 0; row < block->samples.rows; row++)
+            claim_reader_add(reader, block, row, &power);
+    lane_reader_close(lane);
+}
+
+/* The power that the record leaves for `hole_s`, if it is a mean over those and the samples' seconds. */
+static struct reading left_by_record(const struct claim_reader *reader, const struct reading *record,
+                                     double hole_s)
+{
+    struct reading left = reader->last.reading;
+    double total_w = 0;
+    double gpus_w = 0;
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+        double value = (record->rates[rate] * (reader->covered_s + hole_s) - reader->sums[rate]) / hole_s;
+        left.rates[rate] = fmax(0, value);
+        total_w += rate == RATE_HOST || rate >= RATE_GPU ? value : 0;
+        gpus_w += rate >= RATE_GPU ? left.rates[rate] : 0;
+    }
+    left.rates[RATE_HOST] = total_w - gpus_w;
+    left.total_w = total_w;
+    return left;
+}
+
+/* Whether the record's mean can be set against the samples'. A share that changed cannot be undone in a mean.
+ */
+static bool record_is_comparable(const struct claim_reader *reader)
+{
+    double share = reader->claim->record.share;
+    if (isnan(share))
+        return isinf(reader->lowest_share) || reader->lowest_share == 1;
+    return share == 1 || (reader->lowest_share > 0.9 * share && reader->highest_share < 1.1 * share);
+}
+
+/* The power in the holes: what the record leaves for them where that can be told from its noise. */
+static struct node_reading estimate_holes(const struct claim_reader *reader, const struct reading *record,
+                                          double hole_s)
+{
+    struct node_reading node = reader->last;
+    if (!record_is_comparable(reader)) {
+        node.reading.doubts |= DOUBT_BIT(ASSUMED);
+        return node;
+    }
+    struct reading left = left_by_record(reader, record, hole_s);
+    double span_s = reader->covered_s + hole_s;
+    double noise_j = (record->share < 1 ? SHARED_RECORD_NOISE : RECORD_NOISE) * record->total_w * span_s;
+    double power_w = MIN_OF(MAX_OF(left.total_w, reader->lowest_w), reader->highest_w);
+    bool is_beyond_noise = fabs(left.total_w - power_w) * hole_s > noise_j;
+    bool is_believable = hole_s >= LONG_HOLE_SHARE * span_s &&
+                         left.total_w >= LEAST_FACTOR * reader->lowest_w &&
+                         left.total_w <= MOST_FACTOR * reader->highest_w;
+    if (is_believable && (is_beyond_noise || record->share == 1 || isnan(record->share))) {
+        node.reading = left;
+        return node;
+    }
+    reading_scale(&node.reading, power_w / node.reading.total_w);
+    node.reading.doubts |= is_beyond_noise ? DOUBT_BIT(ASSUMED) : 0;
+    return node;
+}
+
+/*
+ * EARL throws away what it measured while it looked for an MPI program's loop, so its record is then the mean
+ * of the rest. Where the sample's window is not recorded, that shows in the record agreeing with the rest.
+ */
+static bool record_lacks_head(const struct claim_reader *reader, const struct reading *record,
+                              double other_hole_s)
+{
+    if (reader->head_ms == 0 || !reader->claim->uses_mpi)
+        return false;
+    double sampled_j = reader->sums[RATE_HOST];
+    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
+        sampled_j += reader->sums[RATE_GPU + gpu];
+    double rest_j = record->total_w * (reader->covered_s + other_hole_s);
+    double left_j = rest_j - sampled_j;
+    return reader->head_is_sure || (left_j >= reader->lowest_w * other_hole_s - RECORD_NOISE * rest_j &&
+                                    left_j <= reader->highest_w * other_hole_s + RECORD_NOISE * rest_j);
+}
+
+/* `whole` has read all of the claim's samples. */
+static void fill_holes(struct claim_reader *reader, const struct claim_reader *whole)
+{
+    const struct time_range *hole = whole->holes.items;
+    const struct time_range *end = hole + whole->holes.count;
+    struct node_reading node = record_reading(reader);
+    if (whole->covered_s > 0 && reader->claim->samples == SAMPLES_MEASURE) {
+        double hole_s = (double)(reader->claim->end_ms - reader->claim->begin_ms) / 1000 - whole->covered_s;
+        double other_hole_s = hole_s - (double)whole->head_ms / 1000;
+        if (record_lacks_head(whole, &node.reading, other_hole_s)) {
+            struct node_reading head = whole->first;
+            head.reading.doubts |= DOUBT_BIT(ASSUMED);
+            emit(reader, *hole++, &head, false, NULL);
+            hole_s = other_hole_s;
+        }
+        if (hole < end)
+            node = estimate_holes(whole, &node.reading, hole_s);
+    }
+    for (; hole < end; hole++)
+        emit(reader, *hole, &node, false, NULL);
+}
+
+static void add_last_hole(struct claim_reader *reader)
+{
+    if (reader->until_ms < reader->claim->end_ms)
+        *ARRAY_PUSH(&reader->holes) = (struct time_range){reader->until_ms, reader->claim->end_ms};
+}
+
+static bool has_hole_in_window(const struct claim_reader *reader)
+{
+    for (size_t i = 0; i < reader->holes.count; i++)
+        if (reader->holes.items[i].to_ms > reader->context.from_ms &&
+            reader->holes.items[i].from_ms < reader->context.to_ms)
+            return true;
+    return false;
+}
+
+static void emit_closing_entry(const struct claim_reader *reader)
+{
+    const struct claim *claim = reader->claim;
+    const struct claim_context *context = &reader->context;
+    int64_t at_ms = MIN_OF(claim->end_ms, context->to_ms);
+    if (at_ms <= MAX_OF(claim->begin_ms, context->from_ms))
+        return;
+    struct portion portion = {0};
+    sharing_find(context->sharing, claim, at_ms - 1, &portion);
+    struct ledger_entry entry = {.lane = claim->lane,
+                                 .begin_ms = at_ms,
+                                 .end_ms = at_ms,
+                                 .step_part = portion.of_step,
+                                 .job_part = portion.of_job,
+                                 .yielded_s = claim->rank == RANK_BATCH ? reader->yielded_s : 0,
+                                 .rounding_s = claim->rounding_s,
+                                 .unseen_s = at_ms == claim->end_ms ? claim->unseen_s : 0};
+    context->receive(context->receiver, &entry);
+}
+
+void claim_reader_close(struct claim_reader *reader)
+{
+    const struct claim *claim = reader->claim;
+    const struct claim_context *context = &reader->context;
+    add_last_hole(reader);
+    if (context->receive && claim->has_record && claim->record_spans_it && has_hole_in_window(reader)) {
+        /* What the record leaves for a hole depends on all the samples, also those outside the window. */
+        struct claim_reader whole;
+        claim_reader_open(
+            &whole, claim,
+            &(struct claim_context){.sharing = context->sharing, .thresholds = context->thresholds});
+        bool is_cut = claim->samples == SAMPLES_MEASURE &&
+                      (context->from_ms > claim->begin_ms || context->to_ms < claim->end_ms);
+        if (is_cut) {
+            add_samples(&whole, claim->begin_ms, claim->end_ms);
+            add_last_hole(&whole);
+        }
+        fill_holes(reader, is_cut ? &whole : reader);
+        free(whole.holes.items);
+    }
+    if (context->receive)
+        emit_closing_entry(reader);
+    free(reader->holes.items);
+}
+
+void claim_read(const struct claim *claim, const struct claim_context *context)
+{
+    struct claim_reader reader;
+    claim_reader_open(&reader, claim, context);
+    int64_t from_ms = MAX_OF(claim->begin_ms, context->from_ms);
+    int64_t to_ms = MIN_OF(claim->end_ms, context->to_ms);
+    if (claim->samples != SAMPLES_NONE && from_ms < to_ms)
+        add_samples(&reader, from_ms, to_ms);
+    claim_reader_close(&reader);
+}
+
+void claim_read_record(const struct claim *claim, const struct claim_context *context)
+{
+    if (claim->rank != RANK_OWN) {
+        struct ledger_entry entry = {.lane = claim->lane,
+                                     .begin_ms = MAX_OF(claim->begin_ms, context->from_ms),
+                                     .end_ms = MIN_OF(claim->end_ms, context->to_ms),
+                                     .power_w = claim->whole_record_w,
+                                     .step_part = 1,
+                                     .job_part = 1};
+        if (entry.begin_ms < entry.end_ms && claim->lane->key.app == 0)
+            context->receive(context->receiver, &entry);
+        return;
+    }
+    struct claim alone = *claim;
+    alone.scale = 1;
+    struct claim_reader reader;
+    claim_reader_open(&reader, &alone, context);
+    struct node_reading node = record_reading(&reader);
+    emit(&reader, (struct time_range){claim->begin_ms, claim->end_ms}, &node, false, NULL);
+}
+
+double claim_mean_sample_w(const struct claim *claim, const struct thresholds *thresholds)
+{
+    struct slotset slots = {{0}};
+    reading_add_slots(claim->lane, &slots);
+    struct lane_feed feed = {.thresholds = thresholds};
+    struct lane_reader *lane =
+        lane_reader_open_window(&feed, claim->lane, &slots, claim->begin_ms, claim->end_ms);
+    double sum = 0;
+    double covered_ms = 0;
+    for (const struct lane_block *block; (block = lane_reader_next(lane));) {
+        for (size_t row = 0; row < block->samples.rows; row++) {
+            struct reading reading;
+            reading_of_row(&reading, claim->lane, block, row, claim->has_meter);
+            double length_ms = (double)(block->samples.end_ms[row] - block->samples.begin_ms[row]);
+            sum += reading.total_w > 0 ? reading.rates[RATE_HOST] * length_ms : 0;
+            covered_ms += reading.total_w > 0 ? length_ms : 0;
+        }
+    }
+    lane_reader_close(lane);
+    return covered_ms > 0 ? sum / covered_ms : 0;
+}

@@ -1,0 +1,67 @@
+/* Turns one claim into entries: its samples as they come, and at the end its record for what they left out.
+ */
+#ifndef EARVIZ_CLAIM_READER_H
+#define EARVIZ_CLAIM_READER_H
+
+#include "replay/analysis/ledger/sharing.h"
+
+/* What the claims of a node are read with. */
+struct claim_context {
+    const struct sharing *sharing;
+    const struct thresholds *thresholds;
+    int64_t from_ms, to_ms;   /* entries are cut to this window */
+    ledger_receiver *receive; /* may be NULL */
+    void *receiver;
+};
+
+struct time_range {
+    int64_t from_ms, to_ms;
+};
+
+struct claim_reader {
+    struct claim_context context;
+    const struct claim *claim;
+    struct portion portion;
+    struct meter_watch watch;
+    int64_t until_ms; /* the end of the samples so far */
+    double yielded_s;
+    ARRAY(struct time_range) holes;
+
+    /* The samples with power, as for the whole node. */
+    double covered_s, sums[RATE_COUNT];
+    double lowest_w, highest_w, lowest_share, highest_share;
+    struct node_reading first, last;
+    int64_t head_ms; /* the time before the first, if EARL surely or probably did not measure it */
+    bool head_is_sure;
+};
+
+/* The lane's powers over one sample, as the ledger has them. */
+struct sample_power {
+    double domains_w[ENERGY_DOMAINS];
+    bool is_divided; /* they are not what EAR gave */
+};
+
+/* Adds the slots that claim_reader_add needs. */
+void claim_add_slots(const struct claim *claim, struct slotset *slots);
+
+void claim_reader_open(struct claim_reader *reader, const struct claim *claim,
+                       const struct claim_context *context);
+
+/*
+ * Takes the lane's samples in order: all that reach into the window, and any others. False if this one gives
+ * the claim no power.
+ */
+bool claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t row,
+                      struct sample_power *power);
+void claim_reader_close(struct claim_reader *reader);
+
+/* All three steps, reading the samples itself. */
+void claim_read(const struct claim *claim, const struct claim_context *context);
+
+/* The entries that the claim's record would give if there were no samples and no other records. */
+void claim_read_record(const struct claim *claim, const struct claim_context *context);
+
+/* The mean power of the samples as EAR gave them, without the GPUs of EARL's. 0 if there are none. */
+double claim_mean_sample_w(const struct claim *claim, const struct thresholds *thresholds);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the ledger says of one lane over one stretch of time. Every energy and power figure is a sum of these.
+ */
+#ifndef EARVIZ_ENTRY_H
+#define EARVIZ_ENTRY_H
+
+#include "replay/model/lane.h"
+
+enum { ENERGY_NODE, ENERGY_PACKAGE, ENERGY_DRAM, ENERGY_GPU, ENERGY_DOMAINS };
+
+/* The kinds of record that a figure rests on, as bits. */
+enum basis { BASIS_LOOPS = 1, BASIS_APPLICATIONS = 2, BASIS_WHOLE_NODE = 4 };
+
+/* Why joules may not be a meter's reading of the job alone. quality.c says what each means. */
+enum doubt {
+    DOUBT_SPLIT_APPS,
+    DOUBT_SPLIT_STEPS,
+    DOUBT_SPLIT_JOBS,
+    DOUBT_EARL_SHARE,
+    DOUBT_DAEMON_SHARE,
+    DOUBT_DAEMON_STEPS,
+    DOUBT_MAYBE_SHARED,
+    DOUBT_WHOLE_NODE,
+    DOUBT_NEIGHBOURS,
+    DOUBT_ASSUMED,
+    DOUBT_STUCK,
+    DOUBT_NO_METER,
+    DOUBT_CLAMPED,
+    DOUBT_PARTS_ONLY,
+    DOUBT_MISSING, /* of sums only */
+    DOUBT_COUNT
+};
+
+#define DOUBT_BIT(name) (1U << DOUBT_##name)
+
+struct ledger_entry {
+    const struct lane *lane;
+    int64_t begin_ms,
+        end_ms;     /* within the job's window. A lane's entries come in no order, but never overlap */
+    double power_w; /* the lane's part of the node's power: it adds up over all lanes and jobs */
+    double domains_w[ENERGY_DOMAINS];
+    double gflops;
+    double step_part,
+        job_part; /* the lane's part of the node's time in its step and its job; they add up to 1 */
+    unsigned basis, doubts;
+
+    /* An entry without length closes a lane, and accounts for time that its others do not cover. */
+    double yielded_s;  /* of a batch step or the like, which went to the steps that ran in it */
+    double rounding_s; /* that seems to be missing only because EAR's times are whole seconds */
+    double unseen_s;   /* in which the lane probably ran, beyond the times of its records */
+};
+
+typedef void ledger_receiver(void *context, const struct ledger_entry *entry);
+
+#endif

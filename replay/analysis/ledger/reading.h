@@ -1,0 +1,61 @@
+/* What one of EAR's records says of power, and what its values give away about how they came about. */
+#ifndef EARVIZ_READING_H
+#define EARVIZ_READING_H
+
+#include "replay/analysis/ledger/entry.h"
+#include "replay/analysis/pass/lane_reader.h"
+
+/* The rates of a reading. EARL gives an application a share of those before RATE_GPU_GFLOPS, and all the
+ * rest. */
+enum {
+    RATE_HOST, /* watts: the node's power without the GPUs in the record */
+    RATE_PACKAGE,
+    RATE_DRAM,
+    RATE_GPU_GFLOPS,
+    RATE_CPU_GFLOPS,
+    RATE_GPU, /* watts, for each GPU */
+    RATE_COUNT = RATE_GPU + WIDTH_GPU
+};
+
+struct reading {
+    double rates[RATE_COUNT];
+    double total_w; /* the host and the GPUs; 0 if the record has no usable power */
+    /* These are NaN where the record does not tell. */
+    double share;      /* of the host's power that EARL gave the application */
+    double cpu_share;  /* of the node's CPUs that it could use */
+    double busy_cpus;  /* that it kept busy */
+    double other_jobs; /* that the plug-in saw on the node */
+    unsigned doubts;
+};
+
+/* EARL's share counts as the whole node from this on: its powers are rounded. */
+#define WHOLE_SHARE 0.97
+
+/* Adds the slots that reading_of_row needs of a lane. */
+void reading_add_slots(const struct lane *lane, struct slotset *slots);
+
+/* Where `has_meter`, a record without DC power is a failed reading, and its parts are no substitute. */
+void reading_of_row(struct reading *reading, const struct lane *lane, const struct lane_block *block,
+                    size_t row, bool has_meter);
+
+/* EARL's measurement in an application record, and the node daemon's. */
+void reading_of_application(struct reading *reading, const struct record *record,
+                            const struct thresholds *thresholds, bool has_meter);
+void reading_of_daemon(struct reading *reading, const struct record *record,
+                       const struct thresholds *thresholds);
+
+/* Sets total_w after the rates were changed. */
+void reading_sum_up(struct reading *reading);
+void reading_scale(struct reading *reading, double factor);
+
+/* Follows a lane's samples for the signs of a meter that stands still. All zero bytes are a new one. */
+struct meter_watch {
+    double node_w, parts_w;
+    unsigned same_power, same_ratio; /* samples in a row in which it stood still while the parts moved */
+    unsigned ratio_changes;
+};
+
+/* Adds to the reading's doubts. */
+void meter_watch_add(struct meter_watch *watch, struct reading *reading);
+
+#endif
