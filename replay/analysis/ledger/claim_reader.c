@@ -2,13 +2,16 @@
 
 #include <math.h>
 
-/* EARL's period. It leaves out of its first sample about 4 s of a plain program, and over 20 s of an MPI
- * program. */
-enum { PERIOD_MS = 10000 };
+/* EARL's period, and the longest that it takes to start measuring unless it looks for a loop. */
+enum { PERIOD_MS = 10000, SHORT_HEAD_MS = 6000 };
 
-/* How well an application record agrees with the loops. On a shared node EARL rounds to whole joules and
- * seconds. */
-static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.04;
+/*
+ * How well an application record agrees with the loops. On a shared node EARL rounds to whole seconds, and
+ * undoing its share magnifies that, the more so beside GPUs.
+ */
+static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.06, SHARED_GPU_RECORD_NOISE = 0.12;
+/* By this share a power may be off that is held on for a time which nothing else tells about. */
+static const double HELD_ERROR = 1.0 / 3;
 /* What is left of a record's energy is believed for holes this long, if it is within these factors of the
  * samples. */
 static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
@@ -79,17 +82,19 @@ static struct time_range sample_range(const struct claim *claim, const struct sa
                                MIN_OF(samples->time_ms[row], claim->end_ms)};
 }
 
-/* The interval rule lets the first sample reach back to the start. A record may know that time better. */
+/* The interval rule lets the first sample reach back to the start, but EARL did not measure all of that. */
 static void split_head(struct claim_reader *reader, double window_s, struct time_range *range)
 {
     const struct claim *claim = reader->claim;
     int64_t length_ms = range->to_ms - claim->begin_ms;
-    if (!claim->has_record || !claim->record_spans_it || length_ms <= 2 * PERIOD_MS)
+    reader->window_is_recorded = window_s > 0 && window_s < 1e6;
+    if (!claim->has_record || !claim->record_spans_it ||
+        (!reader->window_is_recorded && length_ms <= 2 * PERIOD_MS))
         return;
-    reader->head_is_sure = window_s > 0 && window_s < 1e6;
     int64_t window_ms =
-        reader->head_is_sure ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);
-    if (length_ms - window_ms > MAX_OF(window_ms, PERIOD_MS)) {
+        reader->window_is_recorded ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);
+    if (length_ms - window_ms >
+        (reader->window_is_recorded ? CLOCK_ROUNDING_MS : MAX_OF(window_ms, PERIOD_MS))) {
         range->from_ms = MAX_OF(range->from_ms, range->to_ms - window_ms);
         reader->head_ms = range->from_ms - claim->begin_ms;
     }
@@ -100,6 +105,8 @@ static void add_to_sums(struct claim_reader *reader, const struct node_reading *
     const struct reading *reading = &node->reading;
     if (reader->covered_s == 0)
         reader->first = *node;
+    else if (reader->second_w == 0)
+        reader->second_w = reading->total_w;
     reader->covered_s += seconds;
     for (unsigned rate = 0; rate < RATE_COUNT; rate++)
         reader->sums[rate] += reading->rates[rate] * seconds;
@@ -188,58 +195,81 @@ static struct node_reading estimate_holes(const struct claim_reader *reader, con
 {
     struct node_reading node = reader->last;
     if (!record_is_comparable(reader)) {
-        node.reading.doubts |= DOUBT_BIT(ASSUMED);
+        reading_assume(&node.reading, HELD_ERROR);
         return node;
     }
     struct reading left = left_by_record(reader, record, hole_s);
     double span_s = reader->covered_s + hole_s;
-    double noise_j = (record->share < 1 ? SHARED_RECORD_NOISE : RECORD_NOISE) * record->total_w * span_s;
+    bool is_shared = record->share < 1 || (isnan(record->share) && reader->portion.beside_earl);
+    double noise = !is_shared                       ? RECORD_NOISE
+                   : reader->claim->lane->gpus.seen ? SHARED_GPU_RECORD_NOISE
+                                                    : SHARED_RECORD_NOISE;
+    double noise_j = noise * record->total_w * span_s;
     double power_w = MIN_OF(MAX_OF(left.total_w, reader->lowest_w), reader->highest_w);
     bool is_beyond_noise = fabs(left.total_w - power_w) * hole_s > noise_j;
     bool is_believable = hole_s >= LONG_HOLE_SHARE * span_s &&
                          left.total_w >= LEAST_FACTOR * reader->lowest_w &&
                          left.total_w <= MOST_FACTOR * reader->highest_w;
-    if (is_believable && (is_beyond_noise || record->share == 1 || isnan(record->share))) {
+    if (is_believable && (is_beyond_noise || !is_shared)) {
         node.reading = left;
         return node;
     }
+    if (is_shared && !is_beyond_noise)
+        return node;
     reading_scale(&node.reading, power_w / node.reading.total_w);
-    node.reading.doubts |= is_beyond_noise ? DOUBT_BIT(ASSUMED) : 0;
+    if (is_beyond_noise)
+        reading_assume(&node.reading, HELD_ERROR);
     return node;
 }
 
 /*
- * EARL throws away what it measured while it looked for an MPI program's loop, so its record is then the mean
- * of the rest. Where the sample's window is not recorded, that shows in the record agreeing with the rest.
+ * EARL throws away what it measured while it looked for a loop, over 20 s of an MPI program, and its record
+ * is the mean of the rest. Where no window is recorded, that shows in the record agreeing with the rest.
  */
 static bool record_lacks_head(const struct claim_reader *reader, const struct reading *record,
                               double other_hole_s)
 {
-    if (reader->head_ms == 0 || !reader->claim->uses_mpi)
+    if (!reader->window_is_recorded && !reader->claim->uses_mpi)
         return false;
+    if (reader->window_is_recorded && other_hole_s >= LONG_HOLE_SHARE * reader->covered_s)
+        return true;
     double sampled_j = reader->sums[RATE_HOST];
     for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
         sampled_j += reader->sums[RATE_GPU + gpu];
     double rest_j = record->total_w * (reader->covered_s + other_hole_s);
     double left_j = rest_j - sampled_j;
-    return reader->head_is_sure || (left_j >= reader->lowest_w * other_hole_s - RECORD_NOISE * rest_j &&
-                                    left_j <= reader->highest_w * other_hole_s + RECORD_NOISE * rest_j);
+    return left_j >= reader->lowest_w * other_hole_s - RECORD_NOISE * rest_j &&
+           left_j <= reader->highest_w * other_hole_s + RECORD_NOISE * rest_j;
+}
+
+/* The first sample's power, held back. If the next differs, it may have been changing twice as much before.
+ */
+static struct node_reading estimate_head(const struct claim_reader *reader, const struct reading *record)
+{
+    struct node_reading head = reader->first;
+    double next_w = reader->second_w > 0 ? reader->second_w : record->total_w;
+    reading_assume(&head.reading, 2 * fabs(next_w - head.reading.total_w) / head.reading.total_w);
+    return head;
 }
 
 /* `whole` has read all of the claim's samples. */
-static void fill_holes(struct claim_reader *reader, const struct claim_reader *whole)
+static void fill_holes(struct claim_reader *reader, struct claim_reader *whole)
 {
     const struct time_range *hole = whole->holes.items;
     const struct time_range *end = hole + whole->holes.count;
     struct node_reading node = record_reading(reader);
     if (whole->covered_s > 0 && reader->claim->samples == SAMPLES_MEASURE) {
         double hole_s = (double)(reader->claim->end_ms - reader->claim->begin_ms) / 1000 - whole->covered_s;
-        double other_hole_s = hole_s - (double)whole->head_ms / 1000;
-        if (record_lacks_head(whole, &node.reading, other_hole_s)) {
-            struct node_reading head = whole->first;
-            head.reading.doubts |= DOUBT_BIT(ASSUMED);
-            emit(reader, *hole++, &head, false, NULL);
-            hole_s = other_hole_s;
+        double head_s = (double)whole->head_ms / 1000;
+        bool is_short = whole->head_ms <= SHORT_HEAD_MS;
+        if (head_s > 0 && (is_short || record_lacks_head(whole, &node.reading, hole_s - head_s))) {
+            struct node_reading head = estimate_head(whole, &node.reading);
+            emit(reader, *hole++, &head, true, NULL);
+            hole_s -= head_s;
+            /* A few seconds hardly move the record's mean, so the total is left to be the record's. */
+            for (unsigned rate = 0; is_short && rate < RATE_COUNT; rate++)
+                whole->sums[rate] += head.reading.rates[rate] * head_s;
+            whole->covered_s += is_short ? head_s : 0;
         }
         if (hole < end)
             node = estimate_holes(whole, &node.reading, hole_s);

@@ -31,8 +31,9 @@ struct claim_reader {
     double covered_s, sums[RATE_COUNT];
     double lowest_w, highest_w, lowest_share, highest_share;
     struct node_reading first, last;
-    int64_t head_ms; /* the time before the first, if EARL surely or probably did not measure it */
-    bool head_is_sure;
+    double second_w; /* 0 while there is none */
+    int64_t head_ms; /* the time before the first sample's window, which is the first hole */
+    bool window_is_recorded;
 };
 
 /* The lane's powers over one sample, as the ledger has them. */

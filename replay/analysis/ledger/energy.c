@@ -50,7 +50,8 @@ void energy_add(struct energy *energy, const struct ledger_entry *entry)
         energy->domains_j[domain] += entry->domains_w[domain] * seconds;
     energy->gflop += entry->gflops * seconds;
     for (unsigned rest = entry->doubts; rest; rest &= rest - 1)
-        energy->doubts_j[__builtin_ctz(rest)] += energy_j;
+        energy->doubts_j[__builtin_ctz(rest)] +=
+            energy_j * ((rest & -rest) == DOUBT_BIT(ASSUMED) ? entry->assumed_error : 1);
     if (entry->basis & BASIS_LOOPS) {
         energy->loops_j += energy_j;
         energy->loops_s += seconds * entry->step_part;
@@ -111,8 +112,6 @@ static void weigh_doubts(const struct energy *energy, const struct energy_extent
         shares[doubt] = energy->total_j > 0 ? energy->doubts_j[doubt] / energy->total_j : 0;
     shares[DOUBT_SPLIT_APPS] *= extent->scope == SCOPE_OF_APPS;
     shares[DOUBT_SPLIT_STEPS] *= extent->scope != SCOPE_OF_JOBS;
-    /* A power next to the time that it is assumed for is seldom off by more than a third. */
-    shares[DOUBT_ASSUMED] /= 3;
     /* The nodes of a step start and end a second or two apart. */
     double missing_s = extent->node_s - accounted_s(energy, extent->scope) -
                        energy->times[extent->scope].rounding_s -

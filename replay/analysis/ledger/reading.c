@@ -4,6 +4,13 @@
 
 /* A DC power that stays the same to the last bit for this many samples is no reading. */
 enum { STUCK_SAMPLES = 5, SAME_RATIO_SAMPLES = 2, USUAL_RATIO_CHANGES = 2 };
+/* A meter of whole joules gives a round power now and then, but not this often in a row. */
+enum { CLAMPED_SAMPLES = 3 };
+
+/* Sensors lag each other, so DC power is in doubt only well below the sum of the parts. */
+static const double LEAST_DC_SHARE = 0.7;
+/* A daemon whose meter failed reports a limit of the node's tag, which is far from the packages' power. */
+static const double MOST_DAEMON_FACTOR = 8;
 
 /* The values of a record that matter here. The powers are 0 where absent, the others NaN. */
 struct recorded {
@@ -32,6 +39,8 @@ static unsigned doubts_about_meter(const struct recorded *recorded, double gpus_
     double tolerance_w = 2e-4 * recorded->dc_w;
     if (fabs(rest_w - gpus_w - recorded->dram_w) < tolerance_w || fabs(rest_w - gpus_w) < tolerance_w)
         return DOUBT_BIT(NO_METER);
+    if (recorded->dc_w < LEAST_DC_SHARE * (recorded->package_w + gpus_w))
+        return DOUBT_BIT(STUCK);
     /* EAR cuts DC power to the max_power of the node's tag, which people set to a round number. */
     if (recorded->dc_w == 10 * rint(recorded->dc_w / 10) && has_long_fraction(recorded->package_w))
         return DOUBT_BIT(CLAMPED);
@@ -144,6 +153,14 @@ void reading_of_daemon(struct reading *reading, const struct record *record,
         .other_jobs = NAN};
     *reading = (struct reading){0};
     interpret(reading, &recorded, true);
+    if (reading->doubts == DOUBT_BIT(CLAMPED) && recorded.dc_w > MOST_DAEMON_FACTOR * recorded.package_w)
+        reading->doubts = DOUBT_BIT(STUCK);
+}
+
+void reading_assume(struct reading *reading, double error)
+{
+    reading->doubts |= DOUBT_BIT(ASSUMED);
+    reading->assumed_error = fmin(error, 1);
 }
 
 void reading_sum_up(struct reading *reading)
@@ -167,10 +184,16 @@ void meter_watch_add(struct meter_watch *watch, struct reading *reading)
     double node_w = reading->total_w;
     double parts_w =
         node_w - reading->rates[RATE_HOST] + reading->rates[RATE_PACKAGE] + reading->rates[RATE_DRAM];
+    if (reading->doubts == DOUBT_BIT(CLAMPED)) {
+        watch->same_round = node_w == watch->node_w ? watch->same_round + 1 : 1;
+        watch->node_w = node_w;
+        reading->doubts = watch->same_round < CLAMPED_SAMPLES ? 0 : reading->doubts;
+        return;
+    }
     if (reading->rates[RATE_PACKAGE] == 0 || reading->doubts)
         return;
-    bool parts_moved = fabs(parts_w - watch->parts_w) > 1e-5 * parts_w;
-    bool same_ratio = fabs(node_w * watch->parts_w - watch->node_w * parts_w) < 1e-9 * node_w * parts_w;
+    bool parts_moved = fabs(parts_w - watch->parts_w) > 1e-8 * parts_w;
+    bool same_ratio = fabs(node_w * watch->parts_w - watch->node_w * parts_w) < 1e-10 * node_w * parts_w;
     watch->same_power = node_w != watch->node_w ? 0 : watch->same_power + parts_moved;
     watch->same_ratio = !same_ratio ? 0 : watch->same_ratio + parts_moved;
     watch->ratio_changes += !same_ratio && watch->node_w > 0 && watch->ratio_changes < USUAL_RATIO_CHANGES;

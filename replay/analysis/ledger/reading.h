@@ -26,6 +26,7 @@ struct reading {
     double busy_cpus;  /* that it kept busy */
     double other_jobs; /* that the plug-in saw on the node */
     unsigned doubts;
+    double assumed_error; /* as in struct ledger_entry */
 };
 
 /* EARL's share counts as the whole node from this on: its powers are rounded. */
@@ -44,6 +45,9 @@ void reading_of_application(struct reading *reading, const struct record *record
 void reading_of_daemon(struct reading *reading, const struct record *record,
                        const struct thresholds *thresholds);
 
+/* Marks a reading as assumed for a time that was not measured. */
+void reading_assume(struct reading *reading, double error);
+
 /* Sets total_w after the rates were changed. */
 void reading_sum_up(struct reading *reading);
 void reading_scale(struct reading *reading, double factor);
@@ -51,11 +55,12 @@ void reading_scale(struct reading *reading, double factor);
 /* Follows a lane's samples for the signs of a meter that stands still. All zero bytes are a new one. */
 struct meter_watch {
     double node_w, parts_w;
+    unsigned same_round;             /* samples in a row that look cut to one limit */
     unsigned same_power, same_ratio; /* samples in a row in which it stood still while the parts moved */
     unsigned ratio_changes;
 };
 
-/* Adds to the reading's doubts. */
+/* Corrects the reading's doubts, which a single sample cannot settle. */
 void meter_watch_add(struct meter_watch *watch, struct reading *reading);
 
 #endif

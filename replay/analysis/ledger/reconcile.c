@@ -12,6 +12,10 @@ static const double AGREEMENT = 0.03, DISAGREEMENT = 0.05;
 static const double LEAST_UNSHARED = 0.85;
 /* What the daemon's record leaves is believed for a time this long, up to this many times the mean power. */
 static const double LONG_REST_SHARE = 0.025, MOST_FACTOR = 5;
+/* A peak in the seconds before EARL's first sample can be worth this many seconds of the usual power. */
+static const double UNSEEN_PEAK_S = 10;
+/* Rounding matters to a step of which it is more than this. */
+static const double SHORT_STEP_SHARE = 0.015;
 
 /* What some claims come to over all their time. */
 struct claim_total {
@@ -132,15 +136,22 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
     /* Other steps may have had some of the time, or the claims may have gaps. */
     bool is_complete =
         fabs(duration_s(bound) - rest_s - inner->covered_s) <= 3 + AGREEMENT * duration_s(bound);
-    bool may_be_low = inner->may_be_low || inner->doubts & DOUBT_BIT(EARL_SHARE) ||
+    bool may_be_low = inner->may_be_low || left_j <= usual_w * (rest_s + UNSEEN_PEAK_S) ||
+                      inner->doubts & DOUBT_BIT(EARL_SHARE) ||
                       (bound->rank == RANK_STEP && inner->earl_count > 1);
+    /* The daemon's duration is in whole seconds, which in a short step is more than the rest that it leaves.
+     */
+    bool is_rounding = rest_s * 1000 <= CLOCK_ROUNDING_MS && rest_s > SHORT_STEP_SHARE * duration_s(bound);
     struct settlement settlement = {.rest_w = mean_w, .scale = 1};
     if (!is_complete && bound->rank == RANK_STEP)
         return settlement;
-    if (is_complete && (left_j < -DISAGREEMENT * bound_j ||
-                        (may_be_low && left_j > usual_w * rest_s + AGREEMENT * bound_j))) {
+    if (is_complete &&
+        (left_j < -AGREEMENT * bound_j || (may_be_low && left_j > usual_w * rest_s + AGREEMENT * bound_j))) {
+        settlement.rest_w = is_rounding ? 0 : mean_w;
         settlement.scale = (bound_j - mean_w * rest_s) / inner->energy_j;
-        bool is_share = settlement.scale < (inner->loops_j > 0 ? 1 : LEAST_UNSHARED);
+        bool is_share =
+            settlement.scale <
+            (inner->loops_j > LEAST_UNSHARED * inner->energy_j ? 1 - DISAGREEMENT : LEAST_UNSHARED);
         settlement.doubts = is_share ? DOUBT_BIT(DAEMON_SHARE) : 0;
         settlement.proofs = DOUBT_BIT(NEIGHBOURS) | DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
         return settlement;
@@ -150,7 +161,10 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
         rest_s > 0 ? fmin(fmax(0, left_j / rest_s), is_long ? MOST_FACTOR * usual_w : usual_w) : 0;
     /* On a shared node the daemon would have given the job less than the whole. */
     if (is_complete && left_j - settlement.rest_w * rest_s <= AGREEMENT * bound_j && mean_w >= 0.9 * inner_w)
-        settlement.proofs = DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
+        settlement.proofs = DOUBT_BIT(MAYBE_SHARED);
+    if (is_complete && fabs(left_j - usual_w * rest_s) <= AGREEMENT * bound_j)
+        settlement.proofs |= DOUBT_BIT(ASSUMED);
+    settlement.rest_w = is_rounding ? 0 : settlement.rest_w;
     return settlement;
 }
 
@@ -175,9 +189,9 @@ static void apply_bound(const struct reconciliation *work, struct claim *bound, 
     double rest_s = work->totals[bound - work->claims->items].covered_s;
     struct settlement settlement = {.rest_w = inner.energy_j / inner.covered_s, .scale = 1};
     /* When the meter fails, the daemon reports the lowest or highest power that the node's tag allows. */
-    if (inner.unmetered_j > AGREEMENT * inner.energy_j)
-        bound->doubts |= DOUBT_BIT(ASSUMED);
-    else
+    bool is_sound =
+        inner.unmetered_j <= AGREEMENT * inner.energy_j && !(bound->record.doubts & DOUBT_BIT(STUCK));
+    if (is_sound)
         settlement = settle(bound, &inner, rest_s);
     for (size_t i = 0; i < count; i++) {
         if (!lies_within(claims[i], bound))
@@ -193,6 +207,8 @@ static void apply_bound(const struct reconciliation *work, struct claim *bound, 
     rest.rates[RATE_PACKAGE] =
         part_left_w(bound, RATE_PACKAGE, inner.package_j * settlement.scale, rest_s, rest_w);
     rest.rates[RATE_DRAM] = part_left_w(bound, RATE_DRAM, inner.dram_j * settlement.scale, rest_s, rest_w);
+    if (!is_sound)
+        reading_assume(&rest, 1);
     bound->record = rest;
     bound->doubts |= settlement.doubts;
     read_total(work, bound);

@@ -241,12 +241,14 @@ static double find_job_share(const struct sharing *sharing, const struct claim *
 }
 
 /* Without a word from the scheduler or EARL's CPU share, a job of a few CPUs gives a shared node away. */
-static bool looks_like_small_job(const struct reading *reading, const struct portion *portion)
+static bool looks_like_small_job(const struct lane *lane, const struct reading *reading,
+                                 const struct portion *portion)
 {
     double gpus_w = reading->total_w - reading->rates[RATE_HOST];
     double parts_w = reading->rates[RATE_PACKAGE] + reading->rates[RATE_DRAM] + gpus_w;
     return reading->busy_cpus / portion->of_kind <= FEW_CPUS &&
-           (gpus_w == 0 || reading->total_w > 2 * parts_w);
+           (gpus_w == 0 ||
+            (reading->total_w > 2 * parts_w && !(lane->gpus.confined && portion->beside_earl)));
 }
 
 /* Says whether the reading takes in other jobs, and takes the job's share as whole if there can be none. */
@@ -269,8 +271,9 @@ static void judge_neighbours(const struct claim *claim, const struct portion *po
         reading->doubts |= DOUBT_BIT(EARL_SHARE) | (sees_others_gpus ? DOUBT_BIT(NEIGHBOURS) : 0);
     } else if (reading->other_jobs > 0) {
         reading->doubts |= DOUBT_BIT(NEIGHBOURS);
-    } else if (isnan(job_cpus) ? lane->grant == GRANT_PART_OF_NODE || looks_like_small_job(reading, portion)
-                               : job_cpus < OWNING_CPU_SHARE) {
+    } else if (isnan(job_cpus)
+                   ? lane->grant == GRANT_PART_OF_NODE || looks_like_small_job(lane, reading, portion)
+                   : job_cpus < OWNING_CPU_SHARE) {
         reading->doubts |= DOUBT_BIT(MAYBE_SHARED);
     }
 }
@@ -334,6 +337,7 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
     entry->domains_w[ENERGY_DRAM] = reading->rates[RATE_DRAM] * host_part;
     entry->domains_w[ENERGY_GPU] = granted_w;
     entry->gflops = reading->rates[RATE_CPU_GFLOPS] + reading->rates[RATE_GPU_GFLOPS] * gpu_part;
+    entry->assumed_error = reading->assumed_error;
     entry->step_part = portion->of_step;
     entry->job_part = portion->of_job;
 }
