@@ -146,8 +146,7 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
     if (!is_complete && bound->rank == RANK_STEP)
         return settlement;
     if (is_complete &&
-        (left_j < -AGREEMENT * bound_j || (may_be_low && left_j > usual_w * rest_s + AGREEMENT * bound_j))) {
-        settlement.rest_w = is_rounding ? 0 : mean_w;
+        (left_j < -AGREEMENT * bound_j || (may_be_low && left_j > usual_w * (rest_s + 0.5) + AGREEMENT * bound_j))) {
         settlement.scale = (bound_j - mean_w * rest_s) / inner->energy_j;
         bool is_share =
             settlement.scale <

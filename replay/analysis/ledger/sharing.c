@@ -129,10 +129,10 @@ static void list_neighbours(struct sharing *sharing, const struct job *job, cons
                 continue;
             bool same_user = !*own->user || !*other->user || strcmp(own->user, other->user) == 0;
             int64_t weight = by_cpus ? other->cpus : 1;
-            occupancy_add(&sharing->neighbours, MAX_OF(own->from_ms, other->from_ms),
-                          MIN_OF(own->to_ms, other->to_ms),
-                          &(struct occupants){.weight = weight,
-                                              .earl_weight = same_user && other->under_earl ? weight : 0});
+            struct occupants added = {.weight = weight,
+                                      .earl_weight = same_user && other->under_earl ? weight : 0,
+                                      .gpu_weights[0] = other->sees_gpus || !other->under_earl ? weight : 0};
+            occupancy_add(&sharing->neighbours, MAX_OF(own->from_ms, other->from_ms), MIN_OF(own->to_ms, other->to_ms), &added);
         }
     }
     occupancy_sum_up(&sharing->neighbours);
@@ -205,6 +205,7 @@ void sharing_find(const struct sharing *sharing, const struct claim *claim, int6
         occupancy_at(&sharing->neighbours, time_ms, &portion->from_ms, &portion->to_ms);
     double own = (double)MAX_OF(sharing->own_weight, 1);
     portion->job_part = own / (own + (double)others->weight);
+    portion->job_gpu_part = own / (own + (double)others->gpu_weights[0]);
     /* The daemon's record is the job's share already, and its samples are the whole node's. */
     portion->user_part = claim->by_earl ? (own + (double)others->earl_weight) / (own + (double)others->weight)
                          : claim->has_record ? 1
@@ -313,7 +314,7 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
     double host_part = (isnan(node->job_share) ? of_node / portion->of_kind : of_node) * claim->scale;
     entry->doubts = (reading->doubts | portion->doubts | claim->doubts) & ~claim->proofs;
     bool shared = entry->doubts & (DOUBT_BIT(SPLIT_JOBS) | DOUBT_BIT(EARL_SHARE) | DOUBT_BIT(NEIGHBOURS));
-    double between_jobs = (gpus->grant_known ? 1 : portion->job_part) * claim->scale;
+    double between_jobs = (gpus->grant_known ? 1 : portion->job_gpu_part) * claim->scale;
     double granted_w = 0;
     double others_w = 0;
     double gpu_part = 0;

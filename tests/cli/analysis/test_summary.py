@@ -34,7 +34,7 @@ def test_means_are_weighted_by_time_and_counts_add_up(tmp_path):
     assert_has(row, energy_j=11000, energy_coverage=0.5, node_power_peak_w=300, gflops_per_watt=1200 / 11000)
     assert_has(row, dc_power_mean=220, dc_power_min=100, dc_power_count=3, dc_power_missing_frac=0.5)
     assert_has(row, gflops_zero_frac=2 / 3, l1_misses_total=21, l1_misses_mean=7, gbs_mean=None)
-    assert row["energy_method"] == "measured: DC node power, from loop records"
+    assert row["energy_method"].startswith("lower-bound: DC node power, from loop records; no record covers")
 
 
 def test_a_gap_has_no_energy_and_a_hole_is_interpolated(tmp_path):
@@ -56,7 +56,7 @@ def test_overlapping_applications_add_their_shares_and_count_a_gpu_once(tmp_path
     (row,) = summarise(write_job(tmp_path, loops, [application(0, 100, app=1), application(50, 155, app=2)]))
     assert_has(row, energy_j=100 * 100 + 50 * 105 + 200 * 155, energy_gpu_j=200 * 155, node_power_peak_w=350)
     assert_has(row, dc_power_count=17, energy_coverage=1)
-    assert row["energy_method"].startswith("modelled")
+    assert row["energy_quality"] == "measured"
 
 
 def test_random_workflows_match_a_count_second_by_second(tmp_path):
@@ -73,8 +73,8 @@ def test_random_workflows_match_a_count_second_by_second(tmp_path):
                 for second in range(now, now + length):
                     shares[second] = shares.get(second, 0) + share
                 now += length
-                loops += [loop(now, job=job, app=app, **power)] * has_loops
-            applications.append(application(start, now, job=job, app=app, **power))
+                loops += [loop(now, f"n{job}", job=job, app=app, **power)] * has_loops
+            applications.append(application(start, now, f"n{job}", job=job, app=app, **power))
         expected.append(sum(shares.values()) + 70 * len(shares))
     rows = summarise(write_job(tmp_path, loops, applications))
     assert [row["energy_j"] for row in rows] == pytest.approx(expected)
@@ -102,16 +102,15 @@ def test_extreme_values_and_instants_give_valid_json(tmp_path):
     assert "Findings" in replay(job, "-j", 39, "--format", "summary").stdout
 
 
-def test_overlapping_steps_say_so_and_the_job_counts_each_joule_once(tmp_path):
+def test_the_batch_step_has_only_what_its_steps_leave(tmp_path):
     loops, applications = steady_rows(nodes="a", seconds=1000)
     batch = application(0, 1500, "a", step=BATCH, app=0, NODEMGR_DC_NODE_POWER_W=300.0)
     job = write_job(tmp_path, loops, [*applications, batch])
     rows = summarise(job)
-    assert [(row["energy_j"], row["steps_overlap"]) for row in rows] == [(400_000, True), (450_000, True)]
-    assert all(re.match("measured.*overlaps another step", row["energy_method"]) for row in rows)
+    assert [(row["energy_j"], row["steps_overlap"]) for row in rows] == [(400_000, False), (50_000, False)]
     text = replay(job, "--format", "summary").stdout
-    assert "550 kJ" in text.splitlines()[0]
-    assert "Steps overlap" in text
+    assert "450 kJ" in text.splitlines()[0]
+    assert "overlap" not in text
 
 
 def test_a_step_without_earl_is_known_in_releases_that_have_no_column_for_it(tmp_path):
@@ -121,7 +120,7 @@ def test_a_step_without_earl_is_known_in_releases_that_have_no_column_for_it(tmp
     step, batch = (row["energy_method"] for row in summarise(job))
     assert step.startswith("measured: DC node power, from loop records")
     assert batch.startswith("measured: DC node power, from the daemon's whole-node data")
-    assert "550 kJ" in replay(job, "--format", "summary").stdout.splitlines()[0]
+    assert "450 kJ" in replay(job, "--format", "summary").stdout.splitlines()[0]
 
 
 def test_the_screen_gives_missing_time_as_a_share_and_marks_short_jobs(tmp_path):
@@ -138,7 +137,8 @@ def test_the_screen_gives_missing_time_as_a_share_and_marks_short_jobs(tmp_path)
 
 def test_steps_made_of_the_daemons_samples_add_up(tmp_path):
     loops = [loop(at, step=at // 10 % 2, DC_NODE_POWER_W=100.0, WHOLE_NODE=1) for at in range(10, 100, 10)]
-    assert [row["steps_overlap"] for row in summarise(write_job(tmp_path, loops))] == [False, False]
+    rows = summarise(write_job(tmp_path, loops))
+    assert sum(row["energy_j"] for row in rows) == pytest.approx(100 * 100)
 
 
 def test_the_peak_is_never_below_the_mean(tmp_path):
@@ -217,7 +217,7 @@ def test_users_text_stays_text_and_csv_has_every_column(tmp_path):
 
 
 def test_shards_name_themselves_and_together_give_all_rows(tmp_path):
-    jobs = write_job(tmp_path, [], [application(0, 60, job=job, DC_NODE_POWER_W=9.0) for job in range(1, 5)])
+    jobs = write_job(tmp_path, [], [application(0, 60, f"n{job}", job, DC_NODE_POWER_W=9.0) for job in range(1, 5)])
     rows = []
     for index in range(1, 7):
         shard = summarise(jobs, "--shard", f"{index}/6")

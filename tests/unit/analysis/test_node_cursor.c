@@ -1,7 +1,8 @@
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 
-#include "replay/analysis/ledger/energy.h"
+#include "replay/analysis/ledger/ledger.h"
+#include "replay/analysis/pass/node_cursor.h"
 
 /* An application whose loops come every 10 s, with the same DC and GPU power. */
 static struct lane *add_run(struct sketch *sketch, uint64_t app, int start, int end, double power_w,
@@ -14,26 +15,33 @@ static struct lane *add_run(struct sketch *sketch, uint64_t app, int start, int 
     return lane;
 }
 
-/* The spans as "from-to:watts", with a star where applications share the node. Closes the sketch. */
+/* The spans as "from-to:watts", with a star where the ledger divided the node. Closes the sketch. */
 static struct implausible expect_spans(struct sketch *sketch, const char *expected, double energy_j)
 {
-    const struct group *group = &sketch_job(sketch)->group;
+    const struct job *job = sketch_job(sketch);
     struct thresholds thresholds = sketch_thresholds();
-    struct lane_feed feed = {.thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX};
-    struct slotset slots = energy_slots();
-    struct node_cursor *cursor = node_cursor_open(&feed, group->lanes, group->lane_count, &slots, false);
+    struct ledger *ledger = ledger_open(&(struct ledger_request){.job = job, .thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX});
+    struct lane_feed feed = {.thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX, .stage = ledger_stage(ledger)};
+    struct slotset slots = {{0}};
+    slotset_add(&slots, SLOT_DC_POWER);
+    struct node_cursor *cursor = node_cursor_open(&feed, job->group.lanes, job->group.lane_count, &slots);
     const struct span_block *spans = node_cursor_spans(cursor);
     struct buffer text = {0};
-    while (node_cursor_next(cursor))
-        for (size_t row = 0; row < spans->rows; row++)
-            buffer_format(&text, "%d-%d:%g%s ", (int)(spans->items[row].begin_ms - SKETCH_START_MS) / 1000,
-                          (int)(spans->items[row].end_ms - SKETCH_START_MS) / 1000,
-                          spans->values[SLOT_DC_POWER][row], spans->items[row].shared ? "*" : "");
+    double sum_j = 0;
+    while (node_cursor_next(cursor)) {
+        for (size_t row = 0; row < spans->rows; row++) {
+            const struct span *span = &spans->items[row];
+            buffer_format(&text, "%d-%d:%g%s ", (int)(span->begin_ms - SKETCH_START_MS) / 1000,
+                          (int)(span->end_ms - SKETCH_START_MS) / 1000, spans->values[SLOT_DC_POWER][row], span->divided ? "*" : "");
+            sum_j += known(spans->values[SLOT_DC_POWER][row]) * span->seconds;
+        }
+    }
     if (expected)
         assert_string_equal(text.data, expected);
-    assert_true(energy_of_lanes(group->lanes, group->lane_count, false, &thresholds).total_j == energy_j);
+    assert_true(fabs(sum_j - energy_j) < 1e-6);
     free(text.data);
     struct implausible implausible = node_cursor_close(cursor);
+    ledger_close(ledger);
     sketch_close(sketch);
     return implausible;
 }
@@ -57,8 +65,8 @@ TEST(overlapping_applications_add_up_but_their_gpu_counts_once)
     struct sketch sketch;
     sketch_open(&sketch);
     add_run(&sketch, 1, 0, 20, 300, 100);
-    add_run(&sketch, 2, 15, 25, 250, 100);
-    expect_spans(&sketch, "0-10:300 10-15:300 15-20:450* 20-25:250 ", 4500 + 2250 + 1250);
+    add_run(&sketch, 2, 10, 30, 250, 100);
+    expect_spans(&sketch, "0-10:300 10-20:450* 20-30:250 ", 3000 + 4500 + 2500);
 }
 
 TEST(lanes_longer_than_a_block_lose_no_row_in_a_merge)
