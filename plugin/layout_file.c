@@ -19,7 +19,7 @@ static const char *const struct_names[] = {"loop_t", "application_t", "ear_event
                                            "gpuprof_t"};
 static const char *const kind_names[] = {"u8", "u32", "i32", "f32", "u64", "i64", "f64", "ptr", "str"};
 
-struct reading {
+struct layout_parser {
     struct layout *layout;
     struct error *error;
     const char *separators; /* NULL until the header is found */
@@ -57,7 +57,7 @@ static void split(char *line, const char *separators, const char *cells[MAX_CELL
     }
 }
 
-static void try_header(struct reading *reading, const char *line)
+static void try_header(struct layout_parser *reading, const char *line)
 {
     static const char *const choices[] = {" \t", "\t", ",", ";", "|"};
     for (size_t choice = 0; choice < COUNT_OF(choices); choice++) {
@@ -77,7 +77,8 @@ static void try_header(struct reading *reading, const char *line)
     }
 }
 
-static bool read_number(struct reading *reading, const char *const *cells, enum column column, size_t *number)
+static bool read_number(struct layout_parser *reading, const char *const *cells, enum column column,
+                        size_t *number)
 {
     const char *text = cells[reading->places[column]];
     size_t digits = strspn(text, "0123456789");
@@ -88,7 +89,7 @@ static bool read_number(struct reading *reading, const char *const *cells, enum 
                      text, SHAPE_MAX_BYTES);
 }
 
-static bool read_field(struct reading *reading, const char *const *cells, enum ear_struct which)
+static bool read_field(struct layout_parser *reading, const char *const *cells, enum ear_struct which)
 {
     struct field field = {.path = cells[reading->places[FIELD]]};
     if (!read_number(reading, cells, SIZE, &field.size))
@@ -117,7 +118,7 @@ static bool read_field(struct reading *reading, const char *const *cells, enum e
 }
 
 /* Titles, comments and the rows of other structs are passed over. */
-static bool read_line(struct reading *reading, char *line)
+static bool read_line(struct layout_parser *reading, char *line)
 {
     if (!reading->separators) {
         try_header(reading, line);
@@ -129,7 +130,7 @@ static bool read_line(struct reading *reading, char *line)
     return which == STRUCT_COUNT || read_field(reading, cells, (enum ear_struct)which);
 }
 
-static bool check_struct(const struct reading *reading, enum ear_struct which)
+static bool check_struct(const struct layout_parser *reading, enum ear_struct which)
 {
     static const enum role required[] = {ROLE_JOB, ROLE_STEP, ROLE_NODE, ROLE_SECOND};
     const struct shape *shape = &reading->layout->shapes[which];
@@ -160,7 +161,7 @@ static bool same_shape(const struct shape *a, const struct shape *b)
 }
 
 /* Events are alike in every release. What pointers lead to is known only if the loop is a known one. */
-static void complete(struct reading *reading)
+static void complete(struct layout_parser *reading)
 {
     struct shape *shapes = reading->layout->shapes;
     for (size_t i = 0; i < ear_build_count; i++) {
@@ -182,7 +183,7 @@ static void keep_ascii(char *text, size_t size)
     text[kept] = '\0';
 }
 
-static bool load_text(struct reading *reading, const char *path)
+static bool load_text(struct layout_parser *reading, const char *path)
 {
     struct stat status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -203,7 +204,7 @@ static bool load_text(struct reading *reading, const char *path)
     return true;
 }
 
-static bool parse(struct reading *reading)
+static bool parse(struct layout_parser *reading)
 {
     char *line = reading->text;
     for (unsigned number = 1; *line; number++) {
@@ -226,7 +227,7 @@ static bool parse(struct reading *reading)
 
 bool layout_read(struct layout *layout, const char *path, struct error *error)
 {
-    struct reading *reading =
+    struct layout_parser *reading =
         mmap(NULL, sizeof *reading, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (reading == MAP_FAILED)
         return error_set(error, "out of memory");

@@ -89,7 +89,7 @@ static void split_head(struct claim_reader *reader, double window_s, struct time
     int64_t length_ms = range->to_ms - claim->begin_ms;
     reader->window_is_recorded = window_s > 0 && window_s < 1e6;
     if (!claim->has_record || !claim->record_spans_it ||
-        (!reader->window_is_recorded && length_ms <= 2 * PERIOD_MS))
+        (!reader->window_is_recorded && length_ms <= 3 * PERIOD_MS))
         return;
     int64_t window_ms =
         reader->window_is_recorded ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);

@@ -258,31 +258,6 @@ static void rank_daemon_claims(struct claim **step, size_t earl_count, size_t co
     }
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    const struct claim *x = *(const struct claim *const *)a;
-    const struct claim *y = *(const struct claim *const *)b;
-    return x->begin_ms != y->begin_ms ? COMPARE(x->begin_ms, y->begin_ms) : COMPARE(x, y);
-}
-
-/* Claims that follow each other must not share the second by which they seem to overlap. */
-static void remove_rounding_overlaps(struct claim **claims, size_t count)
-{
-    memory_sort(claims, count, sizeof(struct claim *), compare_times);
-    const struct claim *latest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        struct claim *claim = claims[i];
-        if (claim->rank != RANK_OWN)
-            continue;
-        int64_t overlap_ms = latest ? latest->end_ms - claim->begin_ms : 0;
-        if (overlap_ms > 0 && overlap_ms <= CLOCK_ROUNDING_MS &&
-            claim->end_ms - latest->end_ms > overlap_ms && claim->begin_ms - latest->begin_ms > overlap_ms)
-            claim->begin_ms = latest->end_ms;
-        if (!latest || claim->end_ms > latest->end_ms)
-            latest = claim;
-    }
-}
-
 void claims_gather(struct claims *claims, const struct job_node *node, const struct thresholds *thresholds)
 {
     *claims = (struct claims){.first_of_lane = memory_zeroed(node->lane_count + 1, sizeof(size_t))};
@@ -302,8 +277,6 @@ void claims_gather(struct claims *claims, const struct job_node *node, const str
         rank_daemon_claims(claims->by_step + first, earl_end - first, end - first,
                            end - first < claims->count);
     }
-    remove_rounding_overlaps(claims->by_step, claims->count);
-    memory_sort(claims->by_step, claims->count, sizeof(struct claim *), compare_in_steps);
 }
 
 void claims_destroy(struct claims *claims)

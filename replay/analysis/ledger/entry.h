@@ -42,7 +42,8 @@ struct ledger_entry {
     double step_part,
         job_part; /* the lane's part of the node's time in its step and its job; they add up to 1 */
     unsigned basis, doubts;
-    double assumed_error; /* with DOUBT_ASSUMED: by what share of itself the power may be off */
+    bool overlaps_by_rounding; /* it may only seem to begin before another ends, so keep it out of peaks */
+    double assumed_error;      /* with DOUBT_ASSUMED: by what share of itself the power may be off */
 
     /* An entry without length closes a lane, and accounts for time that its others do not cover. */
     double yielded_s;  /* of a batch step or the like, which went to the steps that ran in it */

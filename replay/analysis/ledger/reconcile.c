@@ -14,6 +14,8 @@ static const double LEAST_UNSHARED = 0.85;
 static const double LONG_REST_SHARE = 0.025, MOST_FACTOR = 5;
 /* A peak in the seconds before EARL's first sample can be worth this many seconds of the usual power. */
 static const double UNSEEN_PEAK_S = 10;
+/* A record and the loops of a short program differ by up to this share, whether or not the loops decay. */
+static const double DECAY_TOLERANCE = 0.3;
 /* Rounding matters to a step of which it is more than this. */
 static const double SHORT_STEP_SHARE = 0.015;
 
@@ -61,8 +63,11 @@ static void test_decay(const struct sharing *sharing, struct claim **step, size_
         double factor = claim->record.rates[RATE_HOST] / claim_mean_sample_w(claim, thresholds);
         if (!isfinite(factor))
             continue;
+        /* Records without a package power are not as EARL writes them, so these must agree closely. */
+        double tolerance = claim->record.rates[RATE_PACKAGE] > 0 ? DECAY_TOLERANCE : AGREEMENT / 2;
+        bool decays = factor > sqrt(portion.decay) && fabs(factor / portion.decay - 1) < tolerance;
         for (size_t each = 0; each < count; each++)
-            step[each]->decay = factor > sqrt(portion.decay) ? DECAY_PRESENT : DECAY_ABSENT;
+            step[each]->decay = decays ? DECAY_PRESENT : DECAY_ABSENT;
         return;
     }
 }
@@ -145,8 +150,8 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
     struct settlement settlement = {.rest_w = mean_w, .scale = 1};
     if (!is_complete && bound->rank == RANK_STEP)
         return settlement;
-    if (is_complete &&
-        (left_j < -AGREEMENT * bound_j || (may_be_low && left_j > usual_w * (rest_s + 0.5) + AGREEMENT * bound_j))) {
+    if (is_complete && (left_j < -AGREEMENT * bound_j ||
+                        (may_be_low && left_j > usual_w * (rest_s + 0.5) + AGREEMENT * bound_j))) {
         settlement.scale = (bound_j - mean_w * rest_s) / inner->energy_j;
         bool is_share =
             settlement.scale <

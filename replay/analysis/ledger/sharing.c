@@ -132,7 +132,8 @@ static void list_neighbours(struct sharing *sharing, const struct job *job, cons
             struct occupants added = {.weight = weight,
                                       .earl_weight = same_user && other->under_earl ? weight : 0,
                                       .gpu_weights[0] = other->sees_gpus || !other->under_earl ? weight : 0};
-            occupancy_add(&sharing->neighbours, MAX_OF(own->from_ms, other->from_ms), MIN_OF(own->to_ms, other->to_ms), &added);
+            occupancy_add(&sharing->neighbours, MAX_OF(own->from_ms, other->from_ms),
+                          MIN_OF(own->to_ms, other->to_ms), &added);
         }
     }
     occupancy_sum_up(&sharing->neighbours);
@@ -172,6 +173,13 @@ static void find_own_portion(const struct sharing *sharing, const struct claim *
     portion->of_step = weight / (double)MAX_OF(step->weight, claim->weight);
     portion->doubts |= (step->weight > claim->weight ? DOUBT_BIT(SPLIT_APPS) : 0) |
                        (job->weight > step->weight ? DOUBT_BIT(SPLIT_STEPS) : 0);
+    /* Claims that follow each other can seem to overlap, since EAR's times are whole seconds. */
+    bool at_begin = portion->from_ms == claim->begin_ms;
+    if (portion->of_job < 1 && at_begin != (portion->to_ms == claim->end_ms) &&
+        portion->to_ms - portion->from_ms <= CLOCK_ROUNDING_MS) {
+        portion->doubts &= ~(DOUBT_BIT(SPLIT_APPS) | DOUBT_BIT(SPLIT_STEPS));
+        portion->overlaps_by_rounding = at_begin;
+    }
     if (claim->by_earl) {
         portion->of_kind = weight / (double)MAX_OF(job->earl_weight, claim->weight);
         portion->decay = 1 + (double)step->earl_ended / (double)MAX_OF(job->earl_count, 1);
@@ -179,7 +187,7 @@ static void find_own_portion(const struct sharing *sharing, const struct claim *
     } else if (claim->has_record && sharing->daemon_gives_shares && job->earl_count == 0 &&
                portion->of_job < 1) {
         portion->of_kind = portion->of_job;
-        portion->doubts |= DOUBT_BIT(DAEMON_STEPS);
+        portion->doubts |= portion->doubts & DOUBT_BIT(SPLIT_STEPS) ? DOUBT_BIT(DAEMON_STEPS) : 0;
     }
     const struct lane_gpus *gpus = &claim->lane->gpus;
     /* Beside a step without EARL, whose GPUs are unknown, they are divided like the rest. */
@@ -339,6 +347,7 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
     entry->domains_w[ENERGY_GPU] = granted_w;
     entry->gflops = reading->rates[RATE_CPU_GFLOPS] + reading->rates[RATE_GPU_GFLOPS] * gpu_part;
     entry->assumed_error = reading->assumed_error;
+    entry->overlaps_by_rounding = portion->overlaps_by_rounding;
     entry->step_part = portion->of_step;
     entry->job_part = portion->of_job;
 }

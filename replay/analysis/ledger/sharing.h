@@ -15,10 +15,11 @@ struct sharing {
     struct occupancy job;
     struct occupancy *steps;
     size_t step_count;
-    /* weight: all other jobs; earl_weight: those with which EARL shares; gpu_weights[0]: those that count GPUs */
+    /* weight: all other jobs; earl_weight: those with which EARL shares; gpu_weights[0]: those that count
+     * GPUs */
     struct occupancy neighbours;
-    int64_t own_weight;          /* among these */
-    bool daemon_gives_shares;    /* of steps side by side, which then add up; else each is the whole node */
+    int64_t own_weight;       /* among these */
+    bool daemon_gives_shares; /* of steps side by side, which then add up; else each is the whole node */
 };
 
 /* Also sets the claims' weights. */
@@ -34,9 +35,10 @@ struct portion {
     double decay;           /* by which EARL's share is too small, if it counts the ended applications */
     double user_part;       /* of the node, which goes to the jobs among which EARL shares */
     double job_part;        /* of the node, which goes to this job */
-    double job_gpu_part; /* the same of its GPUs, where no grant is known */
+    double job_gpu_part;    /* the same of its GPUs, where no grant is known */
     double gpu_parts[WIDTH_GPU]; /* of each GPU in the records, among the job's claims */
     bool beside_earl;            /* another of the job's applications runs under EARL */
+    bool overlaps_by_rounding;   /* as in struct ledger_entry */
     unsigned doubts;
 };
 

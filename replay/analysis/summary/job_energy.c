@@ -40,7 +40,7 @@ static void add_entry(void *context, void *own, const struct ledger_entry *entry
     struct energy_part *part = own;
     struct step_part *step = find_step(energy, part, entry->lane);
     energy_add(&step->energy, entry);
-    if (entry->begin_ms == entry->end_ms)
+    if (entry->begin_ms == entry->end_ms || entry->overlaps_by_rounding)
         return;
     step->node_peak_w = MAX_OF(step->node_peak_w, entry->power_w);
     if (entry->step_part < 1) {

@@ -5,12 +5,12 @@
 
 enum { SAVINGS = KEY_EST_TIME_PENALTY_PCT - KEY_EST_ENERGY_SAVING_PCT + 1 };
 
-struct claims {
+struct earl_estimates {
     double savings_pct[SAVINGS], weights[SAVINGS], phases_us[PHASE_LAST];
 };
 
 /* The closing totals come last, and replace what the running reports added up to. */
-static void read_events(const struct lane *lane, struct claims *claims)
+static void read_events(const struct lane *lane, struct earl_estimates *claims)
 {
     struct event_cursor cursor;
     struct event phase = {0};
@@ -40,9 +40,9 @@ static void read_events(const struct lane *lane, struct claims *claims)
         claims->phases_us[i] = has_totals ? totals_us[i] : timed_us[i + 1];
 }
 
-static struct claims read_lane(const struct lane *lane)
+static struct earl_estimates read_lane(const struct lane *lane)
 {
-    struct claims claims = {0};
+    struct earl_estimates claims = {0};
     struct record record;
     if (lane->events.count > 0)
         read_events(lane, &claims);
@@ -63,11 +63,11 @@ static struct claims read_lane(const struct lane *lane)
 
 void policy_add_facts(const struct group *group, struct facts *facts)
 {
-    struct claims sum = {0};
+    struct earl_estimates sum = {0};
     double total_us = 0;
     for (size_t at = 0; at < group->lane_count; at++) {
         const struct lane *lane = group->lanes[at];
-        struct claims claims = read_lane(lane);
+        struct earl_estimates claims = read_lane(lane);
         double weight = (double)(lane->end_ms - lane->start_ms + 1);
         for (unsigned i = 0; i < SAVINGS; i++) {
             sum.savings_pct[i] +=

@@ -56,7 +56,7 @@ def test_overlapping_applications_add_their_shares_and_count_a_gpu_once(tmp_path
     (row,) = summarise(write_job(tmp_path, loops, [application(0, 100, app=1), application(50, 155, app=2)]))
     assert_has(row, energy_j=100 * 100 + 50 * 105 + 200 * 155, energy_gpu_j=200 * 155, node_power_peak_w=350)
     assert_has(row, dc_power_count=17, energy_coverage=1)
-    assert row["energy_quality"] == "measured"
+    assert row["energy_method"].startswith("modelled")
 
 
 def test_random_workflows_match_a_count_second_by_second(tmp_path):

@@ -20,8 +20,10 @@ static struct implausible expect_spans(struct sketch *sketch, const char *expect
 {
     const struct job *job = sketch_job(sketch);
     struct thresholds thresholds = sketch_thresholds();
-    struct ledger *ledger = ledger_open(&(struct ledger_request){.job = job, .thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX});
-    struct lane_feed feed = {.thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX, .stage = ledger_stage(ledger)};
+    struct ledger *ledger = ledger_open(&(struct ledger_request){
+        .job = job, .thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX});
+    struct lane_feed feed = {
+        .thresholds = &thresholds, .from_ms = INT64_MIN, .to_ms = INT64_MAX, .stage = ledger_stage(ledger)};
     struct slotset slots = {{0}};
     slotset_add(&slots, SLOT_DC_POWER);
     struct node_cursor *cursor = node_cursor_open(&feed, job->group.lanes, job->group.lane_count, &slots);
@@ -32,7 +34,8 @@ static struct implausible expect_spans(struct sketch *sketch, const char *expect
         for (size_t row = 0; row < spans->rows; row++) {
             const struct span *span = &spans->items[row];
             buffer_format(&text, "%d-%d:%g%s ", (int)(span->begin_ms - SKETCH_START_MS) / 1000,
-                          (int)(span->end_ms - SKETCH_START_MS) / 1000, spans->values[SLOT_DC_POWER][row], span->divided ? "*" : "");
+                          (int)(span->end_ms - SKETCH_START_MS) / 1000, spans->values[SLOT_DC_POWER][row],
+                          span->divided ? "*" : "");
             sum_j += known(spans->values[SLOT_DC_POWER][row]) * span->seconds;
         }
     }

@@ -55,9 +55,9 @@ TEST(a_step_without_nodes_takes_those_on_which_it_was_sighted)
 {
     struct spans spans = {0};
     add(&spans, 3, "", 10, 20);
-    spans_add_timed_sighting(&spans, &(struct lane_key){.step = 3, .node = "n2"}, 1, 50);
-    spans_add_sighting(&spans, &(struct lane_key){.step = 3, .node = "n1"});
-    spans_add_sighting(&spans, &(struct lane_key){.step = 4, .node = "n3"});
+    spans_add_timed_node(&spans, &(struct lane_key){.step = 3, .node = "n2"}, 1, 50);
+    spans_add_node(&spans, &(struct lane_key){.step = 3, .node = "n1"});
+    spans_add_node(&spans, &(struct lane_key){.step = 4, .node = "n3"});
     spans_share_out(&spans);
     assert_int_equal(spans.shares.count, 2);
     for (size_t i = 0; i < 2; i++) {
