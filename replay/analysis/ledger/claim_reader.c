@@ -262,7 +262,8 @@ static void fill_holes(struct claim_reader *reader, struct claim_reader *whole)
         double hole_s = (double)(reader->claim->end_ms - reader->claim->begin_ms) / 1000 - whole->covered_s;
         double head_s = (double)whole->head_ms / 1000;
         bool is_short = whole->head_ms <= SHORT_HEAD_MS;
-        if (head_s > 0 && (is_short || record_lacks_head(whole, &node.reading, hole_s - head_s))) {
+        if (hole < end && head_s > 0 &&
+            (is_short || record_lacks_head(whole, &node.reading, hole_s - head_s))) {
             struct node_reading head = estimate_head(whole, &node.reading);
             emit(reader, *hole++, &head, true, NULL);
             hole_s -= head_s;

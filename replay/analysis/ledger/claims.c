@@ -191,7 +191,8 @@ static void add_lane(struct claims *claims, const struct lane *lane, const struc
     struct record record;
     for (size_t i = 0; lane_application(lane, i, &record); i++) {
         bool by_earl = application_is_by_earl(&record);
-        if (by_earl)
+        /* Inside the daemon the plug-in gets EARL's values of one task only. */
+        if (by_earl && !(record_number(&record, SLOT_FROM_DAEMON) > 0))
             add_earl_claim(claims, lane, &record, thresholds);
         if (!by_earl || record_number(&record, SLOT_DAEMON_DC_POWER) > 0)
             add_daemon_claim(claims, lane, &record, thresholds, by_earl);
@@ -243,7 +244,8 @@ static void rank_daemon_claims(struct claim **step, size_t earl_count, size_t co
                                                                     : RANK_OWN;
         if (claim->rank != RANK_OWN && claim->has_record)
             claim->samples = SAMPLES_NONE;
-        if (claim->repeats_earl) {
+        claim->doubts |= claim->repeats_earl ? DOUBT_BIT(EARL_SHARE) : 0;
+        if (claim->repeats_earl && earl_count > 0) {
             if (earl_count == 1 && isnan(step[0]->record.share))
                 step[0]->doubts |= DOUBT_BIT(EARL_SHARE);
             withdraw(claim);
