@@ -100,3 +100,11 @@ def reference(path=""):
     if not (root / "ear").is_dir():
         pytest.skip("set EARVIZ_REFERENCE to the folder of reference data", allow_module_level=True)
     return root / path
+
+
+def replay_unprivileged(*arguments, **keywords):
+    """As replay, but bound by the modes of files, which root is only if it gives up the right not to be."""
+    command = [REPLAY, *arguments]
+    if os.geteuid() == 0:
+        command[:0] = [require_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+    return replay(*command[1:], program=command[0], **keywords)

@@ -61,15 +61,23 @@ void staging_destroy(struct staging *staging)
     free(staging);
 }
 
-/* A directory that cannot be made shows when the file is opened. */
-static void make_parents(struct staging *staging, char *path)
+/* False, with the cause in errno, if a directory is missing and cannot be made. */
+static bool make_parents(struct staging *staging, char *path)
 {
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+    int cause = 0;
+    for (char *slash = path; cause == 0 && *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         if (mkdir(path, 0777) == 0)
             texts_add(&staging->directories, path);
+        else if (errno != EEXIST)
+            cause = errno;
+        /* A network file system may refuse to make a directory before it notices that it is there. */
+        if (cause != 0 && file_is_directory(path))
+            cause = 0;
         *slash = '/';
     }
+    errno = cause;
+    return cause == 0;
 }
 
 static int open_temporary(struct staging *staging, struct staged *file, const struct stat *existing)
@@ -91,9 +99,7 @@ static int open_temporary(struct staging *staging, struct staged *file, const st
         }
         free(name);
         errno = cause;
-        if (cause == ENOENT && attempt == 0)
-            make_parents(staging, file->target);
-        else if (cause != EEXIST)
+        if (cause == ENOENT && attempt == 0 ? !make_parents(staging, file->target) : cause != EEXIST)
             break;
     }
     return -1;

@@ -1,7 +1,6 @@
 """Reading timelines: files from a writer of the tests' own, tails, and damage."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from support import evz
 from support.csvjob import START, application, loop, write_job
 from support.evz import Block, encode, key
-from support.programs import REPLAY, export, replay, require_program
+from support.programs import export, replay, replay_unprivileged
 
 POWER, CYCLES, GPU_POWER = key(10), key(13), 51
 EVENT_TYPE, EVENT_VALUE, ARRAY_JOB, ARRAY_TASK = key(136), key(137), key(141), key(142)
@@ -170,10 +169,7 @@ def test_a_job_that_lacks_the_selected_step_does_not_go_missing_in_silence():
 
 def test_another_users_unreadable_timeline_does_not_stop_the_replay():
     def run(*arguments, **keywords):
-        command = [REPLAY, ".", "--json", *arguments]
-        if os.geteuid() == 0:  # root reads any file unless it gives up the right to
-            command[:0] = [require_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
-        return replay(*command[1:], program=command[0], **keywords)
+        return replay_unprivileged(".", "--json", *arguments, **keywords)
 
     NODE_FILE.write_bytes(loops(0, 3))
     Path("p_n1_8.evz").touch(mode=0)
