@@ -110,10 +110,12 @@ static const struct item {
     {NULL, "{} degraded", KEY_FSHEALTH_OST_DEGRADED_COUNT, true},
     {NULL, "{} overloaded server{s}", KEY_FSHEALTH_OST_OVERLOADED_OSS_COUNT, false},
     {"Darshan", "{}", KEY_DARSHAN_APP, false},
-    {"", "{l} {}", KEY_DARSHAN_BIGGEST_READ_API_BYTES, true},
+    {"", "read {}", KEY_DARSHAN_BIGGEST_READ_FS_BYTES, true},
     {NULL, " from {}", KEY_DARSHAN_BIGGEST_READ_FS, false},
-    {NULL, "{l} {}", KEY_DARSHAN_BIGGEST_WRITE_API_BYTES, true},
+    {NULL, " ({} in all)", KEY_DARSHAN_BIGGEST_READ_API_BYTES, true},
+    {NULL, "wrote {}", KEY_DARSHAN_BIGGEST_WRITE_FS_BYTES, true},
     {NULL, " to {}", KEY_DARSHAN_BIGGEST_WRITE_FS, false},
+    {NULL, " ({} in all)", KEY_DARSHAN_BIGGEST_WRITE_API_BYTES, true},
     {NULL, "{} in POSIX I/O", KEY_DARSHAN_IO_TIME, false},
     {NULL, " at {}", KEY_DARSHAN_AGG_PERF_BY_SLOWEST_POSIX, false},
 };
@@ -160,6 +162,16 @@ static void put_item(struct buffer *line, const struct item *item, const struct 
     }
 }
 
+/* The bytes of all file systems are worth giving only where the main one does not have them all. */
+static bool repeats_other_item(const struct facts *facts, enum key key)
+{
+    if (key != KEY_DARSHAN_BIGGEST_READ_API_BYTES && key != KEY_DARSHAN_BIGGEST_WRITE_API_BYTES)
+        return false;
+    enum key part = key == KEY_DARSHAN_BIGGEST_READ_API_BYTES ? KEY_DARSHAN_BIGGEST_READ_FS_BYTES
+                                                              : KEY_DARSHAN_BIGGEST_WRITE_FS_BYTES;
+    return facts_number(facts, key) <= facts_number(facts, part);
+}
+
 static void put_items(const struct text_lines *lines, const struct facts *facts)
 {
     struct buffer line = {0};
@@ -176,7 +188,7 @@ static void put_items(const struct text_lines *lines, const struct facts *facts)
         }
         const struct fact *fact = facts_find(facts, item->key);
         shown = (shown || *item->pattern != ' ') && fact && (fact->text || !isnan(fact->number)) &&
-                !(item->unless_zero && fact->number == 0);
+                !(item->unless_zero && fact->number == 0) && !repeats_other_item(facts, item->key);
         if (shown)
             put_item(&line, item, fact, facts);
     }

@@ -213,10 +213,20 @@ static const struct module *biggest_module(const struct darshan_sums *sums, enum
     return biggest;
 }
 
-/* Among the files of the biggest modules for reading and for writing; one that is both counts once. */
-static struct mount_traffic biggest_mount(const struct module *const *modules, enum direction direction)
+/* The bytes of MPI-IO, HDF5 and the other libraries pass through POSIX as well. */
+static bool is_lowest_layer(const struct module *module)
 {
-    size_t count = modules[READ] == modules[WRITE] ? 1 : DIRECTIONS;
+    return strcmp(module->name, "posix") == 0 || strcmp(module->name, "stdio") == 0;
+}
+
+/* Among the files of the biggest modules for reading and for writing, with each byte counted once. */
+static struct mount_traffic biggest_mount(const struct module *const *biggest_modules,
+                                          enum direction direction)
+{
+    const struct module *modules[] = {biggest_modules[direction], biggest_modules[1 - direction]};
+    size_t count = modules[0] != modules[1] && is_lowest_layer(modules[0]) && is_lowest_layer(modules[1])
+                       ? DIRECTIONS
+                       : 1;
     struct mount_traffic biggest = {.bytes = {-1, -1}};
     for (size_t i = 0; i < count; i++) {
         const struct module *other = count > 1 ? modules[1 - i] : NULL;

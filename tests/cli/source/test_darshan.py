@@ -139,3 +139,20 @@ def test_a_binary_log_goes_through_the_parser_on_the_path():
 def test_bad_text_is_refused_with_its_line(text, message):
     Path("log.txt").write_text(text)
     assert message in replay("--darshan", "log.txt", "--json", status=1).stderr
+
+
+def test_bytes_of_a_file_system_are_its_own_and_count_once():
+    records = [
+        ("POSIX", "READ", 700, "/scratch/a"),
+        ("POSIX", "WRITTEN", 500, "/scratch/b"),
+        ("POSIX", "WRITTEN", 200, "/home/c"),
+        ("MPI-IO", "READ", 800, "/scratch/a"),
+        ("MPI-IO", "WRITTEN", 500, "/scratch/b"),
+    ]
+    lines = [
+        f"{module}\t0\t1\t{module.replace('-', '')}_BYTES_{way}\t{size}\t{path}\t/\text4\n"
+        for module, way, size, path in records
+    ]
+    Path("log.txt").write_text(LOG[: LOG.index("# POSIX module")] + "".join(lines))
+    text = replay("--format", "summary", "--darshan", "log.txt").stdout
+    assert "read 800 B from /scratch, wrote 500 B to /scratch (700 B in all)" in text
