@@ -93,19 +93,40 @@ static bool lay_over(const struct config_merge *merge, cJSON *base, const cJSON 
     return valid;
 }
 
-/* Older configurations of ear-job-visualizer have at the top what now stands in "runtime". */
+static void move_member(cJSON *root, cJSON *from, const char *name, const char *section_name)
+{
+    if (!cJSON_GetObjectItemCaseSensitive(from, name))
+        return;
+    cJSON *section = cJSON_GetObjectItemCaseSensitive(root, section_name);
+    if (!section)
+        section = memory_checked(cJSON_AddObjectToObject(root, section_name));
+    if (cJSON_IsObject(section))
+        cJSON_AddItemToObject(section, name, cJSON_DetachItemFromObjectCaseSensitive(from, name));
+}
+
+/*
+ * Older configurations of ear-job-visualizer have at the top, or in "columns", what now stands in "runtime"
+ * and "ear2prv".
+ */
 static void lift_flat_form(cJSON *root)
 {
-    static const char *const moved[] = {"metrics", "gpu_metrics", "socket_metrics", "app_info", "gpu_data"};
+    static const char *const moved[][2] = {
+        {"metrics", "runtime"},  {"gpu_metrics", "runtime"}, {"socket_metrics", "runtime"},
+        {"app_info", "runtime"}, {"gpu_data", "runtime"},    {"job", "ear2prv"},
+        {"loop", "ear2prv"}};
+    cJSON *columns = cJSON_GetObjectItemCaseSensitive(root, "columns");
     for (size_t i = 0; i < COUNT_OF(moved); i++) {
-        if (!cJSON_GetObjectItemCaseSensitive(root, moved[i]))
-            continue;
-        cJSON *runtime = cJSON_GetObjectItemCaseSensitive(root, "runtime");
-        if (!runtime)
-            runtime = memory_checked(cJSON_AddObjectToObject(root, "runtime"));
-        if (cJSON_IsObject(runtime))
-            cJSON_AddItemToObject(runtime, moved[i], cJSON_DetachItemFromObjectCaseSensitive(root, moved[i]));
+        move_member(root, root, moved[i][0], moved[i][1]);
+        /* One version kept its unused "columns" beside "runtime". */
+        if (cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(root, moved[i][1]),
+                                             moved[i][0]))
+            cJSON_DeleteItemFromObjectCaseSensitive(columns, moved[i][0]);
+        move_member(root, columns, moved[i][0], moved[i][1]);
     }
+    /* Its one other member names the columns of a loop's key, which are found by themselves. */
+    cJSON_DeleteItemFromObjectCaseSensitive(columns, "loop_info");
+    if (cJSON_IsObject(columns) && !columns->child)
+        cJSON_DeleteItemFromObjectCaseSensitive(root, "columns");
 }
 
 static void refuse_syntax(const char *file, const char *text, const char *at, struct error *error)
@@ -171,6 +192,7 @@ bool config_load(struct config *config, const char *path, struct reporter *repor
     if (!own)
         return false;
     lift_flat_form(own);
+    config_metrics_drop_headings(config->root, own);
     config_metrics_make_way(config->root, own);
     bool valid = lay_over(&(struct config_merge){path, reporter, error}, config->root, own, "", false) &&
                  config_metrics_check(config, error);

@@ -63,6 +63,19 @@ void config_metrics_make_way(cJSON *root, const cJSON *own)
     }
 }
 
+void config_metrics_drop_headings(const cJSON *root, cJSON *own)
+{
+    for (enum scope scope = SCOPE_NODE; scope <= SCOPE_GPU; scope++) {
+        cJSON *entries = section(own, scope);
+        for (cJSON *entry = cJSON_IsObject(entries) ? entries->child : NULL, *next; entry; entry = next) {
+            next = entry->next;
+            if (cJSON_GetArraySize(entry) == 1 && member(entry, "display_name") &&
+                !member(section(root, scope), entry->string))
+                cJSON_Delete(cJSON_DetachItemViaPointer(entries, entry));
+        }
+    }
+}
+
 static bool is_finite_number(const cJSON *item)
 {
     return cJSON_IsNumber(item) && isfinite(item->valuedouble);
@@ -158,7 +171,19 @@ static struct measure measure_of_entry(const cJSON *entry, enum scope scope, con
                               .range_min = range ? range->child->valuedouble : 0,
                               .range_max = range ? range->child->next->valuedouble : 0,
                               .step = step ? step->valuedouble : 0};
-    bind_slots(&measure, member(entry, "column_name")->valuestring, extras);
+    const char *pattern = member(entry, "column_name")->valuestring;
+    bind_slots(&measure, pattern, extras);
+    struct measure combined;
+    if (measure.count == 0 && measure_of_gpus(pattern, &combined)) {
+        measure.scope = combined.scope;
+        measure.nature = combined.nature;
+        measure.count = combined.count;
+        measure.slots[0] = combined.slots[0];
+        measure.combination = combined.combination;
+        measure.label = display_name ? display_name : combined.label;
+        measure.unit = display_name ? "" : combined.unit;
+        return measure;
+    }
     const struct metric *metric = catalogue_at(measure.count > 0 ? measure.slots[0] : SLOT_EXTRA);
     char *usual_name = quantity_heading(metric->label, metric->unit);
     if (metric->scope != SCOPE_EXTRA && (!display_name || strcmp(display_name, usual_name) == 0)) {
@@ -208,7 +233,7 @@ bool config_measure(const struct config *config, const char *name, const struct 
             }
         }
     }
-    if (measure_of_column(name, extras, measure))
+    if (measure_of_column(name, extras, measure) || measure_of_gpus(name, measure))
         return true;
     struct texts names = {0};
     for (enum scope scope = SCOPE_NODE; scope <= SCOPE_GPU; scope++)

@@ -10,6 +10,9 @@ void config_metrics_add_defaults(cJSON *root);
 /* Removes the default metrics that the user's file defines anew, in whatever section, by naming a column. */
 void config_metrics_make_way(cJSON *root, const cJSON *own);
 
+/* Removes from the user's file the entries that only name a heading, as `job_step` of older ones does. */
+void config_metrics_drop_headings(const cJSON *root, cJSON *own);
+
 /* The error names the key. */
 MUST_CHECK bool config_metrics_check(const struct config *config, struct error *error);
 

@@ -55,6 +55,8 @@ struct lane_row {
     unsigned slot;
     struct cell_sum *sums;
     uint64_t *samples;
+    enum gpu_combination combination;
+    unsigned gpus; /* a bit for each that is combined */
 };
 
 /* A lane that is being binned. */
@@ -144,8 +146,14 @@ static void *begin_lane(void *context, void *part, struct lane *const *lane, str
             if (rows[row].track != place->track)
                 continue;
             struct cell_sum *sums = share->node + (row - share->node_row) * binner.window.columns;
-            *ARRAY_PUSH(&binner.rows) = (struct lane_row){rows[row].slot, sums, &share->histogram.samples};
+            enum gpu_combination combination = filling->grids[i].measure.combination;
+            unsigned gpus =
+                combination == GPUS_APART ? 0 : slotset_devices(&(*lane)->loops.nonzero, SCOPE_GPU);
+            *ARRAY_PUSH(&binner.rows) =
+                (struct lane_row){rows[row].slot, sums, &share->histogram.samples, combination, gpus};
             slotset_add(wanted, rows[row].slot);
+            for (unsigned gpu = 0; gpus >> gpu; gpu++)
+                slotset_add(wanted, rows[row].slot + gpu);
         }
     }
     if (binner.rows.count == 0)
@@ -176,6 +184,25 @@ static size_t cut_samples(struct lane_binner *binner, const struct sample_block 
     return count;
 }
 
+/* Fills and returns `values`, which are NaN where no GPU has one. */
+static const double *combine_gpus(const struct lane_row *row, const struct lane_block *block,
+                                  double values[SAMPLE_BLOCK_ROWS])
+{
+    for (size_t sample = 0; sample < block->samples.rows; sample++) {
+        double total = 0;
+        unsigned count = 0;
+        for (unsigned gpu = 0; row->gpus >> gpu; gpu++) {
+            double value = block->values[row->slot + gpu][sample];
+            if (row->gpus >> gpu & 1 && !isnan(value)) {
+                total += value;
+                count++;
+            }
+        }
+        values[sample] = count == 0 ? NAN : row->combination == GPUS_MEAN ? total / count : total;
+    }
+    return values;
+}
+
 static void add_block(void *state, const struct lane_block *block)
 {
     struct lane_binner *binner = state;
@@ -183,7 +210,9 @@ static void add_block(void *state, const struct lane_block *block)
     const struct piece *end = binner->pieces + cut_samples(binner, &block->samples, first);
     for (const struct lane_row *row = binner->rows.items; row < binner->rows.items + binner->rows.count;
          row++) {
-        const double *values = block->values[row->slot];
+        double combined[SAMPLE_BLOCK_ROWS];
+        const double *values =
+            row->combination == GPUS_APART ? block->values[row->slot] : combine_gpus(row, block, combined);
         *row->samples += block->samples.rows - first;
         for (const struct piece *piece = binner->pieces; piece < end;) {
             uint32_t column = piece->column;

@@ -345,8 +345,9 @@ static void name_bar(struct canvas *canvas, const struct panel *panel, double x,
     cairo_save(canvas->cairo);
     cairo_translate(canvas->cairo, round(x), round(y));
     cairo_rotate(canvas->cairo, -M_PI / 2);
-    const char *brief =
-        *unit.text || measure->scope != SCOPE_NODE ? unit.text : catalogue_at(measure->slots[0])->column;
+    const char *brief = *unit.text || measure->scope != SCOPE_NODE || measure->combination != GPUS_APART
+                            ? unit.text
+                            : catalogue_at(measure->slots[0])->column;
     canvas_text(canvas, PANEL_FONT, 0, 0, ANCHOR_MIDDLE, room, fits ? name : brief);
     cairo_restore(canvas->cairo);
     free(name);

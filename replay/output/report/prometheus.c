@@ -190,7 +190,9 @@ void prometheus_write(struct buffer *text, const struct grid_tracks *tracks, con
             *ARRAY_PUSH(&exposition.tracks) =
                 read_latest(track->lanes[track->lane_count - 1], slots.items, slots.count);
     for (size_t i = 0, first_value = 0; i < measure_count; first_value += measures[i++].count)
-        put_measure(&exposition, &measures[i], first_value);
+        /* Totals and means over GPUs are left to Prometheus's own queries. */
+        if (measures[i].combination == GPUS_APART)
+            put_measure(&exposition, &measures[i], first_value);
     put_states(&exposition);
     for (size_t i = 0; i < exposition.tracks.count; i++) {
         free(exposition.tracks.items[i].labels);

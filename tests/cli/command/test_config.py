@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.csvjob import loop, write_job
+from support.picture import pdf_text
 from support.programs import replay
 
 
@@ -96,3 +98,25 @@ def test_a_misspelt_key_is_pointed_out():
     assert "interval.gap_second is unknown and has no effect; did you mean gap_seconds?" in (
         printed({"interval": {"gap_second": 5}}).stderr
     )
+
+
+def test_older_sections_and_headings_load_without_a_word():
+    metrics = {"job_step": {"display_name": "Job"}, "cpi": {"display_name": "Own"}}
+    result = printed({"columns": {"metrics": metrics, "loop_info": {}}, "loop": {"FAN": "Float64"}})
+    config = json.loads(result.stdout)
+    assert result.stderr == ""
+    assert "job_step" not in config["runtime"]["metrics"]
+    assert config["runtime"]["metrics"]["cpi"]["display_name"] == "Own"
+    assert config["ear2prv"]["loop"]["FAN"] == "Float64"
+
+
+@pytest.mark.parametrize(
+    ("metric", "shown"), [("own", "420 W"), ("avg_gpu_power", "140 W"), ("avg_gpu_util", "30")]
+)
+def test_totals_and_means_are_over_the_gpus_that_the_node_has(metric, shown):
+    gpus = {f"GPU{n}_POWER_W": power for n, power in enumerate((300.0, 70.0, 50.0, 0.0))}
+    gpus |= {f"GPU{n}_UTIL_PERC": util for n, util in enumerate((90, 0, 0, 0))}
+    job = write_job("in", [loop(second, **gpus) for second in (10, 20, 30)])
+    Path("own.json").write_text(json.dumps({"metrics": {"own": {"column_name": "tot_gpu_pwr"}}}))
+    replay(job, "-c", "own.json", "--format", "runtime", "-m", metric, "-o", "x.pdf")
+    assert f"is {shown}" in pdf_text(f"runtime_{metric}-x.pdf")
