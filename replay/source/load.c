@@ -1,6 +1,7 @@
 #include "replay/source/load.h"
 
 #include "common/setting.h"
+#include "replay/source/device_limit.h"
 #include "replay/source/sources.h"
 
 #include <inttypes.h>
@@ -81,6 +82,7 @@ bool load_open(struct load *load, const struct source_request *request, const st
         error_append(error, "%s", advice.data ? advice.data : "");
     }
     free(advice.data);
+    done = done && device_limit_check(&load->view, error);
     if (done) {
         warn_of_missing_jobs(load->dataset, request->reporter);
         announce(load->dataset, &load->view, request->reporter);

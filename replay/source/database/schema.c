@@ -266,8 +266,13 @@ void fields_select_gpus(const struct fields *fields, struct buffer *sql)
 
 void fields_read_gpus(const struct fields *fields, const PGresult *row, int column, struct record *record)
 {
-    double values[WIDTH_GPU * FIELDS_MAX];
-    size_t count = cell_reals(row, column, values, WIDTH_GPU * fields->count);
+    double values[(WIDTH_GPU + 1) * FIELDS_MAX];
+    size_t count = cell_reals(row, column, values, (WIDTH_GPU + 1) * fields->count);
+    /* One more is enough for device_limit.h to refuse the job. */
+    if (count > WIDTH_GPU * fields->count) {
+        record_set_number(record, SLOT_GPU_COUNT, WIDTH_GPU + 1);
+        count = WIDTH_GPU * fields->count;
+    }
     for (size_t at = 0, gpu = 0; at < count; gpu++)
         for (size_t i = 0; i < fields->count && at < count; i++, at++)
             if (!isnan(values[at]))

@@ -429,3 +429,17 @@ def test_login_that_arrives_as_a_path_is_not_shown(words):
     message = replay("-j", 7, *words, status=2).stderr
     assert "give that in quotes" in message
     assert "hush" not in message
+
+
+@pytest.mark.parametrize("has_loops", [True, False])
+def test_a_ninth_gpu_is_refused(has_loops):
+    gpus = {f"GPU{n}_POWER_W": 50.0 for n in range(8)}
+    records = ([loop(10, **gpus)], []) if has_loops else ([], [application(0, 20, **gpus)])
+    database = postgres.create().add_job(*records)
+    run("--db", database.conninfo)
+    database.sql(
+        "CREATE TEMPORARY TABLE ninth AS SELECT * FROM gpu_signatures ORDER BY id DESC LIMIT 1;"
+        "UPDATE ninth SET id = id + 1; INSERT INTO gpu_signatures SELECT * FROM ninth;"
+        "UPDATE signatures SET max_gpu_sig_id = max_gpu_sig_id + 1"
+    )
+    assert "n1 is past the limit of 8 GPUs" in run("--db", database.conninfo, status=1).stderr
