@@ -106,6 +106,20 @@ bool dataset_wants_job(struct dataset *dataset, uint64_t job)
     return dataset->last_asked.wanted;
 }
 
+struct lane *dataset_find_lane(const struct dataset *dataset, const struct lane_key *key)
+{
+    return hash_table_find(&dataset->lane_table, lane_key_hash(key), has_key, key);
+}
+
+bool dataset_check_lane_count(uint64_t count, struct error *error)
+{
+    return count <= DATASET_MAX_LANES ||
+           error_set(error,
+                     "more than %d lanes (combinations of job, step, application and node); "
+                     "choose jobs with -j, or divide them with --shard",
+                     DATASET_MAX_LANES);
+}
+
 bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum origin origin, struct lane **lane,
                   struct error *error)
 {
@@ -118,11 +132,8 @@ bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum orig
         }
         uint64_t hash = lane_key_hash(key);
         found = hash_table_find(&dataset->lane_table, hash, has_key, key);
-        if (!found && dataset->lanes.count == DATASET_MAX_LANES)
-            return error_set(error,
-                             "more than %d lanes (combinations of job, step, application and node); "
-                             "choose jobs with -j, or divide them with --shard",
-                             DATASET_MAX_LANES);
+        if (!found && !dataset_check_lane_count(dataset->lanes.count + 1, error))
+            return false;
         if (!found) {
             found = memory_zeroed(1, sizeof *found);
             *found = (struct lane){

@@ -50,6 +50,12 @@ bool dataset_wants_job(struct dataset *dataset, uint64_t job);
 MUST_CHECK bool dataset_lane(struct dataset *dataset, const struct lane_key *key, enum origin origin,
                              struct lane **lane, struct error *error);
 
+/* NULL if there is none. */
+struct lane *dataset_find_lane(const struct dataset *dataset, const struct lane_key *key);
+
+/* False past DATASET_MAX_LANES. For a source that can count lanes before it makes them. */
+MUST_CHECK bool dataset_check_lane_count(uint64_t count, struct error *error);
+
 /*
  * Copies a record of any kind into a lane. Records may come in any order, and a repeated one counts once.
  * `writer` is 0 unless the record comes from a timeline.

@@ -167,3 +167,9 @@ int ear_column_find(const char *name)
         return -1;
     return catalogue_at((unsigned)slot)->scope == SCOPE_GPU ? COLUMN_SURPLUS_GPU : COLUMN_SURPLUS_SOCKET;
 }
+
+double ear_memory_traffic_gb(const struct record *application)
+{
+    /* EAR's TPI is bytes per instruction, and its GB are of 2^30 bytes. */
+    return record_number(application, SLOT_TPI) * record_number(application, SLOT_INSTRUCTIONS) / 0x1p30;
+}

@@ -3,6 +3,7 @@
 #define EARVIZ_EAR_COLUMNS_H
 
 #include "common/extras.h"
+#include "common/record.h"
 
 /* A column is a slot, or one of these. */
 enum {
@@ -58,6 +59,9 @@ bool ear_device_name_matches(const char *pattern, const char *name, unsigned *de
 
 /* The first slot of the GPU or socket metric that has this column, or -1. *device may be past its width. */
 int ear_device_column_find(const char *name, unsigned *device);
+
+/* What MEM_GBS times TIME_SEC should come to, by the columns TPI and INSTRUCTIONS. */
+double ear_memory_traffic_gb(const struct record *application);
 
 /* A spreadsheet runs text that starts with one of these, so exports put an apostrophe before it. */
 #define CSV_FORMULA_STARTS "=+-@\t\r"

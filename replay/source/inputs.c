@@ -59,7 +59,9 @@ static bool is_timeline(const char *path)
            (size < BLOCK_FIXED_BYTES || memchr(start, 0, (size_t)size) || !memchr(start, ';', (size_t)size));
 }
 
-static void add_file(struct inputs *inputs, const char *path, const struct stat *status, bool named)
+enum file_choice { FILE_NAMED, FILE_IN_NAMED_PLACE, FILE_GUESSED };
+
+static void add_file(struct inputs *inputs, const char *path, const struct stat *status, enum file_choice way)
 {
     inputs->met++;
     if (!list_once(inputs, path, status))
@@ -68,7 +70,8 @@ static void add_file(struct inputs *inputs, const char *path, const struct stat 
     if (S_ISREG(status->st_mode) && is_timeline(path))
         texts_add(&inputs->timelines, path);
     else
-        *ARRAY_PUSH(&inputs->others) = (struct input){text_copy(path), named};
+        *ARRAY_PUSH(&inputs->others) =
+            (struct input){text_copy(path), way == FILE_NAMED, way == FILE_GUESSED};
 }
 
 static int compare_entries(const struct dirent **a, const struct dirent **b)
@@ -98,7 +101,7 @@ static int add_directory(struct inputs *inputs, const char *directory, struct in
             int cause = 0;
             if (S_ISREG(status.st_mode) &&
                 (!search.guessed || access(path, R_OK) == 0 || search.only_timelines))
-                add_file(inputs, path, &status, false);
+                add_file(inputs, path, &status, search.guessed ? FILE_GUESSED : FILE_IN_NAMED_PLACE);
             else if (S_ISDIR(status.st_mode) && search.depth > 0 && entries[i]->d_type != DT_LNK)
                 cause = add_directory(inputs, path, below);
             if (cause != 0)
@@ -166,7 +169,7 @@ static void add_tails(struct inputs *inputs, const char *node_path)
         struct stat status;
         if (timeline_stem_length(tails->items[at]) == stem && stat(tails->items[at], &status) == 0 &&
             S_ISREG(status.st_mode))
-            add_file(inputs, tails->items[at], &status, false);
+            add_file(inputs, tails->items[at], &status, FILE_IN_NAMED_PLACE);
     }
 }
 
@@ -184,13 +187,20 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
         search.depth = MAX_DEPTH;
         cause = add_directory(inputs, path, search);
     } else if (cause == 0) {
-        add_file(inputs, path, &status, true);
+        add_file(inputs, path, &status, FILE_NAMED);
         if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path))
             add_tails(inputs, path);
     }
     bool like_job = cause == ENOENT && *path && path[strspn(path, "0123456789._")] == '\0';
     return cause == 0 || error_set(error, "cannot read %s: %s%s", path, strerror(cause),
                                    like_job ? "; a job's id goes after -j" : "");
+}
+
+void inputs_add_optional(struct inputs *inputs, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        add_file(inputs, path, &status, FILE_IN_NAMED_PLACE);
 }
 
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)

@@ -9,7 +9,8 @@
 
 struct input {
     char *path;
-    bool named; /* the user gave this very file, so it is an error if nothing can read it */
+    bool named;   /* the user gave this very file, so it is an error if nothing can read it */
+    bool guessed; /* it lay in a place that the user did not name */
 };
 
 /* All zero bytes are an empty list. A file is listed once, however often it is met. */
@@ -28,6 +29,9 @@ struct inputs {
  */
 MUST_CHECK bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter,
                                 struct error *error);
+
+/* Adds a file if it is there, as if it had been met in a directory. */
+void inputs_add_optional(struct inputs *inputs, const char *path);
 
 /* Adds the timelines that the plug-in wrote under EARVIZ_PREFIX, if that is set. */
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter);

@@ -2,7 +2,7 @@
 
 import pytest
 from tests.support.eacct import RENAMED
-from tests.support.programs import export, reference, replay
+from tests.support.programs import export, reference, replay, summarise
 
 EAR = reference("ear")
 FILES = sorted(
@@ -13,9 +13,12 @@ TEXTS = {"NODENAME", "USERID", "GROUPID", "ACCOUNTID", "JOBNAME", "ENERGY_TAG", 
 
 
 def is_refused(path):
-    # From 5.2 on, nothing in eacct's summary tells it from a file of applications.
-    old_summary = "summary" in path.name and path.read_text().startswith("JOB-STEP")
-    return "events" in path.name or path.name.startswith("out_jobs") or old_summary
+    return "events" in path.name or path.name.startswith("out_jobs")
+
+
+def is_known_summary(path):
+    # From 6.0 on, nothing in eacct's summary tells it from a file of applications.
+    return "summary" in path.name and "6.3.0" not in path.parts
 
 
 def name_of(path):
@@ -65,7 +68,9 @@ def values(row, names):
     )
 
 
-@pytest.mark.parametrize("path", [p for p in FILES if not is_refused(p)], ids=name_of)
+@pytest.mark.parametrize(
+    "path", [p for p in FILES if not is_refused(p) and not is_known_summary(p)], ids=name_of
+)
 def test_sample_reads_to_its_values(path):
     kind = "loops" if "loops" in path.name else "apps"
     expected = expected_rows(path, kind)
@@ -141,3 +146,12 @@ def test_emmy_takes_at_most_8_bytes_a_record(tmp_path):
     loops = export("out")["loops"]
     assert loops == export(reference("data/emmy"))["loops"]
     assert sum(p.stat().st_size for p in (tmp_path / "out").iterdir()) <= 8 * len(loops)
+
+
+@pytest.mark.parametrize("path", [p for p in FILES if is_known_summary(p)], ids=name_of)
+def test_summary_gives_the_figures_of_the_nodes_own_rows(path):
+    (own,) = EAR.glob(f"db/*/eacct-{path.parts[-3]}/1001_apps.csv")
+    keys = ("nodes", "energy_j", "duration_s", "node_power_mean_w", "gbs_mean", "io_mbs_mean", "gflops_mean")
+    for step in (0, 1):
+        (ours,), (expected,) = summarise(path, "-s", step), summarise(own, "-s", step)
+        assert [ours[key] for key in keys] == pytest.approx([expected[key] for key in keys], rel=1e-4)

@@ -1,8 +1,7 @@
 #include "replay/fleet/input/rows.h"
-#include "replay/source/csv/csv_fields.h"
+#include "replay/source/csv/csv_number.h"
 
-#include <string.h>
-#include <strings.h>
+#include <ctype.h>
 
 /* Spreadsheets put titles and notes above the header. */
 enum { MOST_TITLE_LINES = 20, MOST_LINES_IN_A_ROW = 256 };
@@ -11,6 +10,7 @@ struct rows_csv {
     struct line_input input;
     struct csv_fields fields;
     ARRAY(const char *) keys; /* the wanted key of each column, or NULL */
+    size_t name_column;       /* of job_name, or past the last */
     char text[ROWS_MAX_TEXT_BYTES + LINE_SLACK_BYTES];
 };
 
@@ -34,16 +34,10 @@ static size_t field_count(const struct rows_csv *sheet)
     return MIN_OF(sheet->fields.count, (size_t)CSV_MAX_COLUMNS);
 }
 
-static bool field_is(const struct rows_csv *sheet, size_t index, const char *name)
-{
-    struct csv_field field = csv_field_trim(sheet->fields.items[index]);
-    return field.length == strlen(name) && strncasecmp(field.text, name, field.length) == 0;
-}
-
 static size_t find_column(const struct rows_csv *sheet, enum key key)
 {
     size_t index = 0;
-    while (index < field_count(sheet) && !field_is(sheet, index, key_table[key].name))
+    while (index < field_count(sheet) && !csv_field_is(sheet->fields.items[index], key_table[key].name))
         index++;
     return index;
 }
@@ -89,12 +83,21 @@ static bool take_header(struct rows_file *file, struct rows_csv *sheet)
     if (sheet->fields.count > CSV_MAX_COLUMNS)
         return rows_refuse(file, "there are more than %d columns", CSV_MAX_COLUMNS);
     sheet->keys.count = 0;
+    sheet->name_column = find_column(sheet, KEY_JOB_NAME);
     for (size_t i = 0; i < csv_fields_used(&sheet->fields); i++) {
         if (!copy_field(file, sheet, i))
             return false;
         *ARRAY_PUSH(&sheet->keys) = rows_wanted_key(file, sheet->text);
     }
     return true;
+}
+
+/* A job may be named "sum", but a row of totals has its label first. */
+static bool is_totals(const struct rows_csv *sheet)
+{
+    size_t name = sheet->name_column;
+    return csv_fields_are_totals(&sheet->fields) &&
+           (name == 0 || name >= field_count(sheet) || !csv_field_labels_total(sheet->fields.items[name]));
 }
 
 static bool take_line(struct rows_file *file, struct rows_csv *sheet)
@@ -107,7 +110,7 @@ static bool take_line(struct rows_file *file, struct rows_csv *sheet)
     if (fields->open_quote)
         return rows_refuse(file, "a quote is never closed");
     size_t used = fields->count > CSV_MAX_COLUMNS ? fields->count : csv_fields_used(fields);
-    if (used == 0)
+    if (used == 0 || is_totals(sheet))
         return true;
     /* Files joined with cat repeat their headers. */
     if (is_header(sheet))
@@ -122,12 +125,39 @@ static bool take_line(struct rows_file *file, struct rows_csv *sheet)
     return rows_end_row(file);
 }
 
+/* The decimal mark that the first telling number of the file shows, in whatever row, or NUL. */
+static char find_decimal_mark(const char *path)
+{
+    struct rows_csv *sheet = open_sheet(path);
+    bool numeric[CSV_MAX_COLUMNS];
+    size_t width = seek_header(sheet) ? field_count(sheet) : 0;
+    for (size_t i = 0; i < width; i++) {
+        csv_field_copy(csv_field_trim(sheet->fields.items[i]), sheet->text, ROWS_MAX_TEXT_BYTES);
+        for (char *letter = sheet->text; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        enum key key = key_by_name(sheet->text);
+        numeric[i] =
+            key == KEY_NONE ? text_ends_with(sheet->text, "_mean") : key_table[key].type != FACT_TEXT;
+    }
+    char mark = '\0';
+    while (width > 0 && !mark && line_input_next(&sheet->input)) {
+        csv_fields_split(&sheet->fields, &sheet->input);
+        for (size_t i = 0; i < width && field_count(sheet) == width && !mark; i++) {
+            struct csv_number number;
+            if (numeric[i] && csv_number_read(sheet->fields.items[i], '\0', &number) == NUMBER_READ)
+                mark = number.shown_mark;
+        }
+    }
+    close_sheet(sheet);
+    return mark;
+}
+
 bool rows_csv_read(struct rows_file *file)
 {
     struct rows_csv *sheet = open_sheet(file->path);
     bool done =
         seek_header(sheet) ? take_header(file, sheet) : rows_refuse(file, "there is no header with job_id");
-    file->decimal_mark = '\0';
+    file->decimal_mark = find_decimal_mark(file->path);
     while (done && line_input_next(&sheet->input))
         done = take_line(file, sheet);
     if (done && sheet->input.state != INPUT_ENDED)

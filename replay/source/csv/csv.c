@@ -3,6 +3,8 @@
 #include "replay/base/os/file.h"
 #include "replay/source/csv/csv_file.h"
 
+#include <sys/stat.h>
+
 /* Whether a file's name is like those that EAR and users give to loops and applications. */
 static bool is_named_as_ear(const char *path)
 {
@@ -33,24 +35,53 @@ static bool load_file(struct csv_reader *reader, const struct input *file, struc
     return true;
 }
 
+struct file_list {
+    struct dataset *dataset;
+    const struct input *files;
+    size_t count;
+};
+
+/* Reads the keys of all rows ahead, which takes far less memory than making their lanes. */
+static bool lanes_will_fit(void *context, struct error *error)
+{
+    const struct file_list *list = context;
+    struct hash_table counted = {0};
+    struct csv_sink sink = {.dataset = list->dataset, .counted = &counted};
+    struct csv_damage damage = {0};
+    struct csv_reader *reader = csv_reader_create(&sink, &damage);
+    bool fits = true;
+    for (size_t i = 0; i < list->count && fits; i++) {
+        struct stat status;
+        struct error unused;
+        /* A pipe can be read only once. */
+        if (stat(list->files[i].path, &status) == 0 && S_ISREG(status.st_mode))
+            csv_reader_read(reader, list->files[i].path, &unused);
+        fits = dataset_check_lane_count(list->dataset->lanes.count + counted.count, error);
+    }
+    csv_reader_destroy(reader);
+    hash_table_destroy(&counted, NULL);
+    return fits;
+}
+
 bool csv_load(struct dataset *dataset, const struct input *files, size_t count, enum origin origin,
               struct error *error)
 {
     if (count == 0)
         return true;
-    struct csv_sink sink = {.dataset = dataset, .origin = origin};
+    struct file_list list = {dataset, files, count};
+    struct csv_sink sink = {
+        .dataset = dataset, .origin = origin, .will_fit = lanes_will_fit, .context = &list};
     struct csv_damage damage = {0};
     struct csv_reader *reader = csv_reader_create(&sink, &damage);
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {
         reporter_progress(dataset->reporter, "reading CSV files", i, count);
-        sink.path = files[i].path;
+        sink.file = &files[i];
         done = load_file(reader, &files[i], &damage, dataset->reporter, error);
         dataset_flush(dataset);
     }
     reporter_progress(dataset->reporter, "reading CSV files", count, count);
     csv_damage_report_rest(&damage, dataset->reporter);
     csv_reader_destroy(reader);
-    csv_sink_close(&sink);
-    return done;
+    return csv_sink_close(&sink, done, error);
 }

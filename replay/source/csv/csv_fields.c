@@ -3,7 +3,9 @@
 #include "replay/base/unicode.h"
 #include "replay/model/ear_columns.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -136,4 +138,37 @@ bool csv_field_copy(struct csv_field field, char *text, size_t size)
         text += strlen(text);
     }
     return unicode_copy(text, size, at, (size_t)(end - at));
+}
+
+bool csv_field_is(struct csv_field field, const char *word)
+{
+    field = csv_field_trim(field);
+    return field.length == strlen(word) && strncasecmp(field.text, word, field.length) == 0;
+}
+
+bool csv_field_labels_total(struct csv_field field)
+{
+    static const char *const labels[] = {"Total", "Totals", "Grand Total", "Subtotal", "Sum"};
+    field = csv_field_trim(field);
+    field.length -= field.length > 0 && field.text[field.length - 1] == ':';
+    /* Every row's node is asked about, and nearly all end in a digit. */
+    if (field.length == 0 || !isalpha((unsigned char)field.text[field.length - 1]))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (csv_field_is(field, labels[i]))
+            return true;
+    return false;
+}
+
+bool csv_fields_are_totals(const struct csv_fields *fields)
+{
+    size_t labels = 0;
+    for (size_t i = 0; i < fields->count && i < CSV_MAX_COLUMNS; i++) {
+        struct csv_field field = csv_field_trim(fields->items[i]);
+        if (csv_field_labels_total(field))
+            labels++;
+        else if (field.length > 0 && isalpha((unsigned char)*field.text))
+            return false;
+    }
+    return labels == 1;
 }

@@ -28,6 +28,15 @@ size_t csv_fields_used(const struct csv_fields *fields);
 /* Without the blanks around it. */
 struct csv_field csv_field_trim(struct csv_field field);
 
+/* Whether it is this word, in any letter case and with any blanks around it. */
+bool csv_field_is(struct csv_field field, const char *word);
+
+/* Whether it is a word with which spreadsheets label their row of totals. */
+bool csv_field_labels_total(struct csv_field field);
+
+/* Whether such a label is the only text among the fields, all others being numbers or blank. */
+bool csv_fields_are_totals(const struct csv_fields *fields);
+
 /* Copies a field as UTF-8 text, undoing what output/csv_field.h does. False if it had to be cut. */
 bool csv_field_copy(struct csv_field field, char *text, size_t size);
 

@@ -29,6 +29,8 @@ struct csv_reader {
     struct csv_fields fields;
     struct csv_field joined[CSV_MAX_COLUMNS + LINE_SLACK_BYTES + 1];
     struct csv_row row;
+    struct csv_summary_header summary;
+    struct csv_summary_row summary_row;
     struct csv_layouts releases;
     struct header headers[KEPT_HEADERS];
     size_t header_count;
@@ -41,6 +43,7 @@ struct csv_reader {
         const struct csv_layout *usual[RECORD_KIND_END]; /* the first that was guessed */
         uint64_t rows, titles, failed_headers;
         bool recognised, skipped;
+        bool in_summary;                /* the last header was that of eacct's summary up to 5.1 */
         char problem[CSV_DETAIL_BYTES]; /* why the current line is no row */
     } file;
 };
@@ -227,9 +230,29 @@ static void use_header(struct csv_reader *reader, const struct header *header)
 {
     reader->file.header = header;
     reader->file.layout = NULL;
+    reader->file.in_summary = false;
     reader->file.recognised = true;
     memset(reader->file.usual, 0, sizeof reader->file.usual);
     reader->fields.separator = header->separator;
+}
+
+static bool take_summary_header(struct csv_reader *reader)
+{
+    if (!csv_summary_read_header(&reader->summary, &reader->fields))
+        return false;
+    reader->file.header = NULL;
+    reader->file.layout = NULL;
+    reader->file.recognised = reader->file.in_summary = true;
+    return true;
+}
+
+static bool take_summary_row(struct csv_reader *reader)
+{
+    if (!csv_summary_read_row(&reader->summary, &reader->fields, &reader->summary_row, reader->file.problem))
+        return false;
+    reader->file.rows++;
+    csv_sink_add_summary(reader->sink, &reader->summary_row);
+    return true;
 }
 
 static bool recall_header(struct csv_reader *reader)
@@ -316,9 +339,11 @@ static enum csv_row_result read_other_line(struct csv_reader *reader)
     char separator = reader->fields.separator;
     struct error why = {0};
     line_input_unjoin(&reader->input);
-    if (recall_header(reader))
+    if ((file->recognised && csv_fields_are_totals(&reader->fields)) || recall_header(reader))
         return CSV_READ;
     split_anyhow(reader);
+    if (take_summary_header(reader))
+        return CSV_READ;
     enum csv_header_status status = read_header(reader, &why);
     if (reader->fields.count > CSV_MAX_COLUMNS)
         return refuse(reader, file->recognised || status != HEADER_NONE ? CSV_UNUSABLE : CSV_FOREIGN,
@@ -356,7 +381,10 @@ static enum csv_row_result read_lines(struct csv_reader *reader)
             continue;
         if (reader->file.recognised)
             split(reader);
-        verdict = reader->file.recognised && fit_row(reader) ? take_row(reader) : read_other_line(reader);
+        if (reader->file.in_summary)
+            verdict = take_summary_row(reader) ? CSV_READ : read_other_line(reader);
+        else
+            verdict = reader->file.recognised && fit_row(reader) ? take_row(reader) : read_other_line(reader);
     }
     return verdict;
 }

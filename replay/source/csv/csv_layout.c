@@ -16,8 +16,8 @@ static const struct {
     const char *column, *what;
 } other_tables[] = {
     {"START_MPI_TIME", "table of jobs"},
-    {"JOB-STEP", "summary of steps"},
-    {"JOB-STEP-AID", "summary of steps"},
+    {"JOB-STEP", "summary of steps, as printed or without some of its columns"},
+    {"JOB-STEP-AID", "summary of steps, as printed or without some of its columns"},
     {"Event_ID", "list of events"},
 };
 

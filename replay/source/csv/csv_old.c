@@ -2,12 +2,11 @@
 
 #include "common/annotate.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
-#include <strings.h>
+#include <string.h>
 
-/* EAR's GB/s are of this many bytes. */
-#define GIB 1073741824.0
 #define BANDWIDTH_TOLERANCE 0.01
 
 /* A name that is not `telling` could as well be of another program's table, or a user's addition. */
@@ -66,15 +65,25 @@ static bool has_column(const struct csv_layout *layout, unsigned id)
     return false;
 }
 
-static void identify_names(struct csv_layout *layout, bool telling)
+/* People retype DC-NODE-POWER with spaces or underscores, which counts once the header is known to be old. */
+static bool is_same_name(const char *name, const char *old_name, bool loosely)
+{
+    for (; *name && *old_name; name++, old_name++)
+        if (toupper((unsigned char)*name) != *old_name &&
+            !(loosely && *name == '_' && strchr("-.", *old_name)))
+            return false;
+    return *name == *old_name;
+}
+
+static void identify_names(struct csv_layout *layout, bool known_old)
 {
     for (size_t row = 0; row < COUNT_OF(old_names); row++) {
-        if (old_names[row].telling != telling || has_column(layout, old_names[row].id))
+        if (!(old_names[row].telling || known_old) || has_column(layout, old_names[row].id))
             continue;
         for (struct csv_column *column = layout->columns; column < layout->columns + layout->count;
              column++) {
             char plain[COLUMN_NAME_BYTES];
-            if (strcasecmp(csv_plain_name(column->name, plain), old_names[row].name) == 0) {
+            if (is_same_name(csv_plain_name(column->name, plain), old_names[row].name, known_old)) {
                 column->id = old_names[row].id;
                 layout->old = true;
             }
@@ -135,9 +144,9 @@ static void identify_gpus(struct csv_layout *layout)
 
 void csv_old_identify(struct csv_layout *layout)
 {
-    identify_names(layout, true);
+    identify_names(layout, false);
     if (layout->old)
-        identify_names(layout, false);
+        identify_names(layout, true);
     identify_gpus(layout);
 }
 
@@ -149,9 +158,7 @@ bool csv_old_reorder_rates(const struct csv_layout *layout, struct record *recor
     double gbs = record_number(record, SLOT_IO_MBS);
     double io_mbs = record_number(record, SLOT_PERC_MPI);
     double perc_mpi = record_number(record, SLOT_GBS);
-    /* EAR's TPI is bytes per instruction. */
-    double expected_gbs = record_number(record, SLOT_TPI) * record_number(record, SLOT_INSTRUCTIONS) /
-                          record_number(record, SLOT_ITERATION_TIME) / GIB;
+    double expected_gbs = ear_memory_traffic_gb(record) / record_number(record, SLOT_ITERATION_TIME);
     if (!(fabs(gbs / expected_gbs - 1) < BANDWIDTH_TOLERANCE) ||
         fabs(perc_mpi - expected_gbs) <= fabs(gbs - expected_gbs))
         return false;

@@ -133,6 +133,7 @@ static bool read_node(struct csv_row *row)
     row->key.node = row->node;
     if (has_nul(&row->fields[at]) ||
         !csv_field_copy(csv_field_trim(row->fields[at]), row->node, sizeof row->node) || *row->node == '\0' ||
+        csv_field_labels_total(row->fields[at]) ||
         (row->layout->guessed && row->node[strspn(row->node, "0123456789.")] == '\0'))
         return fail(row, at, "is not the name of a node");
     return true;

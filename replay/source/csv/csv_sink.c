@@ -6,6 +6,9 @@
 /* Midway between one node's power and that of two. */
 #define SUMMED_RATIO 1.5
 
+/* They take about a tenth of the memory that the most lanes do. */
+enum { MANY_LANES = DATASET_MAX_LANES / 10 };
+
 struct old_lane {
     struct lane *lane;
     int64_t start_s;    /* when EAR's plug-in started, or 0 */
@@ -36,8 +39,25 @@ static struct old_lane *find_old_lane(const struct csv_sink *sink, const struct 
     return hash_table_find(&sink->old_lanes, hash_place(lane), is_same_place, lane);
 }
 
+static bool is_any(const void *item __attribute__((unused)), const void *key __attribute__((unused)))
+{
+    return true;
+}
+
+static void count_lane(struct csv_sink *sink, const struct lane_key *key)
+{
+    uint64_t hash = lane_key_hash(key);
+    if (sink->counted->count <= DATASET_MAX_LANES && dataset_wants_job(sink->dataset, key->job) &&
+        !hash_table_find(sink->counted, hash, is_any, NULL) && !dataset_find_lane(sink->dataset, key))
+        hash_table_add(sink->counted, hash, sink);
+}
+
 bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key)
 {
+    if (sink->counted) {
+        count_lane(sink, key);
+        return true;
+    }
     if (sink->refused.node && lane_key_equals(&sink->refused, key))
         return true;
     /* The dataset is asked all the same, because it lists the jobs that it passes over. */
@@ -88,12 +108,46 @@ static bool may_be_summed(const struct record *application)
            !(record_number(application, SLOT_TEMPERATURE) > 0);
 }
 
+/* A summary in the working directory must not keep the database or eacct from being asked for more. */
+static void keep_mean(struct csv_sink *sink, const struct lane_key *key, unsigned nodes,
+                      const struct record *mean)
+{
+    if (!sink->counted && !sink->file->guessed)
+        csv_means_keep(&sink->means, sink->dataset, sink->file->path, key, nodes, mean);
+}
+
+void csv_sink_add_summary(struct csv_sink *sink, const struct csv_summary_row *row)
+{
+    keep_mean(sink, &row->key, row->nodes, &row->mean);
+}
+
+static bool check_room(struct csv_sink *sink, struct error *error)
+{
+    if (!sink->will_fit || sink->dataset->lanes.count < MANY_LANES)
+        return true;
+    bool fits = sink->will_fit(sink->context, error);
+    sink->will_fit = NULL;
+    return fits;
+}
+
 bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *error)
 {
     const struct csv_layout *layout = row->layout;
     bool old = !csv_layout_has(layout, COLUMN_APP);
+    if (sink->counted) {
+        count_lane(sink, &row->key);
+        return true;
+    }
+    bool suspect = layout->kind == RECORD_APPLICATION && csv_layout_has(layout, COLUMN_START_DATE) &&
+                   may_be_summed(&row->record);
+    unsigned nodes = suspect && sink->origin == ORIGIN_CSV ? csv_summary_count_nodes(&row->record) : 1;
+    if (nodes > 1) {
+        csv_summary_divide(&row->record, nodes);
+        keep_mean(sink, &row->key, nodes, &row->record);
+        return true;
+    }
     struct lane *lane;
-    if (!dataset_lane(sink->dataset, &row->key, sink->origin, &lane, error))
+    if (!check_room(sink, error) || !dataset_lane(sink->dataset, &row->key, sink->origin, &lane, error))
         return false;
     if (!lane) {
         sink->refused = row->key;
@@ -102,9 +156,8 @@ bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *erro
     }
     if (layout->kind == RECORD_LOOP && old)
         note_old_loop(sink, lane, row);
-    if (layout->kind == RECORD_APPLICATION && !sink->suspect && csv_layout_has(layout, COLUMN_START_DATE) &&
-        may_be_summed(&row->record))
-        sink->suspect = sink->path;
+    if (suspect && !sink->suspect)
+        sink->suspect = sink->file->path;
     if (layout->kind == RECORD_APPLICATION)
         add_context(sink, lane, &row->record);
     if (layout->kind == RECORD_APPLICATION && old && !csv_layout_has(layout, SLOT_EARL_START) &&
@@ -246,7 +299,7 @@ static void warn_of(const struct csv_sink *sink, bool (*shows)(const struct lane
     }
 }
 
-void csv_sink_close(struct csv_sink *sink)
+bool csv_sink_close(struct csv_sink *sink, bool complete, struct error *error)
 {
     dataset_flush(sink->dataset);
     for (size_t i = 0; i < sink->undated.count; i++) {
@@ -256,6 +309,8 @@ void csv_sink_close(struct csv_sink *sink)
     free(sink->undated.items);
     unite_loops(sink);
     hash_table_destroy(&sink->old_lanes, free);
+    complete = complete && csv_means_add_lanes(&sink->means, sink->dataset, sink->origin, error);
+    csv_means_destroy(&sink->means);
     warn_of(sink, has_only_zeros,
             "every measurement in the loops is 0, which is what eacct prints for a PostgreSQL database; if "
             "so, read the database itself with --db");
@@ -264,4 +319,5 @@ void csv_sink_close(struct csv_sink *sink)
     warn_of(sink, has_summed_row,
             "an application is there twice with very different power; leave out any summary that eacct -c "
             "wrote without -l, since it adds up the nodes");
+    return complete;
 }

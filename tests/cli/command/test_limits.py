@@ -43,8 +43,8 @@ def test_the_lane_after_the_millionth_is_refused():
     with open("in.csv", "w") as file:
         print(HEADER, file=file)
         file.writelines(f"7;0;{app};n1;100;{START}\n" for app in range(1_000_001))
-    assert "more than 1000000 lanes" in capped("in.csv", mib=1024, status=1).stderr
-    assert "out of memory; select less" in capped("in.csv", mib=128, status=1).stderr
+    assert "more than 1000000 lanes" in capped("in.csv", status=1).stderr
+    assert "out of memory; select less" in capped("in.csv", mib=96, status=1).stderr
     os.unlink("in.csv")
     assert os.listdir() == []
 
@@ -71,3 +71,13 @@ def test_a_block_that_claims_too_much_is_damage_and_its_neighbours_are_read(clai
     assert "damaged" in capped("x.evz").stderr
     assert [float(row["DC_NODE_POWER_W"]) for row in read_rows("x_loops.csv")] == [100, 102]
     capped("x.evz", "--strict", status=1)
+
+
+@pytest.mark.skipif(SANITIZED, reason="so many lanes take long")
+def test_lanes_that_are_counted_ahead_count_once_and_are_all_read():
+    with open("in.csv", "w") as file:
+        print(HEADER, file=file)
+        for second in range(10):
+            file.writelines(f"7;0;{app};n{app};100;{START + second}\n" for app in range(100_010))
+    said = replay("in.csv", "--format", "csv", "-o", "x", "--nodes", "n100009").stderr
+    assert len(read_rows("x_loops.csv")) == 10, said

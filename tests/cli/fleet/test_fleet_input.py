@@ -236,3 +236,19 @@ def test_a_lost_task_is_named_and_the_program_is_found_on_path():
 def test_a_wrong_command_line_submits_nothing(arguments):
     submit(*arguments, status=2)
     assert not Path("submitted").exists()
+
+
+def test_a_later_row_may_show_the_decimal_mark():
+    rows = [row(1), *ROWS[:-1]]
+    plain = {key: round(value) if isinstance(value, float) else value for key, value in rows[0].items()}
+    rows[0] = plain | {"duration_s": 900.125}
+    Path("rows.csv").write_text(as_csv([with_decimal_commas(made) for made in rows], delimiter=";"))
+    assert fleet("rows.csv")["jobs"] == fleet(write_json(rows))["jobs"]
+
+
+@pytest.mark.parametrize("first", ["job_id", "user", "job_name"])
+def test_a_row_of_totals_is_no_job(first):
+    rows = [{first: None} | made for made in [*ROWS, row(2, job_name="sum")]]
+    sums = {key: sum(made[key] for made in rows) for key in ("job_id", "nodes", "duration_s")}
+    Path("rows.csv").write_text(as_csv([*rows, sums | {first: "Total"}]))
+    assert fleet("rows.csv")["jobs"] == fleet(write_json(rows))["jobs"]

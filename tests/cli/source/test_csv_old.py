@@ -44,7 +44,7 @@ def write(*rows):
 
 
 @pytest.mark.parametrize("names", [list(APPLICATION), sorted(APPLICATION), RATES_MOVED])
-@pytest.mark.parametrize("case", [str.upper, str.lower])
+@pytest.mark.parametrize("case", [str.upper, str.lower, lambda name: name.replace("-", " ").title()])
 def test_old_names_are_read_in_any_order(names, case):
     (row,) = export(write(map(case, names), [APPLICATION[name] for name in names]), "--strict")["apps"]
     assert READ.items() <= row.items()
@@ -101,3 +101,17 @@ def test_other_table_with_a_job_id_is_passed_over():
     write(["job_id", "step_id", "cpi", "gflops", "io_mbs"], [9, 0, 0.5, 10, 1])
     Path("loops.csv").write_text("JOBID;STEPID;NODENAME;CPI;TIMESTAMP\n9;0;n1;0.5;1770000000\n")
     assert len(export(".", "--strict")["loops"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("count", "last", "most", "name"),
+    [("NUM_GPUS", "GPU7_POWER_W", 8, "GPUs"), ("NUM_SOCKETS", "TEMP3", 4, "sockets")],
+)
+def test_timeline_that_counts_more_devices_than_it_holds_is_refused(count, last, most, name):
+    for devices, status in ((most, 0), (most + 1, 1)):
+        write(
+            ["JOBID", "STEPID", "NODENAME", "TIMESTAMP", count, last], [9, 0, "n1", 1770000000, devices, 50]
+        )
+        replay("in.csv", "--format", "stream", "-o", f"{devices}/")
+        said = replay(devices, "--format", "summary", status=status).stderr
+    assert f"n1 is past the limit of {most} {name}" in said
