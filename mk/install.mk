@@ -14,12 +14,12 @@ $(BUILD)/man/%: docs/man/%.in scripts/make-man $(REPLAY)
 INSTALLED_PLUGIN := 755:$(BUILD)/lib/earviz.so:lib/earviz.so \
                     644:modulefiles/eas-tools.lua:share/modulefiles/eas-tools.lua
 INSTALLED := $(INSTALLED_PLUGIN) \
-    755:$(REPLAY):bin/earviz-replay link:earviz-replay:bin/ear-job-visualizer \
+    755:$(REPLAY):bin/earviz-replay $(INCUMBENT_NAMES:%=link:earviz-replay:bin/%) \
     755:scripts/earviz-fleet:bin/earviz-fleet \
     644:scripts/earviz-replay.bash:share/bash-completion/completions/earviz-replay \
-    link:earviz-replay:share/bash-completion/completions/ear-job-visualizer \
+    $(INCUMBENT_NAMES:%=link:earviz-replay:share/bash-completion/completions/%) \
     $(foreach page,$(MAN_PAGES),644:$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
-    link:earviz-replay.1:share/man/man1/ear-job-visualizer.1 \
+    $(INCUMBENT_NAMES:%=link:earviz-replay.1:share/man/man1/%.1) \
     $(foreach page,$(MANUAL),644:$(page):share/doc/earviz/$(page))
 
 # `install` replaces a file instead of rewriting it, so running jobs keep the plug-in that they loaded.

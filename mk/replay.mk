@@ -1,6 +1,6 @@
 # earviz-replay. All but main goes into an archive, which tests link as well.
 
-REPLAY_PACKAGES := libzstd zlib libcjson libpcre2-8 cairo libpq libmicrohttpd
+REPLAY_PACKAGES := libzstd zlib libcjson libpcre2-8 cairo libpq libmicrohttpd yaml-0.1
 REPLAY_CFLAGS := -pthread $(call package_cflags,$(REPLAY_PACKAGES))
 REPLAY_LIBS := -Wl,--as-needed $(call package_libs,$(REPLAY_PACKAGES)) -pthread -lm -ldl
 
@@ -9,7 +9,9 @@ REPLAY_ARCHIVE := $(BUILD)/obj/libreplay.a
 REPLAY_SOURCES := $(COMMON_SOURCES) $(filter-out replay/cli/main.c,$(sort $(shell find replay -name '*.c')))
 REPLAY_OBJECTS := $(REPLAY_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
 
-all: $(REPLAY) $(BUILD)/bin/ear-job-visualizer
+INCUMBENT_NAMES := ear-job-visualizer ear-job-analytics
+
+all: $(REPLAY) $(INCUMBENT_NAMES:%=$(BUILD)/bin/%)
 
 .PHONY: replay-libraries
 replay-libraries:
@@ -31,5 +33,5 @@ $(REPLAY): $(BUILD)/obj/replay/cli/main.o $(REPLAY_ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(REPLAY_LIBS) -o $@
 
-$(BUILD)/bin/ear-job-visualizer: | $(REPLAY)
+$(INCUMBENT_NAMES:%=$(BUILD)/bin/%): | $(REPLAY)
 	ln -sf earviz-replay $@

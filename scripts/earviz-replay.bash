@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion of earviz-replay and ear-job-visualizer for bash. The words come from the program itself.
+# Completion of earviz-replay, under any of its names, for bash. The words come from the program itself.
 
 _earviz_replay() {
     local program=$1 current=$2 option=$3 words='' at
@@ -26,4 +26,4 @@ _earviz_replay() {
     mapfile -t COMPREPLY < <(compgen -P "$before" -W "$words" -- "${current##*,}")
 }
 
-complete -o default -F _earviz_replay earviz-replay ear-job-visualizer
+complete -o default -F _earviz_replay earviz-replay ear-job-visualizer ear-job-analytics

@@ -2,7 +2,7 @@
 # The Debian packages that earviz needs, and how the missing ones are installed. Sourced by the other scripts.
 
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config libzstd-dev zlib1g-dev libcjson-dev libpcre2-dev libcairo2-dev
-    libpq-dev libmariadb-dev libmicrohttpd-dev fonts-dejavu-core)
+    libpq-dev libmariadb-dev libmicrohttpd-dev libyaml-dev fonts-dejavu-core)
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-selenium python3-pil python3-numpy zstd strace
     python3-h5py
     postgresql mariadb-server mariadb-client chromium chromium-driver firefox-esr prometheus poppler-utils lmod man-db git

@@ -10,6 +10,7 @@
 
 static const double UNIX_TIME_FROM_S = 1e9;
 static const double LONGEST_S = 2e11;
+enum { DAY_S = 86400 };
 
 /* Reads digits with an optional fraction; strtod alone would take signs, exponents and "inf" too. */
 static bool read_decimal(const char **at, double *number)
@@ -70,9 +71,30 @@ static bool read_clock(const char *at, double *seconds)
     return *at == '\0';
 }
 
-static bool read_date(const char *text, double *seconds)
+static long utc_offset_s(time_t time)
 {
-    struct tm fields = {.tm_isdst = -1};
+    struct tm local;
+    return localtime_r(&time, &local) ? local.tm_gmtoff : 0;
+}
+
+/*
+ * The Unix time at which local clocks show what UTC shows at `wall`. Around a change of the clocks, mktime's
+ * answer depends on its previous call. Here the offset from before the change holds wherever there is doubt.
+ */
+static time_t from_local(time_t wall, bool *repeated)
+{
+    tzset();
+    long before_s = utc_offset_s(wall - DAY_S);
+    long after_s = utc_offset_s(wall + DAY_S);
+    bool fits_before = utc_offset_s(wall - before_s) == before_s;
+    bool fits_after = utc_offset_s(wall - after_s) == after_s;
+    *repeated = fits_before && fits_after && before_s != after_s;
+    return wall - (fits_after && !fits_before ? after_s : before_s);
+}
+
+static bool read_date(const char *text, double *seconds, bool *repeated)
+{
+    struct tm fields = {0};
     const char *at = strptime(text, "%Y-%m-%d", &fields);
     double second = 0;
     if (at && (*at == 'T' || *at == 't' || *at == ' '))
@@ -86,16 +108,18 @@ static bool read_date(const char *text, double *seconds)
     else if (zoned)
         at = strptime(at, "%z", &zone);
     int day = fields.tm_mday;
-    *seconds = (double)(zoned ? timegm(&fields) - zone.tm_gmtoff : mktime(&fields)) + second;
-    /* Both turn 30 February into a day of March. */
+    time_t wall = timegm(&fields);
+    *seconds = (double)(zoned ? wall - zone.tm_gmtoff : from_local(wall, repeated)) + second;
+    /* timegm turns 30 February into a day of March. */
     return at && *at == '\0' && fields.tm_mday == day && *seconds >= 0;
 }
 
 bool moment_parse(const char *text, struct moment *moment, struct error *error)
 {
     double seconds = 0;
+    bool repeated = false;
     bool date = strspn(text, DIGITS) == 4 && text[4] == '-';
-    bool valid = date                  ? read_date(text, &seconds)
+    bool valid = date                  ? read_date(text, &seconds, &repeated)
                  : strpbrk(text, ":-") ? read_clock(text, &seconds)
                                        : read_units(text, &seconds);
     if (!valid || seconds > LONGEST_S)
@@ -106,6 +130,7 @@ bool moment_parse(const char *text, struct moment *moment, struct error *error)
             text);
     moment->kind = date || seconds >= UNIX_TIME_FROM_S ? MOMENT_ABSOLUTE : MOMENT_RELATIVE;
     moment->ms = llround(seconds * 1000);
+    moment->repeated = repeated;
     return true;
 }
 

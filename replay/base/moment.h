@@ -8,7 +8,8 @@
 
 struct moment {
     enum { MOMENT_UNSET, MOMENT_RELATIVE, MOMENT_ABSOLUTE } kind;
-    int64_t ms; /* since the job's start, or Unix time */
+    int64_t ms;    /* since the job's start, or Unix time */
+    bool repeated; /* a local time that occurs twice, when clocks go back; `ms` is the first */
 };
 
 /*

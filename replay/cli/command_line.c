@@ -2,6 +2,7 @@
 
 #include "replay/base/os/file.h"
 #include "replay/base/os/parallel.h"
+#include "replay/base/quantity.h"
 #include "replay/cli/option_table.h"
 
 #include <getopt.h>
@@ -152,7 +153,8 @@ bool options_parse(struct options *options, const struct command *commands, int 
 {
     *options = (struct options){.program = argc > 0 ? file_base_name(argv[0]) : "earviz-replay",
                                 .commands = commands};
-    options->as_incumbent = strcmp(options->program, "ear-job-visualizer") == 0;
+    options->as_incumbent = strcmp(options->program, "ear-job-visualizer") == 0 ||
+                            strcmp(options->program, "ear-job-analytics") == 0;
     struct grammar grammar = {0};
     grammar_build(&grammar);
     bool valid = read_words(options, &grammar, argc, argv, error) && check_together(options, error);
@@ -182,6 +184,7 @@ void options_destroy(struct options *options)
 {
     selection_destroy(&options->selection);
     texts_destroy(&options->paths);
+    free(options->jobs_file);
     texts_destroy(&options->metrics);
     texts_destroy(&options->darshan_files);
     texts_destroy(&options->file_system.series);
@@ -191,8 +194,22 @@ void options_destroy(struct options *options)
     texts_destroy(&options->names);
 }
 
-void options_warn_unused(const struct options *options, struct reporter *reporter)
+static void warn_of_repeated_time(const char *option, struct moment moment, struct reporter *reporter)
 {
+    if (moment.repeated)
+        reporter_say(reporter, REPORT_WARNING,
+                     "%s: clocks went back, so this local time occurs twice; the first is used, %s. For the "
+                     "second, add the offset from UTC, as in 2026-10-25T02:30+01:00",
+                     option, quantity_date(moment.ms).text);
+}
+
+void options_warn(const struct options *options, struct reporter *reporter)
+{
+    warn_of_repeated_time("--from", options->selection.from, reporter);
+    warn_of_repeated_time("--to", options->selection.to, reporter);
+    warn_of_repeated_time("--start-time", options->start_time, reporter);
+    warn_of_repeated_time("--end-time", options->end_time, reporter);
+    warn_of_repeated_time("--trace-start", options->trace_start, reporter);
     char *word = text_format(" %s ", options->command->name);
     for (size_t i = 0; i < option_row_count; i++)
         if ((options->given >> i & 1) && option_rows[i].commands && !strstr(option_rows[i].commands, word))

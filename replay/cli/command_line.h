@@ -9,8 +9,8 @@ MUST_CHECK bool options_parse(struct options *options, const struct command *com
                               struct error *error);
 void options_destroy(struct options *options);
 
-/* Warns of each option that the command will ignore. */
-void options_warn_unused(const struct options *options, struct reporter *reporter);
+/* Warns of each option that the command will ignore, and of a time that could be two. */
+void options_warn(const struct options *options, struct reporter *reporter);
 
 /* Appends the options' part of --help. */
 void options_describe(struct buffer *text);

@@ -46,7 +46,7 @@ static void name_written_files(const struct staging *staging, struct reporter *r
 static bool run(const struct options *options, struct console *console, struct error *error)
 {
     struct session session;
-    options_warn_unused(options, &console->reporter);
+    options_warn(options, &console->reporter);
     bool done = session_open(&session, options, &console->reporter, error) &&
                 destination_check(options, error) && options->command->run(&session, error);
     session_unload(&session);

@@ -1,5 +1,6 @@
 #include "replay/cli/option_table.h"
 
+#include "replay/base/os/file.h"
 #include "replay/base/os/parallel.h"
 
 #include <strings.h>
@@ -126,6 +127,22 @@ STORE(store_compare)
     return options->has_compare = job_spec_parse(text, &options->compare, error);
 }
 
+/* ear-job-analytics finds the applications by the name of the loops' file. */
+STORE(store_input)
+{
+    struct options *options = field;
+    const char *name = file_base_name(text);
+    free(options->jobs_file);
+    options->jobs_file = text_format("%.*sout_jobs.%s", (int)(name - text), text, name);
+    return store_text(row, &options->loops_file, text, error);
+}
+
+STORE(store_nothing)
+{
+    (void)field;
+    return true;
+}
+
 STORE(store_aggregate)
 {
     static const char *const names[AGGREGATE_COUNT] = {"mean", "min", "max"};
@@ -199,6 +216,8 @@ const struct option_row option_rows[] = {
     {"apps-file", "PATH", "the same as PATH", store_text, AT(apps_file), .incumbent = true},
     {"apps_file", "PATH", NULL, store_text, AT(apps_file),
      .commands = NULL}, /* as the incumbent's README spells it */
+    {"input-file", "FILE", "loops, with the applications in out_jobs.FILE", store_input, 0,
+     .incumbent = true},
     {"db", "CONNINFO", "EAR's PostgreSQL database, for jobs that no file holds", store_any_text, AT(database),
      .commands = NULL},
     {"keep-csv", NULL, "keep the files that eacct wrote", store_flag, AT(keep_csv), .letter = 'k',
@@ -211,6 +230,9 @@ const struct option_row option_rows[] = {
      PICTURES "report serve watch ", .letter = 'm', .incumbent = true, .repeats = true},
     {"manual-range", NULL, "take colour ranges from the configuration", store_flag, AT(manual_range),
      PICTURES, .letter = 'r', .incumbent = true},
+    /* These two of ear-job-analytics ask for what is done anyway. */
+    {"relative-range", NULL, NULL, store_nothing, 0, .commands = NULL},
+    {"horizontal-legend", NULL, NULL, store_nothing, 0, .letter = 'l'},
     {"title", "TITLE", "the title of pictures and pages", store_any_text, AT(title),
      PICTURES "report serve fleet ", .letter = 't', .incumbent = true},
     {"aggregate", "HOW", "mean, min or max, where samples share a pixel", store_aggregate, AT(aggregate),
@@ -231,7 +253,7 @@ const struct option_row option_rows[] = {
      .heading = "Summary"},
     {"darshan", "FILE", "join a Darshan log; may be repeated", store_item, AT(darshan_files),
      .commands = SUMMARIES},
-    {"topology", "FILE", "Slurm's topology.conf, for the switches spanned", store_text, AT(topology),
+    {"topology", "FILE", "Slurm's topology, for the switches spanned", store_text, AT(topology),
      .commands = SUMMARIES},
     {"fs-series", "FILE", "a TOKIO time series of the file system's load", store_item, AT(file_system.series),
      .commands = SUMMARIES},

@@ -22,11 +22,12 @@ struct command {
 /* Strings point into argv, and are NULL where the option was not given. */
 struct options {
     const char *program;
-    bool as_incumbent;                        /* called as ear-job-visualizer */
+    bool as_incumbent;                        /* called as ear-job-visualizer or ear-job-analytics */
     const struct command *commands, *command; /* all, and the chosen one */
 
     struct texts paths; /* PATH, --loops-file and --apps-file */
     const char *loops_file, *apps_file;
+    char *jobs_file; /* out_jobs.NAME beside --input-file, which need not exist; or NULL */
     struct selection selection;
     const char *database, *config_file, *output;
     bool keep_csv, strict, quiet;

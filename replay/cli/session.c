@@ -8,8 +8,9 @@ bool session_open(struct session *session, const struct options *options, struct
     *session = (struct session){.options = options, .reporter = reporter, .staging = staging_create()};
     if (!config_load(&session->config, options->config_file, reporter, error))
         return false;
-    session->sources = (struct source_request){&options->paths, options->database, options->keep_csv,
-                                               config_interval_rule(&session->config), reporter};
+    session->sources = (struct source_request){&options->paths,   options->database,
+                                               options->keep_csv, config_interval_rule(&session->config),
+                                               reporter,          options->jobs_file};
     struct facts findings = {0};
     config_flatten(&session->config, "findings", &findings);
     thresholds_read(&session->thresholds, &findings);

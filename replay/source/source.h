@@ -11,6 +11,7 @@ struct source_request {
     bool keep_csv;             /* leave eacct's files in the working directory */
     struct interval_rule rule;
     struct reporter *reporter;
+    const char *optional_path; /* a file to read besides, if it is there; or NULL */
 };
 
 enum source_status {

@@ -73,6 +73,8 @@ static bool load_files(struct source_search *search, struct error *error)
     for (size_t i = 0; i < paths->count; i++)
         if (!inputs_add_path(&search->inputs, paths->items[i], reporter, error))
             return false;
+    if (search->missing.request->optional_path)
+        inputs_add_optional(&search->inputs, search->missing.request->optional_path);
     if (paths->count == 0)
         inputs_add_recorded(&search->inputs, reporter);
     bool done = load_inputs(search, error);

@@ -110,3 +110,25 @@ def test_flat_configuration_can_draw_a_column_that_earviz_does_not_know():
 
 def test_no_arguments_are_a_usage_error():
     assert "ear-job-visualizer" in visualizer("", status=2).stderr
+
+
+def analytics(line):
+    return replay(*shlex.split(line), program=BUILD / "bin/ear-job-analytics")
+
+
+def test_the_earlier_name_finds_the_applications_beside_its_input():
+    visualizer(f"--format ear2prv -j 7 {FILES} -o expected")
+    Path("in/job_loops.csv").rename("in/loops.csv")
+    Path("in/job_apps.csv").rename("in/out_jobs.loops.csv")
+    analytics("--format ear2prv -j 7 --input in/loops.csv")
+    assert Path("in/loops.prv").read_text() == Path("expected.prv").read_text()
+
+
+@pytest.mark.parametrize("jobs", [None, "id;step_id;START_MPI_TIME\n7;0;1\n"])
+def test_the_earlier_name_does_without_applications(jobs):
+    if jobs:
+        Path("in/out_jobs.job_loops.csv").write_text(jobs)
+    analytics(
+        "--format runtime -j 7 -s 0 --input-file in/job_loops.csv -l --relative-range -o a.png -m gflops"
+    )
+    assert Path("runtime_gflops-a.png").exists()
