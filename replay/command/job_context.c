@@ -1,7 +1,7 @@
 #include "replay/command/job_context.h"
 
 #include "replay/analysis/findings/io_cause.h"
-#include "replay/source/system/topology.h"
+#include "replay/source/system/topology_file.h"
 
 #include <inttypes.h>
 #include <math.h>

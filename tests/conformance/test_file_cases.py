@@ -1,6 +1,7 @@
 """Files as people have them: the reference cases, and published files of old releases."""
 
 import pytest
+from tests.support.picture import pdf_text
 from tests.support.programs import reference, replay, summarise
 
 CASES = reference("cases")
@@ -25,3 +26,28 @@ def test_measured_sweeps(name, published_kj):
 
 def test_sixteen_gpus_are_refused():
     assert "limit of 8 GPUs" in replay(CASES / "gpu16", "--format", "summary", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "metric", "shown"),
+    [("site.json", "dc_power", "500 W"), ("totals.json", "tot_gpu_power", "300 W")],
+)
+def test_older_configurations(config, metric, shown):
+    case = CASES / "old-config"
+    replay(case / "loops.csv", "-c", case / config, "--format", "runtime", "-m", metric, "-o", "x.pdf")
+    assert shown in pdf_text(f"runtime_{metric}-x.pdf")
+
+
+@pytest.mark.parametrize(("name", "hops"), [("topo.txt", 4), ("topology.yaml", 4), ("block.conf", None)])
+def test_topologies(name, hops, tmp_path):
+    case = CASES / "topology"
+    loops = (case / "loops.csv").read_text()
+    (tmp_path / "in.csv").write_text(loops if name == "topo.txt" else loops.replace("cn0", "n"))
+    (row,) = summarise("in.csv", "--topology", case / name)
+    assert (row["topology_switches"], row.get("topology_diameter_hops")) == (2, hops)
+    assert "warning" not in replay("in.csv", "--format", "summary", "--topology", case / name).stderr
+
+
+def test_darshan_log_with_two_mounts():
+    text = replay("--format", "summary", "--darshan", CASES / "darshan-two-mounts/log.txt").stdout
+    assert "read 600 MB from /scratch (1.00 GB in all)" in text

@@ -2,14 +2,10 @@
 
 #include "replay/base/hash_table.h"
 #include "replay/base/hostlist.h"
-#include "replay/base/os/file.h"
 
 #include <string.h>
-#include <strings.h>
 
-enum { MAX_FILE_BYTES = 16 << 20, MAX_LINKS = 4 << 20, MAX_INCLUDE_DEPTH = 8 };
-
-#define BLANKS " \t"
+enum { MAX_LINKS = 4 << 20 };
 
 /* A switch or a node. */
 struct vertex {
@@ -22,6 +18,7 @@ struct topology {
     char *path;
     struct hash_table nodes, switches;
     size_t links;
+    bool has_blocks;
 };
 
 static bool has_name(const void *vertex, const void *name)
@@ -51,6 +48,13 @@ static void vertex_destroy(void *item)
     free(vertex->name);
     free(vertex->switches.items);
     free(vertex);
+}
+
+struct topology *topology_create(const char *path)
+{
+    struct topology *topology = memory_zeroed(1, sizeof *topology);
+    topology->path = text_copy(path);
+    return topology;
 }
 
 void topology_destroy(struct topology *topology)
@@ -85,108 +89,18 @@ static bool link_children(struct topology *topology, struct vertex *parent, cons
     return valid;
 }
 
-/* Cuts the next Key=value, whose value may be quoted, off the line. */
-static bool next_setting(char **line, char **key, char **value, struct error *error)
+bool topology_add(struct topology *topology, const struct topology_switch *added, struct error *error)
 {
-    *key = *line;
-    char *key_end = *key + strcspn(*key, "=" BLANKS);
-    char *equals = key_end + strspn(key_end, BLANKS);
-    if (*equals != '=')
-        return error_set(error, "'%.*s' is not Key=value", (int)MIN_OF(key_end - *key, 80), *key);
-    *key_end = '\0';
-    *value = equals + 1 + strspn(equals + 1, BLANKS);
-    bool quoted = **value == '"';
-    *value += quoted;
-    char *end = *value + strcspn(*value, quoted ? "\"" : BLANKS);
-    *line = *end ? end + 1 + strspn(end + 1, BLANKS) : end;
-    *end = '\0';
-    return (**value && !strchr(*value, '=')) || error_set(error, "%.80s= has no value", *key);
+    struct vertex *parent = find_or_add(&topology->switches, added->name);
+    topology->has_blocks |= added->is_block;
+    return (!added->nodes || !*added->nodes || link_children(topology, parent, added->nodes, true, error)) &&
+           (!added->switches || !*added->switches ||
+            link_children(topology, parent, added->switches, false, error));
 }
 
-static bool read_settings(struct topology *topology, char *line, struct error *error)
+bool topology_has_nodes(const struct topology *topology)
 {
-    struct vertex *parent = NULL;
-    while (*line) {
-        char *key;
-        char *value;
-        if (!next_setting(&line, &key, &value, error))
-            return false;
-        bool nodes = strcasecmp(key, "Nodes") == 0;
-        if (strcasecmp(key, "SwitchName") == 0 || strcasecmp(key, "BlockName") == 0)
-            parent = find_or_add(&topology->switches, value);
-        else if (strcasecmp(key, "LinkSpeed") == 0 || strcasecmp(key, "BlockSizes") == 0)
-            continue;
-        else if (!nodes && strcasecmp(key, "Switches") != 0)
-            return error_set(error, "the key %.80s is none of SwitchName, Switches, Nodes and LinkSpeed",
-                             key);
-        else if (!parent)
-            return error_set(error, "%s= needs a SwitchName= before it", key);
-        else if (!link_children(topology, parent, value, nodes, error))
-            return false;
-    }
-    return true;
-}
-
-/* Cuts off the next line without its comment. A backslash at its end joins the following one. */
-static char *next_line(char **rest, unsigned *lines_read)
-{
-    char *line = *rest;
-    for (bool joined = true; joined && *rest; ++*lines_read) {
-        char *part = strsep(rest, "\n");
-        char *part_end = part + strlen(part);
-        char *end = part + strcspn(part, "#");
-        while (end > part && strchr(BLANKS, end[-1]))
-            end--;
-        joined = end > part && end[-1] == '\\' && *rest;
-        if (joined)
-            memset(end - 1, ' ', (size_t)(part_end - end) + 2);
-        else
-            *end = '\0';
-    }
-    return line + strspn(line, BLANKS);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it */
-static bool read_file(struct topology *topology, const char *path, unsigned depth, struct error *error)
-{
-    struct buffer text = {0};
-    bool valid = file_read_text(path, MAX_FILE_BYTES, &text, error);
-    unsigned lines_read = 0;
-    for (char *rest = text.data; rest && valid;) {
-        unsigned number = lines_read + 1;
-        char *line = next_line(&rest, &lines_read);
-        size_t word = strcspn(line, BLANKS);
-        if (word != strlen("Include") || strncasecmp(line, "Include", word) != 0) {
-            valid = read_settings(topology, line, error);
-        } else if (depth == MAX_INCLUDE_DEPTH) {
-            valid = error_set(error, "Include nests deeper than %d files", MAX_INCLUDE_DEPTH);
-        } else {
-            const char *name = line + word + strspn(line + word, BLANKS);
-            char *other =
-                text_format("%.*s%s", *name == '/' ? 0 : (int)(file_base_name(path) - path), path, name);
-            valid = read_file(topology, other, depth + 1, error);
-            free(other);
-        }
-        if (!valid)
-            error_format(error, "%s, line %u: %s", path, number, error->text);
-    }
-    free(text.data);
-    return valid;
-}
-
-struct topology *topology_read(const char *path, struct error *error)
-{
-    struct topology *topology = memory_zeroed(1, sizeof *topology);
-    topology->path = text_copy(path);
-    if (read_file(topology, path, 0, error) &&
-        (topology->nodes.count > 0 ||
-         error_set(error,
-                   "%s names no nodes; expected Slurm's topology.conf, with lines such as "
-                   "SwitchName=s1 Nodes=cn[01-16]",
-                   path)))
-        return topology;
-    topology_destroy(topology);
-    return NULL;
+    return topology->nodes.count > 0;
 }
 
 /* The links from a node to the farthest of the others, or SIZE_MAX if one cannot be reached. */
@@ -263,7 +177,8 @@ void topology_describe(const struct topology *topology, const char *const *nodes
         describe_switches(known.items, known.count, facts);
     if (known.count > 0 && diameter != SIZE_MAX)
         facts_add_integer(facts, KEY_TOPOLOGY_DIAMETER_HOPS, (int64_t)diameter);
-    if (diameter == SIZE_MAX)
+    /* Slurm does not say how blocks are linked. */
+    if (diameter == SIZE_MAX && !topology->has_blocks)
         reporter_say(reporter, REPORT_WARNING,
                      "%s does not connect all the job's nodes, so it has no diameter", topology->path);
     if (unknown.count > 0) {

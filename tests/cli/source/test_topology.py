@@ -65,3 +65,68 @@ def test_switches_and_hops(nodes, expected):
 )
 def test_a_bad_file_is_refused_with_its_line(text, message):
     assert message in summarise(["n1"], text, status=1).stderr
+
+
+PRINTED_TREE = """\
+SwitchName=a Level=0 LinkSpeed=1 Nodes=n[1-2]
+SwitchName=b Level=0 LinkSpeed=1 Nodes=n3
+SwitchName=root Level=1 LinkSpeed=1 Nodes=n[1-3] Switches=a,b
+"""
+BLOCKS = "BlockName=a Nodes=n[1-2]\nBlockName=b Nodes=n3\nBlockSizes=2,4\n"
+PRINTED_BLOCKS = """\
+BlockName=a BlockIndex=0 Nodes=n[1-2] BlockSize=2
+BlockName=b BlockIndex=1 Nodes=n3 BlockSize=2
+AggregatedBlock=a,b BlockIndex=2 Nodes=n[1-3] BlockSize=4
+"""
+YAML = """\
+# Three topologies.
+- topology: none
+  flat: true
+- topology: racks
+  block:
+    block_sizes: [2, 4]
+    blocks:
+      - {block: a, nodes: "n[1-2]"}
+      - {block: b, nodes: n3}
+- topology: network
+  cluster_default: true
+  tree:
+    switches:
+      - switch: root
+        children: a,b
+      - switch: a
+        nodes: n[1-2]  # a comment
+      - nodes: 'n3'
+        switch: b
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "hops"),
+    [
+        (PRINTED_TREE, 4),
+        (YAML, 4),
+        (BLOCKS, None),
+        (PRINTED_BLOCKS, None),
+        (YAML.replace("default: true", "default: false"), None),
+    ],
+)
+def test_slurms_other_forms(text, hops):
+    result = summarise(["n1", "n3"], text)
+    (row,) = json.loads(result.stdout)
+    assert (row["topology_switch_names"], row.get("topology_diameter_hops")) == ("a,b", hops)
+    assert "warning" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (YAML.replace("'n3'", "'n3"), "this is not valid YAML"),
+        (YAML.replace("switch: a", "name: a"), "topology.conf, line 16: this entry has no key switch"),
+        ("[" * 1_000_000, "nests deeper than 16"),
+        ("- topology: none\n  flat: true\n", "names no nodes"),
+    ],
+    ids=["syntax", "name", "depth", "flat"],
+)
+def test_bad_yaml_is_refused(text, message):
+    assert message in summarise(["n1"], text, status=1).stderr
