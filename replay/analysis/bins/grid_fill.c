@@ -184,21 +184,17 @@ static size_t cut_samples(struct lane_binner *binner, const struct sample_block 
     return count;
 }
 
-/* Fills and returns `values`, which are NaN where no GPU has one. */
+/* Fills and returns `values`, which are NaN where one of the GPUs lacks its value. */
 static const double *combine_gpus(const struct lane_row *row, const struct lane_block *block,
                                   double values[SAMPLE_BLOCK_ROWS])
 {
+    int count = __builtin_popcount(row->gpus);
     for (size_t sample = 0; sample < block->samples.rows; sample++) {
-        double total = 0;
-        unsigned count = 0;
-        for (unsigned gpu = 0; row->gpus >> gpu; gpu++) {
-            double value = block->values[row->slot + gpu][sample];
-            if (row->gpus >> gpu & 1 && !isnan(value)) {
-                total += value;
-                count++;
-            }
-        }
-        values[sample] = count == 0 ? NAN : row->combination == GPUS_MEAN ? total / count : total;
+        double total = count > 0 ? 0 : NAN;
+        for (unsigned gpu = 0; row->gpus >> gpu; gpu++)
+            if (row->gpus >> gpu & 1)
+                total += block->values[row->slot + gpu][sample];
+        values[sample] = row->combination == GPUS_MEAN ? total / MAX_OF(count, 1) : total;
     }
     return values;
 }
