@@ -168,6 +168,9 @@ bool csv_summary_read_row(struct csv_summary_header *header, const struct csv_fi
     record_clear(&row->mean);
     set_numbers(&row->mean, values);
     set_texts(header, fields, row);
+    /* eacct gives the daemon's measurement of a step without EARL, which has no counters. */
+    if (header->at[SUMMARY_CPI] >= 0)
+        record_set_number(&row->mean, SLOT_EARL_ENABLED, !isnan(values[SUMMARY_CPI]));
     return true;
 }
 

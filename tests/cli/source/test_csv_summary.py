@@ -72,3 +72,11 @@ def test_a_node_that_measured_half_its_time_is_no_summary():
     own |= {"TIME_SEC": 300.0, "TPI": 2.0, "INSTRUCTIONS": 1500 * 2**30, "MEM_GBS": 10.0}
     (row,) = summarise(write_rows("in.csv", [application(0, 600, **own)]))
     assert row["nodes"] == 1
+
+
+def test_the_batch_row_takes_in_the_steps_on_its_node():
+    write(
+        "JOB-STEP;NODES;TIME(s);POWER(W);CPI\n7-sb;1;1000.0;380.0;---\n7-0;2;900.0;400.0;0.5\n",
+    )
+    # One node's 380 kJ in all, and the step's 360 kJ on the other.
+    assert "740 kJ" in replay("summary.csv", "--format", "summary").stdout
