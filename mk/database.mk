@@ -1,9 +1,9 @@
-# The program through which tests see what the database sums up for the fleet view.
+# The program through which tests see how a period's jobs are divided into batches.
 
-LIST_STEPS := $(BUILD)/tests/list-steps
+LIST_BATCHES := $(BUILD)/tests/list-batches
 
-test-programs: $(LIST_STEPS)
+test-programs: $(LIST_BATCHES)
 
-$(LIST_STEPS): $(BUILD)/obj/tests/tools/list_steps.o $(REPLAY_ARCHIVE)
+$(LIST_BATCHES): $(BUILD)/obj/tests/tools/list_batches.o $(REPLAY_ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(REPLAY_LIBS) -o $@

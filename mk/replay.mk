@@ -1,7 +1,14 @@
 # earviz-replay. All but main goes into an archive, which tests link as well.
 
-REPLAY_PACKAGES := libzstd zlib libcjson libpcre2-8 cairo libpq libmicrohttpd yaml-0.1
-REPLAY_CFLAGS := -pthread $(call package_cflags,$(REPLAY_PACKAGES))
+REPLAY_PACKAGES := libzstd zlib libcjson libpcre2-8 cairo libmicrohttpd yaml-0.1
+
+# The databases' client libraries are loaded at run time, so the build needs only their headers, and may lack them.
+DATABASE_PACKAGES ?= libpq libmariadb
+DATABASES_FOUND := $(foreach package,$(DATABASE_PACKAGES),$(shell $(PKG_CONFIG) --exists $(package) 2>/dev/null && echo $(package)))
+client_directory = $(if $(filter $(1),$(DATABASES_FOUND)),-D$(2)=\"$(shell $(PKG_CONFIG) --variable=libdir $(1))\")
+
+REPLAY_CFLAGS := -pthread $(call package_cflags,$(REPLAY_PACKAGES) $(DATABASES_FOUND)) \
+    $(call client_directory,libpq,LIBPQ_DIRECTORY) $(call client_directory,libmariadb,LIBMARIADB_DIRECTORY)
 REPLAY_LIBS := -Wl,--as-needed $(call package_libs,$(REPLAY_PACKAGES)) -pthread -lm -ldl
 
 REPLAY := $(BUILD)/bin/earviz-replay
@@ -20,6 +27,14 @@ replay-libraries:
 	if [ -n "$$missing" ]; then \
 	    echo "pkg-config does not find:$$missing. Run scripts/setup, or see docs/administration.md." >&2; \
 	    echo "'make plugin' builds earviz.so without them." >&2; exit 1; fi
+
+# Its name changes when a client library is installed or removed, and the drivers are then compiled again.
+DATABASES_STAMP := $(BUILD)/obj/databases$(subst $() ,,$(addprefix -,$(DATABASES_FOUND)))
+$(DATABASES_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/databases* && touch $@
+	@$(foreach package,$(filter-out $(DATABASES_FOUND),libpq libmariadb),\
+	    echo "Building without $(package): that database server is reached only through eacct." >&2;) true
+$(addprefix $(BUILD)/obj/replay/source/database/driver/,postgres.o mariadb.o): $(DATABASES_STAMP)
 
 $(BUILD)/obj/%.o: %.c | replay-libraries
 	@mkdir -p $(@D)

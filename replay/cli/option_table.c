@@ -218,8 +218,8 @@ const struct option_row option_rows[] = {
      .commands = NULL}, /* as the incumbent's README spells it */
     {"input-file", "FILE", "loops, with the applications in out_jobs.FILE", store_input, 0,
      .incumbent = true},
-    {"db", "CONNINFO", "EAR's PostgreSQL database, for jobs that no file holds", store_any_text, AT(database),
-     .commands = NULL},
+    {"db", "CONNINFO", "EAR's database: mariadb://USER@HOST/EAR, or PostgreSQL's", store_any_text,
+     AT(database), .commands = NULL},
     {"keep-csv", NULL, "keep the files that eacct wrote", store_flag, AT(keep_csv), .letter = 'k',
      .incumbent = true},
 

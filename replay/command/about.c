@@ -20,8 +20,8 @@ bool command_help(struct session *session, struct error *error)
                   "Usage: %s [PATH...] [-j JOB[.STEP]] [--format FORMAT] [-o OUT] [OPTION...]\n\n"
                   "Shows what a job measured by EAR did and cost. PATH is any mix of timelines, EAR CSV\n"
                   "files and directories; without it, EARVIZ_PREFIX and the working directory are searched,\n"
-                  "then PostgreSQL and eacct. Without --format it prints the summary and writes the trace,\n"
-                  "overview and report to earviz-JOB/.\n\nExamples:\n",
+                  "then EAR's database and eacct. Without --format it prints the summary and writes the\n"
+                  "trace, overview and report to earviz-JOB/.\n\nExamples:\n",
                   program);
     static const char *const examples[] = {
         "-j 1234",

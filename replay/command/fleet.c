@@ -134,11 +134,12 @@ bool command_fleet(struct session *session, struct error *error)
     config_flatten(&session->config, "fleet.max_plausible", &limits);
     struct fleet_jobs fleet_jobs = {.settings = fleet_jobs_settings(session, &set, &limits)};
     struct summary_settings settings = session_summary_settings(session);
-    bool done = check_options(session->options, error) &&
-                fleet_config_features(config_item(&session->config, "fleet"), session->config.path,
-                                      session->options->features, &set, error) &&
-                fleet_gather(&fleet_jobs, &session->sources, &settings, error) &&
-                analyse(session, &fleet_jobs, error);
+    bool done =
+        check_options(session->options, error) &&
+        fleet_config_features(config_item(&session->config, "fleet"), session->config.path,
+                              session->options->features, &set, error) &&
+        fleet_gather(&fleet_jobs, &session->sources, &session->options->selection, &settings, error) &&
+        analyse(session, &fleet_jobs, error);
     fleet_jobs_destroy(&fleet_jobs);
     facts_destroy(&limits);
     feature_set_destroy(&set);

@@ -112,6 +112,7 @@ bool lane_is_whole_node(const struct lane *lane)
 
 const char *origin_name(enum origin origin)
 {
-    static const char *const names[ORIGIN_COUNT] = {"timelines", "CSV files", "PostgreSQL", "eacct"};
+    static const char *const names[ORIGIN_COUNT] = {"timelines", "CSV files", "PostgreSQL", "MariaDB",
+                                                    "eacct"};
     return names[origin];
 }

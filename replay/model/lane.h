@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Where a lane came from, the most trusted first. A lane has one origin. */
-enum origin { ORIGIN_TIMELINE, ORIGIN_CSV, ORIGIN_DATABASE, ORIGIN_EACCT, ORIGIN_COUNT };
+enum origin { ORIGIN_TIMELINE, ORIGIN_CSV, ORIGIN_POSTGRESQL, ORIGIN_MARIADB, ORIGIN_EACCT, ORIGIN_COUNT };
 
 /* A distance between samples is too long when it is over both of these; see cursor.h. */
 struct interval_rule {
@@ -108,7 +108,7 @@ unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);
 /* Whether the samples describe the whole node, at the daemon's resolution, and not the application. */
 bool lane_is_whole_node(const struct lane *lane);
 
-/* "timelines", "CSV files", "PostgreSQL" or "eacct". */
+/* "timelines", "CSV files", "PostgreSQL", "MariaDB" or "eacct". */
 const char *origin_name(enum origin origin);
 
 #endif

@@ -35,7 +35,7 @@ static void list_inputs(struct live *live)
 static bool show_view(struct live *live, struct view *view, struct error *error)
 {
     if (view->job_count > 1) {
-        bool single = load_single_job(&(struct load){live->growing.dataset, *view}, error);
+        bool single = load_single_job(&(struct load){live->growing.dataset, .view = *view}, error);
         view_close(view);
         return single;
     }

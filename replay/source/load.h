@@ -8,6 +8,7 @@
 struct load {
     struct dataset *dataset;
     struct view view;
+    bool is_empty; /* opening failed only because there is no record at all */
 };
 
 /* The selection must outlast the load. Close it whether or not this succeeds. */

@@ -1,7 +1,7 @@
 #include "replay/source/sources.h"
 
 #include "replay/source/csv/csv.h"
-#include "replay/source/database/jobs.h"
+#include "replay/source/database/database_source.h"
 #include "replay/source/eacct/eacct.h"
 #include "replay/source/timeline/timeline.h"
 
@@ -59,7 +59,8 @@ static bool check_no_login(const struct texts *paths, struct error *error)
             access(path, F_OK) != 0)
             return error_usage(error,
                                "a PATH looks like a database login (it is not shown, for it may hold a "
-                               "password); give that in quotes: --db 'host=HOST dbname=ear user=USER'");
+                               "password); give that in quotes: --db 'host=HOST dbname=ear user=USER' or "
+                               "--db 'mariadb://USER@HOST/EAR'");
     }
     return true;
 }
@@ -127,8 +128,9 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
 {
     struct source_search search = {{request, dataset, .advice = advice},
                                    .timelines = timeline_source_create(dataset, false)};
-    bool done = load_files(&search, error) && (is_served(&search) || search.missing.specs.count == 0 ||
-                                               ask_for_missing_jobs(&search.missing, error));
+    bool done = (!request->paths || load_files(&search, error)) &&
+                (is_served(&search) || search.missing.specs.count == 0 ||
+                 ask_for_missing_jobs(&search.missing, error));
     if (done && !is_served(&search))
         explain_unasked(&search);
     timeline_source_destroy(search.timelines);

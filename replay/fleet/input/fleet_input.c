@@ -1,7 +1,7 @@
 #include "replay/fleet/input/fleet_input.h"
 
 #include "replay/base/os/file.h"
-#include "replay/source/database/steps.h"
+#include "replay/source/database/ended_jobs.h"
 #include "replay/source/inputs.h"
 #include "replay/source/load.h"
 
@@ -93,37 +93,97 @@ static bool read_rows(struct reporter *reporter, const struct texts *paths, stru
     return done;
 }
 
-static void receive_summary(void *fleet_jobs, struct summary *summary)
+struct fleet_summaries {
+    struct fleet_jobs *fleet_jobs;
+    const struct summary_settings *settings;
+    bool only_period; /* steps that ended outside it are not even counted */
+};
+
+static void receive_summary(void *context, struct summary *summary)
 {
-    for (size_t step = 0; step < summary->job->step_count; step++)
-        fleet_jobs_add(fleet_jobs, &summary->steps[step].facts);
+    const struct fleet_summaries *summaries = context;
+    const struct fleet_jobs_settings *bounds = &summaries->fleet_jobs->settings;
+    for (size_t step = 0; step < summary->job->step_count; step++) {
+        double end_s = facts_number(&summary->steps[step].facts, KEY_END_TIME);
+        if (!summaries->only_period || (end_s > bounds->after_s && end_s <= bounds->until_s))
+            fleet_jobs_add(summaries->fleet_jobs, &summary->steps[step].facts);
+    }
 }
 
-static bool summarise_records(struct fleet_jobs *fleet_jobs, const struct source_request *request,
-                              const struct summary_settings *settings, struct error *error)
+static bool summarise_view(void *context, const struct view *view, struct error *error)
 {
-    /* -j and -s mark jobs and must not narrow the fleet. */
-    static const struct selection everything = {0};
-    struct load load;
-    bool done = load_open(&load, request, &everything, error);
+    (void)error;
     ARRAY(const struct job *) jobs = {0};
-    for (size_t i = 0; i < load.view.job_count; i++)
-        *ARRAY_PUSH(&jobs) = &load.view.jobs[i];
-    if (done)
-        summary_each(jobs.items, jobs.count, settings, receive_summary, fleet_jobs);
+    for (size_t i = 0; i < view->job_count; i++)
+        *ARRAY_PUSH(&jobs) = &view->jobs[i];
+    summary_each(jobs.items, jobs.count, ((const struct fleet_summaries *)context)->settings, receive_summary,
+                 context);
     free(jobs.items);
+    return true;
+}
+
+/* With `may_be_empty`, finding no record is no error. */
+static bool summarise_records(struct fleet_summaries *summaries, const struct source_request *request,
+                              const struct selection *selection, bool may_be_empty, struct error *error)
+{
+    struct load load;
+    bool done = load_open(&load, request, selection, error) ? summarise_view(summaries, &load.view, error)
+                                                            : may_be_empty && load.is_empty;
     load_close(&load);
     return done;
 }
 
-bool fleet_gather(struct fleet_jobs *fleet_jobs, const struct source_request *request,
-                  const struct summary_settings *settings, struct error *error)
+/* A step counts in the period in which it ended, even if its job went on. */
+static bool summarise_period(struct fleet_jobs *fleet_jobs, const struct source_request *request,
+                             struct summary_settings settings, struct error *error)
 {
-    const struct fleet_jobs_settings *bounds = &fleet_jobs->settings;
-    bool has_period = isfinite(bounds->until_s);
+    settings.reporter = NULL;
+    struct ended_jobs_request period = {.after_ms = llround(fleet_jobs->settings.after_s * 1000),
+                                        .until_ms = llround(fleet_jobs->settings.until_s * 1000),
+                                        .also_later = true,
+                                        .receive = summarise_view,
+                                        .context = &(struct fleet_summaries){fleet_jobs, &settings, true}};
+    enum source_status status = ended_jobs_read(request, &period, error);
+    if (status == SOURCE_ABSENT)
+        error_append(error, "; to take the period from files, name them");
+    return status == SOURCE_READY;
+}
+
+static bool has_job(const struct fleet_jobs *fleet_jobs, const struct job_spec *spec)
+{
+    for (size_t i = 0; i < fleet_jobs->jobs.count; i++)
+        if (fleet_job_matches(&fleet_jobs->jobs.items[i], spec))
+            return true;
+    return false;
+}
+
+static bool add_missing_jobs(struct fleet_summaries *summaries, struct source_request request,
+                             const struct selection *marked, struct error *error)
+{
+    struct selection missing = {0};
+    for (size_t i = 0; i < marked->jobs.count; i++) {
+        struct job_spec spec = selection_job(marked, i);
+        if (!has_job(summaries->fleet_jobs, &spec))
+            *ARRAY_PUSH(&missing.jobs) = spec;
+    }
+    request.paths = NULL;
+    bool done = missing.jobs.count == 0 || summarise_records(summaries, &request, &missing, false, error) ||
+                error_set(error, "job %s is not in this fleet: %s", job_spec_name(missing.jobs.items).text,
+                          error->text);
+    selection_destroy(&missing);
+    return done;
+}
+
+bool fleet_gather(struct fleet_jobs *fleet_jobs, const struct source_request *request,
+                  const struct selection *marked, const struct summary_settings *settings,
+                  struct error *error)
+{
+    static const struct selection everything = {0};
+    bool has_period = isfinite(fleet_jobs->settings.until_s);
     bool has_paths = request->paths->count > 0;
-    if (request->database && !has_period && !has_paths)
-        return error_usage(error, "a fleet from the database needs --start-time and --end-time");
+    if (request->database && !has_period && !has_paths && marked->jobs.count == 0)
+        return error_usage(error, "a fleet from the database needs --start-time and --end-time, or -j");
+    struct fleet_summaries summaries = {fleet_jobs, settings, false};
     struct texts others = {0};
     struct source_request records = *request;
     records.paths = &others;
@@ -133,10 +193,11 @@ bool fleet_gather(struct fleet_jobs *fleet_jobs, const struct source_request *re
         done = add_seekable_path(&seekable, request->paths->items[i], error);
     done = done && read_rows(request->reporter, &seekable.paths, fleet_jobs, &others, error);
     if (done && (others.count > 0 || (!has_paths && !has_period)))
-        done = summarise_records(fleet_jobs, &records, settings, error);
+        done =
+            summarise_records(&summaries, &records, &everything, !has_paths && marked->jobs.count > 0, error);
     if (done && has_period && (!has_paths || request->database))
-        done = database_steps(request, llround(bounds->after_s * 1000), llround(bounds->until_s * 1000),
-                              receive_row, fleet_jobs, error);
+        done = summarise_period(fleet_jobs, request, *settings, error);
+    done = done && add_missing_jobs(&summaries, *request, marked, error);
     texts_destroy(&others);
     for (size_t i = 0; i < seekable.copies.count; i++)
         fclose(seekable.copies.items[i]);

@@ -1,7 +1,5 @@
 #include "replay/source/database/periodic.h"
 
-#include "replay/source/database/schema.h"
-
 #include <inttypes.h>
 
 /* The daemon adds up all GPUs, which is no metric of the catalogue. */
@@ -23,55 +21,49 @@ struct sampler {
     struct dataset *dataset;
     const struct periodic_request *request;
     struct spans *spans;
+    enum origin origin;
+    char *node; /* of the last interval */
     size_t next_share;
     int64_t intervals, intervals_s;
     struct record record;
 };
 
-static bool receive_step_node(void *context, const PGresult *row, struct error *error)
+static bool receive_step_node(void *context, const struct sql_cell *row, struct error *error)
 {
     (void)error;
     const struct sampler *sampler = context;
     struct lane_key key = {.job = sampler->request->job,
-                           .step = (uint32_t)cell_integer(row, COLUMN_STEP),
-                           .node = cell_text(row, COLUMN_NODE)};
+                           .step = (uint32_t)cell_integer(row[COLUMN_STEP]),
+                           .node = cell_text(row[COLUMN_NODE])};
     if (*key.node && sampler->request->wants(sampler->request->context, &key))
-        spans_add_timed_node(sampler->spans, &key, cell_integer(row, COLUMN_START),
-                             cell_integer(row, COLUMN_END));
+        spans_add_timed_node(sampler->spans, &key, cell_integer(row[COLUMN_START]),
+                             cell_integer(row[COLUMN_END]));
     return true;
 }
 
 /* A running step has no other trace, and psql.so of EAR 4.3 stores no application to name the nodes. */
 static bool read_step_nodes(struct database *database, struct sampler *sampler, struct error *error)
 {
-    struct buffer job = {0};
-    parameter_add_id(&job, (uint32_t)sampler->request->job);
-    struct query query = {
-        .task = "reading periodic metrics",
-        .sql = "SELECT node_id::text, min(start_time)::int8, max(end_time)::int8, step_id::int8"
-               " FROM periodic_metrics WHERE job_id = ANY($1::int4[]) AND start_time > 0"
-               " GROUP BY 1, 4 ORDER BY 1, 4",
-        .parameters = {parameter_array(&job)},
-        .receive = receive_step_node,
-        .context = sampler};
-    bool done = query_run(database, &query, error);
-    free(job.data);
-    return done;
+    struct sql_cell job = {CELL_ID, .integer = (int64_t)sampler->request->job};
+    struct query query = {database, "reading periodic metrics", .arguments = &job};
+    query_put(&query, "SELECT node_id, min(start_time), max(end_time), step_id FROM {periodic_metrics}"
+                      " WHERE job_id = ?0 AND start_time > 0 GROUP BY 1, 4 ORDER BY 1, 4");
+    return query_run(&query, receive_step_node, sampler, error);
 }
 
 /* Adds the record as the span's sample from where its samples end until `end_s`. */
-static bool add_sample(struct dataset *dataset, struct lane_span *span, struct record *record, int64_t end_s,
-                       struct error *error)
+static bool add_sample(const struct sampler *sampler, struct lane_span *span, struct record *record,
+                       int64_t end_s, struct error *error)
 {
     struct lane *lane;
-    if (!dataset_lane(dataset, &span->key, ORIGIN_DATABASE, &lane, error))
+    if (!dataset_lane(sampler->dataset, &span->key, sampler->origin, &lane, error))
         return false;
     record->time_ms = end_s * 1000;
     record_set_number(record, SLOT_WHOLE_NODE, 1);
     record_set_number(record, SLOT_WINDOW, (double)(end_s - span->sampled_until_s));
     span->sampled_until_s = end_s;
     if (lane)
-        dataset_add(dataset, lane, RECORD_LOOP, record, 0);
+        dataset_add(sampler->dataset, lane, RECORD_LOOP, record, 0);
     return true;
 }
 
@@ -84,18 +76,18 @@ static bool add_piece(struct sampler *sampler, struct lane_span *span, int64_t s
     if (start_s > span->sampled_until_s) {
         struct record empty;
         record_clear(&empty);
-        if (!add_sample(sampler->dataset, span, &empty, start_s, error))
+        if (!add_sample(sampler, span, &empty, start_s, error))
             return false;
     }
-    return add_sample(sampler->dataset, span, &sampler->record, end_s, error);
+    return add_sample(sampler, span, &sampler->record, end_s, error);
 }
 
 /* EAR stores 0 for what it could not measure. */
-static void read_sensors(struct sampler *sampler, const PGresult *row, int64_t length_s)
+static void read_sensors(struct sampler *sampler, const struct sql_cell *row, int64_t length_s)
 {
     record_clear(&sampler->record);
     for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        double value = cell_real(row, COLUMN_SENSORS + (int)i);
+        double value = cell_real(row[COLUMN_SENSORS + i]);
         if (!(value > 0))
             continue;
         int slot = sensors[i].slot != SLOT_EXTRA ? (int)sensors[i].slot
@@ -107,21 +99,37 @@ static void read_sensors(struct sampler *sampler, const PGresult *row, int64_t l
     }
 }
 
-/* Intervals come in the order of the shares, so each is read once. */
-static bool receive_interval(void *context, const PGresult *row, struct error *error)
+/* The server's order of nodes need not be ours. */
+static void seek_node(struct sampler *sampler, const char *node)
+{
+    free(sampler->node);
+    sampler->node = text_copy(node);
+    sampler->next_share = 0;
+    for (size_t end = sampler->spans->shares.count; sampler->next_share < end;) {
+        size_t middle = sampler->next_share + (end - sampler->next_share) / 2;
+        if (strcmp(sampler->spans->shares.items[middle].span->key.node, node) < 0)
+            sampler->next_share = middle + 1;
+        else
+            end = middle;
+    }
+}
+
+/* A node's intervals come in the order of its shares, so each is read once. */
+static bool receive_interval(void *context, const struct sql_cell *row, struct error *error)
 {
     struct sampler *sampler = context;
-    const char *node = cell_text(row, COLUMN_NODE);
-    int64_t start_s = cell_integer(row, COLUMN_START);
-    int64_t end_s = cell_integer(row, COLUMN_END);
+    const char *node = cell_text(row[COLUMN_NODE]);
+    int64_t start_s = cell_integer(row[COLUMN_START]);
+    int64_t end_s = cell_integer(row[COLUMN_END]);
     read_sensors(sampler, row, end_s - start_s);
+    if (!sampler->node || strcmp(node, sampler->node) != 0)
+        seek_node(sampler, node);
     bool used = false;
     for (; sampler->next_share < sampler->spans->shares.count; sampler->next_share++) {
         const struct time_share *share = &sampler->spans->shares.items[sampler->next_share];
-        int order = strcmp(share->span->key.node, node);
-        if (order > 0 || (order == 0 && share->start_s >= end_s))
+        if (strcmp(share->span->key.node, node) != 0 || share->start_s >= end_s)
             break;
-        if (order < 0 || share->end_s <= start_s)
+        if (share->end_s <= start_s)
             continue;
         if (!add_piece(sampler, share->span, MAX_OF(start_s, share->start_s), MIN_OF(end_s, share->end_s),
                        error))
@@ -138,51 +146,43 @@ static bool receive_interval(void *context, const PGresult *row, struct error *e
 /* An interval names one job, whichever came last, so they are chosen by node and time. */
 static bool read_intervals(struct database *database, struct sampler *sampler, struct error *error)
 {
-    struct buffer nodes = {0};
-    int64_t from_s = INT32_MAX;
-    int64_t to_s = 0;
+    if (sampler->spans->shares.count == 0)
+        return true;
+    ARRAY(struct sql_cell) nodes = {0};
+    struct sql_cell times_s[] = {{CELL_INTEGER, .integer = INT32_MAX}, {CELL_INTEGER, .integer = 0}};
     for (size_t i = 0; i < sampler->spans->shares.count; i++) {
         const struct time_share *share = &sampler->spans->shares.items[i];
         const char *node = share->span->key.node;
         if (i == 0 || strcmp(node, share[-1].span->key.node) != 0)
-            parameter_add_text(&nodes, node, strlen(node));
-        from_s = MIN_OF(from_s, share->start_s);
-        to_s = MAX_OF(to_s, share->end_s);
+            *ARRAY_PUSH(&nodes) = (struct sql_cell){CELL_TEXT, .text = node};
+        times_s[0].integer = MIN_OF(times_s[0].integer, share->start_s);
+        times_s[1].integer = MAX_OF(times_s[1].integer, share->end_s);
     }
-    struct buffer sql = {0};
-    buffer_put(&sql, "SELECT node_id::text, start_time::int8, end_time::int8");
+    struct query query = {database, "reading periodic metrics", .arguments = times_s};
+    query_put(&query, "SELECT node_id, start_time, end_time");
     for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        buffer_format(&sql, ", %s::float8",
-                      schema_has(database, "periodic_metrics", sensors[i].column) ? sensors[i].column
-                                                                                  : "NULL");
-    buffer_put(&sql, " FROM periodic_metrics WHERE end_time > $1::int8"
-                     " AND end_time < $2::int8 + " SQL_LONGEST_INTERVAL_S " AND start_time < $2::int8"
-                     " AND start_time > 0 AND start_time < end_time AND node_id = ANY($3::text[])"
-                     " ORDER BY node_id COLLATE \"C\", end_time, start_time");
-    char *from = text_format("%" PRId64, from_s);
-    char *to = text_format("%" PRId64, to_s);
-    struct query query = {.task = "reading periodic metrics",
-                          .sql = sql.data,
-                          .parameters = {from, to, parameter_array(&nodes)},
-                          .receive = receive_interval,
-                          .context = sampler};
-    bool done = nodes.size == 0 || query_run(database, &query, error);
-    free(from);
-    free(to);
-    free(sql.data);
-    free(nodes.data);
+        query_put(&query, ", {m.%s}", sensors[i].column);
+    query_put(&query,
+              " FROM {periodic_metrics} WHERE end_time > ?0 AND end_time < ?1 + " SQL_LONGEST_INTERVAL_S
+              " AND start_time < ?1 AND start_time > 0 AND start_time < end_time");
+    query_narrow(&query, "node_id", nodes.items, nodes.count);
+    query_put(&query, " ORDER BY node_id, end_time, start_time");
+    free(nodes.items);
+    bool done = query_run(&query, receive_interval, sampler, error);
+    free(sampler->node);
     return done;
 }
 
-static bool add_step_records(struct dataset *dataset, const struct spans *spans, struct error *error)
+static bool add_step_records(const struct sampler *sampler, struct error *error)
 {
+    const struct spans *spans = sampler->spans;
     for (size_t i = 0; i < spans->lanes.count; i++) {
         const struct lane_span *span = &spans->lanes.items[i];
         struct lane *lane = NULL;
-        if (span->step && !dataset_lane(dataset, &span->key, ORIGIN_DATABASE, &lane, error))
+        if (span->step && !dataset_lane(sampler->dataset, &span->key, sampler->origin, &lane, error))
             return false;
         if (lane)
-            dataset_add(dataset, lane, RECORD_APPLICATION, span->step, 0);
+            dataset_add(sampler->dataset, lane, RECORD_APPLICATION, span->step, 0);
     }
     return true;
 }
@@ -221,12 +221,13 @@ static void report(const struct sampler *sampler)
 bool periodic_load(struct database *database, struct dataset *dataset, const struct periodic_request *request,
                    struct spans *spans, struct error *error)
 {
-    struct sampler sampler = {.dataset = dataset, .request = request, .spans = spans};
-    bool has_table = schema_has(database, "periodic_metrics", NULL);
+    struct sampler sampler = {
+        .dataset = dataset, .request = request, .spans = spans, .origin = database->login->driver->origin};
+    bool has_table = database_column(database, "periodic_metrics", NULL);
     if (has_table && !read_step_nodes(database, &sampler, error))
         return false;
     spans_share_out(spans);
-    if (!add_step_records(dataset, spans, error) || (has_table && !read_intervals(database, &sampler, error)))
+    if (!add_step_records(&sampler, error) || (has_table && !read_intervals(database, &sampler, error)))
         return false;
     dataset_flush(dataset);
     report(&sampler);

@@ -3,8 +3,8 @@
 #define EARVIZ_PERIODIC_H
 
 #include "replay/model/dataset.h"
-#include "replay/source/database/database.h"
 #include "replay/source/database/node_time.h"
+#include "replay/source/database/query.h"
 
 struct periodic_request {
     uint64_t job;

@@ -1,163 +1,145 @@
 #include "replay/source/database/query.h"
 
-#include "replay/base/os/cleanup.h"
-
-#include <endian.h>
-#include <inttypes.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { BINARY_RESULTS = 1, CANCEL_TIMEOUT_S = 5, ROWS_PER_PROGRESS = 4096 };
+enum { ROWS_PER_PROGRESS = 4096 };
 
-char *query_message(const char *message)
+const char *database_server(const struct database *database)
 {
-    struct buffer line = {0};
-    for (const char *word = message; *(word += strspn(word, " \t\n"));) {
-        size_t length = strcspn(word, " \t\n");
-        buffer_put(&line, line.size > 0 ? " " : "");
-        buffer_append(&line, word, length);
-        word += length;
+    return origin_name(database->login->driver->origin);
+}
+
+const struct database_column *database_column(const struct database *database, const char *table,
+                                              const char *name)
+{
+    for (size_t i = 0; i < database->columns.count; i++) {
+        const struct database_column *column = &database->columns.items[i];
+        if (strcmp(column->table, table) == 0 && (!name || strcmp(column->name, name) == 0))
+            return column;
     }
-    return buffer_take(&line);
+    return NULL;
 }
 
-/* Left alone, the server would go on scanning until it had a row to send. PQcancel is safe in a handler. */
-static void cancel_query(void *cancel)
+static void put_name(struct query *query, const char *name)
 {
-    char ignored[256];
-    /* A server that does not answer must not keep the program from ending. */
-    alarm(CANCEL_TIMEOUT_S);
-    PQcancel(cancel, ignored, sizeof ignored);
-    alarm(0);
-}
-
-static bool fail(const struct database *database, const struct query *query, const PGresult *result,
-                 struct error *error)
-{
-    const char *primary = result ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : NULL;
-    char *cause = query_message(primary ? primary : PQerrorMessage(database->connection));
-    error_format(error, "%s from PostgreSQL, %s, failed: %s", query->task, database->description, cause);
-    free(cause);
-    return false;
-}
-
-static bool receive_rows(struct database *database, const struct query *query, struct error *error)
-{
-    bool done = true;
-    uint64_t rows = 0;
-    for (PGresult *result; done && (result = PQgetResult(database->connection)); PQclear(result)) {
-        ExecStatusType status = PQresultStatus(result);
-        if (status == PGRES_SINGLE_TUPLE)
-            done = !query->receive || query->receive(query->context, result, error);
-        else if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK)
-            done = fail(database, query, result, error);
-        if (++rows % ROWS_PER_PROGRESS == 0)
-            reporter_progress(database->reporter, query->task, rows, 0);
+    bool is_column = name[1] == '.';
+    for (size_t i = 0; i < query->database->columns.count; i++) {
+        const struct database_column *column = &query->database->columns.items[i];
+        if (is_column && column->alias == *name && strcmp(column->name, name + 2) == 0) {
+            buffer_format(&query->sql, "%c.%s", column->alias, column->stored_name);
+            return;
+        }
+        if (!is_column && strcmp(column->table, name) == 0) {
+            buffer_format(&query->sql, "%s %c", column->stored_table, column->alias);
+            return;
+        }
     }
-    reporter_progress(database->reporter, query->task, 1, 1);
+    buffer_put(&query->sql, text_ends_with(name, ".local_id") ? "0" : "NULL");
+}
+
+static void put_parameter(struct query *query, struct sql_cell parameter)
+{
+    *ARRAY_PUSH(&query->parameters) = parameter;
+    if (query->database->login->driver->numbered_parameters)
+        buffer_format(&query->sql, "$%zu", query->parameters.count);
+    else
+        buffer_put(&query->sql, "?");
+}
+
+void query_put(struct query *query, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&text, format, arguments);
+    va_end(arguments);
+    for (char *rest = text.data; rest && *rest;) {
+        char letter = *rest++;
+        if (letter == '{')
+            put_name(query, strsep(&rest, "}"));
+        else if (letter == '?')
+            put_parameter(query, query->arguments[*rest++ - '0']);
+        else
+            buffer_append(&query->sql, &letter, 1);
+    }
+    free(text.data);
+}
+
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 128)
+        text++;
+    return *text == '\0';
+}
+
+void query_narrow(struct query *query, const char *expression, const struct sql_cell *choices, size_t count)
+{
+    if (count == 0 || count > QUERY_MAX_CHOICES)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (choices[i].type == CELL_TEXT && !is_ascii(choices[i].text))
+            return;
+    query_put(query, " AND %s IN (", expression);
+    for (size_t i = 0; i < count; i++) {
+        put_parameter(query, choices[i]);
+        buffer_put(&query->sql, i + 1 < count ? ", " : ")");
+    }
+}
+
+struct running_query {
+    const struct query *query;
+    struct reporter *reporter;
+    row_receiver *receive;
+    void *context;
+    uint64_t rows;
+    bool stopped; /* by the receiver, whose error is complete */
+};
+
+static bool pass_row(void *context, const struct sql_cell *row, struct error *error)
+{
+    struct running_query *running = context;
+    if (++running->rows % ROWS_PER_PROGRESS == 0)
+        reporter_progress(running->reporter, running->query->task, running->rows, 0);
+    running->stopped = !running->receive(running->context, row, error);
+    return !running->stopped;
+}
+
+bool query_run(struct query *query, row_receiver *receive, void *context, struct error *error)
+{
+    struct database *database = query->database;
+    const struct driver *driver = database->login->driver;
+    struct running_query running = {query, database->running == 0 ? database->reporter : NULL, receive,
+                                    .context = context};
+    struct statement statement = {query->sql.data, query->parameters.items, query->parameters.count, pass_row,
+                                  &running};
+    void **connection = &database->connections[database->running++];
+    struct buffer description = {0};
+    if (!*connection)
+        *connection = driver->connect(database->login, &description, error);
+    bool done = *connection && driver->run(*connection, &statement, error);
+    database->running--;
+    if (running.rows >= ROWS_PER_PROGRESS)
+        reporter_progress(running.reporter, query->task, 1, 1);
+    if (!done && !running.stopped)
+        error_format(error, "%s from %s, %s, failed: %s%s", query->task, database_server(database),
+                     database->description, *connection ? "" : "it needs a second connection: ", error->text);
+    free(description.data);
+    free(query->sql.data);
+    free(query->parameters.items);
     return done;
 }
 
-bool query_run(struct database *database, const struct query *query, struct error *error)
+int64_t cell_integer(struct sql_cell cell)
 {
-    int count = 0;
-    while (count < QUERY_MAX_PARAMETERS && query->parameters[count])
-        count++;
-    struct cleanup cleanup = {.undo = cancel_query, .context = PQgetCancel(database->connection)};
-    cleanup_add(&cleanup);
-    bool sent = PQsendQueryParams(database->connection, query->sql, count, NULL, query->parameters, NULL,
-                                  NULL, BINARY_RESULTS) &&
-                PQsetSingleRowMode(database->connection);
-    bool done = sent ? receive_rows(database, query, error) : fail(database, query, NULL, error);
-    cleanup_remove(&cleanup);
-    PQfreeCancel(cleanup.context);
-    return done;
+    return cell.type == CELL_INTEGER ? cell.integer : cell.type == CELL_REAL ? llround(cell.real) : 0;
 }
 
-static uint64_t read_64(const char *bytes)
+double cell_real(struct sql_cell cell)
 {
-    uint64_t value;
-    memcpy(&value, bytes, sizeof value);
-    return be64toh(value);
+    return cell.type == CELL_REAL ? cell.real : cell.type == CELL_INTEGER ? (double)cell.integer : NAN;
 }
 
-static uint32_t read_32(const char *bytes)
+const char *cell_text(struct sql_cell cell)
 {
-    uint32_t value;
-    memcpy(&value, bytes, sizeof value);
-    return be32toh(value);
-}
-
-static double read_real(const char *bytes)
-{
-    uint64_t bits = read_64(bytes);
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-int64_t cell_integer(const PGresult *row, int column)
-{
-    return PQgetlength(row, 0, column) == 8 ? (int64_t)read_64(PQgetvalue(row, 0, column)) : 0;
-}
-
-double cell_real(const PGresult *row, int column)
-{
-    return PQgetlength(row, 0, column) == 8 ? read_real(PQgetvalue(row, 0, column)) : NAN;
-}
-
-const char *cell_text(const PGresult *row, int column)
-{
-    return PQgetvalue(row, 0, column);
-}
-
-bool cell_is_null(const PGresult *row, int column)
-{
-    return PQgetisnull(row, 0, column);
-}
-
-/* An array is three words, two more for each dimension, and then each element after its length. */
-size_t cell_reals(const PGresult *row, int column, double *values, size_t limit)
-{
-    const char *bytes = PQgetvalue(row, 0, column);
-    size_t size = (size_t)PQgetlength(row, 0, column);
-    size_t count = 0;
-    for (size_t at = size < 4 ? size : 12 + 8 * (size_t)read_32(bytes); at + 4 <= size && count < limit;) {
-        bool present = read_32(bytes + at) == 8 && at + 12 <= size;
-        values[count++] = present ? read_real(bytes + at + 4) : NAN;
-        at += present ? 12 : 4;
-    }
-    return count;
-}
-
-void parameter_add_text(struct buffer *array, const char *text, size_t length)
-{
-    if (array->size > 0)
-        array->data[array->size - 1] = ',';
-    buffer_put(array, array->size > 0 ? "\"" : "{\"");
-    for (size_t i = 0; i < length; i++) {
-        buffer_put(array, text[i] == '"' || text[i] == '\\' ? "\\" : "");
-        buffer_append(array, &text[i], 1);
-    }
-    buffer_put(array, "\"}");
-}
-
-void parameter_add_id(struct buffer *array, uint32_t id)
-{
-    char text[16];
-    parameter_add_text(array, text, (size_t)snprintf(text, sizeof text, "%" PRId32, (int32_t)id));
-}
-
-void parameter_add_host(struct buffer *array, const char *node)
-{
-    /* The server would refuse a parameter that is not UTF-8. */
-    char *host = text_printable(node, false);
-    parameter_add_text(array, host, strcspn(host, "."));
-    free(host);
-}
-
-const char *parameter_array(const struct buffer *array)
-{
-    return array->size > 0 ? array->data : "{}";
+    return cell.type == CELL_TEXT ? cell.text : "";
 }

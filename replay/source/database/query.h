@@ -1,59 +1,71 @@
-/* Queries with bound parameters and streamed binary rows. For the database's own files. */
+/* Queries that read the same on every server and release of EAR, with bound parameters and streamed rows. */
 #ifndef EARVIZ_QUERY_H
 #define EARVIZ_QUERY_H
 
-#include "common/error.h"
 #include "replay/base/reporter.h"
-#include "replay/base/text.h"
+#include "replay/source/database/driver/logins.h"
 
-#include <libpq-fe.h>
+/* A column that may be read. Queries name it and its table as EAR 6 does, in lower case. */
+struct database_column {
+    const char *table;
+    char alias; /* of the table */
+    const char *name;
+    char *stored_table, *stored_name; /* as this database spells them */
+    bool indexed;
+};
 
 struct database {
-    PGconn *connection;
+    struct logins logins;
+    const struct login *login; /* the one that served */
+    void *connections[2];      /* the second is opened when a query is made while another's rows arrive */
+    size_t running;
     struct reporter *reporter;
-    char *description;        /* "database ear on db1:5432 as ear_commands (from EARVIZ_DB)" */
-    char *schema_description; /* "EAR 5 schema, no GPU tables, loops has no index on job_id" */
-    struct texts columns;     /* "table.column", of those that may be read */
-    bool loops_indexed;
+    char *description; /* "database ear on db1:5432 as ear_commands (from EARVIZ_DB)" */
+    ARRAY(struct database_column) columns;
 };
 
-enum { QUERY_MAX_PARAMETERS = 5 };
+/* "PostgreSQL" or "MariaDB". */
+const char *database_server(const struct database *database);
 
+/* NULL if it is missing. With a NULL name, any column of the table. */
+const struct database_column *database_column(const struct database *database, const char *table,
+                                              const char *name);
+
+/* Set the first three fields as needed, and leave the rest zero. */
 struct query {
+    struct database *database;
     const char *task; /* for the error: "reading loops" */
-    const char *sql;  /* every column must be int8, float8, text, or an array of float8 */
-    const char *parameters[QUERY_MAX_PARAMETERS]; /* as text, up to the first NULL */
-    /* Called for each row as it arrives; false stops the query. The row lasts for the call. */
-    bool (*receive)(void *context, const PGresult *row, struct error *error);
-    void *context;
+    const struct sql_cell *arguments;
+    struct buffer sql;
+    ARRAY(struct sql_cell) parameters;
 };
 
-/* After a failure, the connection is good only for closing. */
-MUST_CHECK bool query_run(struct database *database, const struct query *query, struct error *error);
+/*
+ * Appends SQL. {jobs} becomes the table with its alias, "Jobs j". {j.user_id} becomes that column under the
+ * name that it has here; a missing one becomes NULL, but local_id 0. ?0 to ?9 are bound to the query's
+ * arguments.
+ */
+PRINTF_LIKE(2, 3) void query_put(struct query *query, const char *format, ...);
 
-/* A message of libpq's on one line, for free(). */
-NEVER_NULL char *query_message(const char *message);
+enum { QUERY_MAX_CHOICES = 10000 };
 
-/* The values of a row. SQL's NULL reads as 0, NaN and "". */
-int64_t cell_integer(const PGresult *row, int column);
-double cell_real(const PGresult *row, int column);
-const char *cell_text(const PGresult *row, int column);
-bool cell_is_null(const PGresult *row, int column);
+/*
+ * Appends " AND expression IN (choices)". The receiver must still check its rows: MariaDB ignores letter
+ * case, and nothing is appended for no choices, for more than QUERY_MAX_CHOICES, or for a text that is not
+ * ASCII.
+ */
+void query_narrow(struct query *query, const char *expression, const struct sql_cell *choices, size_t count);
 
-/* Reads up to `limit` elements of an array of any shape, with NaN for NULL, and returns their number. */
-size_t cell_reals(const PGresult *row, int column, double *values, size_t limit);
+/* Runs the query and frees it. After a failure, the database is good only for closing. */
+MUST_CHECK bool query_run(struct query *query, row_receiver *receive, void *context, struct error *error);
 
-/* These append an element to an array parameter, which starts as an empty buffer. */
-void parameter_add_text(struct buffer *array, const char *text, size_t length);
-/* EAR keeps unsigned 32-bit ids in signed columns, where the batch step is -5. */
-void parameter_add_id(struct buffer *array, uint32_t id);
-/* A node without its domain, to be compared with SQL_HOST. */
-void parameter_add_host(struct buffer *array, const char *node);
+/* NULL reads as 0, NaN and "". */
+int64_t cell_integer(struct sql_cell cell);
+double cell_real(struct sql_cell cell);
+const char *cell_text(struct sql_cell cell);
 
-/* The parameter's text. It lasts until the buffer changes. */
-const char *parameter_array(const struct buffer *array);
-
-#define SQL_HOST(column) "split_part(" column ", '.', 1)"
+#define SQL_JOBS_OF_APPLICATIONS \
+    "{j.job_id} = a.job_id AND j.step_id = a.step_id AND {j.local_id} = {a.local_id}"
 
 /* The longest interval of periodic_metrics that is looked for. It bounds scans of the index on end_time. */
 #define SQL_LONGEST_INTERVAL_S "3600"

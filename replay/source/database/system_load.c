@@ -2,24 +2,19 @@
 
 #include "common/event.h"
 #include "replay/base/hostlist.h"
-#include "replay/base/quantity.h"
-#include "replay/source/database/schema.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-/* Every query gets the window in seconds as $1 and $2, and the nodes as $3. */
-#define FROM "$1::float8"
-#define TO "$2::float8"
-#define IS_CHOSEN(node) "(cardinality($3::text[]) = 0 OR " SQL_HOST(node) " = ANY($3::text[]))"
-/* The intervals of periodic_metrics that reach into the window. Whole numbers let the index serve. */
-#define REACHES_WINDOW                                                                             \
-    "end_time > floor(" FROM ")::int8 AND end_time < ceil(" TO ")::int8 + " SQL_LONGEST_INTERVAL_S \
-    " AND start_time < " TO " AND start_time < end_time"
+#include <stdio.h>
 
 enum { FIRST_HEALTH_EVENT = 100, FIRST_POWERCAP_EVENT = 500, EVENT_POWERCAP_VALUE = 500 };
-#define FIRST_CLUSTER_EVENT "600"
+enum { FIRST_CLUSTER_EVENT = 600 };
+
+/* Every query has the window's ends as ?0 and ?1, and as ?2 and ?3 in whole seconds, which let an index
+ * serve. */
+#define REACHES_WINDOW                                          \
+    "end_time > ?2 AND end_time < ?3 + " SQL_LONGEST_INTERVAL_S \
+    " AND start_time < ?1 AND start_time < end_time"
 
 static const struct sensor {
     const char *column;
@@ -34,7 +29,7 @@ static const struct sensor {
     {"avg_f", KEY_SYSTEM_AVG_CPUFREQ_TOTAL, KEY_NONE},
 };
 
-enum { COLUMN_NODES, COLUMN_CLUSTER_NODES, COLUMN_CLUSTER_J, COLUMN_SECONDS, COLUMN_SENSORS };
+enum { COLUMN_NODE, COLUMN_SECONDS, COLUMN_SENSORS };
 enum {
     SENSOR_TOTAL,
     SENSOR_SECONDS,
@@ -45,23 +40,31 @@ enum {
     SENSOR_WIDTH
 };
 
+/* The server adds up each node's rows, since a window may hold millions. The nodes are combined here. */
 struct window_reading {
     struct database *database;
     const struct system_window *window;
     struct facts *facts;
-    struct phrase from, to;
-    struct buffer nodes;
+    struct sql_cell ends[4];
+    struct hash_table hosts; /* the window's nodes, without domains */
+
+    int64_t nodes, cluster_nodes;
+    double seconds, cluster_j, sensors[COUNT_OF(sensors)][SENSOR_WIDTH];
+
+    int64_t event_type, events; /* the type whose rows are arriving, and how many there were */
     int64_t health_events, powercap_events;
+    double least_cap_w;
     struct texts unhealthy_nodes;
+
+    int64_t last_job, last_sharing_job, jobs, sharing_jobs;
+    struct hash_table held_nodes;
+    double held_s;
 };
 
 /* EAR stores 0 for what it could not measure, so zeros count in their fraction and nowhere else. */
-static void add_sensor(const struct window_reading *reading, const struct sensor *sensor, const PGresult *row,
-                       int first, double node_seconds)
+static void add_sensor(const struct window_reading *reading, const struct sensor *sensor, double node_seconds)
 {
-    double values[SENSOR_WIDTH];
-    for (int i = 0; i < SENSOR_WIDTH; i++)
-        values[i] = fmax(cell_real(row, first + i), 0);
+    const double *values = reading->sensors[sensor - sensors];
     double reported_s = values[SENSOR_SECONDS] + values[SENSOR_ZERO_SECONDS];
     if (reported_s == 0)
         return;
@@ -85,99 +88,147 @@ static void add_sensor(const struct window_reading *reading, const struct sensor
     }
 }
 
-static bool receive_sensors(void *context, const PGresult *row, struct error *error)
+struct host_name {
+    char name[TEXT_MAX_BYTES + 1];
+};
+
+static struct host_name host_of(const char *node)
 {
-    (void)error;
-    const struct window_reading *reading = context;
-    const struct system_window *window = reading->window;
-    double window_s = (double)(window->to_ms - window->from_ms) / 1000;
-    int64_t nodes = cell_integer(row, COLUMN_NODES);
-    double node_seconds = window_s * (window->node_count > 0 ? (double)window->node_count : (double)nodes);
-    if (nodes > 0) {
-        facts_add_integer(reading->facts, KEY_SYSTEM_NODES, nodes);
-        facts_add_number(reading->facts, KEY_SYSTEM_COVERAGE,
-                         fmin(cell_real(row, COLUMN_SECONDS) / node_seconds, 1));
-    }
-    for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        add_sensor(reading, &sensors[i], row, COLUMN_SENSORS + (int)i * SENSOR_WIDTH, node_seconds);
-    if (cell_real(row, COLUMN_CLUSTER_J) > 0) {
-        facts_add_integer(reading->facts, KEY_SYSTEM_CLUSTER_NODES, cell_integer(row, COLUMN_CLUSTER_NODES));
-        facts_add_number(reading->facts, KEY_SYSTEM_CLUSTER_POWER_W,
-                         cell_real(row, COLUMN_CLUSTER_J) / window_s);
-    }
-    return true;
+    struct host_name host;
+    snprintf(host.name, sizeof host.name, "%.*s", (int)strcspn(node, "."), node);
+    return host;
 }
 
-/* Sums by node first, which counts the nodes without sorting the rows. */
-static char *sensors_sql(const struct database *database)
+static bool is_same_text(const void *a, const void *b)
 {
-    struct buffer rows = {0};
-    struct buffer nodes = {0};
-    struct buffer totals = {0};
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        const struct sensor *sensor = &sensors[i];
-        buffer_format(&rows, ", %s::float8%s AS v%zu",
-                      schema_has(database, "periodic_metrics", sensor->column) ? sensor->column : "NULL",
-                      sensor->energy_key ? " / (end_time - start_time)" : "", i);
-        static const char *const parts[SENSOR_WIDTH][4] = {
-            /* the outer and the inner aggregate, its argument, and the values that it takes */
-            [SENSOR_TOTAL] = {"sum", "sum", "seconds * v", ">"},
-            [SENSOR_SECONDS] = {"sum", "sum", NULL, ">"},
-            [SENSOR_MIN] = {"min", "min", "v", ">"},
-            [SENSOR_MAX] = {"max", "max", "v", ">"},
-            [SENSOR_COUNT] = {"sum", "count", "v", ">"},
-            [SENSOR_ZERO_SECONDS] = {"sum", "sum", NULL, "<="}};
-        for (size_t k = 0; k < SENSOR_WIDTH; k++) {
-            if (parts[k][2])
-                buffer_format(&nodes, ", %s(%s%zu)", parts[k][1], parts[k][2], i);
-            else
-                buffer_format(&nodes, ", %s(seconds)", parts[k][1]);
-            buffer_format(&nodes, " FILTER (WHERE v%zu %s 0) AS v%zu_%zu", i, parts[k][3], i, k);
-            buffer_format(&totals, ", (%s(v%zu_%zu) FILTER (WHERE chosen))::float8", parts[k][0], i, k);
-        }
-    }
-    char *sql = text_format(
-        "SELECT count(*) FILTER (WHERE chosen), count(*), sum(v0_0), sum(seconds) FILTER (WHERE chosen)%s"
-        " FROM (SELECT " IS_CHOSEN("node_id") " AS chosen, sum(seconds) AS seconds%s"
-                                              " FROM (SELECT node_id, least(end_time, " TO
-                                              ") - greatest(start_time, " FROM ") AS seconds%s"
-                                              " FROM periodic_metrics WHERE " REACHES_WINDOW
-                                              ") intervals GROUP BY node_id) nodes",
-        totals.data, nodes.data, rows.data);
-    free(rows.data);
-    free(nodes.data);
-    free(totals.data);
-    return sql;
+    return strcmp(a, b) == 0;
 }
 
-static const char EVENTS_SQL[] =
-    "SELECT event_type::int8, count(*), min(value)::float8, string_agg(DISTINCT node_id, ' ')::text"
-    " FROM events WHERE event_type >= $4::int4 AND timestamp >= " FROM " AND timestamp < " TO
-    " AND (event_type >= " FIRST_CLUSTER_EVENT " OR " IS_CHOSEN("node_id") ") GROUP BY 1 ORDER BY 1";
+static bool is_chosen(const struct window_reading *reading, struct sql_cell node)
+{
+    struct host_name host = host_of(cell_text(node));
+    return reading->hosts.count == 0 ||
+           hash_table_find(&reading->hosts, hash_text(0, host.name), is_same_text, host.name);
+}
 
-static bool receive_events(void *context, const PGresult *row, struct error *error)
+static bool receive_node(void *context, const struct sql_cell *row, struct error *error)
 {
     (void)error;
     struct window_reading *reading = context;
-    int64_t type = cell_integer(row, 0);
-    const struct event_type *known = event_type_find((uint64_t)type);
-    char *key =
-        known ? text_format("system_events_%s", known->name) : text_format("system_events_%" PRId64, type);
-    facts_add_integer(reading->facts, facts_key_for(reading->facts, key), cell_integer(row, 1));
-    free(key);
-    if (type == EVENT_POWERCAP_VALUE)
-        facts_add_number(reading->facts, KEY_SYSTEM_POWERCAP_MIN_W, cell_real(row, 2));
-    *(type < FIRST_POWERCAP_EVENT ? &reading->health_events : &reading->powercap_events) +=
-        cell_integer(row, 1);
-    char *names = text_copy(cell_text(row, 3));
-    for (char *rest = names; type < FIRST_POWERCAP_EVENT && rest && *rest;)
-        texts_add(&reading->unhealthy_nodes, strsep(&rest, " "));
-    free(names);
+    reading->cluster_nodes++;
+    reading->cluster_j += fmax(cell_real(row[COLUMN_SENSORS + SENSOR_TOTAL]), 0);
+    if (!is_chosen(reading, row[COLUMN_NODE]))
+        return true;
+    reading->nodes++;
+    reading->seconds += cell_real(row[COLUMN_SECONDS]);
+    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+        for (size_t part = 0; part < SENSOR_WIDTH; part++) {
+            double *all = &reading->sensors[i][part];
+            double value = cell_real(row[COLUMN_SENSORS + i * SENSOR_WIDTH + part]);
+            if (value > 0)
+                *all = part == SENSOR_MAX               ? fmax(*all, value)
+                       : part == SENSOR_MIN && *all > 0 ? fmin(*all, value)
+                                                        : *all + value;
+        }
+    }
     return true;
 }
 
-static void add_event_totals(struct window_reading *reading)
+static void add_sensors(const struct window_reading *reading)
 {
+    const struct system_window *window = reading->window;
+    double window_s = (double)(window->to_ms - window->from_ms) / 1000;
+    double node_seconds =
+        window_s * (window->node_count > 0 ? (double)window->node_count : (double)reading->nodes);
+    if (reading->nodes > 0) {
+        facts_add_integer(reading->facts, KEY_SYSTEM_NODES, reading->nodes);
+        facts_add_number(reading->facts, KEY_SYSTEM_COVERAGE, fmin(reading->seconds / node_seconds, 1));
+    }
+    for (size_t i = 0; i < COUNT_OF(sensors); i++)
+        add_sensor(reading, &sensors[i], node_seconds);
+    if (reading->cluster_j > 0) {
+        facts_add_integer(reading->facts, KEY_SYSTEM_CLUSTER_NODES, reading->cluster_nodes);
+        facts_add_number(reading->facts, KEY_SYSTEM_CLUSTER_POWER_W, reading->cluster_j / window_s);
+    }
+}
+
+static struct query start_query(const struct window_reading *reading)
+{
+    return (struct query){reading->database, "reading the state of the system", .arguments = reading->ends};
+}
+
+static bool read_sensors(struct window_reading *reading, struct error *error)
+{
+    if (!database_column(reading->database, "periodic_metrics", NULL))
+        return true;
+    struct query query = start_query(reading);
+    query_put(&query, "SELECT node_id, sum(seconds)");
+    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+        query_put(&query, ", sum(CASE WHEN v%zu > 0 THEN seconds * v%zu END)", i, i);
+        query_put(&query, ", sum(CASE WHEN v%zu > 0 THEN seconds END)", i);
+        query_put(&query, ", min(CASE WHEN v%zu > 0 THEN v%zu END), max(v%zu)", i, i, i);
+        query_put(&query, ", count(CASE WHEN v%zu > 0 THEN 1 END), sum(CASE WHEN v%zu <= 0 THEN seconds END)",
+                  i, i);
+    }
+    query_put(&query, " FROM (SELECT node_id, least(end_time, ?1) - greatest(start_time, ?0) AS seconds");
+    for (size_t i = 0; i < COUNT_OF(sensors); i++)
+        query_put(&query, ", {m.%s}%s%s AS v%zu", sensors[i].column,
+                  reading->database->login->driver->as_real,
+                  sensors[i].energy_key ? " / (end_time - start_time)" : "", i);
+    query_put(&query, " FROM {periodic_metrics} WHERE " REACHES_WINDOW ") intervals GROUP BY node_id");
+    if (!query_run(&query, receive_node, reading, error))
+        return false;
+    add_sensors(reading);
+    return true;
+}
+
+static void end_event_type(struct window_reading *reading)
+{
+    int64_t type = reading->event_type;
+    if (reading->events == 0)
+        return;
+    const struct event_type *known = event_type_find((uint64_t)type);
+    char *key =
+        known ? text_format("system_events_%s", known->name) : text_format("system_events_%" PRId64, type);
+    facts_add_integer(reading->facts, facts_key_for(reading->facts, key), reading->events);
+    free(key);
+    if (type == EVENT_POWERCAP_VALUE)
+        facts_add_number(reading->facts, KEY_SYSTEM_POWERCAP_MIN_W, reading->least_cap_w);
+    *(type < FIRST_POWERCAP_EVENT ? &reading->health_events : &reading->powercap_events) += reading->events;
+    reading->events = 0;
+}
+
+static bool receive_events(void *context, const struct sql_cell *row, struct error *error)
+{
+    (void)error;
+    struct window_reading *reading = context;
+    int64_t type = cell_integer(row[0]);
+    if (type < FIRST_CLUSTER_EVENT && !is_chosen(reading, row[1]))
+        return true;
+    if (type != reading->event_type)
+        end_event_type(reading);
+    reading->event_type = type;
+    reading->events += cell_integer(row[2]);
+    if (type == EVENT_POWERCAP_VALUE)
+        reading->least_cap_w = fmin(reading->least_cap_w, cell_real(row[3]));
+    if (type < FIRST_POWERCAP_EVENT && *cell_text(row[1]))
+        texts_add(&reading->unhealthy_nodes, cell_text(row[1]));
+    return true;
+}
+
+static bool read_events(struct window_reading *reading, struct error *error)
+{
+    if (!database_column(reading->database, "events", NULL))
+        return true;
+    struct query query = start_query(reading);
+    query_put(&query,
+              "SELECT event_type, node_id, count(*), min(e.value) FROM {events} WHERE event_type >= %d"
+              " AND e.timestamp BETWEEN ?2 AND ?3 AND e.timestamp >= ?0 AND e.timestamp < ?1"
+              " GROUP BY 1, 2 ORDER BY 1",
+              FIRST_HEALTH_EVENT);
+    if (!query_run(&query, receive_events, reading, error))
+        return false;
+    end_event_type(reading);
     facts_add_integer(reading->facts, KEY_SYSTEM_HEALTH_EVENTS, reading->health_events);
     facts_add_integer(reading->facts, KEY_SYSTEM_POWERCAP_EVENTS, reading->powercap_events);
     struct texts *nodes = &reading->unhealthy_nodes;
@@ -190,59 +241,61 @@ static void add_event_totals(struct window_reading *reading)
         facts_add_text(reading->facts, KEY_SYSTEM_HEALTH_NODES, list);
     free(list);
     free(distinct);
+    return true;
+}
+
+/* A row is a job's time on a node, or on none if no application was stored. They come by job. */
+static bool receive_job(void *context, const struct sql_cell *row, struct error *error)
+{
+    (void)error;
+    struct window_reading *reading = context;
+    const struct system_window *window = reading->window;
+    int64_t job = (uint32_t)cell_integer(row[0]);
+    double seconds =
+        fmin(cell_real(row[3]), reading->ends[1].real) - fmax(cell_real(row[2]), reading->ends[0].real);
+    if (job == 0 || (window->has_job && (uint64_t)job == window->job) || seconds <= 0)
+        return true;
+    reading->jobs += job != reading->last_job;
+    reading->last_job = job;
+    if (row[1].type == CELL_NULL)
+        return true;
+    hash_table_intern(&reading->held_nodes, cell_text(row[1]));
+    reading->held_s += seconds;
+    if (job != reading->last_sharing_job && is_chosen(reading, row[1])) {
+        reading->sharing_jobs++;
+        reading->last_sharing_job = job;
+    }
+    return true;
 }
 
 /*
  * A job holds a node from the start of its first step there to the end of its last. Steps that still run
  * have no rows yet, and are known from the intervals that name them.
  */
-static char *concurrency_sql(const struct database *database)
+static bool read_jobs(struct window_reading *reading, struct error *error)
 {
-    const char *job = schema_job_column(database);
-    return text_format(
-        "WITH steps AS (SELECT j.%s AS job_id, a.node_id, j.start_time, j.end_time"
-        " FROM jobs j LEFT JOIN applications a ON %s WHERE j.start_time > 0 AND j.%s IN"
-        " (SELECT %s FROM jobs WHERE start_time < " TO " AND end_time > " FROM ")%s),"
-        " held AS (SELECT job_id, node_id,"
-        " least(max(end_time), " TO ") - greatest(min(start_time), " FROM ") AS seconds"
-        " FROM steps WHERE job_id <> 0 AND job_id <> ALL($4::int4[]) GROUP BY 1, 2)"
-        " SELECT count(DISTINCT job_id), count(DISTINCT node_id),"
-        " coalesce(sum(seconds) FILTER (WHERE node_id IS NOT NULL), 0) / 3600,"
-        " count(DISTINCT job_id) FILTER (WHERE " IS_CHOSEN("node_id") ") FROM held WHERE seconds > 0",
-        job, schema_job_join(database), job, job,
-        !schema_has(database, "periodic_metrics", NULL)
-            ? ""
-            : " UNION ALL SELECT job_id, node_id, start_time, end_time FROM"
-              " (SELECT job_id, step_id, node_id, min(start_time) AS start_time, max(end_time) AS end_time"
-              " FROM periodic_metrics WHERE " REACHES_WINDOW " GROUP BY 1, 2, 3) m WHERE NOT EXISTS"
-              " (SELECT FROM applications a WHERE a.job_id = m.job_id AND a.step_id = m.step_id)");
-}
-
-static bool receive_concurrency(void *context, const PGresult *row, struct error *error)
-{
-    (void)error;
-    const struct window_reading *reading = context;
-    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_JOBS, cell_integer(row, 0));
-    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_NODES, cell_integer(row, 1));
-    facts_add_number(reading->facts, KEY_SYSTEM_CONCURRENT_NODE_HOURS, cell_real(row, 2));
+    struct query query = start_query(reading);
+    query_put(&query, "SELECT job_id, node_id, min(start_time), max(end_time) FROM"
+                      " (SELECT {j.job_id} AS job_id, {a.node_id} AS node_id, j.start_time, j.end_time FROM"
+                      " (SELECT DISTINCT {j.job_id} AS id FROM {jobs} WHERE start_time < ?1 AND end_time > ?2"
+                      " AND end_time > ?0) running JOIN {jobs} ON {j.job_id} = running.id"
+                      " LEFT JOIN {applications} ON " SQL_JOBS_OF_APPLICATIONS " WHERE j.start_time > 0");
+    if (database_column(reading->database, "periodic_metrics", NULL))
+        query_put(
+            &query,
+            " UNION ALL SELECT job_id, node_id, start_time, end_time FROM"
+            " (SELECT job_id, step_id, node_id, min(start_time) AS start_time, max(end_time) AS end_time"
+            " FROM {periodic_metrics} WHERE " REACHES_WINDOW " GROUP BY 1, 2, 3) named WHERE NOT EXISTS"
+            " (SELECT 1 FROM {applications} WHERE a.job_id = named.job_id AND a.step_id = named.step_id)");
+    query_put(&query, ") steps GROUP BY 1, 2 ORDER BY 1");
+    if (!query_run(&query, receive_job, reading, error))
+        return false;
+    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_JOBS, reading->jobs);
+    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_NODES, (int64_t)reading->held_nodes.count);
+    facts_add_number(reading->facts, KEY_SYSTEM_CONCURRENT_NODE_HOURS, reading->held_s / 3600);
     if (reading->window->node_count > 0)
-        facts_add_integer(reading->facts, KEY_SYSTEM_SHARING_JOBS, cell_integer(row, 3));
+        facts_add_integer(reading->facts, KEY_SYSTEM_SHARING_JOBS, reading->sharing_jobs);
     return true;
-}
-
-/* Runs a query with the window's parameters, and `last` unless that is NULL. Frees `sql`. */
-static bool ask(struct window_reading *reading, char *sql, const char *last,
-                bool (*receive)(void *, const PGresult *, struct error *), struct error *error)
-{
-    struct query query = {
-        .task = "reading the state of the system",
-        .sql = sql,
-        .parameters = {reading->from.text, reading->to.text, parameter_array(&reading->nodes), last},
-        .receive = receive,
-        .context = reading};
-    bool done = query_run(reading->database, &query, error);
-    free(sql);
-    return done;
 }
 
 static bool read_window(struct database *database, const struct system_window *window, struct facts *facts,
@@ -253,25 +306,16 @@ static bool read_window(struct database *database, const struct system_window *w
     struct window_reading reading = {.database = database,
                                      .window = window,
                                      .facts = facts,
-                                     .from = quantity_exact((double)window->from_ms / 1000),
-                                     .to = quantity_exact((double)window->to_ms / 1000)};
+                                     .ends = {{CELL_REAL, .real = (double)window->from_ms / 1000},
+                                              {CELL_REAL, .real = (double)window->to_ms / 1000},
+                                              {CELL_INTEGER, .integer = window->from_ms / 1000},
+                                              {CELL_INTEGER, .integer = (window->to_ms + 999) / 1000}},
+                                     .least_cap_w = NAN};
     for (size_t i = 0; i < window->node_count; i++)
-        parameter_add_host(&reading.nodes, window->nodes[i]);
-    struct buffer own = {0};
-    if (window->has_job && window->job <= UINT32_MAX)
-        parameter_add_id(&own, (uint32_t)window->job);
-    bool done = !schema_has(database, "periodic_metrics", NULL) ||
-                ask(&reading, sensors_sql(database), NULL, receive_sensors, error);
-    if (done && schema_has(database, "events", NULL)) {
-        done = ask(&reading, text_copy(EVENTS_SQL), quantity_exact(FIRST_HEALTH_EVENT).text, receive_events,
-                   error);
-        if (done)
-            add_event_totals(&reading);
-    }
-    done =
-        done && ask(&reading, concurrency_sql(database), parameter_array(&own), receive_concurrency, error);
-    free(own.data);
-    free(reading.nodes.data);
+        hash_table_intern(&reading.hosts, host_of(window->nodes[i]).name);
+    bool done = read_sensors(&reading, error) && read_events(&reading, error) && read_jobs(&reading, error);
+    hash_table_destroy(&reading.hosts, free);
+    hash_table_destroy(&reading.held_nodes, free);
     texts_destroy(&reading.unhealthy_nodes);
     return done;
 }

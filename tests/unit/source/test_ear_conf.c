@@ -1,5 +1,5 @@
 #include "replay/base/text.h"
-#include "replay/source/database/ear_conf.h"
+#include "replay/source/database/driver/ear_conf.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

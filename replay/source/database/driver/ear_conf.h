@@ -8,7 +8,7 @@ enum { EAR_CONF_MAX_BYTES = 16 << 20, EAR_CONF_MAX_FILES = 64 };
 
 /* Each text is NULL where the file does not set it. */
 struct ear_conf {
-    char *host, *port, *database;
+    char *host, *second_host, *port, *database;
     char *commands_user, *commands_password; /* the login that may only read */
     char *user, *password;                   /* the daemons' login */
     bool names_mysql, names_postgresql;      /* among the report plug-ins */

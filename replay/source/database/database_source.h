@@ -1,6 +1,6 @@
 /* EAR's database as a source of jobs. One without usable loops gets whole-node samples instead. */
-#ifndef EARVIZ_JOBS_H
-#define EARVIZ_JOBS_H
+#ifndef EARVIZ_DATABASE_SOURCE_H
+#define EARVIZ_DATABASE_SOURCE_H
 
 #include "replay/source/source.h"
 

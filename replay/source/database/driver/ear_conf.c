@@ -1,4 +1,4 @@
-#include "replay/source/database/ear_conf.h"
+#include "replay/source/database/driver/ear_conf.h"
 
 #include "replay/base/os/file.h"
 
@@ -14,6 +14,7 @@ static const struct {
     bool secret;
 } settings[] = {
     {"DBIp", offsetof(struct ear_conf, host), false},
+    {"DBSecIp", offsetof(struct ear_conf, second_host), false},
     {"DBPort", offsetof(struct ear_conf, port), false},
     {"DBDatabase", offsetof(struct ear_conf, database), false},
     {"DBCommandsUser", offsetof(struct ear_conf, commands_user), false},
