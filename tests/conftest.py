@@ -1,3 +1,4 @@
+import importlib
 import signal
 
 import pytest
@@ -22,3 +23,9 @@ def each_browser(request, monkeypatch):
     """The test runs once in each browser of support/browser.py."""
     monkeypatch.setenv("EARVIZ_BROWSER", request.param)
     return request.param
+
+
+@pytest.fixture(scope="module", params=["postgres", "mariadb"])
+def server(request):
+    """Each real database server in turn, as its module in support/."""
+    return importlib.import_module(f"support.{request.param}")

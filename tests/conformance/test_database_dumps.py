@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from support import eacct, postgres
+from support import eacct, mariadb, postgres
 from support.programs import export, read_rows, reference, replay
 
 DATA = reference("ear/db")
@@ -27,9 +27,9 @@ EVENT_TYPES = {
 
 
 @functools.cache
-def load(family, dump):
-    database = postgres.create(None)
-    database.sql((DATA / family / dump).read_text())
+def load(dump):
+    database = (mariadb if dump.name == "mariadb-dump.sql" else postgres).create(None)
+    database.sql(dump.read_text())
     return database
 
 
@@ -46,7 +46,7 @@ def printed(release, name):
     ]
 
 
-def assert_same_rows(ours, theirs):
+def assert_same_rows(ours, theirs, tolerance=1e-7):
     def order(row):
         return int(row["STEPID"]), row["NODENAME"], int(row.get("APPID", 0)), float(row.get("TIMESTAMP", 0))
 
@@ -70,7 +70,7 @@ def assert_same_rows(ours, theirs):
                 assert mine[name].strip() == text.strip(), name
             else:
                 # MariaDB's reals have 4 bytes.
-                assert float(mine.get(name) or 0) == pytest.approx(number, rel=1e-7, abs=1e-6), name
+                assert float(mine.get(name) or 0) == pytest.approx(number, rel=tolerance, abs=1e-6), name
 
 
 def printed_events(release, job):
@@ -100,20 +100,32 @@ def exported_events(rows):
     )
 
 
-@pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("release", RELEASES, ids=str)
-def test_a_dump_gives_what_eacct_printed(release, job):
-    ours = export("-j", job, "--db", load(release.parent.name, "dump.sql").conninfo)
+def printed_jobs():
+    """Every dump that EAR filled, with each job that eacct printed from it."""
+    dumps = sorted([*reference("").rglob("mariadb-dump.sql"), *DATA.glob("*/dump.sql")])
+    for dump in dumps:
+        for folder in sorted([*dump.parent.glob("eacct"), *dump.parent.glob("eacct-*[0-9]")]):
+            for job in sorted({int(path.name.split("_")[0]) for path in folder.iterdir()}):
+                yield pytest.param(
+                    dump, folder, job, id=f"{dump.parent.name}/{dump.name}-{folder.name}-{job}"
+                )
+
+
+@pytest.mark.parametrize(("dump", "folder", "job"), list(printed_jobs()))
+def test_a_dump_gives_what_eacct_printed(dump, folder, job):
+    ours = export("-j", job, "--db", load(dump).conninfo)
     loops = [row for row in ours["loops"] if row.get("WHOLE_NODE") != "1"]
-    assert_same_rows(loops, printed(release, f"{job}_loops.csv"))
-    assert_same_rows(ours["apps"], printed(release, f"{job}_apps.csv"))
-    assert exported_events(ours["events"]) == printed_events(release, job)
+    tolerance = 5e-6 if dump.name == "mariadb-dump.sql" else 1e-7  # such a dump keeps six digits
+    assert_same_rows(loops, printed(folder, f"{job}_loops.csv"), tolerance)
+    assert_same_rows(ours["apps"], printed(folder, f"{job}_apps.csv"), tolerance)
+    if any(folder.glob("*_events.txt")):
+        assert exported_events(ours["events"]) == printed_events(folder, job)
     assert loops or ours["apps"]
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_what_psql_so_stored_gives_a_labelled_picture(family):
-    database = ("-j", 1001, "--db", load(family, "psql-plugin-dump.sql").conninfo)
+    database = ("-j", 1001, "--db", load(DATA / family / "psql-plugin-dump.sql").conninfo)
     result = replay(*database, "--format", "runtime", "-s", 0, "-m", "dc_power")
     assert "whole-node data from periodic_metrics, one sample in 30 s" in result.stderr
     assert "psql.so" in result.stderr

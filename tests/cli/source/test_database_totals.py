@@ -1,12 +1,13 @@
-"""What the server sums up: the system around a job, and the steps of a period."""
+"""The system around a job, and the jobs of a period, from both servers."""
 
+import json
 import subprocess
 
 import pytest
 
-from support import postgres
-from support.csvjob import START, application, loop, write_job
-from support.programs import BUILD, environment, summarise
+from support import eacct
+from support.csvjob import START, application, loop, write_job, write_rows
+from support.programs import BUILD, environment, replay, summarise
 
 BATCH = 4294967291
 
@@ -17,9 +18,9 @@ def assert_holds(row, expected):
 
 
 @pytest.fixture(scope="module")
-def site():
+def site(server):
     """Job 7 runs on n1 and n2 from 30 s to 150 s."""
-    database = postgres.create()
+    database = server.create()
     runs = [application(30, 150, node, DC_NODE_POWER_W=200.0) for node in ("n1", "n2")]
     runs += [application(0, 90, node, job=8) for node in ("n2", "n3")]
     runs += [application(0, 100, "n3", job=8, step=BATCH), application(150, 200, "n1", job=9)]
@@ -95,29 +96,22 @@ def test_a_window_without_a_job_takes_every_node(site):
     )
 
 
-def test_what_a_reduced_schema_lacks_is_left_out():
-    database = postgres.create("4.3", gpus=False, detail=False).add_job([], [application(0, 60)])
+def test_what_a_reduced_schema_lacks_is_left_out(server):
+    database = server.create("4.3", gpus=False, detail=False).add_job([], [application(0, 60)])
     database.add_periodic(0, 60, watts=100)
-    database.sql("DROP TABLE events")
+    database.sql("DROP TABLE {events}")
     [row] = summarise("-j", 7, "--db", database.conninfo)
     assert row["energy_periodic_j"] == row["energy_j"] == 6000
     assert [key for key in row if key.startswith(("system_temperature", "system_health"))] == []
 
 
-def test_whole_node_energy_counts_once_where_steps_overlap():
+def test_whole_node_energy_counts_once_where_steps_overlap(server):
     spans = {BATCH: (0, 600), 0: (10, 400), 1: (430, 590)}
-    database = postgres.create().add_job(
+    database = server.create().add_job(
         [], [application(*span, step=step, app=0, EARL_ENABLED=0) for step, span in spans.items()]
     )
     database.add_periodic(0, 600, watts=10)
     assert [row["energy_j"] for row in summarise("-j", 7, "--db", database.conninfo)] == [3900, 1600, 500]
-
-
-def list_steps(database, start, end):
-    command = [BUILD / "tests/list-steps", database.conninfo, str(START + start), str(START + end)]
-    text = subprocess.run(command, env=environment(), stdout=subprocess.PIPE, text=True, check=True).stdout
-    rows = [[line.split(" ", 2) for line in row.splitlines()] for row in text.split("\n\n") if row]
-    return [{key: value if kind == "text" else float(value) for key, kind, value in row} for row in rows]
 
 
 def measured(scale, gpus=0):
@@ -136,52 +130,103 @@ def daemon(watts):
     return {"EARL_ENABLED": 0, "NODEMGR_DC_NODE_POWER_W": watts, "NODEMGR_PCK_POWER_W": 90.0}
 
 
-@pytest.mark.parametrize(("release", "gpus"), [("6", 2), ("5", 0), ("4.3", 0)])
-def test_the_server_and_the_summary_agree_on_steps(release, gpus):
+def fleet(*arguments, **keywords):
+    return json.loads(replay("--format", "fleet", "--json", *arguments, **keywords).stdout)
+
+
+def period(start, end):
+    return ["--start-time", START + start, "--end-time", START + end]
+
+
+@pytest.mark.parametrize(("release", "gpus"), [("7", 2), ("5", 0)])
+def test_a_fleet_from_the_database_is_that_of_the_same_records_as_csv(server, release, gpus):
     runs = [
-        application(0, 100, "n1", **measured(1, gpus)),
-        application(0, 100, "n2", TIME_SEC=80.5, **measured(2, gpus)),
-        application(200, 300, step=BATCH, app=0, **daemon(250.0)),
-        application(0, 50, job=8, **measured(1, gpus) | {"DC_NODE_POWER_W": 0.0}),
+        application(0, 1000, "n1", **measured(1, gpus)),
+        application(0, 1000, "n2", TIME_SEC=805.5, **measured(2, gpus)),
+        application(2000, 3000, step=BATCH, app=0, **daemon(250.0)),
+        application(0, 500, job=8, **measured(1, gpus) | {"DC_NODE_POWER_W": 50000.0}),
+        application(0, 600, job=9, app=1, JOBNAME="long", **measured(1, gpus)),
+        application(400, 900, job=9, app=2, **measured(2, gpus)),
+        application(0, 1000, job=10, app=0, **daemon(250.0)),
+        application(200, 600, job=10, app=5, **measured(1, gpus)),
+        application(0, 1000, job=11, app=0, **daemon(250.0)),
     ]
-    if release != "4.3":  # which knows one application for each step and node
-        runs += [
-            application(0, 60, job=9, app=1, JOBNAME="long", **measured(1, gpus)),
-            application(40, 90, job=9, app=2, **measured(2, gpus)),
-            application(50, 55, job=9, app=3, **measured(3, gpus)),
-            application(0, 100, job=10, app=0, **daemon(250.0)),
-            application(20, 60, job=10, app=5, **measured(1)),
-        ]
-    runs = [run | {"ACCOUNTID": "project", "POLICY": "min_energy"} for run in runs]
-    ours = list_steps(postgres.create(release, gpus > 0).add_job([], runs), -1, 1000)
-    theirs = summarise(write_job("files", [], runs))
-    assert ours[0]["energy_j"] == 900 * 100 + 1800 * 80.5
-    assert len(ours) == len(theirs)
-    for row, expected in zip(ours, theirs, strict=True):
-        keys = ["job_id", "step_id", "user", "account", "job_name", "policy", "nodes", "gpus", "start_time"]
-        keys += ["end_time", "duration_s", "node_hours", "energy_j", "energy_method", "gflops_per_watt"]
-        keys += [f"energy_{part}_j" for part in ("node", "package", "dram", "gpu")]
-        keys += ["node_power_mean_w", "dc_power_mean", "pck_power_mean", "gpu_power_mean", "gpu_util_mean"]
-        # A CSV file cannot tell a step without EARL from one that measured 0.
-        if "whole-node" not in expected["energy_method"]:
-            keys += ["cpi_mean", "gbs_mean", "gflops_mean", "perc_mpi_mean", "avg_cpufreq_mean"]
-        assert_holds(row, {key: expected.get(key) for key in keys})
+    ours = fleet("--db", server.create(release, gpus > 0).add_job([], runs).conninfo, *period(-1, 5000))
+    theirs = fleet(write_job("files", [], runs), *period(-1, 5000))
+    energies = {job["job_id"]: job.get("energy_j") for job in ours["jobs"]}
+    assert energies[7] == 900 * 1000 + 1800 * 805.5
+    assert energies[8] is None  # no node draws 50 kW
+    assert ours["left_out"] == theirs["left_out"]
+    # CSV holds zeros for what a record without EARL lacks, and they lower job 10's means.
+    assert energies[10] == theirs["jobs"][3]["energy_j"] == 600 * 250 + 400 * 900
+    assert ours["jobs"][:3] == theirs["jobs"][:3]
 
 
-def test_a_step_belongs_to_the_period_in_which_it_ends():
-    runs = [application(0, 100), application(0, 50, job=8, app=1), application(50, 101, job=8, app=2)]
-    database = postgres.create().add_job([], runs)
-    assert [row["job_id"] for row in list_steps(database, 0, 100)] == [7]
-    assert [(row["job_id"], row["duration_s"]) for row in list_steps(database, 100, 200)] == [(8, 101)]
+def test_a_step_belongs_to_the_fleet_of_the_period_in_which_it_ends(server):
+    runs = [application(0, 1000), application(1000, 1500, step=1)]
+    runs += [application(0, 500, job=8, app=1), application(500, 1001, job=8, app=2)]
+    runs += [application(0, 999, job=9, JOB_START_TIME=START, JOB_END_TIME=START + 1003)]  # EARL ends first
+    database = server.create().add_job([], [run | measured(1) for run in runs])
+
+    def steps(start, end):
+        result = fleet("--db", database.conninfo, *period(start, end))
+        assert "period" not in [reason["code"] for reason in result["left_out"]]
+        return [(job["job_id"], job["step_id"]) for job in result["jobs"]]
+
+    assert steps(0, 1000) == [(7, 0), (9, 0)]
+    assert steps(1000, 2000) == [(7, 1), (8, 0)]
 
 
-def test_absurd_values_and_shifted_ids_do_not_reach_the_steps():
-    runs = [application(0, 100, job=job, NODEMGR_DC_NODE_POWER_W=10.0, **measured(1)) for job in (7, 8)]
-    database = postgres.create().add_job([], runs)
-    database.sql(
-        "UPDATE signatures SET gbs = 1e308, cpi = 'NaN';"
-        "UPDATE applications SET signature_id = signature_id << 32 WHERE job_id = 8"
+def test_applications_without_their_signature_are_counted_in_one_warning(server):
+    database = server.create().add_job(
+        [], [application(0, 1000, job=job, **measured(1)) for job in (7, 8, 9)]
     )
-    first, second = list_steps(database, 0, 100)
-    assert_holds(first, {"energy_j": 90000, "gbs_mean": None, "cpi_mean": None, "gflops_mean": 150})
-    assert_holds(second, {"energy_j": 1000, "gflops_mean": None})
+    database.sql("UPDATE {applications} SET signature_id = signature_id << 32 WHERE job_id > 7")
+    result = replay("--format", "fleet", "--json", "--db", database.conninfo, *period(0, 1000))
+    assert result.stderr.count("left out EARL's values in 2 applications") == 1
+    assert [job["job_id"] for job in json.loads(result.stdout)["jobs"]] == [7]
+
+
+def test_a_fleet_asks_the_database_for_marked_jobs_that_it_lacks(server):
+    runs = [application(0, 1000, job=job, **measured(1)) for job in (7, 8, 9)]
+    database = server.create().add_job([], runs)
+    result = fleet(write_job("files", [], runs[:1]), "-j", 9, "--db", database.conninfo)
+    assert [job["job_id"] for job in result["jobs"]] == [7, 9]
+    assert [job["job_id"] for job in fleet("-j", "7,8", "--db", database.conninfo)["marked"]] == [7, 8]
+
+
+def test_a_fleet_asks_eacct_for_marked_jobs_that_it_lacks():
+    env = eacct.stand_in({"-l": write_rows("in/a", [application(0, 1000, **measured(1))]).read_text()})
+    assert [(job["job_id"], job["energy_j"]) for job in fleet("-j", 7, env=env)["jobs"]] == [(7, 900 * 1000)]
+
+
+def batches(database, start, end, lanes, *filters):
+    """Each batch's jobs, with their numbers of lanes."""
+    command = [BUILD / "tests/list-batches", database.conninfo, START + start, START + end, lanes, *filters]
+    text = subprocess.check_output(list(map(str, command)), env=environment(), text=True)
+    return [dict(map(int, job.split(":")) for job in line.split()) for line in text.splitlines()]
+
+
+def test_a_periods_jobs_come_whole_and_beside_those_that_shared_their_nodes(server):
+    runs = [
+        application(0, 100, "n1", job=1),
+        application(0, 100, "n2", job=2, USERID="other"),
+        application(100, 200, "n1", job=3, app=0, EARL_ENABLED=0),  # after job 1, without EARL
+        application(50, 90, "n1", job=4, JOBNAME="md-4"),  # beside job 1,
+        application(50, 90, "n3", job=4, JOBNAME="md-4"),
+        application(60, 70, "n3", job=5, JOBNAME="md-5", USERID="other"),  # and this one beside job 4
+        application(0, 100, "n4", job=6),
+        application(250, 301, "n4", job=6, step=1),
+    ]
+    database = server.create().add_job([], runs)
+    assert batches(database, 0, 300, 1) == [{1: 1, 4: 2, 5: 1}, {2: 1}, {3: 1}]
+    assert batches(database, 0, 300, 5) == [{1: 1, 2: 1, 4: 2, 5: 1}, {3: 1}]
+    assert batches(database, 300, 400, 1) == [{6: 2}]
+    assert batches(database, 0, 300, 100, "other") == [{2: 1, 5: 1}]
+    assert batches(database, 0, 300, 100, "OTHER") == []
+    assert batches(database, 0, 300, 100, "", "md-*") == [{4: 2, 5: 1}]
+
+
+def test_a_long_chain_of_jobs_on_one_node_is_cut(server):
+    database = server.create().add_job([], [application(job, 100, job=job) for job in range(1, 21)])
+    assert [len(batch) for batch in batches(database, 0, 100, 1)] == [8, 8, 4]
