@@ -26,7 +26,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Line]]] = {
     "killed": rows_scale.killed,
     "long-trace": rows_scale.long_trace,
     "long-csv": rows_scale.long_csv,
-    "database": rows_database.database,
+    **rows_database.ROWS,
     "plugin": rows_recording.plugin,
     "size": rows_recording.size,
     "emmy": rows_recording.emmy,

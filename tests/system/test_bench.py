@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import postgres
+from support import mariadb, postgres
 from support.programs import BUILD, ROOT, environment, require_program
 
 HEADINGS = ["work", "measure", "earviz", "peer", "ratio", "target", "result"]
@@ -39,6 +39,7 @@ def amount(cell):
 
 def test_without_peers_every_row_has_our_figure_or_names_the_variable_that_it_needs():
     postgres.find_programs()
+    mariadb.find_programs()
     require_program("strace")
     rows = table(bench())
     for row in rows:
@@ -50,8 +51,8 @@ def test_without_peers_every_row_has_our_figure_or_names_the_variable_that_it_ne
             assert row["result"] in (judged if row["target"] else [""])
     wanted = {row["peer"].removeprefix("set EARVIZ_") for row in rows if row["peer"].startswith("set ")}
     assert wanted == {"INCUMBENT", "EAR", "SKLEARN", "REFERENCE"}
-    assert {"md5sum", "psql", "CSV"} <= {row["peer"].split(" ")[0] for row in rows}
-    assert sum(row["target"] == "at most 11x" for row in rows) == 3
+    assert {"md5sum", "psql", "mariadb", "CSV"} <= {row["peer"].split(" ")[0] for row in rows}
+    assert sum(row["target"] == "at most 11x" for row in rows) == 4
 
 
 def test_the_chosen_rows_run_and_a_ratio_is_that_of_its_figures():
