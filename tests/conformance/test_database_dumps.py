@@ -116,7 +116,9 @@ def test_a_dump_gives_what_eacct_printed(dump, folder, job):
     ours = export("-j", job, "--db", load(dump).conninfo)
     loops = [row for row in ours["loops"] if row.get("WHOLE_NODE") != "1"]
     tolerance = 5e-6 if dump.name == "mariadb-dump.sql" else 1e-7  # such a dump keeps six digits
-    assert_same_rows(loops, printed(folder, f"{job}_loops.csv"), tolerance)
+    # For an ordinary user, eacct repeats a loop for each application of its step.
+    distinct = {tuple(row.values()): row for row in printed(folder, f"{job}_loops.csv")}
+    assert_same_rows(loops, list(distinct.values()), tolerance)
     assert_same_rows(ours["apps"], printed(folder, f"{job}_apps.csv"), tolerance)
     if any(folder.glob("*_events.txt")):
         assert exported_events(ours["events"]) == printed_events(folder, job)
