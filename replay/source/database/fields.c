@@ -77,6 +77,7 @@ static const struct database_field all_fields[] = {
     {"jobs", "procs", SLOT_PROCESSES, FIELD_PLAIN},
     {"jobs", "job_type", SLOT_JOB_TYPE, FIELD_PLAIN},
     {"jobs", "def_f", SLOT_JOB_DEF_FREQ, FIELD_PLAIN},
+    {"jobs", "def_gpu_freq", SLOT_JOB_DEF_GPU_FREQ, FIELD_PLAIN},
 
     {"power_signatures", "dc_power", SLOT_DAEMON_DC_POWER, FIELD_PLAIN},
     {"power_signatures", "dram_power", SLOT_DAEMON_DRAM_POWER, FIELD_PLAIN},

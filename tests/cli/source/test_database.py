@@ -40,7 +40,11 @@ def test_each_schema_gives_the_values_it_holds(server, release, gpus, detail):
     values |= {"GPU2_sm_active": 61.5, "GPU2_pcie_rx_bytes": 2_000_000_000}
     database = server.create(release, gpus, detail).add_job(
         [loop(20, "n2", LOOPID=4000000000, **values), loop(10, **values), loop(10, job=8, **values)],
-        [application(0, 20, POLICY="min_energy", NODEMGR_DC_NODE_POWER_W=310.0, **values)],
+        [
+            application(
+                0, 20, POLICY="min_energy", NODEMGR_DC_NODE_POWER_W=310.0, JOB_DEF_GPU_FREQ=1410000, **values
+            )
+        ],
     )
     database.add_event(12, 9, -4)
     rows = fetch(database)
@@ -57,6 +61,7 @@ def test_each_schema_gives_the_values_it_holds(server, release, gpus, detail):
     [stored] = rows["apps"]
     assert (stored["USERID"], stored["JOBNAME"], stored["POLICY"]) == ("user1", "synthetic", "min_energy")
     assert float(stored["NODEMGR_DC_NODE_POWER_W"]) == 310
+    assert stored.get("JOB_DEF_GPU_FREQ") == ("1410000" if release == "7" else None)
     assert [(row["EVENT_TYPE"], row["EVENT_VALUE"]) for row in rows["events"]] == [("9", "-4")]
 
 

@@ -144,22 +144,23 @@ def test_a_fleet_from_the_database_is_that_of_the_same_records_as_csv(server, re
         application(0, 1000, "n1", **measured(1, gpus)),
         application(0, 1000, "n2", TIME_SEC=805.5, **measured(2, gpus)),
         application(2000, 3000, step=BATCH, app=0, **daemon(250.0)),
-        application(0, 500, job=8, **measured(1, gpus) | {"DC_NODE_POWER_W": 50000.0}),
-        application(0, 600, job=9, app=1, JOBNAME="long", **measured(1, gpus)),
-        application(400, 900, job=9, app=2, **measured(2, gpus)),
-        application(0, 1000, job=10, app=0, **daemon(250.0)),
-        application(200, 600, job=10, app=5, **measured(1, gpus)),
-        application(0, 1000, job=11, app=0, **daemon(250.0)),
+        application(0, 500, "n8", job=8, **measured(1, gpus) | {"DC_NODE_POWER_W": 50000.0}),
+        application(0, 600, "n9", job=9, app=1, JOBNAME="long", **measured(1, gpus)),
+        application(400, 900, "n9", job=9, app=2, **measured(2, gpus)),
+        application(0, 1000, "n10", job=10, app=0, **daemon(250.0)),
+        application(200, 600, "n10", job=10, app=5, **measured(1, gpus)),
+        application(0, 1000, "n11", job=11, app=0, **daemon(250.0)),
     ]
     ours = fleet("--db", server.create(release, gpus > 0).add_job([], runs).conninfo, *period(-1, 5000))
     theirs = fleet(write_job("files", [], runs), *period(-1, 5000))
     energies = {job["job_id"]: job.get("energy_j") for job in ours["jobs"]}
     assert energies[7] == 900 * 1000 + 1800 * 805.5
-    assert energies[8] is None  # no node draws 50 kW
+    assert 8 not in energies  # no node draws 50 kW
+    assert {reason["code"]: reason["job_count"] for reason in ours["left_out"]}["implausible"] == 1
     assert ours["left_out"] == theirs["left_out"]
     # CSV holds zeros for what a record without EARL lacks, and they lower job 10's means.
-    assert energies[10] == theirs["jobs"][3]["energy_j"] == 600 * 250 + 400 * 900
-    assert ours["jobs"][:3] == theirs["jobs"][:3]
+    assert energies[10] == theirs["jobs"][-1]["energy_j"] == 600 * 250 + 400 * 900
+    assert ours["jobs"][:-1] == theirs["jobs"][:-1]
 
 
 def test_a_step_belongs_to_the_fleet_of_the_period_in_which_it_ends(server):
