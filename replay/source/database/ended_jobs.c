@@ -2,6 +2,7 @@
 
 #include "replay/source/database/database.h"
 #include "replay/source/database/records.h"
+#include "replay/source/device_limit.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -133,8 +134,9 @@ static bool read_batch(struct database *database, const struct source_request *s
     struct dataset *dataset = dataset_create(&everything, sources->rule, sources->reporter);
     struct view view = {0};
     bool done = records_load_applications(database, dataset, specs, count, damaged, error) &&
-                (dataset->lanes.count == 0 || (view_open(&view, dataset, &everything, error) &&
-                                               request->receive(request->context, &view, error)));
+                (dataset->lanes.count == 0 ||
+                 (view_open(&view, dataset, &everything, error) && device_limit_check(&view, error) &&
+                  request->receive(request->context, &view, error)));
     view_close(&view);
     dataset_destroy(dataset);
     return done;

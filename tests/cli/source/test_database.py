@@ -293,3 +293,17 @@ def test_totals_remain_where_the_optional_tables_are_missing(server):
     database.sql("DROP TABLE {periodic_metrics}, {events}")
     assert "has no timeline" in run("--db", database.conninfo).stderr
     assert column(fetch(database)["apps"], "DC_NODE_POWER_W") == [320]
+
+
+@pytest.mark.parametrize("has_loops", [True, False])
+def test_a_ninth_gpu_is_refused(server, has_loops):
+    gpus = {f"GPU{n}_POWER_W": 50.0 for n in range(8)}
+    records = ([loop(10, **gpus)], []) if has_loops else ([], [application(0, 20, **gpus)])
+    database = server.create().add_job(*records)
+    run("--db", database.conninfo)
+    database.insert(gpu_signatures=[{"id": 9, "gpu_power": 50.0}])
+    database.sql("UPDATE {signatures} SET max_gpu_sig_id = 9")
+    assert "n1 is past the limit of 8 GPUs" in run("--db", database.conninfo, status=1).stderr
+    if not has_loops:
+        fleet = ["--format", "fleet", "--json", "--start-time", START, "--end-time", START + 60]
+        assert "limit of 8 GPUs" in replay("--db", database.conninfo, *fleet, status=1).stderr
