@@ -147,7 +147,7 @@ def test_a_fleet_from_the_database_is_that_of_the_same_records_as_csv(server, re
         application(0, 500, "n8", job=8, **measured(1, gpus) | {"DC_NODE_POWER_W": 50000.0}),
         application(0, 600, "n9", job=9, app=1, JOBNAME="long", **measured(1, gpus)),
         application(400, 900, "n9", job=9, app=2, **measured(2, gpus)),
-        application(0, 1000, "n10", job=10, app=0, **daemon(250.0)),
+        application(0, 1000, "n10", job=10, app=0, **daemon(510.0)),
         application(200, 600, "n10", job=10, app=5, **measured(1, gpus)),
         application(0, 1000, "n11", job=11, app=0, **daemon(250.0)),
     ]
@@ -159,7 +159,7 @@ def test_a_fleet_from_the_database_is_that_of_the_same_records_as_csv(server, re
     assert {reason["code"]: reason["job_count"] for reason in ours["left_out"]}["implausible"] == 1
     assert ours["left_out"] == theirs["left_out"]
     # CSV holds zeros for what a record without EARL lacks, and they lower job 10's means.
-    assert energies[10] == theirs["jobs"][-1]["energy_j"] == 600 * 250 + 400 * 900
+    assert energies[10] == theirs["jobs"][-1]["energy_j"] == 510 * 1000
     assert ours["jobs"][:-1] == theirs["jobs"][:-1]
 
 
