@@ -14,8 +14,8 @@ static const struct {
     const char *unit, *base;
     double factor;
 } prefixed_units[] = {
-    {"J", "J", 1},     {"W", "W", 1},        {"Wh", "Wh", 1},      {"kHz", "Hz", 1e3},       {"B", "B", 1},
-    {"B/s", "B/s", 1}, {"MB/s", "B/s", 1e6}, {"GB/s", "B/s", 1e9}, {"GFLOPS", "FLOPS", 1e9}, {"", "", 1},
+    {"J", "J", 1},     {"W", "W", 1},        {"Wh", "Wh", 1},          {"kHz", "Hz", 1e3}, {"B", "B", 1},
+    {"B/s", "B/s", 1}, {"GB/s", "B/s", 1e9}, {"GFLOPS", "FLOPS", 1e9}, {"", "", 1},
 };
 
 struct phrase quantity_si(double value, const char *unit)

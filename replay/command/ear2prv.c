@@ -1,8 +1,11 @@
+#include "replay/analysis/pass/impossible_values.h"
 #include "replay/command/commands.h"
 #include "replay/command/measures.h"
 #include "replay/command/trace/trace_merge.h"
 #include "replay/command/trace/trace_name.h"
 #include "replay/output/paraver/paraver_size.h"
+
+#include <inttypes.h>
 
 /* Where the full trace would pass the first size, the default command writes one of at most the second. */
 enum { HUGE_TRACE_BYTES = 1000000000, COARSE_TRACE_BYTES = 100000000, KEPT_FOR_FINDINGS_BYTES = 5000000 };
@@ -11,6 +14,7 @@ struct planned_trace {
     struct paraver_request request;
     uint64_t full_bytes; /* 0 unless the trace is made coarse unasked */
     struct paraver_fit fit;
+    struct impossible_values impossible;
 };
 
 static struct paraver_request make_request(const struct session *session, const struct job *job)
@@ -43,6 +47,18 @@ static void warn_if_huge(const struct paraver_request *request, int64_t every_ms
                      quantity_si((double)bytes, "B").text, request->compressed ? " before compression" : "");
 }
 
+static void warn_of_impossible(const struct paraver_request *request, const struct impossible_values *values)
+{
+    if (values->count == 0)
+        return;
+    const struct metric *metric = catalogue_at(values->first.slot);
+    reporter_say(request->reporter, REPORT_WARNING,
+                 "the trace keeps %" PRIu64 " impossible value%s %s for %s on %s. Paraver's means include %s",
+                 values->count, values->count > 1 ? "s, such as" : ":",
+                 quantity_si(values->first.value, metric->unit).text, metric->name,
+                 values->first.lane->key.node, values->count > 1 ? "them" : "it");
+}
+
 static void make_coarse(struct paraver_request *request, int64_t every_ms, struct pass *pass)
 {
     if (every_ms == 0)
@@ -69,6 +85,8 @@ struct planned_trace *plan_trace(const struct session *session, struct pass *pas
         warn_if_huge(request, every_ms);
     }
     make_coarse(request, every_ms, pass);
+    plan->impossible.slots = request->slots;
+    impossible_values_add_to_pass(&plan->impossible, pass);
     return plan;
 }
 
@@ -85,6 +103,7 @@ bool produce_trace(const struct planned_trace *plan, const struct summary *summa
     struct paraver_request request = plan->request;
     request.base = base;
     request.findings = &summary->findings;
+    warn_of_impossible(&request, &plan->impossible);
     if (plan->full_bytes == 0)
         return paraver_write(&request, error);
     struct phrase full_size = quantity_si((double)plan->full_bytes, "B");
@@ -115,8 +134,11 @@ static bool write_trace(const struct session *session, struct paraver_request *r
     warn_if_huge(request, session->options->every_ms);
     struct pass pass = pass_of_job(request->job, measures_pass_settings(session));
     make_coarse(request, session->options->every_ms, &pass);
+    struct impossible_values impossible = {.slots = request->slots};
+    impossible_values_add_to_pass(&impossible, &pass);
     struct summary summary;
     summary_run_pass(&summary, &pass, true);
+    warn_of_impossible(request, &impossible);
     request->findings = &summary.findings;
     bool done = merge ? trace_merge_write(merge, request, error) : paraver_write(request, error);
     request->findings = NULL;

@@ -96,6 +96,14 @@ bool application_is_by_earl(const struct record *application)
            record_number(application, SLOT_GFLOPS) > 0;
 }
 
+int lane_gpu_number(const struct lane *lane, unsigned device)
+{
+    for (int gpu = 0; gpu < WIDTH_GPU; gpu++)
+        if (lane->gpus.granted >> gpu & 1 && lane->gpus.devices[gpu] == device)
+            return gpu;
+    return -1;
+}
+
 unsigned slotset_devices(const struct slotset *nonzero, enum scope scope)
 {
     unsigned devices = 0;

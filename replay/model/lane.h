@@ -102,6 +102,9 @@ static inline bool step_is_allocation(uint32_t step)
     return step >= STEP_INTERACTIVE;
 }
 
+/* The number that the lane's records use for one of the node's GPUs. -1 unless it is granted to the lane. */
+int lane_gpu_number(const struct lane *lane, unsigned device);
+
 /* A bit for each GPU or socket that has any value other than zero in the set. */
 unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);
 

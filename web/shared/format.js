@@ -14,7 +14,6 @@ const PREFIXED_UNITS = new Map([
   ["kHz", ["Hz", 1e3]],
   ["B", ["B", 1]],
   ["B/s", ["B/s", 1]],
-  ["MB/s", ["B/s", 1e6]],
   ["GB/s", ["B/s", 1e9]],
   ["GFLOPS", ["FLOPS", 1e9]],
 ]);

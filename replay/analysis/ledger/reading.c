@@ -67,14 +67,20 @@ static void interpret(struct reading *reading, const struct recorded *recorded, 
     reading->other_jobs = recorded->other_jobs;
 }
 
-void reading_add_slots(const struct lane *lane, struct slotset *slots)
+static struct slotset reading_slots(void)
 {
     static const uint16_t firsts[] = {SLOT_DC_POWER,     SLOT_PCK_POWER,    SLOT_DRAM_POWER,
                                       SLOT_SOCKET_POWER, SLOT_DC_JOB_POWER, SLOT_CPU_UTIL,
                                       SLOT_GFLOPS,       SLOT_GPU_POWER,    SLOT_GPU_GFLOPS};
-    struct slotset own = {{0}};
+    struct slotset slots = {{0}};
     for (size_t i = 0; i < COUNT_OF(firsts); i++)
-        slotset_add_metric(&own, catalogue_at(firsts[i]));
+        slotset_add_metric(&slots, catalogue_at(firsts[i]));
+    return slots;
+}
+
+void reading_add_slots(const struct lane *lane, struct slotset *slots)
+{
+    struct slotset own = reading_slots();
     slotset_intersect(&own, &lane->loops.nonzero);
     slotset_merge(slots, &own);
     if (slotset_has(&lane->loops.present, SLOT_OTHER_JOBS))
@@ -110,18 +116,14 @@ void reading_of_row(struct reading *reading, const struct lane *lane, const stru
     interpret(reading, &recorded, has_meter);
 }
 
-static double record_value(const struct record *record, const struct thresholds *thresholds, unsigned slot,
-                           unsigned judged_as)
-{
-    double value = record_number(record, slot);
-    return is_impossible(thresholds_possible(thresholds, judged_as), value) ? 0 : or_zero(value);
-}
-
-#define VALUE(slot) record_value(record, thresholds, (slot), (slot))
+#define VALUE(slot) or_zero(*cleaned.block.values[slot])
 
 void reading_of_application(struct reading *reading, const struct record *record,
                             const struct thresholds *thresholds, bool has_meter)
 {
+    struct slotset slots = reading_slots();
+    struct true_record cleaned;
+    true_values_of_record(record, thresholds, &slots, &cleaned);
     struct recorded recorded = {.dc_w = VALUE(SLOT_DC_POWER),
                                 .package_w = VALUE(SLOT_PCK_POWER),
                                 .dram_w = VALUE(SLOT_DRAM_POWER),
@@ -146,11 +148,16 @@ void reading_of_daemon(struct reading *reading, const struct record *record,
         reading_of_application(reading, record, thresholds, false);
         return;
     }
-    struct recorded recorded = {
-        .dc_w = record_value(record, thresholds, SLOT_DAEMON_DC_POWER, SLOT_DC_POWER),
-        .package_w = record_value(record, thresholds, SLOT_DAEMON_PCK_POWER, SLOT_PCK_POWER),
-        .dram_w = record_value(record, thresholds, SLOT_DAEMON_DRAM_POWER, SLOT_DRAM_POWER),
-        .other_jobs = NAN};
+    struct slotset slots = {{0}};
+    slotset_add(&slots, SLOT_DAEMON_DC_POWER);
+    slotset_add(&slots, SLOT_DAEMON_PCK_POWER);
+    slotset_add(&slots, SLOT_DAEMON_DRAM_POWER);
+    struct true_record cleaned;
+    true_values_of_record(record, thresholds, &slots, &cleaned);
+    struct recorded recorded = {.dc_w = VALUE(SLOT_DAEMON_DC_POWER),
+                                .package_w = VALUE(SLOT_DAEMON_PCK_POWER),
+                                .dram_w = VALUE(SLOT_DAEMON_DRAM_POWER),
+                                .other_jobs = NAN};
     *reading = (struct reading){0};
     interpret(reading, &recorded, true);
     if (reading->doubts == DOUBT_BIT(CLAMPED) && recorded.dc_w > MOST_DAEMON_FACTOR * recorded.package_w)

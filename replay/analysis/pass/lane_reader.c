@@ -1,13 +1,9 @@
 #include "replay/analysis/pass/lane_reader.h"
 
-#include <math.h>
-
 struct lane_reader {
     const struct lane_feed *feed;
     struct cursor *cursor;
-    uint16_t slots[SLOT_COUNT];
-    size_t slot_count;
-    double *cleaned; /* copies of the columns that hold an impossible value */
+    struct true_values *rules;
     struct lane_block block;
     void *stage_state;
     void *states[]; /* by consumer */
@@ -16,9 +12,11 @@ struct lane_reader {
 static void open_cursor(struct lane_reader *reader, const struct lane *lane, const struct slotset *slots,
                         int64_t from_ms, int64_t to_ms)
 {
-    reader->slot_count = slotset_list(slots, reader->slots);
-    reader->cursor =
-        cursor_open_window(lane, reader->slots, reader->slot_count, CURSOR_COLUMNS, from_ms, to_ms);
+    struct slotset wanted = *slots;
+    reader->rules = true_values_open(lane, reader->feed->thresholds, &wanted);
+    uint16_t list[SLOT_COUNT];
+    size_t count = slotset_list(&wanted, list);
+    reader->cursor = cursor_open_window(lane, list, count, CURSOR_COLUMNS, from_ms, to_ms);
 }
 
 struct lane_reader *lane_reader_open(const struct lane_feed *feed, struct lane *const *lane,
@@ -51,47 +49,13 @@ struct lane_reader *lane_reader_open_window(const struct lane_feed *feed, const 
     return reader;
 }
 
-static void remove_impossible(struct lane_reader *reader, size_t column)
-{
-    struct lane_block *block = &reader->block;
-    unsigned slot = reader->slots[column];
-    const double *recorded = block->recorded[slot];
-    struct value_range range = thresholds_possible(reader->feed->thresholds, slot);
-    uint64_t rows = 0;
-    for (size_t row = 0, end = block->samples.rows; row < end; row++)
-        if (__builtin_expect(is_impossible(range, recorded[row]), 0))
-            rows |= UINT64_C(1) << row;
-    if (rows == 0)
-        return;
-    if (!reader->cleaned)
-        reader->cleaned = memory_zeroed(reader->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
-    double *cleaned = reader->cleaned + column * SAMPLE_BLOCK_ROWS;
-    for (size_t row = 0; row < block->samples.rows; row++)
-        cleaned[row] = rows >> row & 1 ? NAN : recorded[row];
-    block->values[slot] = cleaned;
-    block->impossible_rows |= rows;
-}
-
-/* The one place where a block is cleaned and completed, before any consumer sees it. */
-static void prepare_block(struct lane_reader *reader)
-{
-    struct lane_block *block = &reader->block;
-    block->impossible_rows = block->divided_rows = 0;
-    for (size_t column = 0; column < reader->slot_count; column++) {
-        unsigned slot = reader->slots[column];
-        block->values[slot] = block->recorded[slot] = block->samples.columns + column * SAMPLE_BLOCK_ROWS;
-        if (reader->feed->thresholds)
-            remove_impossible(reader, column);
-    }
-    if (reader->stage_state)
-        reader->feed->stage.correct_block(reader->stage_state, block);
-}
-
 const struct lane_block *lane_reader_next(struct lane_reader *reader)
 {
     if (!reader->cursor || !cursor_next_block(reader->cursor, &reader->block.samples))
         return NULL;
-    prepare_block(reader);
+    true_values_of_block(reader->rules, &reader->block);
+    if (reader->stage_state)
+        reader->feed->stage.correct_block(reader->stage_state, &reader->block);
     for (size_t i = 0; i < reader->feed->count; i++)
         if (reader->states[i] && reader->feed->consumers[i].add_block)
             reader->feed->consumers[i].add_block(reader->states[i], &reader->block);
@@ -108,7 +72,7 @@ void lane_reader_close(struct lane_reader *reader)
     if (reader->stage_state)
         reader->feed->stage.close_lane(reader->stage_state);
     cursor_close(reader->cursor);
-    free(reader->cleaned);
+    true_values_close(reader->rules);
     free(reader);
 }
 

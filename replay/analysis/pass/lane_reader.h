@@ -1,20 +1,11 @@
-/* Decodes a lane's loops a block at a time, cleans each block and hands it to the consumers of a pass. */
+/* Decodes a lane's loops a block at a time, finds their true values and hands them to the consumers of a
+ * pass. */
 #ifndef EARVIZ_LANE_READER_H
 #define EARVIZ_LANE_READER_H
 
 #include "replay/analysis/ledger/entry.h"
-#include "replay/analysis/thresholds.h"
-#include "replay/model/cursor.h"
+#include "replay/analysis/pass/true_values.h"
 #include "replay/model/view.h"
-
-/* Some samples of a lane. Each slot that was asked for has a column, with NaN where a value is absent. */
-struct lane_block {
-    struct sample_block samples;
-    const double *values[SLOT_COUNT];   /* without the impossible values, and with the ledger's powers */
-    const double *recorded[SLOT_COUNT]; /* as EAR gave them */
-    uint64_t impossible_rows;           /* a bit for each row that lost a value */
-    uint64_t divided_rows;              /* and for each in which the ledger's powers are not EAR's */
-};
 
 /* What corrects a node's values before the consumers get them: its ledger. All zero bytes are none. */
 struct lane_stage {

@@ -1,5 +1,14 @@
 #include "replay/analysis/pass/node_cursor.h"
 
+enum { NO_SLOT = SLOT_COUNT };
+
+/* EARL's shares by CPUs, each with the power that it is a share of. */
+static const struct {
+    uint16_t slot, whole;
+} job_shares[] = {{SLOT_DC_JOB_POWER, SLOT_DC_POWER},
+                  {SLOT_PCK_JOB_POWER, SLOT_PCK_POWER},
+                  {SLOT_DRAM_JOB_POWER, SLOT_DRAM_POWER}};
+
 /* A lane that is being read, and its current sample. */
 struct lane_input {
     const struct lane *lane;
@@ -8,7 +17,8 @@ struct lane_input {
     unsigned loop_basis;
     size_t next; /* row of the block, or application record */
     struct span span;
-    double *values; /* by slot */
+    double *values;    /* by the node's slot */
+    uint16_t *sources; /* for each of the node's `slots`, the lane's own or NO_SLOT */
 };
 
 struct node_cursor {
@@ -58,21 +68,37 @@ static const struct record *application(struct node_cursor *node, const struct l
     return &node->decoded;
 }
 
+/* The node's slot for one of a lane's, or NO_SLOT for a GPU that is not the job's. */
+static unsigned node_slot(const struct lane *lane, unsigned slot)
+{
+    const struct metric *metric = catalogue_at(slot);
+    unsigned gpu = slot - metric->slot;
+    if (metric->scope != SCOPE_GPU)
+        return slot;
+    return lane->gpus.granted >> gpu & 1 ? metric->slot + (unsigned)lane->gpus.devices[gpu] : NO_SLOT;
+}
+
+static void add_node_slots(struct slotset *slots, const struct lane *lane, const struct slotset *own)
+{
+    SLOTSET_EACH (slot, own)
+        if (node_slot(lane, slot) != NO_SLOT)
+            slotset_add(slots, node_slot(lane, slot));
+}
+
 static void add_slots_of(struct node_cursor *node, const struct lane *lane)
 {
-    struct span_block *spans = &node->spans;
-    if (lane->loops.count > 0) {
-        slotset_merge(&spans->present, &lane->loops.present);
-        slotset_merge(&spans->nonzero, &lane->loops.nonzero);
-        return;
-    }
+    struct slotset present = lane->loops.present;
+    struct slotset nonzero = lane->loops.nonzero;
     const struct record *record;
-    for (size_t i = 0; (record = application(node, lane, i)); i++) {
-        slotset_merge(&spans->present, &record->present);
+    for (size_t i = 0; lane->loops.count == 0 && (record = application(node, lane, i)); i++) {
+        slotset_merge(&present, &record->present);
         SLOTSET_EACH (slot, &record->present)
             if (catalogue_at(slot)->type != TYPE_TEXT && record->values[slot].natural != 0)
-                slotset_add(&spans->nonzero, slot);
+                slotset_add(&nonzero, slot);
     }
+    true_values_add_nonzero(&present, &nonzero);
+    add_node_slots(&node->spans.present, lane, &present);
+    add_node_slots(&node->spans.nonzero, lane, &nonzero);
 }
 
 struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *const *lanes, size_t count,
@@ -109,6 +135,7 @@ static void drop_input(struct node_cursor *node, size_t index)
 {
     lane_reader_close(node->inputs.items[index].reader);
     free(node->inputs.items[index].values);
+    free(node->inputs.items[index].sources);
     node->inputs.items[index] = node->inputs.items[--node->inputs.count];
 }
 
@@ -123,13 +150,42 @@ struct implausible node_cursor_close(struct node_cursor *node)
     return implausible;
 }
 
-static void count_implausible(struct node_cursor *node, const struct span *span, unsigned slot, double value)
+static void count_implausible(struct node_cursor *node, const struct lane_input *input,
+                              const struct lane_block *block, size_t row, const struct span *span)
 {
     struct implausible *seen = &node->implausible;
-    if (seen->count == 0)
-        *seen = (struct implausible){0, slot, value, span->begin_ms, 0};
-    seen->count++;
-    seen->to_ms = MAX_OF(seen->to_ms, span->end_ms);
+    for (size_t i = 0; i < node->slot_count; i++) {
+        unsigned source = input->sources[i];
+        if (source == NO_SLOT || !(block->impossible[source] >> row & 1))
+            continue;
+        if (seen->count == 0)
+            *seen = (struct implausible){0, node->slots[i], block->recorded[source][row], span->begin_ms, 0};
+        seen->count++;
+        seen->to_ms = MAX_OF(seen->to_ms, span->end_ms);
+    }
+}
+
+/* The input's values for one of the node's `slots`. */
+static inline const double *column_of(const struct node_cursor *node, const struct lane_input *input,
+                                      const struct lane_block *block, size_t index)
+{
+    return input->sources[index] == NO_SLOT ? node->absent : block->values[input->sources[index]];
+}
+
+static void take_values(const struct node_cursor *node, struct lane_input *input,
+                        const struct lane_block *block, size_t row)
+{
+    for (size_t i = 0; i < node->slot_count; i++)
+        input->values[node->slots[i]] = column_of(node, input, block, i)[row];
+}
+
+static struct slotset source_slots(const struct node_cursor *node, const struct lane_input *input)
+{
+    struct slotset slots = {{0}};
+    for (size_t i = 0; i < node->slot_count; i++)
+        if (input->sources[i] != NO_SLOT)
+            slotset_add(&slots, input->sources[i]);
+    return slots;
 }
 
 static inline struct span span_of_sample(struct sample sample, unsigned basis)
@@ -159,11 +215,8 @@ static inline void take_row(struct node_cursor *node, const struct lane_input *i
                                            .bridged_ms = samples->bridged_ms[row]},
                            input->loop_basis);
     span->divided = block->divided_rows >> row & 1;
-    for (size_t i = 0; block->impossible_rows >> row & 1 && i < node->slot_count; i++) {
-        unsigned slot = node->slots[i];
-        if (isnan(block->values[slot][row]) && !isnan(block->recorded[slot][row]))
-            count_implausible(node, span, slot, block->recorded[slot][row]);
-    }
+    if (block->impossible_rows >> row & 1)
+        count_implausible(node, input, block, row, span);
 }
 
 /* The time that an application record covers: its own length, which is finer than its start and end. */
@@ -194,8 +247,7 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
             return false;
         size_t row = input->next++;
         take_row(node, input, row, &input->span);
-        for (size_t i = 0; i < node->slot_count; i++)
-            input->values[node->slots[i]] = input->block->values[node->slots[i]][row];
+        take_values(node, input, input->block, row);
         return true;
     }
     for (const struct record *record; (record = application(node, lane, input->next++));) {
@@ -205,13 +257,11 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
             continue;
         input->span =
             span_of_sample(sample, BASIS_APPLICATIONS | (node->decoded_by_daemon ? BASIS_WHOLE_NODE : 0));
-        for (const uint16_t *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
-            double value = record_number(record, *slot);
-            bool impossible = is_impossible(thresholds_possible(node->feed->thresholds, *slot), value);
-            if (impossible)
-                count_implausible(node, &input->span, *slot, value);
-            input->values[*slot] = impossible ? NAN : value;
-        }
+        struct slotset slots = source_slots(node, input);
+        struct true_record cleaned;
+        true_values_of_record(record, node->feed->thresholds, &slots, &cleaned);
+        count_implausible(node, input, &cleaned.block, 0, &input->span);
+        take_values(node, input, &cleaned.block, 0);
         const struct lane_stage *stage = &node->feed->stage;
         if (stage->correct_record && !node->decoded_by_daemon)
             input->span.divided = stage->correct_record(stage->context, lane, sample.begin_ms, input->values);
@@ -220,14 +270,28 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
     return false;
 }
 
+/* The reverse of node_slot. */
+static unsigned lane_slot(const struct lane *lane, unsigned slot)
+{
+    const struct metric *metric = catalogue_at(slot);
+    if (metric->scope != SCOPE_GPU)
+        return slot;
+    int gpu = lane_gpu_number(lane, slot - metric->slot);
+    return gpu < 0 ? NO_SLOT : metric->slot + (unsigned)gpu;
+}
+
 static void add_input(struct node_cursor *node)
 {
     struct lane *const *lane = &node->lanes[node->next_lane++];
     struct lane_input *input = ARRAY_PUSH(&node->inputs);
     *input = (struct lane_input){.lane = *lane, .values = memory_zeroed(SLOT_COUNT, sizeof(double))};
     input->loop_basis = lane_is_whole_node(*lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
+    input->sources = memory_resize(NULL, node->slot_count, sizeof *input->sources);
+    for (size_t i = 0; i < node->slot_count; i++)
+        input->sources[i] = (uint16_t)lane_slot(*lane, node->slots[i]);
+    struct slotset slots = source_slots(node, input);
     if ((*lane)->loops.count > 0)
-        input->reader = lane_reader_open(node->feed, lane, &node->spans.nonzero);
+        input->reader = lane_reader_open(node->feed, lane, &slots);
     else
         lane_reader_close(lane_reader_open(node->feed, lane, NULL)); /* its consumers still hear of it */
     if (node->lane_count > 1 && !advance(node, input))
@@ -263,6 +327,35 @@ static double merge_slot(const struct node_cursor *node, unsigned slot)
     return parts == 0 ? NAN : adds || nonzero == 0 ? sum : sum / nonzero;
 }
 
+/* By how much the merged shares by CPUs exceed the node, which the sockets' powers describe whole. */
+static double excess_of_job_shares(const struct node_cursor *node)
+{
+    double sockets_w = 0;
+    for (unsigned slot = SLOT_SOCKET_POWER; slot <= SLOT_SOCKET_POWER_LAST; slot++)
+        sockets_w += known(node->values[slot]);
+    return sockets_w > 0 ? fmax(1, node->values[SLOT_PCK_JOB_POWER] / sockets_w) : 1;
+}
+
+/*
+ * An application's share by CPUs counts all the CPUs that it may run on and all the GPUs that it sees, and
+ * others may count the same. So together they have no more than their part of the node, or than one of them.
+ */
+static void limit_job_shares(struct node_cursor *node)
+{
+    double excess = excess_of_job_shares(node);
+    for (size_t pair = 0; pair < COUNT_OF(job_shares); pair++) {
+        unsigned slot = job_shares[pair].slot;
+        if (!slotset_has(&node->spans.nonzero, slot))
+            continue;
+        double most_w = fmin(known(node->values[job_shares[pair].whole]), node->values[slot] / excess);
+        for (size_t i = 0; i < node->inputs.count; i++)
+            if (takes_part(node, &node->inputs.items[i].span))
+                most_w = fmax(most_w, node->inputs.items[i].values[slot]);
+        if (node->values[slot] > most_w)
+            node->values[slot] = most_w;
+    }
+}
+
 /* Completes the merged span, and returns its values by slot. */
 static const double *merge_values(struct node_cursor *node)
 {
@@ -289,6 +382,7 @@ static const double *merge_values(struct node_cursor *node)
     }
     for (size_t i = 0; i < node->slot_count; i++)
         node->values[node->slots[i]] = merge_slot(node, node->slots[i]);
+    limit_job_shares(node);
     return node->values;
 }
 
@@ -365,7 +459,7 @@ bool node_cursor_next(struct node_cursor *node)
         for (size_t row = 0; row < spans->rows; row++)
             take_row(node, input, row, &spans->items[row]);
         for (size_t i = 0; i < node->slot_count; i++)
-            spans->values[node->slots[i]] = input->block->values[node->slots[i]];
+            spans->values[node->slots[i]] = column_of(node, input, input->block, i);
     }
     return spans->rows > 0;
 }

@@ -1,7 +1,7 @@
 /*
  * What one node did, as spans of time that do not overlap, however many applications ran on it. Their
  * parts of the node are added and each GPU counts once. Whole-node measurements serve only where no
- * application has its own. Implausible values are taken out.
+ * application has its own. GPUs have the node's numbers, and only those granted to the job are there.
  */
 #ifndef EARVIZ_NODE_CURSOR_H
 #define EARVIZ_NODE_CURSOR_H
@@ -35,7 +35,7 @@ struct span_block {
     const double *values[SLOT_COUNT]; /* NaN where absent or not asked for */
     /* The rest holds for all of a cursor's spans, and is set when it opens. */
     struct slotset present, nonzero; /* among the slots asked for */
-    unsigned gpus;                   /* a bit for each */
+    unsigned gpus;                   /* a bit for each, by the node's number */
 };
 
 /*

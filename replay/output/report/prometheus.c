@@ -18,7 +18,7 @@ static const struct base_unit {
     {"%", "_percent", 1},
     {"°C", "_celsius", 1},
     {"B/s", "_bytes_per_second", 1},
-    {"MB/s", "_bytes_per_second", 1e6},
+    {"MiB/s", "_bytes_per_second", 1 << 20},
     {"GB/s", "_bytes_per_second", 1e9},
 };
 

@@ -158,7 +158,7 @@ def test_a_short_job_is_judged_only_on_unused_gpus(tmp_path):
 
 
 def test_a_gpu_that_another_application_uses_is_not_idle(tmp_path):
-    rows = [application(0, 1000, app=app, **gpus(*utils)) for app, utils in ((1, (90, 0)), (2, (0, 90)))]
+    rows = [application(0, 1000, app=1, **gpus(90, 0)), application(0, 790, app=2, **gpus(90, 90))]
     assert findings(write_job(tmp_path, [], rows)) == []
 
 

@@ -81,9 +81,32 @@ TEST(lanes_longer_than_a_block_lose_no_row_in_a_merge)
     expect_spans(&sketch, NULL, 2000 * 300 + 3000 * 100);
 }
 
+TEST(only_granted_gpus_are_there_and_by_the_nodes_numbers)
+{
+    struct sketch sketch;
+    sketch_open(&sketch);
+    struct lane *lane = sketch_lane(&sketch, 0, 1, "a");
+    sketch_loop(&sketch, lane, 10, 500, SLOT_GPU_POWER, 100);
+    sketch_loop(&sketch, lane, 20, 500, SLOT_GPU_POWER + 1, 200);
+    const struct job *job = sketch_job(&sketch);
+    lane->gpus = (struct lane_gpus){.seen = 3, .granted = 2, .devices = {4, 5}, .grant_known = true};
+    struct lane_feed feed = {.from_ms = INT64_MIN, .to_ms = INT64_MAX};
+    struct slotset slots = {{0}};
+    slotset_add_metric(&slots, catalogue_at(SLOT_GPU_POWER));
+    struct node_cursor *cursor = node_cursor_open(&feed, job->group.lanes, 1, &slots);
+    const struct span_block *spans = node_cursor_spans(cursor);
+    assert_true(node_cursor_next(cursor));
+    assert_int_equal(spans->gpus, 1 << 5);
+    assert_true(spans->values[SLOT_GPU_POWER + 5][1] == 200);
+    assert_true(isnan(spans->values[SLOT_GPU_POWER][0]) && isnan(spans->values[SLOT_GPU_POWER + 4][0]));
+    node_cursor_close(cursor);
+    sketch_close(&sketch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_granted_gpus_are_there_and_by_the_nodes_numbers),
         cmocka_unit_test(an_impossible_value_is_absent_and_counted),
         cmocka_unit_test(overlapping_applications_add_up_but_their_gpu_counts_once),
         cmocka_unit_test(lanes_longer_than_a_block_lose_no_row_in_a_merge),
