@@ -84,8 +84,8 @@ TEST(a_window_cuts_samples_and_gaps)
 {
     struct sketch sketch;
     draw(&sketch, true, (const int[]){10, 20, 30, 330, 340, 350, -1}, SLOT_CPI, 1, 1);
-    sketch.selection.from = (struct moment){MOMENT_RELATIVE, 100000};
-    sketch.selection.to = (struct moment){MOMENT_RELATIVE, 335000};
+    sketch.selection.from = (struct moment){MOMENT_RELATIVE, .ms = 100000};
+    sketch.selection.to = (struct moment){MOMENT_RELATIVE, .ms = 335000};
     expect_samples(&sketch, "gap 220 320-330 330-335");
 }
 
