@@ -4,6 +4,7 @@
 #include "replay/fleet/input/fleet_input.h"
 #include "replay/fleet/output/fleet_json.h"
 #include "replay/fleet/output/fleet_notes.h"
+#include "replay/fleet/output/fleet_page.h"
 #include "replay/fleet/output/fleet_text.h"
 #include "replay/output/page.h"
 
@@ -11,8 +12,9 @@
 
 static const char default_page[] = "earviz-fleet.html";
 
-static struct fleet_jobs_settings
-fleet_jobs_settings(const struct session *session, const struct feature_set *set, const struct facts *limits)
+static struct fleet_jobs_settings fleet_jobs_settings(const struct session *session,
+                                                      const struct feature_set *set,
+                                                      const struct plausibility *plausibility)
 {
     const struct options *options = session->options;
     const cJSON *section = config_item(&session->config, "fleet");
@@ -21,13 +23,16 @@ fleet_jobs_settings(const struct session *session, const struct feature_set *set
         .set = set,
         .users = &options->users,
         .name_patterns = &options->names,
-        .limits = limits,
+        .plausibility = plausibility,
+        .measures = {.by_io = feature_set_is_of_io(set),
+                     .min_gflops = fleet_config_number(section, "min_gflops"),
+                     .min_gpu_util = fleet_config_number(section, "min_gpu_util"),
+                     .min_io_bytes = fleet_config_number(section, "min_io_mib") * 0x1p20},
         .min_nodes = options->min_nodes,
         .max_nodes = options->max_nodes,
         .after_s = has_period ? (double)options->start_time.ms / 1000 : -INFINITY,
         .until_s = has_period ? (double)options->end_time.ms / 1000 : INFINITY,
         .min_duration_s = fleet_config_number(section, "min_duration_s"),
-        .min_node_power_w = fleet_config_number(section, "min_node_power_w"),
         .max_lacking_share = fleet_config_number(section, "max_lacking_share"),
     };
 }
@@ -84,6 +89,8 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
                 (!to.page || write_page(session, &report, to.page, error)) &&
                 (!to.json || write_stream(session, &report, to.json, fleet_write_json, error)) &&
                 (!to.text || write_stream(session, &report, to.text, fleet_write_text, error));
+    for (size_t i = 0; i < report.unmarked.count && done; i++)
+        reporter_say(session->reporter, REPORT_WARNING, "%s", report.unmarked.items[i]);
     fleet_report_destroy(&report);
     free(title);
     free(output);
@@ -101,8 +108,9 @@ static bool analyse(struct session *session, struct fleet_jobs *fleet_jobs, stru
     struct hdbscan_settings asked = {.min_samples = options->min_samples,
                                      .min_cluster_size = options->min_cluster_size,
                                      .threads = options->threads};
-    struct fleet_settings settings =
-        fleet_config_settings(config_item(&session->config, "fleet"), asked, fleet_jobs->kept);
+    const cJSON *section = config_item(&session->config, "fleet");
+    struct fleet_settings settings = fleet_config_settings(section, asked, fleet_jobs->kept);
+    settings.alike_distance = fleet_config_number(section, "alike_distance");
     struct fleet fleet;
     if (!fleet_compute(&fleet, fleet_jobs, &settings))
         return error_set(
@@ -127,21 +135,31 @@ static bool check_options(const struct options *options, struct error *error)
     return !choose_destinations(options, options->output).page || page_available(PAGE_D3, error);
 }
 
-bool command_fleet(struct session *session, struct error *error)
+static bool gather_and_analyse(struct session *session, const struct feature_set *set, struct error *error)
 {
-    struct feature_set set = {0};
-    struct facts limits = {0};
-    config_flatten(&session->config, "fleet.max_plausible", &limits);
-    struct fleet_jobs fleet_jobs = {.settings = fleet_jobs_settings(session, &set, &limits)};
     struct summary_settings settings = session_summary_settings(session);
+    struct facts site_limits = {0};
+    config_flatten(&session->config, "fleet.max_plausible", &site_limits);
+    struct plausibility plausibility;
+    plausibility_open(&plausibility, settings.thresholds, &site_limits,
+                      fleet_config_number(config_item(&session->config, "fleet"), "min_node_power_w"));
+    facts_destroy(&site_limits);
+    struct fleet_jobs fleet_jobs = {.settings = fleet_jobs_settings(session, set, &plausibility)};
     bool done =
-        check_options(session->options, error) &&
-        fleet_config_features(config_item(&session->config, "fleet"), session->config.path,
-                              session->options->features, &set, error) &&
         fleet_gather(&fleet_jobs, &session->sources, &session->options->selection, &settings, error) &&
         analyse(session, &fleet_jobs, error);
     fleet_jobs_destroy(&fleet_jobs);
-    facts_destroy(&limits);
+    free(plausibility.limits.items);
+    return done;
+}
+
+bool command_fleet(struct session *session, struct error *error)
+{
+    struct feature_set set = {0};
+    bool done = check_options(session->options, error) &&
+                fleet_config_features(config_item(&session->config, "fleet"), session->config.path,
+                                      session->options->features, &set, error) &&
+                gather_and_analyse(session, &set, error);
     feature_set_destroy(&set);
     return done;
 }

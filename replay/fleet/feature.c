@@ -29,6 +29,15 @@ void feature_set_keys(const struct feature_set *set, struct texts *keys)
     }
 }
 
+bool feature_set_is_of_io(const struct feature_set *set)
+{
+    static const char prefix[] = "darshan_";
+    for (size_t i = 0; i < set->needs.count; i++)
+        if (strncmp(set->needs.items[i], prefix, strlen(prefix)) != 0)
+            return false;
+    return set->needs.count > 0;
+}
+
 bool feature_set_applies(const struct feature_set *set, const struct facts *row)
 {
     for (size_t i = 0; i < set->needs.count; i++)
@@ -62,13 +71,21 @@ double feature_coordinate(const struct feature *feature, double value)
     return round((feature->is_share ? fabs(value) : log10(1 + value)) * coordinate_steps) / coordinate_steps;
 }
 
+/* As percent() of web/shared/format.js, which shows the same figures. */
+struct phrase feature_share_phrase(double share)
+{
+    bool is_near_an_end = share < 0.0995 || (share > 0.99 && share < 1);
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.*f", is_near_an_end, 100 * share);
+    snprintf(phrase.text, sizeof phrase.text, "%g%%", strtod(phrase.text, NULL));
+    return phrase;
+}
+
 struct phrase feature_phrase(const struct feature *feature, double value)
 {
     value = fabs(value);
-    if (!feature->is_share)
-        return strcmp(feature->unit, "s") == 0 && value < 1e15 ? quantity_duration(llround(value * 1000))
-                                                               : quantity_si(value, feature->unit);
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, value < 0.0995 && value > 0 ? "%.1f%%" : "%.0f%%", 100 * value);
-    return phrase;
+    if (feature->is_share)
+        return feature_share_phrase(value);
+    return strcmp(feature->unit, "s") == 0 && value < 1e15 ? quantity_duration(llround(value * 1000))
+                                                           : quantity_si(value, feature->unit);
 }

@@ -31,6 +31,9 @@ void feature_set_destroy(struct feature_set *set);
 /* Appends the keys that the set reads. */
 void feature_set_keys(const struct feature_set *set, struct texts *keys);
 
+/* Whether all the keys that it needs are Darshan's. */
+bool feature_set_is_of_io(const struct feature_set *set);
+
 bool feature_set_applies(const struct feature_set *set, const struct facts *row);
 
 /* A fraction or an amount in the key's unit, NaN if the row lacks it. See feature_is_absent for -0. */
@@ -44,5 +47,6 @@ double feature_coordinate(const struct feature *feature, double value);
 
 /* "87%", "2 h 5 min", "180 GB/s". */
 struct phrase feature_phrase(const struct feature *feature, double value);
+struct phrase feature_share_phrase(double share);
 
 #endif

@@ -1,5 +1,6 @@
 #include "replay/fleet/fleet.h"
 
+#include "replay/fleet/cluster/alike.h"
 #include "replay/fleet/profile.h"
 
 #include <math.h>
@@ -46,7 +47,7 @@ static void form_clusters(struct fleet *fleet, const struct clustering *whole)
     }
     free(starts);
     for (size_t i = 0; i < fleet->job_count; i++)
-        fleet->placements[i] = (struct placement){clustering_label(whole, i), 0, NAN, NAN, NAN};
+        fleet->placements[i] = ranking_begin(fleet->fleet_jobs, i, clustering_label(whole, i));
 }
 
 static void describe_groups(struct fleet *fleet)
@@ -71,67 +72,6 @@ static void describe_groups(struct fleet *fleet)
     free(overall);
 }
 
-struct job_efficiency {
-    double efficiency;
-    uint32_t job;
-};
-
-static int compare_efficiencies(const void *a, const void *b)
-{
-    return COMPARE(((const struct job_efficiency *)b)->efficiency,
-                   ((const struct job_efficiency *)a)->efficiency);
-}
-
-/* Those with the kind of efficiency and the energy basis of most of the cluster, the most efficient first. */
-static size_t list_comparable_jobs(const struct fleet *fleet, struct cluster *cluster,
-                                   struct job_efficiency *comparable)
-{
-    size_t metered = 0;
-    size_t votes[ENERGY_BASIS_COUNT] = {0};
-    enum energy_basis basis = ENERGY_OF_NODE;
-    size_t uncounted = 0;
-    for (size_t i = 0; i < cluster->sums.jobs; i++) {
-        const struct fleet_job *job = &fleet->jobs[cluster->members[i]];
-        if (isnan(job->energy_j))
-            continue;
-        metered++;
-        if (++votes[job->basis] > votes[basis])
-            basis = job->basis;
-        uncounted += job->uncounted_gpu_work;
-    }
-    cluster->efficiency_kind = 2 * uncounted > metered ? EFFICIENCY_GPU_USE : EFFICIENCY_FLOPS;
-    size_t count = 0;
-    for (size_t i = 0; i < cluster->sums.jobs; i++) {
-        const struct fleet_job *job = &fleet->jobs[cluster->members[i]];
-        double efficiency = job->efficiencies[cluster->efficiency_kind];
-        if (!isnan(efficiency) && job->basis == basis)
-            comparable[count++] = (struct job_efficiency){efficiency, cluster->members[i]};
-    }
-    memory_sort(comparable, count, sizeof *comparable, compare_efficiencies);
-    return count;
-}
-
-static void rank_cluster(struct fleet *fleet, struct cluster *cluster)
-{
-    struct job_efficiency *sorted = memory_zeroed(cluster->sums.jobs, sizeof *sorted);
-    size_t count = list_comparable_jobs(fleet, cluster, sorted);
-    double median = count >= FLEET_LEAST_RANKED
-                        ? sorted[(count - 1) / 2].efficiency / 2 + sorted[count / 2].efficiency / 2
-                        : 0;
-    cluster->median_efficiency = median > 0 ? median : NAN;
-    for (size_t first = 0, end = 0; first < count && median > 0; first = end) {
-        double efficiency = sorted[first].efficiency;
-        while (end < count && sorted[end].efficiency == efficiency)
-            end++;
-        double beaten = (double)(count - end) + (double)(end - first - 1) / 2;
-        for (size_t i = first; i < end; i++)
-            fleet->placements[sorted[i].job] = (struct placement){
-                cluster->id, (uint32_t)first + 1, efficiency, 100 * beaten / (double)(count - 1),
-                fleet->jobs[sorted[i].job].energy_j * fmax(1 - efficiency / median, 0)};
-    }
-    free(sorted);
-}
-
 static struct fleet_sums sum_jobs(const struct fleet *fleet, const uint32_t *jobs, size_t count)
 {
     struct fleet_sums sums = {.jobs = count};
@@ -141,8 +81,10 @@ static struct fleet_sums sum_jobs(const struct fleet *fleet, const uint32_t *job
         sums.energy_j += fmax(job->energy_j, 0);
         if (fleet->placements[jobs[i]].rank > 0) {
             sums.ranked++;
-            sums.ranked_energy_j += job->energy_j;
-            sums.saving_j += fleet->placements[jobs[i]].saving_j;
+            sums.ranked_energy_j += fmax(job->energy_j, 0);
+            sums.saving_j += fmax(fleet->placements[jobs[i]].saving_j, 0);
+            sums.ranked_io_s += fmax(job->io_time_s, 0);
+            sums.saving_s += fmax(fleet->placements[jobs[i]].saving_s, 0);
         }
     }
     return sums;
@@ -150,6 +92,8 @@ static struct fleet_sums sum_jobs(const struct fleet *fleet, const uint32_t *job
 
 static int compare_sums(const struct fleet_sums *x, const struct fleet_sums *y)
 {
+    if (x->saving_s != y->saving_s)
+        return COMPARE(y->saving_s, x->saving_s);
     return x->saving_j != y->saving_j ? COMPARE(y->saving_j, x->saving_j) : COMPARE(y->energy_j, x->energy_j);
 }
 
@@ -197,14 +141,19 @@ static void rank_all(struct fleet *fleet)
     fleet->cluster_ranking = memory_zeroed(fleet->cluster_count, sizeof(const struct cluster *));
     for (size_t i = 0; i < fleet->cluster_count; i++) {
         struct cluster *cluster = &fleet->clusters[i];
-        rank_cluster(fleet, cluster);
+        cluster->ranking =
+            ranking_of(fleet->fleet_jobs, cluster->members, cluster->sums.jobs, fleet->placements);
         cluster->sums = sum_jobs(fleet, cluster->members, cluster->sums.jobs);
+        if (cluster->ranking.quality != QUALITY_MEASURED)
+            fleet->unmeasured_saving_j += cluster->sums.saving_j;
         fleet->cluster_ranking[i] = cluster;
     }
     memory_sort(fleet->cluster_ranking, fleet->cluster_count, sizeof(const struct cluster *),
                 compare_clusters);
     rank_users(fleet);
     fleet->total = sum_jobs(fleet, fleet->members, fleet->job_count);
+    for (size_t i = 0; i < fleet->job_count; i++)
+        fleet->unranked[fleet->placements[i].unranked]++;
 }
 
 bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *fleet_jobs,
@@ -222,6 +171,8 @@ bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *fleet_jobs,
     compute_coordinates(fleet);
     struct clustering whole;
     hdbscan_run(&whole, fleet->coordinates, fleet->job_count, fleet->axes.count, &settings->hdbscan);
+    alike_add_cluster(&whole, fleet->coordinates, fleet->axes.count, settings->alike_distance,
+                      settings->hdbscan.min_cluster_size);
     form_clusters(fleet, &whole);
     clustering_prune(&whole, (size_t)ceil(settings->display_share * (double)fleet->job_count), &fleet->tree);
     clustering_destroy(&whole);
@@ -245,25 +196,30 @@ void fleet_destroy(struct fleet *fleet)
     texts_destroy(&fleet->branch_descriptions);
 }
 
-enum efficiency_kind fleet_efficiency_kind(const struct fleet *fleet, size_t job)
+enum efficiency_measure fleet_measure(const struct fleet *fleet, size_t job)
 {
     if (fleet->placements[job].rank > 0)
-        return fleet->clusters[fleet->placements[job].cluster].efficiency_kind;
-    return fleet->jobs[job].uncounted_gpu_work ? EFFICIENCY_GPU_USE : EFFICIENCY_FLOPS;
+        return fleet->clusters[fleet->placements[job].cluster].ranking.measure;
+    return ranking_obstacle(fleet->fleet_jobs, job) == UNRANKED_NOT ? measures_own(&fleet->jobs[job])
+                                                                    : MEASURE_NONE;
 }
 
-const char *fleet_why_unranked(const struct fleet *fleet, size_t job)
+bool fleet_access_shares(const struct fleet *fleet, const uint32_t *jobs, size_t count,
+                         double shares[ACCESS_BINS])
 {
-    const struct placement *placement = &fleet->placements[job];
-    if (placement->rank > 0)
-        return NULL;
-    if (fleet->jobs[job].implausible)
-        return "has implausible values";
-    if (isnan(fleet->jobs[job].energy_j))
-        return "has no measured energy";
-    if (placement->cluster == HDBSCAN_NOISE)
-        return "is in no cluster";
-    if (isnan(fleet->clusters[placement->cluster].median_efficiency))
-        return "is in a cluster with too little measured work to compare";
-    return "was not measured in the same way as the rest of its cluster";
+    bool any = false;
+    for (size_t bin = 0; bin < ACCESS_BINS; bin++) {
+        double sum = 0;
+        size_t known = 0;
+        for (size_t i = 0; i < count; i++) {
+            const float *own = fleet->jobs[jobs[i]].access_shares;
+            if (own && !isnan(own[bin])) {
+                sum += own[bin];
+                known++;
+            }
+        }
+        shares[bin] = known > 0 ? sum / (double)known : NAN;
+        any |= known > 0;
+    }
+    return any;
 }

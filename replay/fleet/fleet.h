@@ -1,26 +1,15 @@
-/* Jobs clustered by their features, and ranked by energy efficiency within each cluster. */
+/* Jobs clustered by their features, and ranked by efficiency within each cluster. */
 #ifndef EARVIZ_FLEET_H
 #define EARVIZ_FLEET_H
 
 #include "replay/fleet/cluster/hdbscan.h"
-#include "replay/fleet/fleet_jobs.h"
-
-/* A cluster with fewer comparable jobs is not ranked, because their median would mean little. */
-enum { FLEET_LEAST_RANKED = 3 };
-
-/* A job's cluster and its rank there. The numbers are NaN, and the rank is 0, unless it is ranked. */
-struct placement {
-    int32_t cluster;
-    uint32_t rank;     /* 1 is the most efficient; equals share a rank */
-    double efficiency; /* of the cluster's efficiency_kind */
-    double percentile; /* the share of the others that it beats, with equals counting half, in percent */
-    double saving_j;   /* if it did its work at the cluster's median efficiency */
-};
+#include "replay/fleet/ranking.h"
 
 /* Sums over some jobs. */
 struct fleet_sums {
     size_t jobs, ranked, implausible;
     double energy_j, ranked_energy_j, saving_j;
+    double ranked_io_s, saving_s; /* where the measure is I/O */
 };
 
 struct cluster {
@@ -28,8 +17,7 @@ struct cluster {
     const uint32_t *members; /* sums.jobs of them */
     struct fleet_sums sums;
     char *description;
-    enum efficiency_kind efficiency_kind;
-    double median_efficiency; /* NaN if no job is ranked */
+    struct ranking ranking;
 };
 
 struct fleet_user {
@@ -39,7 +27,8 @@ struct fleet_user {
 
 struct fleet_settings {
     struct hdbscan_settings hdbscan;
-    double display_share; /* of the jobs: smaller branches are pruned from `tree` */
+    double alike_distance; /* see cluster/alike.h */
+    double display_share;  /* of the jobs: smaller branches are pruned from `tree` */
 };
 
 /* A job is named by its index in `fleet_jobs`, which must outlast the fleet. */
@@ -53,6 +42,8 @@ struct fleet {
     double *coordinates; /* axes.count for each job */
     struct placement *placements;
     struct fleet_sums total;
+    double unmeasured_saving_j;      /* the part of the saving that rests on energies of a lesser quality */
+    size_t unranked[UNRANKED_COUNT]; /* the jobs, by why */
 
     struct cluster *clusters; /* by id */
     size_t cluster_count;
@@ -69,10 +60,11 @@ MUST_CHECK bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *flee
                               const struct fleet_settings *settings);
 void fleet_destroy(struct fleet *fleet);
 
-/* The kind of efficiency shown for a job: its cluster's if it is ranked, else the one its records allow. */
-enum efficiency_kind fleet_efficiency_kind(const struct fleet *fleet, size_t job);
+/* The measure of a job's efficiency, ranked or not. MEASURE_NONE if it cannot be compared with any job. */
+enum efficiency_measure fleet_measure(const struct fleet *fleet, size_t job);
 
-/* Why a job has no rank, as words that follow "it". NULL if it has one. */
-const char *fleet_why_unranked(const struct fleet *fleet, size_t job);
+/* The mean of some jobs' access_shares, NaN for a direction that none has. False if none has any. */
+bool fleet_access_shares(const struct fleet *fleet, const uint32_t *jobs, size_t count,
+                         double shares[ACCESS_BINS]);
 
 #endif

@@ -1,70 +1,29 @@
-/* The job steps of a fleet: the little that is kept of each summary row, and why some are left out. */
+/* The job steps of a fleet, and which of them are left out. */
 #ifndef EARVIZ_FLEET_JOBS_H
 #define EARVIZ_FLEET_JOBS_H
 
 #include "replay/base/hash_table.h"
 #include "replay/fleet/feature.h"
+#include "replay/fleet/job/measures.h"
+#include "replay/fleet/job/plausibility.h"
 #include "replay/model/selection.h"
 
-/* Why a job is left out. Where several reasons apply, the first is given. */
-enum omission {
-    OMITTED_NOT,
-    OMITTED_REPEAT,
-    OMITTED_PERIOD,
-    OMITTED_USER,
-    OMITTED_NAME,
-    OMITTED_SIZE,
-    OMITTED_SHORT,
-    OMITTED_UNMEASURED,
-    OMITTED_ENCLOSING,
-    OMITTED_IMPLAUSIBLE,
-    OMITTED_LACKING,
-    OMISSION_COUNT
-};
-
-/* What efficiency means. A job whose GPUs count no operations can only be judged by how busy they were. */
-enum efficiency_kind { EFFICIENCY_FLOPS, EFFICIENCY_GPU_USE, EFFICIENCY_KIND_COUNT };
-
-/* What a job's energy includes. */
-enum energy_basis { ENERGY_OF_NODE, ENERGY_OF_PARTS, ENERGY_WITHOUT_CPUS, ENERGY_BASIS_COUNT };
-
-enum power_part { PART_PACKAGE, PART_DRAM, PART_GPU, PART_REST, PART_COUNT };
-
-/* A name for programs, and its words for people. */
-struct term {
-    const char *code, *text;
-};
-
 extern const struct term omission_terms[OMISSION_COUNT];
-extern const struct term efficiency_terms[EFFICIENCY_KIND_COUNT];
-extern const enum key part_keys[PART_COUNT]; /* the rest is the node's energy less the other parts */
-
-/* Numbers are NaN where unknown. Equal texts are the same pointer, and are printable. */
-struct fleet_job {
-    uint64_t id;
-    uint32_t step;
-    size_t read_order;
-    double array_job, array_task, start_s, end_s, nodes;
-    const char *user, *account, *name, *policy;
-    double *values; /* one for each feature of the set */
-    enum omission omission;
-
-    const char *implausible; /* a key whose value cannot be true, or NULL. The energies are then unknown */
-    const char *flaw;        /* the same in words, such as "package power over 1.20 kW" */
-    double energy_j, part_energy_j[PART_COUNT], efficiencies[EFFICIENCY_KIND_COUNT];
-    enum energy_basis basis;
-    bool uncounted_gpu_work;
-};
 
 struct fleet_jobs_settings {
     const struct feature_set *set;
     const struct texts *users, *name_patterns; /* empty for all */
-    const struct facts *limits;                /* the largest plausible value of some keys */
-    unsigned min_nodes, max_nodes;             /* 0 for no bound */
-    double after_s, until_s;                   /* bounds on the step's end; infinite for none */
+    const struct plausibility *plausibility;
+    struct measure_settings measures;
+    unsigned min_nodes, max_nodes; /* 0 for no bound */
+    double after_s, until_s;       /* bounds on the step's end; infinite for none */
     double min_duration_s;
-    double min_node_power_w;  /* less is implausible */
     double max_lacking_share; /* a feature that more of the jobs lack is dropped */
+};
+
+struct tally {
+    size_t jobs;
+    double energy_j; /* of those that have one */
 };
 
 /* Set the settings and leave the rest zero to begin. */
@@ -74,9 +33,13 @@ struct fleet_jobs {
     struct hash_table texts; /* one copy of each text of the jobs */
 
     /* Set by fleet_jobs_finish, which puts the `kept` jobs first, by id and step. */
-    size_t kept, omitted[OMISSION_COUNT];
-    size_t *lacking; /* for each feature, the jobs without it */
-    bool *usable;    /* for each feature, whether it is kept */
+    size_t kept;
+    struct tally omitted[OMISSION_COUNT];  /* repeats have no energy of their own */
+    struct tally left_out;                 /* the selected jobs among these */
+    struct tally qualities[QUALITY_COUNT]; /* the selected jobs that have an energy, kept or not */
+    size_t older_rows;                     /* those of them that do not state its quality */
+    size_t *lacking;                       /* for each feature, the jobs without it */
+    bool *usable;                          /* for each feature, whether it is kept */
 };
 
 void fleet_jobs_destroy(struct fleet_jobs *fleet_jobs);
@@ -84,7 +47,7 @@ void fleet_jobs_destroy(struct fleet_jobs *fleet_jobs);
 /* Appends the keys that fleet_jobs_add reads, some of them twice. */
 void fleet_jobs_keys(const struct fleet_jobs *fleet_jobs, struct texts *keys);
 
-/* Takes a summary row, which has job_id. Where a step comes twice, the first counts. */
+/* Takes a summary row, which has job_id. */
 void fleet_jobs_add(struct fleet_jobs *fleet_jobs, const struct facts *row);
 
 /* Orders the jobs, and decides which features and jobs stay. */

@@ -1,5 +1,6 @@
 #include "replay/fleet/job_comparison.h"
 
+#include "replay/fleet/median.h"
 #include "replay/fleet/profile.h"
 
 #include <math.h>
@@ -102,7 +103,7 @@ static void compare_job(struct job_comparison *comparison, const struct fleet *f
         }
     }
     if (comparison->better_count > 0) {
-        comparison->better_efficiency = profile_median(efficiencies, comparison->better_count);
+        comparison->better_efficiency = median_of(efficiencies, comparison->better_count);
         compare_features(comparison, fleet, cluster, better);
         compare_policies(comparison, fleet, better);
     }
@@ -110,7 +111,8 @@ static void compare_job(struct job_comparison *comparison, const struct fleet *f
     free(better);
 }
 
-static bool compare_steps(struct fleet_report *report, const struct job_spec *spec, struct error *error)
+/* False if the job is not one of the selected ones, kept or not. */
+static bool compare_steps(struct fleet_report *report, const struct job_spec *spec)
 {
     const struct fleet_jobs *fleet_jobs = report->fleet->fleet_jobs;
     size_t before = report->comparisons.count;
@@ -125,19 +127,21 @@ static bool compare_steps(struct fleet_report *report, const struct job_spec *sp
     }
     if (report->comparisons.count > before)
         return true;
-    return why == OMITTED_NOT ? error_set(error, "job %s is not in this fleet", job_spec_name(spec).text)
-                              : error_set(error, "job %s was left out of the fleet, with the jobs %s",
-                                          job_spec_name(spec).text, omission_terms[why].text);
+    *ARRAY_PUSH(&report->unmarked) =
+        why == OMITTED_NOT ? text_format("job %s is not in this fleet", job_spec_name(spec).text)
+                           : text_format("job %s was left out of the fleet, with the jobs %s",
+                                         job_spec_name(spec).text, omission_terms[why].text);
+    return why != OMITTED_NOT && is_selected(why);
 }
 
 bool fleet_report_compare(struct fleet_report *report, const struct selection *selection, struct error *error)
 {
+    bool any = selection->jobs.count == 0;
     for (size_t i = 0; i < selection->jobs.count; i++) {
         struct job_spec spec = selection_job(selection, i);
-        if (!compare_steps(report, &spec, error))
-            return false;
+        any |= compare_steps(report, &spec);
     }
-    return true;
+    return any || error_set(error, "%s", report->unmarked.items[0]);
 }
 
 void fleet_report_destroy(struct fleet_report *report)
@@ -145,4 +149,5 @@ void fleet_report_destroy(struct fleet_report *report)
     for (size_t i = 0; i < report->comparisons.count; i++)
         texts_destroy(&report->comparisons.items[i].differences);
     free(report->comparisons.items);
+    texts_destroy(&report->unmarked);
 }

@@ -26,10 +26,12 @@ struct job_comparison {
 struct fleet_report {
     const struct fleet *fleet;
     ARRAY(struct job_comparison) comparisons;
+    struct texts unmarked; /* why the others have none: "job 7 is not in this fleet" */
     const char *title;
 };
 
-/* Adds a comparison for each step of the selection's jobs. A job that is not in the fleet is an error. */
+/* Adds a comparison for each step of the selection's jobs. It is an error if all are missing or filtered out.
+ */
 MUST_CHECK bool fleet_report_compare(struct fleet_report *report, const struct selection *selection,
                                      struct error *error);
 void fleet_report_destroy(struct fleet_report *report);

@@ -1,9 +1,11 @@
 #include "replay/fleet/profile.h"
 
+#include "replay/fleet/median.h"
+
 #include <ctype.h>
 #include <math.h>
 
-/* Evenly spaced jobs give a median good enough for three digits of prose. */
+/* Evenly spaced jobs are enough to tell what sets a group apart. */
 enum { MOST_SAMPLED = 2000, MOST_TRAITS = 3 };
 
 /* A feature is named if the group's median is this many standard deviations from the fleet's mean. */
@@ -14,17 +16,6 @@ static const double least_presence = 0.1;
 
 /* Having GPUs at all sets a group apart if a smaller share of the fleet has. */
 static const double most_rarity = 0.4;
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
-double profile_median(double *values, size_t count)
-{
-    memory_sort(values, count, sizeof *values, compare_numbers);
-    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
-}
 
 static struct profile sample_profile(const struct fleet_jobs *fleet_jobs, size_t feature,
                                      const uint32_t *jobs, size_t count, double least_share)
@@ -47,7 +38,7 @@ static struct profile sample_profile(const struct fleet_jobs *fleet_jobs, size_t
     if (known == 0 || share <= least_share)
         return (struct profile){share, NAN, NAN, NAN};
     double mean = sum / (double)known;
-    return (struct profile){share, profile_median(values, known), mean,
+    return (struct profile){share, median_of(values, known), mean,
                             sqrt(fmax(squares / (double)known - mean * mean, 0))};
 }
 
@@ -85,6 +76,22 @@ static double standard_score(const struct profile *overall, double coordinate)
     return (coordinate - overall->mean) / fmax(overall->deviation, 0.1);
 }
 
+/* Of all the jobs, so that it is the median that the page shows beside it. */
+static double exact_median(const struct fleet_jobs *fleet_jobs, size_t feature, const uint32_t *jobs,
+                           size_t count)
+{
+    double *values = memory_zeroed(count, sizeof *values);
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = fleet_jobs->jobs.items[jobs[i]].values[feature];
+        if (!isnan(value) && !feature_is_absent(value))
+            values[known++] = value;
+    }
+    double median = median_of(values, known);
+    free(values);
+    return median;
+}
+
 char *profile_describe(const struct fleet_jobs *fleet_jobs, const struct profile *overall,
                        const uint32_t *jobs, size_t count)
 {
@@ -109,8 +116,11 @@ char *profile_describe(const struct fleet_jobs *fleet_jobs, const struct profile
     for (size_t i = 0; i < MIN_OF(traits.count, MOST_TRAITS); i++) {
         const struct trait *trait = &traits.items[i];
         buffer_format(&text, "%s%s", i > 0 ? ", " : "", trait->words ? trait->words : trait->feature->label);
+        size_t feature = (size_t)(trait->feature - fleet_jobs_feature(fleet_jobs, 0));
         if (!isnan(trait->median))
-            buffer_format(&text, " (%s)", feature_phrase(trait->feature, trait->median).text);
+            buffer_format(
+                &text, " (%s)",
+                feature_phrase(trait->feature, exact_median(fleet_jobs, feature, jobs, count)).text);
     }
     if (traits.count == 0)
         buffer_put(&text, "close to the fleet's average");

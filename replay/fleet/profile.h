@@ -14,9 +14,6 @@ struct profile {
 struct profile profile_of(const struct fleet_jobs *fleet_jobs, size_t feature, const uint32_t *jobs,
                           size_t count);
 
-/* Sorts the values, of which there is at least one. */
-double profile_median(double *values, size_t count);
-
 /* A profile of each feature over all kept `jobs`, however few have it. For free(). */
 struct profile *profile_features(const struct fleet_jobs *fleet_jobs, const uint32_t *jobs);
 

@@ -29,6 +29,7 @@ def row(job, kind=0, power_w=400, spread=0.0, **changes):
         "end_time": START + job + 100,
         "duration_s": seconds,
         "energy_j": power_w * seconds,
+        "energy_quality": "measured",
         "energy_node_j": power_w * seconds,
         "gflops_per_watt": gflops / power_w,
         "gflops_mean": gflops,
@@ -37,6 +38,18 @@ def row(job, kind=0, power_w=400, spread=0.0, **changes):
         **changes,
     }
     return {key: value for key, value in made.items() if value is not None}
+
+
+def io_row(job, mib_per_s, written=2**33, accesses=None):
+    """A row of Darshan's keys alone. `accesses` are counts by range, such as {"write_1m_4m": 5}."""
+    counters = {"bytes_read": 0, "bytes_written": written, "reads": 0, "writes": written // 2**20}
+    counters |= {f"size_{name}": count for name, count in (accesses or {}).items()}
+    return {
+        "job_id": job,
+        "duration_s": 1000,
+        "darshan_agg_perf_by_slowest_posix": mib_per_s,
+        **{f"darshan_tot_{name}_posix": value for name, value in counters.items()},
+    }
 
 
 def three_kinds(spread=0.0, each=12):

@@ -1,4 +1,4 @@
-"""The fleet page in Chromium."""
+"""The fleet page's rankings, tree, columns and lines."""
 
 import io
 
@@ -8,7 +8,10 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from support.browser import Page
+from support.fleet_page import drag, expect_lines, node
 from support.fleets import by_id, fleet, row, three_kinds, write_json
+
+pytestmark = pytest.mark.usefixtures("each_browser")
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 BLUE, ORANGE = (0x00, 0x72, 0xB2), (0xE6, 0x9F, 0x00)
@@ -19,25 +22,6 @@ def result():
     """36 jobs of three kinds, one more solver of a wasteful user, and the page about them."""
     rows = [*three_kinds(spread=0.02), row(150, power_w=900, user=MARKUP)]
     return fleet(write_json(rows), "-o", "fleet.html", "-t", MARKUP)
-
-
-def node(page, result, job):
-    return page.find(f'.node[data-key="c{by_id(result)[job]["cluster"]}"]')
-
-
-def expect_lines(page, count):
-    page.wait(lambda: page.run("return document.getElementById('lines').dataset.drawn") == str(count))
-    assert page.text("#plot-count").startswith(f"{count:,} of")
-
-
-def drag(page, axis, start, end):
-    """Along an axis, between two places from 0 at its foot to 1 at its head."""
-    track = page.find(f'.axis[data-name="{axis}"] .overlay')
-    height = track.rect["height"]
-    chain = ActionChains(page.driver, duration=0).move_to_element_with_offset(
-        track, 0, int((0.5 - start) * height)
-    )
-    chain.click_and_hold().move_by_offset(0, int((start - end) * height)).release().perform()
 
 
 def hues(page, selector):
@@ -63,12 +47,12 @@ def test_rankings_lead_with_the_largest_saving_and_text_stays_text(result):
 
 def test_medians_the_spread_around_them_and_flaws_are_spelled_out():
     rows = [row(job, power_w=power_w) for job, power_w in enumerate([200] * 5 + [400] * 3 + [800] * 5)]
-    rows += [row(job, 1) for job in range(20, 32)] + [row(40, pck_power_mean=1500)]
+    rows += [row(job, 1) for job in range(20, 32)] + [row(40, pck_power_mean=7000)]
     result = fleet(write_json(rows), "-o", "fleet.html")
     page = Page("fleet.html", f"open=c{by_id(result)[0]['cluster']}")
     assert page.text("#cluster-ranking td:nth-child(2)").split() == ["2.25", "GFLOPS/W"]
     assert page.text('.strip[data-name="of_median"] .spread').split()[-4:] == ["0.5×", "to", "2×", "1×"]
-    assert "package power over 1.20 kW in 1" in page.text(".notice")
+    assert "package power over 6.00 kW" in page.text(".notice")
     page.assert_clean()
 
 
@@ -96,8 +80,8 @@ def test_any_node_opens_its_column_beside_the_others(result):
     assert page.all(".column") == []
     for target in (
         node(page, result, 200),
-        page.find('.node[data-key="b0"]'),
-        page.find('.node[data-key="b1"]'),
+        page.find('.node[data-key="b0"] .body'),
+        page.find('.node[data-key="b1"] .body'),
     ):
         target.click()
     figures = [text.split(" · ")[0] for text in page.texts(".column .figures")]

@@ -1,47 +1,36 @@
 // One axis of the parallel coordinates, with a brush for the pointer and the keyboard.
+import { describeRange, rangeOfSpan, spanOfRange } from "fleet/ranges.js";
 
-/**
- * Places on an axis, from 0 to 1, and whether the jobs between them are kept or excluded.
- * @typedef {{ low: number, high: number, excludes: boolean }} Range
- */
+/** @import { Range, Span } from "fleet/ranges.js" */
 
 const HALF_WIDTH = 14;
+/** So that a range of one value still shows. */
+const LEAST_HALF_PX = 0.5;
 const KEY_STEP = 0.05;
 const LEAST_TICK_GAP_PX = 16;
 const KEY_HELP =
   "Enter sets a brush; up and down move it, with Shift they resize it; X turns it between keep and exclude; Delete clears it.";
 
 /**
- * @param {Range | undefined} range
+ * @param {Span | undefined} span
  * @param {KeyboardEvent} event
- * @param {boolean} excludes what a new range does
- * @returns {Range | undefined | null} null for a key that means nothing here
+ * @param {boolean} excludes what a new span does
+ * @returns {Span | undefined | null} null for a key that means nothing here
  */
-function afterKey(range, event, excludes) {
+function afterKey(span, event, excludes) {
   const step = { ArrowUp: KEY_STEP, ArrowDown: -KEY_STEP }[event.key];
   if (event.key === "Delete" || event.key === "Backspace") return undefined;
-  if (!range) return step || event.key === "Enter" ? { low: 0.5, high: 1, excludes } : null;
-  if (event.key.toLowerCase() === "x") return { ...range, excludes: !range.excludes };
+  if (!span) return step || event.key === "Enter" ? { low: 0.5, high: 1, excludes } : null;
+  if (event.key.toLowerCase() === "x") return { ...span, excludes: !span.excludes };
   if (!step) return null;
-  if (event.shiftKey)
-    return { ...range, high: Math.min(1, Math.max(range.low + KEY_STEP, range.high + step)) };
-  const shift = Math.min(1 - range.high, Math.max(-range.low, step));
-  return { ...range, low: range.low + shift, high: range.high + shift };
-}
-
-/**
- * @param {import("fleet/model.js").Axis} axis
- * @param {Range | undefined} range
- */
-export function describeRange(axis, range) {
-  if (!range) return `${axis.label}: no brush`;
-  const [low, high] = [range.low, range.high].map((place) => axis.format(axis.valueAt(place)));
-  return `${axis.label} ${range.excludes ? "outside" : "from"} ${low} to ${high}`;
+  if (event.shiftKey) return { ...span, high: Math.min(1, Math.max(span.low + KEY_STEP, span.high + step)) };
+  const shift = Math.min(1 - span.high, Math.max(-span.low, step));
+  return { ...span, low: span.low + shift, high: span.high + shift };
 }
 
 /**
  * @param {d3.Selection<SVGGElement, undefined, null, undefined>} group
- * @param {import("fleet/model.js").Axis} axis
+ * @param {import("fleet/axes.js").Axis} axis
  * @param {d3.ScaleLinear<number, number>} y from places to pixels
  */
 function drawScale(group, axis, y) {
@@ -54,23 +43,28 @@ function drawScale(group, axis, y) {
   const marks = d3.axisLeft(y).tickValues(ticks.map(axis.place)).tickSizeOuter(0);
   group
     .append("g")
-    .call(marks.tickFormat((_, index) => axis.format(ticks[index]).replace(/\.0+(?= |$)/, "")));
+    .call(
+      marks.tickFormat((_, index) =>
+        axis.format(ticks[index]).replace(/\.0+(?= |$)|(\.\d*[1-9])0+(?= |$)/, "$1"),
+      ),
+    );
 }
 
 /**
  * @param {d3.Selection<SVGGElement, undefined, null, undefined>} group
- * @param {import("fleet/model.js").Axis} axis
+ * @param {import("fleet/axes.js").Axis} axis
  * @param {d3.ScaleLinear<number, number>} y from places to pixels
- * @param {{ range: Range | undefined, excludes: () => boolean, change: (range: Range | undefined) => void }} state
+ * @param {object} state
+ * @param {() => boolean} state.excludes what a new range does
+ * @param {(range: Range | undefined, how: "drag" | "drop" | "key") => void} state.change
+ * @returns {(range: Range | undefined) => void} shows a range
  */
 export function drawAxis(group, axis, y, state) {
-  let { range } = state;
+  /** @type {Span | undefined} */
+  let span;
   drawScale(group, axis, y);
   const handle = group.append("g").attr("class", "brush").attr("tabindex", 0).attr("role", "application");
-  const label = () =>
-    handle
-      .classed("excludes", range?.excludes ?? false)
-      .attr("aria-label", `${describeRange(axis, range)}. ${KEY_HELP}`);
+  handle.attr("data-focus", `brush ${axis.name}`);
   const brush = d3.brushY();
   brush
     .extent([
@@ -79,20 +73,23 @@ export function drawAxis(group, axis, y, state) {
     ])
     .on("start brush end", ({ selection, sourceEvent, type }) => {
       if (!sourceEvent) return;
-      const isNew = !range || (type === "start" && selection?.[0] === selection?.[1]);
-      const excludes = isNew ? state.excludes() : Boolean(range?.excludes);
-      range = selection ? { low: y.invert(selection[1]), high: y.invert(selection[0]), excludes } : undefined;
-      label();
-      if (type !== "start") state.change(range);
+      const isNew = !span || (type === "start" && selection?.[0] === selection?.[1]);
+      const excludes = isNew ? state.excludes() : Boolean(span?.excludes);
+      span = selection ? { low: y.invert(selection[1]), high: y.invert(selection[0]), excludes } : undefined;
+      handle.classed("excludes", excludes);
+      if (type !== "start") state.change(span && rangeOfSpan(axis, span), type === "end" ? "drop" : "drag");
     });
-  const show = () => label().call(brush.move, range ? [y(range.high), y(range.low)] : null);
   handle.call(brush).on("keydown", (event) => {
-    const next = afterKey(range, event, state.excludes());
+    const next = afterKey(span, event, state.excludes());
     if (next === null) return;
     event.preventDefault();
-    range = next;
-    show();
-    state.change(range);
+    state.change(next && rangeOfSpan(axis, next), "key");
   });
-  show();
+  return (range) => {
+    span = range && spanOfRange(axis, range);
+    handle
+      .classed("excludes", range?.excludes ?? false)
+      .attr("aria-label", `${range ? describeRange(axis, range) : `${axis.label}: no brush`}. ${KEY_HELP}`)
+      .call(brush.move, span ? [y(span.high) - LEAST_HALF_PX, y(span.low) + LEAST_HALF_PX] : null);
+  };
 }

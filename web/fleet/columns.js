@@ -1,26 +1,26 @@
 // A column for each open group. All share their scales and colours, so that they can be read across.
 import { element, fill, swatch } from "shared/dom.js";
-import { NO_VALUE, counted, percent } from "shared/format.js";
+import { counted, percent } from "shared/format.js";
 import { token } from "shared/theme.js";
+import { accessSizes } from "fleet/access.js";
+import { amountAxes, efficiencyAxes, ratioAxes, relativeAxis } from "fleet/axes.js";
 import {
-  amountAxes,
   applicationOf,
+  byIo,
   countBy,
   data,
-  efficiencyAxes,
   energy,
   flawOf,
-  ratioAxes,
-  relativeAxis,
+  savingText,
   total,
   userOf,
 } from "fleet/model.js";
 import { JOB_FIELDS, leaders, table } from "fleet/tables.js";
-import { changeView, toggleColumn } from "fleet/view.js";
+import { listJobs, openPlot, toggleColumn } from "fleet/view.js";
 
 /**
- * @typedef {import("fleet/model.js").Group} Group
- * @typedef {import("fleet/model.js").Axis} Axis
+ * @typedef {import("fleet/groups.js").Group} Group
+ * @typedef {import("fleet/axes.js").Axis} Axis
  * @typedef {import("fleet/colours.js").Colours} Colours
  */
 
@@ -163,7 +163,7 @@ function powerSplit(jobs) {
   const parts = data.parts
     .map(({ label, values }, index) => ({
       label,
-      joules: total(values, jobs),
+      joules: total(values, jobs) ?? 0,
       colour: `var(--part-${index})`,
     }))
     .filter(({ joules }) => joules > 0);
@@ -181,15 +181,19 @@ function powerSplit(jobs) {
 /** @param {Group} group */
 function heading({ key, title, description, jobs }) {
   const implausible = jobs.filter(flawOf).length;
-  const ranked = jobs.some((job) => data.saving_j[job] != null);
   const close = {
     class: "screen-only",
     type: "button",
     "aria-label": `Close ${title}`,
     click: () => toggleColumn(key),
   };
-  const plot = { class: "screen-only plot", type: "button", click: () => changeView({ plot: key }) };
-  const saving = ranked ? energy(total(data.saving_j, jobs)) : NO_VALUE;
+  const plot = {
+    class: "screen-only plot",
+    type: "button",
+    "data-focus": `plot ${key}`,
+    click: () => openPlot(key),
+  };
+  const saving = savingText(total(data.saving, jobs));
   return element(
     "header",
     {},
@@ -204,24 +208,33 @@ function heading({ key, title, description, jobs }) {
     element(
       "p",
       { class: "muted figures" },
-      `${counted(jobs.length, "job")} · ${energy(total(data.energy_j, jobs) || null)} · saving ${saving}`,
+      `${counted(jobs.length, "job")} · ${energy(total(data.energy_j, jobs))} · saving ${saving}`,
     ),
     implausible > 0 && element("span", { class: "badge warning" }, `${implausible} with implausible values`),
   );
 }
 
 /**
- * @param {number[]} jobs
+ * @param {Group} group
  * @returns {[string, HTMLElement[]]}
  */
-function leadingJobs(jobs) {
-  const saves = jobs.some((job) => data.saving_j[job]);
-  const values = saves ? data.saving_j : data.energy_j;
+function leadingJobs({ key, jobs }) {
+  const saves = jobs.some((job) => data.saving[job]);
+  const values = saves ? data.saving : data.energy_j;
   const rows = leaders(jobs, values, MOST_JOBS).filter((job) => values[job]);
   const fields = [JOB_FIELDS.name, JOB_FIELDS.user, saves ? JOB_FIELDS.saving : JOB_FIELDS.energy];
+  const all = {
+    class: "list screen-only",
+    type: "button",
+    "data-focus": `list ${key}`,
+    click: () => listJobs(key),
+  };
   return [
-    saves ? "Jobs that would save most" : "Jobs that used most",
-    rows.length > 0 ? [table(rows, fields)] : [],
+    saves ? "Jobs that would save most" : rows.length > 0 ? "Jobs that used most" : "Jobs",
+    [
+      ...(rows.length > 0 ? [table(rows, fields)] : []),
+      element("button", all, `List ${counted(jobs.length, "job")}`),
+    ],
   ];
 }
 
@@ -237,13 +250,19 @@ function column(group, colours) {
     ["Applications", bars(jobs, "application", colours)],
     ["Ratio features", ratioAxes.map((axis) => strip(axis, jobs, colours))],
     ["Absolute features", amountAxes.map((axis) => strip(axis, jobs, colours))],
-    ["Split of power", powerSplit(jobs)],
-    ["Spread of efficiency", efficiencySpread(jobs, colours)],
-    leadingJobs(jobs),
+    byIo ? ["Access sizes", accessSizes(jobs)] : ["Split of power", powerSplit(jobs)],
+    [byIo ? "Spread of I/O rate" : "Spread of efficiency", efficiencySpread(jobs, colours)],
+    leadingJobs(group),
   ];
   return element(
     "article",
-    { class: "card column", "data-key": group.key, tabindex: -1, "aria-label": group.title },
+    {
+      class: "card column",
+      "data-key": group.key,
+      "data-focus": `column ${group.key}`,
+      tabindex: -1,
+      "aria-label": group.title,
+    },
     heading(group),
     ...sections.map(([title, children]) =>
       element("section", {}, children.length > 0 && element("h4", {}, title), ...children),
@@ -257,12 +276,10 @@ function column(group, colours) {
  * @param {Colours} colours
  */
 export function drawColumns(container, groups, colours) {
-  const hadFocus = container.contains(document.activeElement);
   fill(
     container,
     ...groups.map((group) => column(group, colours)),
     groups.length === 0 &&
       element("p", { class: "muted" }, "Choose a circle of the tree, a cluster or a user."),
   );
-  if (hadFocus) /** @type {HTMLElement | null} */ (container.querySelector(".column:last-child"))?.focus();
 }

@@ -47,11 +47,15 @@ export class Lines {
     cancelAnimationFrame(this.frame);
   }
 
-  /** @param {Scene} scene It replaces the one that is being drawn. */
-  draw(scene) {
+  /**
+   * @param {Scene} scene it replaces the one that is being drawn
+   * @param {boolean} atOnce for printing, which waits for no frame
+   */
+  draw(scene, atOnce) {
     this.stop();
     this.canvas.dataset.drawn = "";
     const work = this.paint(scene);
+    if (atOnce) return void [...work];
     const step = () => {
       const deadline = performance.now() + FRAME_BUDGET_MS;
       do {

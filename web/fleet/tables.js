@@ -1,25 +1,34 @@
 // The rankings, and lists of jobs.
 import { element, fill } from "shared/dom.js";
-import { NO_VALUE, percent, quantity } from "shared/format.js";
+import { percent, quantity } from "shared/format.js";
+import { findGroup, userKey } from "fleet/groups.js";
 import {
   NOISE,
   applicationOf,
+  byIo,
   clusterOf,
   countBy,
   data,
-  efficiencyText,
   energy,
-  findGroup,
   nameOf,
+  savingOf,
+  savingText,
+  unitOf,
+  unrankedText,
   userOf,
 } from "fleet/model.js";
-import { visitColumn } from "fleet/view.js";
+import { changeView, shownRows, visitColumn } from "fleet/view.js";
 
-const FIRST_ROWS = 10;
+/**
+ * @import { Child } from "shared/dom.js"
+ * @import { Cluster, Sums } from "fleet/model.js"
+ */
+
+const FIRST_ROWS = { clusters: 10, users: 16 };
 
 /**
  * @template Row
- * @typedef {[heading: string, cell: (row: Row, index: number) => import("shared/dom.js").Child, style?: string]} Field
+ * @typedef {[heading: Child, cell: (row: Row, index: number) => Child, style?: string]} Field
  */
 
 /**
@@ -43,12 +52,16 @@ export function table(rows, fields) {
 /** @type {Record<string, Field<number>>} */
 export const JOB_FIELDS = {
   name: ["Job", nameOf],
-  user: ["User", userOf],
-  application: ["Application", applicationOf],
-  cluster: ["Cluster", (job) => (clusterOf(job) === NOISE ? "none" : String(clusterOf(job))), "number"],
-  efficiency: ["Efficiency", efficiencyText, "number"],
+  user: ["User", userOf, "free-text"],
+  application: ["Application", applicationOf, "free-text wide-only"],
+  cluster: [
+    "Cluster",
+    (job) => (clusterOf(job) === NOISE ? "none" : String(clusterOf(job))),
+    "number wide-only",
+  ],
+  efficiency: ["Efficiency", (job) => quantity(data.efficiency[job], unitOf(job)), "number"],
   energy: ["Energy", (job) => energy(data.energy_j[job]), "number"],
-  saving: ["Saving", (job) => energy(data.saving_j[job]), "number"],
+  saving: ["Saving", (job) => savingText(data.saving[job]), "number"],
 };
 
 /**
@@ -76,57 +89,76 @@ export function leaders(jobs, column, count) {
 export function columnLink(key, text) {
   return element(
     "button",
-    { class: "link", type: "button", "data-key": key, click: () => visitColumn(key) },
+    {
+      class: "link",
+      type: "button",
+      "data-key": key,
+      "data-focus": `link ${key}`,
+      click: () => visitColumn(key),
+    },
     text,
   );
 }
 
 /**
- * @param {import("fleet/model.js").Sums[]} rows
- * @returns {Field<import("fleet/model.js").Sums>[]}
+ * @param {Sums[]} rows
+ * @returns {Field<Sums>[]}
  */
 function sumFields(rows) {
-  const most = d3.max(rows, (sums) => sums.saving_j) || 1;
-  const saving = (/** @type {import("fleet/model.js").Sums} */ sums) =>
-    element(
-      "div",
-      { class: "meter", style: `--share: ${sums.saving_j / most}` },
-      sums.ranked_count > 0 ? energy(sums.saving_j) : NO_VALUE,
-    );
+  const most = d3.max(rows, (sums) => savingOf(sums).saving) || 1;
+  const meter = (/** @type {Sums} */ sums) => {
+    const { saving } = savingOf(sums);
+    const style = saving ? `--share: ${saving / most}` : null;
+    return element("div", { class: "meter", style }, savingText(saving));
+  };
+  if (data.total.ranked_count === 0)
+    return [
+      ["Jobs", (sums) => sums.job_count.toLocaleString("en-US"), "number"],
+      ["Energy", (sums) => energy(sums.energy_j || null), "number"],
+    ];
   return [
-    ["Jobs ranked", (sums) => `${sums.ranked_count} of ${sums.job_count}`, "number"],
-    ["Energy", (sums) => energy(sums.energy_j || null), "number"],
-    ["Saving", saving, "number"],
-    ["Share", (sums) => percent(sums.saving_j / sums.ranked_energy_j), "number"],
+    ["Jobs ranked", (sums) => `${sums.ranked_count} of ${sums.job_count}`, "number wide-only"],
+    byIo
+      ? ["I/O time", (sums) => savingText(savingOf(sums).used), "number wide-only"]
+      : ["Energy", (sums) => energy(sums.energy_j || null), "number wide-only"],
+    ["Saving", meter, "number"],
+    ["Share", (sums) => percent(savingOf(sums).share), "number wide-only"],
   ];
 }
 
 /**
- * @template {import("fleet/model.js").Sums} Row
+ * @template {Sums} Row
  * @param {HTMLElement} container
+ * @param {"clusters" | "users"} name
  * @param {Row[]} rows
  * @param {Field<Row>[]} subject
  * @param {number} shown
  */
-function drawRanking(container, rows, subject, shown = FIRST_ROWS) {
+function drawRanking(container, name, rows, subject, shown) {
+  if (container.dataset.shown === String(shown)) return;
+  container.dataset.shown = String(shown);
   const showMore = () => {
-    drawRanking(container, rows, subject, shown * 10);
+    changeView({ [name]: shown * 10 });
     /** @type {HTMLElement} */ (container.querySelectorAll("tbody .link")[shown]).focus();
   };
+  const more = { class: "more", type: "button", click: showMore };
   fill(
     container,
-    table(rows.slice(0, shown), [...subject, ...sumFields(rows)]),
+    rows.length > 0
+      ? table(rows.slice(0, shown), [...subject, ...sumFields(rows)])
+      : element("p", { class: "muted more" }, "There are no clusters."),
     rows.length > shown &&
       element(
         "button",
-        { class: "more screen-only", type: "button", click: showMore },
-        `Show more of the ${rows.length}`,
+        more,
+        `${shown} of ${rows.length}`,
+        element("span", { class: "screen-only" }, ": show more"),
       ),
   );
 }
 
-/** @param {import("fleet/model.js").Cluster} cluster */
-function clusterCell({ cluster, description, implausible_count }) {
+/** @param {Cluster} cluster */
+function clusterCell({ cluster, description, unranked, energy_quality }) {
   const jobs = findGroup(`c${cluster}`)?.jobs ?? [];
   const leader = (/** @type {(job: number) => string} */ labelOf) => {
     const [[label, count]] = countBy(jobs, labelOf);
@@ -141,13 +173,15 @@ function clusterCell({ cluster, description, implausible_count }) {
       "div",
       { class: "description" },
       `${description} `,
-      2 * implausible_count > jobs.length &&
-        element("span", { class: "badge warning" }, "mostly implausible"),
+      energy_quality !== "measured" &&
+        energy_quality &&
+        element("span", { class: "badge" }, `${energy_quality} energy`),
+      unranked && element("div", { class: "muted" }, `Not ranked: jobs ${unrankedText(unranked)}`),
     ),
   );
 }
 
-/** @param {import("fleet/model.js").Cluster} cluster */
+/** @param {Cluster} cluster */
 function medianCell({ median_efficiency, efficiency_unit }) {
   const unit = median_efficiency != null && element("div", { class: "description muted" }, efficiency_unit);
   return element("div", {}, quantity(median_efficiency), unit);
@@ -156,16 +190,24 @@ function medianCell({ median_efficiency, efficiency_unit }) {
 /**
  * @param {HTMLElement} forClusters
  * @param {HTMLElement} forUsers
+ * @param {boolean} printing paper gets all the clusters
  */
-export function drawRankings(forClusters, forUsers) {
-  drawRanking(forClusters, data.clusters, [
-    ["Cluster", clusterCell],
-    ["Median", medianCell, "number"],
-  ]);
+export function drawRankings(forClusters, forUsers, printing) {
+  /** @type {Field<Cluster>[]} */
+  const subject = [["Cluster", clusterCell, "free-text"]];
+  if (data.total.ranked_count > 0) subject.push(["Median", medianCell, "number"]);
+  drawRanking(
+    forClusters,
+    "clusters",
+    data.clusters,
+    subject,
+    printing ? Infinity : (shownRows("clusters") ?? FIRST_ROWS.clusters),
+  );
   drawRanking(
     forUsers,
+    "users",
     data.users,
-    [["User", ({ user }, rank) => columnLink(`u${rank}`, user || "unknown")]],
-    16,
+    [["User", ({ user }) => columnLink(userKey(user), user || "unknown"), "free-text"]],
+    shownRows("users") ?? FIRST_ROWS.users,
   );
 }

@@ -2,7 +2,8 @@
 import { element } from "shared/dom.js";
 import { counted } from "shared/format.js";
 import { hideTooltip, showTooltip } from "shared/tooltip.js";
-import { NOISE, branchKey, branchTitle, data } from "fleet/model.js";
+import { branchKey, branchTitle } from "fleet/groups.js";
+import { NOISE, data } from "fleet/model.js";
 import { toggleColumn } from "fleet/view.js";
 
 const HEIGHT = 380;
@@ -52,6 +53,7 @@ function makeOperable(nodes) {
     .attr("role", "button")
     .attr("tabindex", 0)
     .attr("data-key", ({ data: index }) => branchKey(index))
+    .attr("data-focus", ({ data: index }) => `node ${index}`)
     .attr("aria-label", ({ data: index }) => {
       const { size, description } = data.branches[index];
       return `${branchTitle(index)}, ${counted(size, "job")}. ${description}`;
@@ -68,14 +70,17 @@ function makeOperable(nodes) {
     .on("pointerleave blur", hideTooltip);
 }
 
-/** @param {HTMLElement} container */
-export function drawTree(container) {
-  const { nodes, fullWidth } = layOut(container.clientWidth - 34);
+/**
+ * @param {HTMLElement} container
+ * @param {number} width the container's
+ */
+export function drawTree(container, width) {
+  const { nodes, fullWidth } = layOut(width - 34);
   const scale = distanceScale();
   const x = (/** @type {TreeNode} */ node) => MARGIN.left + node.x;
   const y = (/** @type {TreeNode} */ node) => scale(Math.max(data.branches[node.data].death, 1e-9));
   const svg = d3.create("svg").attr("width", fullWidth).attr("height", HEIGHT).attr("role", "group");
-  svg.attr("aria-label", "The cluster tree");
+  svg.attr("viewBox", [0, 0, fullWidth, HEIGHT]).attr("aria-label", "The cluster tree");
   svg
     .append("g")
     .attr("class", "grid")

@@ -1,46 +1,62 @@
-// What the reader has chosen. It lives in the URL, so a link or a reload shows the same.
-import { onUrlChange, readUrl, writeUrl } from "shared/url.js";
+// What the reader has chosen. It lives in the URL alone, so a link or a reload shows the same and Back undoes it.
+import { byId } from "shared/dom.js";
+import { jumpTo } from "shared/focus.js";
+import { readUrl, writeUrl } from "shared/url.js";
+import { plotAxes } from "fleet/axes.js";
 import { LABELLERS } from "fleet/colours.js";
+import { describeLinkName, linkName, linkedGroup } from "fleet/groups.js";
 import { data } from "fleet/model.js";
+import { rangeFromText, rangeToText } from "fleet/ranges.js";
+
+/**
+ * @import { Axis } from "fleet/axes.js"
+ * @import { Range } from "fleet/ranges.js"
+ */
 
 /** @type {(() => void)[]} */
 const listeners = [];
-const notify = () => listeners.forEach((listener) => listener());
-onUrlChange(notify);
 
-/** @param {() => void} listener */
+/** @param {() => void} listener called after each changeView */
 export function onViewChange(listener) {
   listeners.push(listener);
 }
 
-/** @param {Record<string, string | null>} changes */
-export function changeView(changes) {
-  writeUrl(changes);
-  notify();
-}
-
-/** The keys of the open columns: at first the marked jobs' clusters, or those that would save most. */
-export function openKeys() {
-  const chosen = readUrl().get("open");
-  const first = data.marked.length > 0 ? data.marked : data.clusters.slice(0, 2);
-  const keys = chosen?.split(",") ?? ["b0", ...first.map(({ cluster }) => `c${cluster}`)];
-  return [...new Set(keys)].filter((key) => key);
+/**
+ * @param {Record<string, string | number | null>} changes
+ * @param {string} [gesture] as for writeUrl
+ */
+export function changeView(changes, gesture) {
+  writeUrl(changes, { gesture });
+  for (const listener of listeners) listener();
 }
 
 /** @param {string} key */
+const readList = (key) => readUrl().get(key)?.split(",").filter(Boolean);
+
+/** At first, the marked jobs' clusters are open, or those that would save most. */
+function openNames() {
+  const first = data.marked.length > 0 ? data.marked : data.clusters.slice(0, 2);
+  return readList("open") ?? ["b0", ...first.map(({ cluster }) => `c${cluster}`)];
+}
+
+export const openGroups = () => [...new Set(openNames().flatMap((name) => linkedGroup(name) ?? []))];
+
+/** @param {string} key */
+const findColumn = (key) => document.querySelector(`.column[data-key="${CSS.escape(key)}"]`);
+
+/** @param {string} key A column that opens is brought into view, and the focus stays. */
 export function toggleColumn(key) {
-  const keys = openKeys();
-  changeView({
-    open: (keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key]).join(","),
-  });
+  const keys = openGroups().map((group) => group.key);
+  const next = keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key];
+  changeView({ open: next.map(linkName).join(",") });
+  findColumn(key)?.querySelector("header")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 /** @param {string} key Opens the column if need be, and takes the reader there. */
 export function visitColumn(key) {
-  if (!openKeys().includes(key)) toggleColumn(key);
-  const column = /** @type {HTMLElement | null} */ (document.querySelector(`.column[data-key="${key}"]`));
-  column?.focus({ preventScroll: true });
-  column?.scrollIntoView({ block: "start", inline: "nearest" });
+  if (!findColumn(key)) toggleColumn(key);
+  const column = findColumn(key);
+  if (column) jumpTo(column);
 }
 
 export function colourBy() {
@@ -48,7 +64,71 @@ export function colourBy() {
   return Object.hasOwn(LABELLERS, chosen) ? chosen : "user";
 }
 
-/** The key of the group in the parallel coordinates, or null while they are closed. */
-export function plotKey() {
-  return readUrl().get("plot");
+/** @param {"clusters" | "users"} ranking How many of its rows the reader has asked for, if any. */
+export function shownRows(ranking) {
+  const count = Math.floor(Number(readUrl().get(ranking)));
+  return count > 0 ? count : undefined;
+}
+
+/** The group in the parallel coordinates, while they are open. */
+export const plottedGroup = () => linkedGroup(readUrl().get("plot") ?? "");
+
+/** @param {string | null} key Null closes the plot. Brushes belong to one group, so they go. */
+export function openPlot(key) {
+  changeView({ plot: key && linkName(key), brush: null, page: null });
+}
+
+/** @param {string} key */
+export function listJobs(key) {
+  openPlot(key);
+  jumpTo(byId("job-list"));
+}
+
+/** @param {Axis} axis */
+const axisName = (axis) => encodeURIComponent(axis.name);
+/** @param {string} name */
+const findAxis = (name) => plotAxes.find((axis) => axisName(axis) === name);
+
+/** @returns {Map<Axis, Range>} */
+export function brushes() {
+  const found = new Map();
+  for (const [name, ...parts] of (readList("brush") ?? []).map((text) => text.split(":")))
+    if (findAxis(name) && rangeFromText(parts)) found.set(findAxis(name), rangeFromText(parts));
+  return found;
+}
+
+/** @param {Axis[]} usual Those to show until the reader has chosen. A brushed axis always shows. */
+export function shownAxes(usual) {
+  const chosen = [...(readList("axes")?.map(findAxis) ?? usual), ...brushes().keys()];
+  return plotAxes.filter((axis) => chosen.includes(axis));
+}
+
+/**
+ * @param {Axis[]} axes
+ * @param {Map<Axis, Range>} ranges
+ * @param {string} [gesture]
+ */
+export function changePlot(axes, ranges, gesture) {
+  const brush = [...ranges].map(([axis, range]) => `${axisName(axis)}:${rangeToText(range)}`).join(",");
+  changeView({ axes: axes.map(axisName).join(","), brush: brush || null, page: null }, gesture);
+}
+
+export const newBrushExcludes = () => readUrl().get("mode") === "exclude";
+
+/** What the URL names and the page lacks, in words. */
+export function lackingThings() {
+  const colour = readUrl().get("colour");
+  const groups = [...(readList("open") ?? []), ...(readList("plot") ?? [])];
+  const brushed = (readList("brush") ?? []).map((text) => text.split(":"));
+  const axes = [...(readList("axes") ?? []), ...brushed.map(([name]) => name)];
+  return [
+    ...new Set([
+      ...groups.filter((name) => !linkedGroup(name)).map(describeLinkName),
+      ...axes.filter((name) => !findAxis(name)).map((name) => `the axis ${name}`),
+      ...brushed
+        .filter(([, ...parts]) => !rangeFromText(parts))
+        .map((parts) => `the range ${parts.join(":")}`),
+      colour !== null && colour !== colourBy() && `the colouring ${colour}`,
+    ]),
+  ];
 }

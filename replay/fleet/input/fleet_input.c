@@ -167,9 +167,14 @@ static bool add_missing_jobs(struct fleet_summaries *summaries, struct source_re
             *ARRAY_PUSH(&missing.jobs) = spec;
     }
     request.paths = NULL;
-    bool done = missing.jobs.count == 0 || summarise_records(summaries, &request, &missing, false, error) ||
-                error_set(error, "job %s is not in this fleet: %s", job_spec_name(missing.jobs.items).text,
-                          error->text);
+    bool done = missing.jobs.count == 0 || summarise_records(summaries, &request, &missing, false, error);
+    if (!done && missing.jobs.count < marked->jobs.count) {
+        reporter_say(request.reporter, REPORT_NOTE, "%s", error->text);
+        done = true;
+    } else if (!done) {
+        error_format(error, "job %s is not in this fleet: %s", job_spec_name(missing.jobs.items).text,
+                     error->text);
+    }
     selection_destroy(&missing);
     return done;
 }

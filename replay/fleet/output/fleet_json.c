@@ -1,30 +1,13 @@
 #include "replay/fleet/output/fleet_json.h"
 
 #include "replay/fleet/output/fleet_text.h"
+#include "replay/fleet/output/json_layout.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* Nine digits hold a coordinate exactly, and four are enough for the page to draw. */
-enum { FIGURE_DIGITS = 12, COORDINATE_DIGITS = 9, PAGE_DIGITS = 4 };
-
-/* An array on a new line. Its objects, which open_row starts, get a line each. */
-static void open_list(struct json *json, const char *name)
-{
-    json_break(json, "\n");
-    json_open_array(json, name);
-}
-
-static void open_row(struct json *json)
-{
-    json_break(json, "\n  ");
-    json_open_object(json, NULL);
-}
-
-static void put_figure(struct json *json, const char *name, double number)
-{
-    json_rounded(json, name, number, FIGURE_DIGITS);
-}
+/* Nine digits hold a coordinate exactly. */
+enum { COORDINATE_DIGITS = 9 };
 
 static void put_texts(struct json *json, const char *name, const struct texts *texts)
 {
@@ -50,6 +33,8 @@ static void put_sums(struct json *json, const struct fleet_sums *sums)
     put_figure(json, "energy_j", sums->energy_j);
     put_figure(json, "ranked_energy_j", sums->ranked_energy_j);
     put_figure(json, "saving_j", sums->saving_j);
+    put_figure(json, "ranked_io_s", sums->ranked_io_s);
+    put_figure(json, "saving_s", sums->saving_s);
 }
 
 static void put_feature_names(struct json *json, const struct fleet *fleet, const char *name, bool usable)
@@ -68,17 +53,85 @@ static void put_method(struct json *json, const struct fleet *fleet)
     json_text(json, "feature_set", fleet->fleet_jobs->settings.set->name);
     put_feature_names(json, fleet, "feature_names", true);
     put_feature_names(json, fleet, "dropped_features", false);
+    json_text(json, "ranked_by", fleet->fleet_jobs->settings.measures.by_io ? "io" : "energy");
+    if (fleet->fleet_jobs->settings.measures.by_io) {
+        json_open_array(json, "access_size_limits");
+        for (size_t i = 0; i < ACCESS_RANGES; i++)
+            json_text(json, NULL, access_bins[i].label);
+        json_close(json);
+    }
+}
+
+static void put_tally(struct json *json, const struct tally *tally)
+{
+    json_integer(json, "job_count", (int64_t)tally->jobs);
+    put_figure(json, "energy_j", tally->energy_j);
+}
+
+static void put_tallies(struct json *json, const struct fleet *fleet)
+{
     open_list(json, "left_out");
     for (enum omission why = OMITTED_NOT + 1; why < OMISSION_COUNT; why++) {
-        if (fleet->fleet_jobs->omitted[why] == 0)
+        if (fleet->fleet_jobs->omitted[why].jobs == 0)
             continue;
         open_row(json);
-        json_integer(json, "job_count", (int64_t)fleet->fleet_jobs->omitted[why]);
+        put_tally(json, &fleet->fleet_jobs->omitted[why]);
         json_text(json, "code", omission_terms[why].code);
         json_text(json, "text", omission_terms[why].text);
+        json_flag(json, "selected", is_selected(why));
         json_close(json);
     }
     json_close(json);
+    open_list(json, "unranked");
+    for (enum unranked why = UNRANKED_NOT + 1; why < UNRANKED_COUNT; why++) {
+        if (fleet->unranked[why] == 0)
+            continue;
+        open_row(json);
+        json_integer(json, "job_count", (int64_t)fleet->unranked[why]);
+        json_text(json, "code", unranked_terms[why].code);
+        json_text(json, "text", unranked_terms[why].many);
+        json_close(json);
+    }
+    json_close(json);
+    open_list(json, "qualities");
+    for (int quality = 0; quality < QUALITY_COUNT; quality++) {
+        if (fleet->fleet_jobs->qualities[quality].jobs == 0)
+            continue;
+        open_row(json);
+        put_tally(json, &fleet->fleet_jobs->qualities[quality]);
+        json_text(json, "energy_quality", energy_quality_name((enum energy_quality)quality));
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static void put_access_sizes(struct json *json, const struct fleet *fleet, const uint32_t *jobs, size_t count)
+{
+    double shares[ACCESS_BINS];
+    if (!fleet->fleet_jobs->settings.measures.by_io || !fleet_access_shares(fleet, jobs, count, shares))
+        return;
+    json_open_object(json, "access_sizes");
+    for (size_t first = 0; first < ACCESS_BINS; first += ACCESS_RANGES) {
+        json_open_array(json, first == 0 ? "read" : "write");
+        for (size_t i = 0; i < ACCESS_RANGES; i++)
+            json_rounded(json, NULL, shares[first + i], SHARE_DIGITS);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static void put_cluster(struct json *json, const struct fleet *fleet, const struct cluster *cluster)
+{
+    const struct ranking *ranking = &cluster->ranking;
+    json_integer(json, "cluster", cluster->id);
+    put_sums(json, &cluster->sums);
+    put_figure(json, "median_efficiency", ranking->median);
+    json_text(json, "efficiency_unit", measure_terms[ranking->measure].text);
+    json_text(json, "energy_quality",
+              ranking->measure < MEASURE_IO ? energy_quality_name(ranking->quality) : NULL);
+    json_text(json, "unranked", unranked_terms[ranking->unranked].code);
+    json_text(json, "description", cluster->description);
+    put_access_sizes(json, fleet, cluster->members, cluster->sums.jobs);
 }
 
 static void put_rankings(struct json *json, const struct fleet *fleet)
@@ -86,17 +139,18 @@ static void put_rankings(struct json *json, const struct fleet *fleet)
     json_break(json, "\n");
     json_open_object(json, "total");
     put_sums(json, &fleet->total);
+    const struct tally *left_out = &fleet->fleet_jobs->left_out;
+    json_integer(json, "left_out_count", (int64_t)left_out->jobs);
+    put_figure(json, "left_out_energy_j", left_out->energy_j);
+    put_figure(json, "unmeasured_saving_j", fleet->unmeasured_saving_j);
+    put_figure(json, "all_energy_j", fleet->total.energy_j + left_out->energy_j);
+    put_access_sizes(json, fleet, fleet->members, fleet->job_count);
     json_close(json);
     open_list(json, "clusters");
     for (size_t i = 0; i < fleet->cluster_count; i++) {
-        const struct cluster *cluster = fleet->cluster_ranking[i];
         open_row(json);
         json_integer(json, "rank", (int64_t)i + 1);
-        json_integer(json, "cluster", cluster->id);
-        put_sums(json, &cluster->sums);
-        put_figure(json, "median_efficiency", cluster->median_efficiency);
-        json_text(json, "efficiency_unit", efficiency_terms[cluster->efficiency_kind].text);
-        json_text(json, "description", cluster->description);
+        put_cluster(json, fleet, fleet->cluster_ranking[i]);
         json_close(json);
     }
     json_close(json);
@@ -131,18 +185,20 @@ static void put_comparison(struct json *json, const struct fleet *fleet,
         put_identity(json, &fleet->jobs[comparison->nearest[i].job]);
         json_integer(json, "index", comparison->nearest[i].job);
         put_figure(json, "distance", comparison->nearest[i].distance);
+        json_text(json, "text", fleet_efficiency_phrase(fleet, comparison->nearest[i].job).text);
         json_close(json);
     }
     json_close(json);
     json_close(json);
 }
 
-/* All but the jobs, in an object that stays open. */
-static void put_head(struct json *json, const struct fleet_report *report)
+void fleet_put_head(struct json *json, const struct fleet_report *report)
 {
     json_open_object(json, NULL);
     put_method(json, report->fleet);
+    put_tallies(json, report->fleet);
     put_rankings(json, report->fleet);
+    put_texts(json, "unmarked", &report->unmarked);
     open_list(json, "marked");
     for (size_t i = 0; i < report->comparisons.count; i++)
         put_comparison(json, report->fleet, &report->comparisons.items[i]);
@@ -164,11 +220,17 @@ static void put_job(struct json *json, const struct fleet *fleet, size_t index)
     json_close(json);
     json_integer(json, "cluster", placement->cluster);
     put_figure(json, "energy_j", job->energy_j);
+    json_text(json, "energy_quality", isnan(job->energy_j) ? NULL : energy_quality_name(job->quality));
     put_figure(json, "efficiency", placement->efficiency);
+    json_text(json, "efficiency_unit",
+              placement->rank > 0 ? measure_terms[fleet_measure(fleet, index)].text : NULL);
     put_figure(json, "rank", placement->rank > 0 ? (double)placement->rank : NAN);
     put_figure(json, "percentile", placement->percentile);
     put_figure(json, "saving_j", placement->saving_j);
+    put_figure(json, "saving_s", placement->saving_s);
+    json_text(json, "unranked", unranked_terms[placement->unranked].code);
     json_text(json, "implausible", job->implausible);
+    put_access_sizes(json, fleet, &(uint32_t){(uint32_t)index}, 1);
     json_close(json);
 }
 
@@ -176,7 +238,7 @@ void fleet_write_json(const struct fleet_report *report, FILE *stream)
 {
     struct buffer text = {0};
     struct json json = {.text = &text, .stream = stream, .spaced = true};
-    put_head(&json, report);
+    fleet_put_head(&json, report);
     open_list(&json, "jobs");
     for (size_t i = 0; i < report->fleet->job_count; i++)
         put_job(&json, report->fleet, i);
@@ -184,122 +246,4 @@ void fleet_write_json(const struct fleet_report *report, FILE *stream)
     json_close(&json);
     fputc('\n', stream);
     free(text.data);
-}
-
-/* A value for each job. `stride` is the distance in bytes from one job's value to the next one's. */
-static void put_column(struct json *json, const char *name, const struct fleet *fleet, const double *first,
-                       size_t stride)
-{
-    json_open_array(json, name);
-    for (size_t i = 0; i < fleet->job_count; i++)
-        json_rounded(json, NULL, fabs(*(const double *)((const char *)first + i * stride)), PAGE_DIGITS);
-    json_close(json);
-}
-
-static void put_features(struct json *json, const struct fleet *fleet)
-{
-    double *values = memory_zeroed(fleet->job_count, sizeof *values);
-    open_list(json, "features");
-    for (size_t i = 0; i < fleet->fleet_jobs->settings.set->features.count; i++) {
-        const struct feature *feature = fleet_jobs_feature(fleet->fleet_jobs, i);
-        if (!fleet->fleet_jobs->usable[i])
-            continue;
-        open_row(json);
-        json_flag(json, "is_share", feature->is_share);
-        json_text(json, "name", feature->name);
-        json_text(json, "label", feature->label);
-        json_text(json, "unit", feature->unit);
-        for (size_t job = 0; job < fleet->job_count; job++)
-            values[job] = fleet->jobs[job].values[i];
-        put_column(json, "values", fleet, values, sizeof *values);
-        json_close(json);
-    }
-    json_close(json);
-    free(values);
-}
-
-/* `first` is a field of the first job. */
-static void put_named_column(struct json *json, const struct fleet *fleet, const char *name,
-                             const char *label, const double *first)
-{
-    open_row(json);
-    put_column(json, "values", fleet, first, sizeof *fleet->jobs);
-    json_text(json, "name", name);
-    json_text(json, "label", label);
-    json_close(json);
-}
-
-static void put_energies(struct json *json, const struct fleet *fleet)
-{
-    open_list(json, "parts");
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const struct key_info *key = &key_table[part_keys[i]];
-        put_named_column(json, fleet, key->name, i == PART_REST ? "Rest of the node" : key->label,
-                         &fleet->jobs->part_energy_j[i]);
-    }
-    json_close(json);
-    open_list(json, "efficiencies");
-    for (size_t i = 0; i < EFFICIENCY_KIND_COUNT; i++)
-        put_named_column(json, fleet, efficiency_terms[i].code, efficiency_terms[i].text,
-                         &fleet->jobs->efficiencies[i]);
-    json_close(json);
-    put_column(json, "energy_j", fleet, &fleet->jobs->energy_j, sizeof *fleet->jobs);
-    put_column(json, "percentile", fleet, &fleet->placements->percentile, sizeof *fleet->placements);
-    put_column(json, "saving_j", fleet, &fleet->placements->saving_j, sizeof *fleet->placements);
-}
-
-static void put_tree(struct json *json, const struct fleet *fleet)
-{
-    open_list(json, "branches");
-    for (size_t i = 0; i < fleet->tree.branches.count; i++) {
-        const struct branch *branch = &fleet->tree.branches.items[i];
-        open_row(json);
-        json_flag(json, "selected", branch->selected);
-        put_figure(json, "parent", branch->parent);
-        put_figure(json, "cluster", branch->cluster);
-        put_figure(json, "size", branch->size);
-        put_figure(json, "death", branch->death);
-        json_text(json, "description", fleet->branch_descriptions.items[i]);
-        json_close(json);
-    }
-    json_close(json);
-}
-
-/* An array for each job, whose items web/fleet/model.js names, and the period of all jobs. */
-static void put_labels(struct json *json, const struct fleet *fleet)
-{
-    double first_s = NAN;
-    double last_s = NAN;
-    open_list(json, "jobs");
-    for (size_t i = 0; i < fleet->job_count; i++) {
-        const struct fleet_job *job = &fleet->jobs[i];
-        json_open_array(json, NULL);
-        json_text(json, NULL, fleet_job_name(job).text);
-        json_text(json, NULL, job->user);
-        json_text(json, NULL, job->name);
-        json_integer(json, NULL, fleet->tree.homes[i]);
-        json_integer(json, NULL, fleet->placements[i].cluster);
-        json_integer(json, NULL, fleet_efficiency_kind(fleet, i));
-        json_text(json, NULL, job->flaw ? job->flaw : "");
-        json_close(json);
-        first_s = fmin(first_s, job->start_s);
-        last_s = fmax(last_s, job->end_s);
-    }
-    json_close(json);
-    put_figure(json, "start_time", first_s);
-    put_figure(json, "end_time", last_s);
-}
-
-char *fleet_page_data(const struct fleet_report *report)
-{
-    struct buffer text = {0};
-    struct json json = {.text = &text};
-    put_head(&json, report);
-    json_text(&json, "title", report->title);
-    put_tree(&json, report->fleet);
-    put_labels(&json, report->fleet);
-    put_features(&json, report->fleet);
-    put_energies(&json, report->fleet);
-    json_close(&json);
-    return buffer_take(&text);
 }

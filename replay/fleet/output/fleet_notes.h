@@ -9,7 +9,7 @@
 MUST_CHECK bool fleet_note_omissions(const struct fleet_jobs *fleet_jobs, struct reporter *reporter,
                                      struct error *error);
 
-/* Warns of implausible jobs, and of a fleet without clusters. */
+/* Warns of implausible jobs, of rows without a quality, and of a fleet without clusters. */
 void fleet_note_doubts(const struct fleet *fleet, struct reporter *reporter);
 
 #endif

@@ -11,4 +11,9 @@ void fleet_write_text(const struct fleet_report *report, FILE *stream);
 void fleet_describe_job(const struct fleet *fleet, const struct job_comparison *comparison,
                         struct texts *sentences);
 
+struct phrase fleet_energy_phrase(double energy_j);
+
+/* "2.25 GFLOPS/W", or why the job has no efficiency to compare: "(shared-node)". */
+struct phrase fleet_efficiency_phrase(const struct fleet *fleet, size_t job);
+
 #endif

@@ -107,7 +107,7 @@ def test_the_ranking_states_each_median():
 
 
 def test_a_job_in_no_cluster_can_still_be_held_against_its_neighbours():
-    rows = [row(1), row(2, power_w=200), row(3, gpus=2, gpu_util_mean=80), row(4, pck_power_mean=1500)]
+    rows = [row(1), row(2, power_w=200), row(3, gpus=2, gpu_util_mean=80), row(4, pck_power_mean=7000)]
     lines = replay(write_json(rows), "--format", "fleet", "-j", 1).stdout.splitlines()
     assert "It used 4.44 kWh at 2.25 GFLOPS/W." in lines
     listed = {line.split()[0]: line for line in lines}
@@ -119,11 +119,9 @@ def test_a_job_in_no_cluster_can_still_be_held_against_its_neighbours():
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        ({"pck_power_mean": 1500}, "package power over 1.20 kW"),
-        ({"dram_power_mean": 1500}, "DRAM power over 1.00 kW"),
-        ({"gflops_per_watt": 1e5}, "gflops_per_watt over 10000"),
+        ({"pck_power_mean": 7000}, "package power over 6.00 kW"),
+        ({"dram_power_mean": 3500}, "DRAM power over 3.00 kW"),
         ({"implausible_values": 1}, "impossible sensor readings"),
-        ({"power_w": 1}, "under 5 W a node"),
     ],
 )
 def test_a_marked_job_is_told_its_flaw_in_words(fault, words):
@@ -146,19 +144,45 @@ def test_savings_are_what_the_median_would_have_spared():
 
 
 @pytest.mark.parametrize(
-    ("fault", "key"),
+    ("fault", "key", "counted_j"),
     [
-        ({"power_w": 1e6, "dc_power_mean": 1e6}, "dc_power_mean"),
-        ({"power_w": 0.5}, "energy_j"),
-        ({"power_w": 50, "implausible_values": 1}, "implausible_values"),
+        ({"power_w": 1e6, "dc_power_mean": 1e6}, "dc_power_mean", 0),
+        # The summary has left the impossible value out, so its energy stands.
+        ({"power_w": 50, "implausible_values": 1}, "implausible_values", 50 * 40000),
     ],
 )
-def test_implausible_values_stay_out_of_the_rankings(fault, key):
+def test_implausible_values_stay_out_of_the_rankings(fault, key, counted_j):
     sound = fleet(write_json(wasteful_fleet()))["total"]
     result = fleet(write_json([*wasteful_fleet(), row(160, **fault)]))
     job = by_id(result)[160]
     assert (job["implausible"], job["rank"], job["cluster"]) == (key, None, by_id(result)[100]["cluster"])
-    assert result["total"] == {**sound, "job_count": sound["job_count"] + 1, "implausible_count": 1}
+    energies = dict.fromkeys(("energy_j", "all_energy_j"), sound["energy_j"] + counted_j)
+    assert result["total"] == {
+        **sound,
+        **energies,
+        "job_count": sound["job_count"] + 1,
+        "implausible_count": 1,
+    }
+
+
+def test_impossible_is_what_the_summary_calls_so():
+    path = write_json([row(1, pck_power_mean=1500), row(2, power_w=1)])
+    assert [job["implausible"] for job in fleet(path)["jobs"]] == [None, None]
+    Path("config.json").write_text('{"findings": {"sensor": {"highest": {"pck_power": 1000}}}}')
+    assert [job["implausible"] for job in fleet(path, "-c", "config.json")["jobs"]] == [
+        "pck_power_mean",
+        None,
+    ]
+
+
+def test_a_site_can_still_set_limits_for_the_fleet_alone():
+    path = write_json([row(1, pck_power_mean=1500), row(2, power_w=1), row(3, power_w=10)])
+    options = configure(max_plausible={"pck_power_mean": 1200, "gflops_per_watt": 1e4}, min_node_power_w=5)
+    assert [job["implausible"] for job in fleet(path, *options)["jobs"]] == [
+        "pck_power_mean",
+        "energy_j",
+        None,
+    ]
 
 
 def test_energy_of_parts_is_not_held_against_that_of_whole_nodes():
@@ -236,6 +260,18 @@ def test_a_marked_job_that_is_missing_is_an_error_that_says_why():
     assert "job 7 is not in this fleet" in refusal(path, "-j", 7)
     assert "of other users" in refusal(path, "-j", 100, "--user", "person1")
     assert not Path("earviz-fleet.html").exists()
+
+
+def test_a_job_that_cannot_be_marked_stops_neither_the_others_nor_the_page():
+    path = write_json([*three_kinds(), row(1, duration_s=3)])
+    result = fleet(path, "-j", "1,7,100")
+    assert [mark["job_id"] for mark in result["marked"]] == [100]
+    assert result["unmarked"] == [
+        "job 1 was left out of the fleet, with the jobs too short to judge",
+        "job 7 is not in this fleet",
+    ]
+    assert "warning: job 1 was left out" in refusal(path, "-j", 1, status=0)
+    assert Path("earviz-fleet.html").exists()
 
 
 def test_anonymize_removes_every_name_but_keeps_the_figures():

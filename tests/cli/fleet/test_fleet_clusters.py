@@ -98,7 +98,13 @@ def test_job_arrays_are_clusters():
     assert {job["cluster"] for job in jobs.values()} == {0, 1, 2}
 
 
-@pytest.mark.parametrize("count", [1, 2, 40])
-def test_jobs_that_are_all_alike_form_no_cluster(count):
+@pytest.mark.parametrize(("count", "cluster"), [(1, -1), (2, -1), (200, 0)])
+def test_jobs_that_are_all_alike_are_one_cluster_if_they_are_enough(count, cluster):
     result = fleet(write_json([row(job) for job in range(count)]))
-    assert [job["cluster"] for job in result["jobs"]] == [-1] * count
+    assert [job["cluster"] for job in result["jobs"]] == [cluster] * count
+
+
+def test_a_stray_job_stays_out_of_the_one_cluster_and_a_wasteful_one_is_found_in_it():
+    rows = [*(row(job, spread=0.01) for job in range(12)), row(20, power_w=800), row(21, 1)]
+    jobs = by_id(fleet(write_json(rows)))
+    assert (jobs[20]["rank"], jobs[21]["cluster"]) == (13, -1)
