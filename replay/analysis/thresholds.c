@@ -22,7 +22,7 @@ void thresholds_read(struct thresholds *thresholds, const struct facts *section)
 #undef X
     for (size_t slot = 0; slot < COUNT_OF(thresholds->highest); slot++)
         thresholds->highest[slot] =
-            catalogue_at((unsigned)slot)->nature == NATURE_COUNT ? HIGHEST_COUNT : DBL_MAX;
+            catalogue_at((unsigned)slot)->nature == NATURE_COUNT ? HIGHEST_COUNT : FLT_MAX;
     for (const struct fact *fact = section->items; fact && fact < section->items + section->count; fact++) {
         const struct metric *metric = strncmp(fact->name, prefix, strlen(prefix)) == 0
                                           ? catalogue_by_name(fact->name + strlen(prefix))
@@ -31,7 +31,7 @@ void thresholds_read(struct thresholds *thresholds, const struct facts *section)
             thresholds->highest[metric->slot] = fact->number;
     }
     for (size_t i = 0; i < COUNT_OF(same_limits); i++)
-        if (thresholds->highest[same_limits[i][0]] == DBL_MAX)
+        if (thresholds->highest[same_limits[i][0]] == FLT_MAX)
             thresholds->highest[same_limits[i][0]] = thresholds->highest[same_limits[i][1]];
 }
 
@@ -39,7 +39,7 @@ struct value_range thresholds_possible(const struct thresholds *thresholds, unsi
 {
     const struct metric *metric = catalogue_at(slot);
     if (!thresholds)
-        return (struct value_range){-DBL_MAX, DBL_MAX};
-    return (struct value_range){metric->scope == SCOPE_EXTRA ? -DBL_MAX : 0,
+        return (struct value_range){-FLT_MAX, FLT_MAX};
+    return (struct value_range){metric->scope == SCOPE_EXTRA ? -FLT_MAX : 0,
                                 thresholds->highest[metric->slot]};
 }

@@ -52,7 +52,7 @@ struct value_range {
     double lowest, highest;
 };
 
-/* The values that a slot can hold: any finite one if `thresholds` is NULL. */
+/* The values that a slot can hold: any that fits a float if `thresholds` is NULL. */
 struct value_range thresholds_possible(const struct thresholds *thresholds, unsigned slot);
 
 /* False for NaN, which is an absent value. */

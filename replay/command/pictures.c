@@ -1,6 +1,7 @@
 #include "replay/command/pictures.h"
 
 #include "replay/analysis/bins/grid_fill.h"
+#include "replay/analysis/summary/job_energy.h"
 #include "replay/command/commands.h"
 #include "replay/command/measures.h"
 #include "replay/output/picture/caption.h"
@@ -16,6 +17,7 @@ struct pictured_run {
     struct grid_tracks tracks;
     ARRAY(struct grid) grids;
     struct texts warnings; /* of the measures that got no grid; the first run has them */
+    struct facts energy;   /* set by fill_grids */
 };
 
 struct planned_overview {
@@ -31,6 +33,7 @@ static void run_close(struct pictured_run *run)
         grid_close(&run->grids.items[i]);
     free(run->grids.items);
     texts_destroy(&run->warnings);
+    facts_destroy(&run->energy);
     grid_tracks_close(&run->tracks);
 }
 
@@ -83,6 +86,28 @@ static void plan_grids(struct pass *pass, struct pictured_run *run, const struct
                      (struct grid_window){from_ms, from_ms + MAX_OF(span_ms, 1), shape->columns});
 }
 
+static bool shows_power(const struct grid *grids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(grids[i].measure.unit, "W") == 0)
+            return true;
+    return false;
+}
+
+/* Runs the pass, and takes the run's energy from the ledger if a grid shows power. */
+static void run_pass(struct pass *pass, struct pictured_run *run)
+{
+    if (!shows_power(run->grids.items, run->grids.count)) {
+        pass_run(pass);
+        return;
+    }
+    struct job_energy energy;
+    job_energy_add_to_pass(&energy, pass);
+    pass_run(pass);
+    job_energy_add_facts(&energy, NULL, &run->energy);
+    job_energy_destroy(&energy);
+}
+
 /* The time axes of all runs are as long as the longest needs. */
 static void fill_grids(const struct session *session, struct pictured_run *runs, size_t run_count,
                        const struct figure_shape *shape)
@@ -93,7 +118,7 @@ static void fill_grids(const struct session *session, struct pictured_run *runs,
     for (struct pictured_run *run = runs; run < runs + run_count; run++) {
         struct pass pass = pass_of_job(run->tracks.job, measures_pass_settings(session));
         plan_grids(&pass, run, shape, span_ms);
-        pass_run(&pass);
+        run_pass(&pass, run);
     }
 }
 
@@ -114,9 +139,10 @@ static void add_panel(const struct session *session, struct figure *figure, stru
     figure->panels[figure->panel_count++] = panel;
     size_t told = figure->notes.count;
     caption_note_values(&figure->notes, prefix, panel.grid, &panel.scale);
+    bool is_odd = panel.scale.above || panel.scale.below || panel.grid->impossible.count > 0;
     for (; told < figure->notes.count; told++)
-        reporter_say(session->reporter, panel.scale.above || panel.scale.below ? REPORT_WARNING : REPORT_NOTE,
-                     "%s", figure->notes.items[told]);
+        reporter_say(session->reporter, is_odd ? REPORT_WARNING : REPORT_NOTE, "%s",
+                     figure->notes.items[told]);
 }
 
 static bool write_figure(struct session *session, struct figure *figure, const char *path,
@@ -131,15 +157,24 @@ static bool write_figure(struct session *session, struct figure *figure, const c
     return done;
 }
 
-/* Adds what is said of a run as a whole, of which the figure shows `count` grids. */
-static void describe_run(const struct session *session, struct figure *figure, const struct grid *grids,
-                         size_t count, const char *prefix)
+/* Adds and frees a text, unless it is NULL. */
+static void add_subtitle(struct figure *figure, const char *prefix, char *text)
 {
-    char *facts = caption_job(grids->tracks->job);
-    char *subtitle = text_format("%s%s", prefix, facts);
+    if (!text)
+        return;
+    char *subtitle = text_format("%s%s", prefix, text);
     texts_add(&figure->subtitles, subtitle);
     free(subtitle);
-    free(facts);
+    free(text);
+}
+
+/* Adds what is said of a run as a whole, of which the figure shows `count` grids. */
+static void describe_run(const struct session *session, struct figure *figure, const struct grid *grids,
+                         size_t count, const struct facts *energy, const char *prefix)
+{
+    add_subtitle(figure, prefix, caption_job(grids->tracks->job));
+    if (shows_power(grids, count))
+        add_subtitle(figure, prefix, caption_energy(energy));
     caption_note_job(&figure->notes, prefix, grids->tracks);
     caption_note_reduction(&figure->notes, "", grids, count, session->options->aggregate);
 }
@@ -161,8 +196,8 @@ static bool open_runs(const struct session *session, struct pictured_run *runs, 
     return done;
 }
 
-static bool write_single(struct session *session, const struct grid *grid, const char *before,
-                         const char *after, struct error *error)
+static bool write_single(struct session *session, const struct grid *grid, const struct facts *energy,
+                         const char *before, const char *after, struct error *error)
 {
     const char *title = session->options->title;
     const struct measure *measure = &grid->measure;
@@ -170,8 +205,8 @@ static bool write_single(struct session *session, const struct grid *grid, const
     figure.title = title && *title
                        ? text_format("%s: %s", title, measure->label)
                        : text_format("%s, job %s", measure->label, job_label(grid->tracks->job).text);
-    add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), NULL}, "");
-    describe_run(session, &figure, grid, 1, "");
+    add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), NULL, false}, "");
+    describe_run(session, &figure, grid, 1, energy, "");
 
     /* Users' configurations name the measures. */
     char *name = text_printable(measure->name, false);
@@ -196,9 +231,10 @@ bool pictures_write_each(struct session *session, const struct job *job, const c
         batch.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
         fill_grids(session, &batch, 1, &FIGURE_SINGLE);
         for (size_t i = 0; done && i < batch.grids.count; i++) {
-            done = write_single(session, &batch.grids.items[i], before, after, error);
+            done = write_single(session, &batch.grids.items[i], &batch.energy, before, after, error);
             grid_close(&batch.grids.items[i]);
         }
+        facts_destroy(&batch.energy);
     }
     run_close(&run);
     return done;
@@ -249,9 +285,10 @@ bool produce_overview(struct session *session, struct planned_overview *plan, co
     struct figure figure = {.shape = plan->shape, .findings = &summary->findings};
     figure.title = title && *title ? text_copy(title) : text_format("Job %s", job_label(summary->job).text);
     for (const struct grid *grid = run->grids.items; grid < run->grids.items + run->grids.count; grid++)
-        add_panel(session, &figure,
-                  (struct panel){grid, choose_scale(session, &grid, 1), text_copy(grid->measure.label)}, "");
-    describe_run(session, &figure, run->grids.items, run->grids.count, "");
+        add_panel(
+            session, &figure,
+            (struct panel){grid, choose_scale(session, &grid, 1), text_copy(grid->measure.label), false}, "");
+    describe_run(session, &figure, run->grids.items, run->grids.count, &summary->facts, "");
     return write_figure(session, &figure, path, error);
 }
 
@@ -270,11 +307,15 @@ static bool write_comparison(struct session *session, struct pictured_run runs[2
         struct scale scale = choose_scale(session, pair, 2);
         for (size_t side = 0; side < 2; side++) {
             char *heading = text_format("%s: %s", ids[side].text, pair[side]->measure.label);
-            add_panel(session, &figure, (struct panel){pair[side], scale, heading}, prefixes[side]);
+            add_panel(session, &figure,
+                      (struct panel){pair[side], scale, heading,
+                                     !selection_has_window(&session->options->selection)},
+                      prefixes[side]);
         }
     }
     for (size_t side = 0; side < 2; side++) {
-        describe_run(session, &figure, runs[side].grids.items, runs[side].grids.count, prefixes[side]);
+        describe_run(session, &figure, runs[side].grids.items, runs[side].grids.count, &runs[side].energy,
+                     prefixes[side]);
         free(prefixes[side]);
     }
     return write_figure(session, &figure, path, error);

@@ -197,7 +197,6 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
         struct job *job = &view->jobs[i];
         struct lane_range range = builder.ranges.items[i];
         job_describe(job, view->by_node + range.first, range.count, &view->tenancies);
-        job->zero_ms = selection_has_window(selection) ? job->zero_ms : job->group.from_ms;
     }
     free(builder.ranges.items);
     free(builder.prepared.items);

@@ -171,10 +171,17 @@ static unsigned choose_slots(struct grid *grid)
     /* That no GPU was ever used is worth a picture. */
     if (nonzero == 0)
         return existing;
-    for (size_t i = 0; i < measure->count; i++)
-        if ((existing & ~nonzero) >> i & 1 && measure->devices[i] < 32)
-            grid->hidden |= 1U << measure->devices[i];
-    return nonzero;
+    unsigned chosen = nonzero;
+    for (size_t i = 0; i < measure->count; i++) {
+        unsigned device = measure->devices[i];
+        if (!((existing & ~nonzero) >> i & 1) || device >= WIDTH_GPU)
+            continue;
+        if (measure->scope == SCOPE_GPU && slotset_has(&group->nonzero, SLOT_GPU_POWER + device))
+            chosen |= 1U << i;
+        else
+            grid->hidden |= 1U << device;
+    }
+    return chosen;
 }
 
 void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct measure *measure,
@@ -203,6 +210,15 @@ void grid_close(struct grid *grid)
     free(grid->weights);
     free(grid->strip);
     *grid = (struct grid){0};
+}
+
+bool grid_has_rows(const struct grid_tracks *tracks, const struct measure *measure)
+{
+    struct grid grid;
+    grid_open(&grid, tracks, measure, 1);
+    bool has_rows = grid.row_count > 0;
+    grid_close(&grid);
+    return has_rows;
 }
 
 size_t grid_band_start(const struct grid *grid, size_t band)
@@ -277,6 +293,13 @@ bool grid_find_rows(const struct grid *grid, const struct lane *lane, int gpu, s
     return *end > 0;
 }
 
+static bool has_idle_gpus_only(const struct group *group)
+{
+    const struct metric *use = catalogue_at(SLOT_GPU_UTIL);
+    return slotset_has_metric(&group->nonzero, catalogue_at(SLOT_GPU_POWER)) &&
+           slotset_has_metric(&group->present, use) && !slotset_has_metric(&group->nonzero, use);
+}
+
 size_t grid_choose_metrics(const struct job *job, const struct metric *metrics[GRID_MAX_OVERVIEW])
 {
     /* The most useful first, each with a substitute for jobs that lack it. */
@@ -295,6 +318,8 @@ size_t grid_choose_metrics(const struct job *job, const struct metric *metrics[G
             metric = catalogue_at(preferred[i][1]);
         if (slotset_has_metric(nonzero, metric))
             metrics[count++] = metric;
+        else if (preferred[i][0] == SLOT_GPU_UTIL && has_idle_gpus_only(&job->group))
+            metrics[count++] = catalogue_at(SLOT_GPU_UTIL);
     }
     if (count > 0)
         return count;

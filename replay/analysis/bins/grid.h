@@ -50,10 +50,7 @@ struct grid_row {
     uint16_t slot;
 };
 
-/*
- * By enum aggregate: the mean weighted by time, and the extreme samples. All are NaN where there is no data.
- * An infinite sample shows in the extremes, and in the mean only if there is nothing else.
- */
+/* By enum aggregate: the mean weighted by time, and the extreme samples. NaN where there is no data. */
 struct grid_cell {
     float value[AGGREGATE_COUNT];
 };
@@ -68,12 +65,21 @@ struct grid_window {
 const struct track_place *grid_tracks_find(const struct grid_tracks *tracks, struct lane *const *lane,
                                            struct grid_window window);
 
+/* How many values were left out, and the first of them. */
+struct grid_omission {
+    uint64_t count;
+    double value;
+    size_t row;
+    int64_t time_ms;
+};
+
 struct grid {
     const struct grid_tracks *tracks;
     struct measure measure;
     struct grid_row *rows; /* by track, then device */
     size_t row_count;      /* 0 if the job has no such values, or no such devices */
-    unsigned hidden;       /* a bit for each device that exists, but has no rows as its values are all zero */
+    unsigned hidden; /* a bit for each device that has no rows: its values are all zero, and it is no GPU with
+                        power */
 
     /* What is binned. grid_open chooses all rows; change them to zoom. */
     size_t first_row, end_row, most_bands;
@@ -87,13 +93,16 @@ struct grid {
     struct grid_cell *strip; /* a cell for each column, over all the chosen rows */
     struct grid_cell total;  /* over the whole window */
     uint64_t sample_count;
-    float outlier_limit; /* larger values are infinite, or rare and far beyond the others */
+    struct grid_omission impossible; /* what the pass took out */
+    float outlier_limit; /* larger values are rare and far beyond the others, but count in every figure */
 };
 
 /* Lists the rows. A socket or GPU that a node lacks has none. */
 void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct measure *measure,
                size_t most_bands);
 void grid_close(struct grid *grid);
+
+bool grid_has_rows(const struct grid_tracks *tracks, const struct measure *measure);
 
 /* The first row of a node, or of the next that has any. */
 size_t grid_node_start(const struct grid *grid, size_t node_index);

@@ -2,6 +2,8 @@
  */
 #include "replay/analysis/bins/grid_fill.h"
 
+#include "replay/analysis/bins/row_source.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -37,6 +39,7 @@ struct grid_share {
     struct cell_sum *head; /* of a band that began in an earlier chunk and ends in this one, or NULL */
     struct cell_sum *open; /* of the band that is being filled, and that a later chunk may have to finish */
     struct histogram histogram;
+    struct grid_omission impossible;
 };
 
 struct filling {
@@ -52,11 +55,10 @@ struct piece {
 };
 
 struct lane_row {
-    unsigned slot;
+    struct row_source source;
+    size_t index;
     struct cell_sum *sums;
-    uint64_t *samples;
-    enum gpu_combination combination;
-    unsigned gpus; /* a bit for each that is combined */
+    struct grid_share *share;
 };
 
 /* A lane that is being binned. */
@@ -85,18 +87,15 @@ static inline void sum_merge(struct cell_sum *sum, const struct cell_sum *other)
 
 static inline void sum_add(struct cell_sum *sum, double value, double weight_ms)
 {
-    if (__builtin_expect(fabs(value) <= FLT_MAX, 1))
+    if (!isnan(value))
         sum_merge(sum, &(struct cell_sum){value * weight_ms, weight_ms, (float)value, (float)value});
-    else if (!isnan(value))
-        sum_merge(sum, &(struct cell_sum){0, 0, value > 0 ? INFINITY : -INFINITY,
-                                          value > 0 ? INFINITY : -INFINITY});
 }
 
 static struct grid_cell sum_cell(const struct cell_sum *sum)
 {
     if (sum->min > sum->max)
         return (struct grid_cell){{NAN, NAN, NAN}};
-    float mean = sum->weight_ms > 0 ? (float)(sum->area / sum->weight_ms) : sum->max;
+    float mean = (float)(sum->area / sum->weight_ms);
     /* Rounding must not take the mean of equal values away from them. */
     return (struct grid_cell){{MIN_OF(MAX_OF(mean, sum->min), sum->max), sum->min, sum->max}};
 }
@@ -108,10 +107,19 @@ struct grid_cell grid_merge_cells(const struct grid *grid, size_t first, size_t 
         const float *value = grid->cells[i].value;
         double weight = grid->weights[i];
         if (!isnan(value[AGGREGATE_MEAN]))
-            sum_merge(&sum, &(struct cell_sum){weight > 0 ? value[AGGREGATE_MEAN] * weight : 0, weight,
-                                               value[AGGREGATE_MIN], value[AGGREGATE_MAX]});
+            sum_merge(&sum, &(struct cell_sum){value[AGGREGATE_MEAN] * weight, weight, value[AGGREGATE_MIN],
+                                               value[AGGREGATE_MAX]});
     }
     return sum_cell(&sum);
+}
+
+double grid_rows_with_data(const struct grid *grid, size_t first, size_t count)
+{
+    double weight = 0;
+    for (size_t i = first; i < first + count; i++)
+        weight += grid->weights[i];
+    /* As cut_samples counts time, a column is as wide as the window is long. */
+    return weight / (double)count / (double)(grid->window.to_ms - grid->window.from_ms);
 }
 
 static void begin_node(void *context, void *part, size_t node_index)
@@ -146,14 +154,8 @@ static void *begin_lane(void *context, void *part, struct lane *const *lane, str
             if (rows[row].track != place->track)
                 continue;
             struct cell_sum *sums = share->node + (row - share->node_row) * binner.window.columns;
-            enum gpu_combination combination = filling->grids[i].measure.combination;
-            unsigned gpus =
-                combination == GPUS_APART ? 0 : slotset_devices(&(*lane)->loops.nonzero, SCOPE_GPU);
             *ARRAY_PUSH(&binner.rows) =
-                (struct lane_row){rows[row].slot, sums, &share->histogram.samples, combination, gpus};
-            slotset_add(wanted, rows[row].slot);
-            for (unsigned gpu = 0; gpus >> gpu; gpu++)
-                slotset_add(wanted, rows[row].slot + gpu);
+                (struct lane_row){row_source_open(&filling->grids[i], row, *lane, wanted), row, sums, share};
         }
     }
     if (binner.rows.count == 0)
@@ -184,19 +186,22 @@ static size_t cut_samples(struct lane_binner *binner, const struct sample_block 
     return count;
 }
 
-/* Fills and returns `values`, which are NaN where one of the GPUs lacks its value. */
-static const double *combine_gpus(const struct lane_row *row, const struct lane_block *block,
-                                  double values[SAMPLE_BLOCK_ROWS])
+static void merge_omission(struct grid_omission *all, const struct grid_omission *more)
 {
-    int count = __builtin_popcount(row->gpus);
-    for (size_t sample = 0; sample < block->samples.rows; sample++) {
-        double total = count > 0 ? 0 : NAN;
-        for (unsigned gpu = 0; row->gpus >> gpu; gpu++)
-            if (row->gpus >> gpu & 1)
-                total += block->values[row->slot + gpu][sample];
-        values[sample] = row->combination == GPUS_MEAN ? total / MAX_OF(count, 1) : total;
+    uint64_t count = all->count + more->count;
+    if (more->count > 0 && (all->count == 0 || more->time_ms < all->time_ms))
+        *all = *more;
+    all->count = count;
+}
+
+static void count_impossible(const struct lane_row *row, const struct lane_block *block, size_t first)
+{
+    for (size_t at = first; at < block->samples.rows; at++) {
+        double recorded = row_source_impossible(&row->source, block, at);
+        if (!isnan(recorded))
+            merge_omission(&row->share->impossible,
+                           &(struct grid_omission){1, recorded, row->index, block->samples.end_ms[at]});
     }
-    return values;
 }
 
 static void add_block(void *state, const struct lane_block *block)
@@ -206,10 +211,11 @@ static void add_block(void *state, const struct lane_block *block)
     const struct piece *end = binner->pieces + cut_samples(binner, &block->samples, first);
     for (const struct lane_row *row = binner->rows.items; row < binner->rows.items + binner->rows.count;
          row++) {
-        double combined[SAMPLE_BLOCK_ROWS];
-        const double *values =
-            row->combination == GPUS_APART ? block->values[row->slot] : combine_gpus(row, block, combined);
-        *row->samples += block->samples.rows - first;
+        double room[SAMPLE_BLOCK_ROWS];
+        const double *values = row_source_values(&row->source, block, room);
+        row->share->histogram.samples += block->samples.rows - first;
+        if (block->impossible_rows)
+            count_impossible(row, block, first);
         for (const struct piece *piece = binner->pieces; piece < end;) {
             uint32_t column = piece->column;
             struct cell_sum sum = row->sums[column];
@@ -294,7 +300,7 @@ static float find_outlier_limit(const struct histogram *histogram, const struct 
     double runs = 0;
     double above_ms = 0;
     float limit = FLT_MAX;
-    /* The last octave holds the infinities, and the first the zeros, which are no measure of size. */
+    /* The last octave is that of infinity. The first holds the zeros, which are no measure of size. */
     for (unsigned octave = OCTAVES - 2, above = 0; octave > 0; octave--) {
         if (histogram->octaves[octave].runs == 0)
             continue;
@@ -327,6 +333,7 @@ static void gather(const struct filling *filling, size_t index, struct grid_shar
     struct cell_sum *strip = create_sums(columns);
     struct cell_sum *band = create_sums(columns);
     struct histogram histogram = {0};
+    grid->impossible = (struct grid_omission){0};
     for (size_t chunk = 0; chunk < chunks; chunk++) {
         struct grid_share *share = &shares[chunk * filling->grid_count + index];
         if (!share->strip)
@@ -337,6 +344,7 @@ static void gather(const struct filling *filling, size_t index, struct grid_shar
         }
         merge_sums(band, share->open, columns);
         merge_sums(strip, share->strip, columns);
+        merge_omission(&grid->impossible, &share->impossible);
         histogram.samples += share->histogram.samples;
         for (unsigned octave = 0; octave < OCTAVES; octave++) {
             histogram.octaves[octave].runs += share->histogram.octaves[octave].runs;

@@ -14,4 +14,7 @@ void grid_fill(struct grid *grids, size_t count, struct grid_window window, stru
 /* The cell that `count` neighbours of a band make together, from cells[first] on. It needs keeps_weights. */
 struct grid_cell grid_merge_cells(const struct grid *grid, size_t first, size_t count);
 
+/* The mean number of rows that have data in those cells. It needs keeps_weights too. */
+double grid_rows_with_data(const struct grid *grid, size_t first, size_t count);
+
 #endif

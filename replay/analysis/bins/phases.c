@@ -108,7 +108,7 @@ static void add_block(void *state, const struct lane_block *block)
     struct lane_frequency *frequency = state;
     for (size_t row = 0; row < block->samples.rows; row++) {
         double khz = block->values[SLOT_DEF_FREQ][row];
-        if (!(khz > 0) || isinf(khz))
+        if (!(khz > 0))
             continue;
         if (frequency->khz > 0 && khz != frequency->khz)
             add_change(frequency->builder, frequency->track, block->samples.begin_ms[row], khz);

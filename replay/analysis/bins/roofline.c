@@ -1,7 +1,5 @@
 #include "replay/analysis/bins/roofline.h"
 
-#include <math.h>
-
 /* The most and the least of the rate, the traffic and their ratio. */
 enum { EXTREME_COUNT = 6 };
 
@@ -86,7 +84,7 @@ static void add_block(void *state, const struct lane_block *block)
         point->time_ms = block->samples.end_ms[row];
         point->gflops = block->values[SLOT_GFLOPS][row];
         point->gbs = block->values[SLOT_GBS][row];
-        if (point->gflops > 0 && point->gbs > 0 && isfinite(point->gflops) && isfinite(point->gbs)) {
+        if (point->gflops > 0 && point->gbs > 0) {
             points->thinning->sample_count++;
             offer_extreme(points->thinning, point);
             offer_point(points->thinning, point, window.columns);

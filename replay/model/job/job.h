@@ -43,7 +43,7 @@ struct job {
     struct job_node *on_node;             /* for each of them */
     struct runs runs;                     /* whatever the window */
     int64_t window_from_ms, window_to_ms; /* as selected; INT64_MIN and INT64_MAX where open */
-    int64_t zero_ms; /* 0 on a time axis: the job's start if a window is selected, else group.from_ms */
+    int64_t zero_ms; /* 0 on a time axis: the whole job's start, from which --from counts too */
     bool lacks_steps, lacks_nodes, lacks_apps, lacks_time; /* the selection leaves out some */
     unsigned origins;                                      /* a bit for each enum origin among the lanes */
     const struct extras *extras;

@@ -3,6 +3,7 @@
 #include "replay/model/cursor.h"
 #include "replay/output/axis.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -22,6 +23,17 @@ char *caption_job(const struct job *job)
     if (group->from_ms > job->zero_ms)
         buffer_format(&text, " shown, from %s on", quantity_duration(group->from_ms - job->zero_ms).text);
     return buffer_take(&text);
+}
+
+char *caption_energy(const struct facts *facts)
+{
+    double energy_j = facts_number(facts, KEY_ENERGY_J);
+    if (!(energy_j > 0))
+        return NULL;
+    return text_format("Energy %s (%s) · total power: mean %s, peak %s", quantity_si(energy_j, "J").text,
+                       facts_text(facts, KEY_ENERGY_QUALITY),
+                       quantity_si(facts_number(facts, KEY_POWER_MEAN_W), "W").text,
+                       quantity_si(facts_number(facts, KEY_POWER_PEAK_W), "W").text);
 }
 
 char *caption_statistics(const struct grid *grid)
@@ -67,6 +79,19 @@ static int64_t whole_node_period_ms(const struct group *group)
     return longest_ms;
 }
 
+static void note_selection(struct texts *notes, const char *prefix, const struct job *job)
+{
+    const char *const parts[] = {job->lacks_steps ? "steps" : NULL, job->lacks_nodes ? "nodes" : NULL,
+                                 job->lacks_apps ? "applications" : NULL, job->lacks_time ? "time" : NULL};
+    struct buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i])
+            buffer_format(&list, "%s%s", list.size > 0 ? " and " : "", parts[i]);
+    if (job_is_partial(job))
+        note(notes, prefix, "A selection, which leaves out some of the job's %s.", list.data);
+    free(list.data);
+}
+
 void caption_note_job(struct texts *notes, const char *prefix, const struct grid_tracks *tracks)
 {
     static const struct {
@@ -78,6 +103,7 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
         {lane_is_unfinished, false, "No end was reported by", ": still running, or killed"},
     };
     const struct group *group = &tracks->job->group;
+    note_selection(notes, prefix, tracks->job);
     if (group->whole_node)
         note(notes, prefix,
              "Whole-node data from EAR's daemon, one sample every %s: it includes all that ran on a node.",
@@ -85,7 +111,7 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
     if (tracks->count > group->node_count)
         note(notes, prefix,
              "Applications that ran on a node at once have a row each, with their modelled share of its "
-             "power and the whole power of their GPUs.");
+             "power. A GPU's own values are in the row of each that saw it.");
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         char *nodes = job_list_nodes(tracks->job, kinds[i].applies, kinds[i].every);
         if (nodes)
@@ -119,6 +145,19 @@ static void note_hidden(struct texts *notes, const char *prefix, const struct gr
         note(notes, prefix, "Nodes and applications without %s values have no %s rows.", device, device);
 }
 
+static void note_impossible(struct texts *notes, const char *prefix, const struct grid *grid)
+{
+    const struct grid_omission *omission = &grid->impossible;
+    if (omission->count == 0)
+        return;
+    char *row = grid_row_label(grid, omission->row);
+    note(notes, prefix, "%s: %" PRIu64 " impossible value%s left out%s %s, on %s at %s.", grid->measure.label,
+         omission->count, omission->count > 1 ? "s are" : " is", omission->count > 1 ? ". The first is" : ":",
+         axis_quantity(omission->value, grid->measure.unit).text, row,
+         quantity_duration(omission->time_ms - grid->tracks->job->zero_ms).text);
+    free(row);
+}
+
 /* Names the extreme of one sign if it is an outlier, and where it first occurs. */
 static void note_outliers(struct texts *notes, const char *prefix, const struct grid *grid,
                           enum aggregate side)
@@ -147,6 +186,7 @@ void caption_note_values(struct texts *notes, const char *prefix, const struct g
     float min = grid->total.value[AGGREGATE_MIN];
     float max = grid->total.value[AGGREGATE_MAX];
     note_hidden(notes, prefix, grid);
+    note_impossible(notes, prefix, grid);
     if (isnan(max))
         note(notes, prefix, "%s: there are no values in this time.", measure->label);
     else if (min == max)

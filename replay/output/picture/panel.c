@@ -179,9 +179,10 @@ static void draw_row_labels(struct canvas *canvas, const struct grid *grid, cons
     }
 }
 
-static void draw_time_axis(struct canvas *canvas, const struct grid *grid, const struct panel_place *place)
+static void draw_time_axis(struct canvas *canvas, const struct panel *panel, const struct panel_place *place)
 {
-    int64_t zero_ms = grid->tracks->job->zero_ms;
+    const struct grid *grid = panel->grid;
+    int64_t zero_ms = panel->counts_from_step ? grid->window.from_ms : grid->tracks->job->zero_ms;
     struct box map = place->map;
     struct axis axis =
         axis_of_time(grid->window.from_ms - zero_ms, grid->window.to_ms - zero_ms, (size_t)(map.width / 88));
@@ -401,6 +402,6 @@ void panel_draw(struct canvas *canvas, const struct panel *panel, const struct p
     draw_strip(canvas, panel, place);
     draw_map(canvas, panel, place->map);
     draw_row_labels(canvas, panel->grid, place);
-    draw_time_axis(canvas, panel->grid, place);
+    draw_time_axis(canvas, panel, place);
     draw_bar(canvas, panel, place);
 }

@@ -19,7 +19,8 @@ extern const struct font PANEL_FONT;
 struct panel {
     const struct grid *grid; /* filled */
     struct scale scale;
-    char *heading; /* NULL where the title says it all */
+    char *heading;         /* NULL where the title says it all */
+    bool counts_from_step; /* its time axis, so that compared steps line up; else it counts as --from does */
 };
 
 struct panel_place {

@@ -158,16 +158,45 @@ def test_a_manual_range_may_have_any_number_of_bands_or_be_missing():
     assert "no range for cycles" in draw("-r", metric="cycles").stderr
 
 
-@pytest.mark.parametrize(
-    ("spike", "side", "said"),
-    [(65535, "above", "65.53 kW|65.54 kW"), ("inf", "above", "infinity"), (-1e9, "below", "-1 GW")],
-)
-def test_a_spike_is_shown_and_named_without_taking_the_scale(spike, side, said):
-    write_job("in", run(lambda t: spike if t == 100 else 1000 + t, end=200), [application(0, 200)])
-    assert re.search(f"is ({said}), on n1 at about 1 min 30 s", draw().stderr)
-    picture = Heatmap(PICTURE)
-    assert picture.read(95 / 200) == side
-    assert picture.read(145 / 200, 0, 1010, 1200) == approx(1150, abs=2)
+def test_a_spike_is_shown_and_named_without_taking_the_scale():
+    write_job("in", run(lambda t: 900 if t == 100 else 1 + t / 1000, end=200, column="CPI"))
+    assert "is 900, on n1 at about 1 min 30 s" in draw(metric="cpi").stderr
+    picture = Heatmap("runtime_cpi.png")
+    assert picture.read(95 / 200) == "above"
+    assert picture.read(145 / 200, 0, 1.01, 1.2) == approx(1.15, abs=0.002)
+
+
+@pytest.mark.parametrize(("value", "said"), [(4e6, "4 MW"), ("inf", "infinity"), (-1e9, "-1 GW")])
+def test_an_impossible_value_is_named_and_in_no_figure(value, said):
+    write_job("in", run(lambda t: value if t == 100 else 500, end=200), [application(0, 200)])
+    note = f"1 impossible value is left out: {said}, on n1 at 1 min 40 s"
+    assert f"warning: DC node power: {note}" in draw().stderr
+    text = words()
+    assert note in text
+    assert "min 500 W · mean 500 W · max 500 W" in text
+    assert "mean 500 W, peak 500 W" in text
+
+
+def test_a_picture_of_power_has_the_energy_of_the_summary_and_says_when_it_is_a_selection():
+    # The record's 420 W over 110 s covers the time after the last loop.
+    lanes = [run(lambda t: 400 + t % 20 / 1e3, node=node) for node in ("n1", "n2")]
+    records = [application(0, 110, node, DC_NODE_POWER_W=420.0) for node in ("n1", "n2")]
+    write_job("in", lanes[0] + lanes[1], records)
+    for metric in ("dc_power", ""):
+        text = words(metric=metric)
+        assert "Energy 92.4 kJ (measured)" in text
+        assert "selection" not in text
+    text = words("--nodes", "n2", "--to", "50")
+    assert "Energy 20.0 kJ" in text
+    assert "leaves out some of the job's nodes and time" in text
+
+
+def test_gpus_that_draw_power_have_rows_though_the_metric_is_zero_for_them():
+    columns = {f"GPU{gpu}_UTIL_PERC": 0 for gpu in range(8)} | {f"GPU{gpu}_POWER_W": 70 for gpu in range(4)}
+    write_job("in", [loop(t, **columns | {"GPU0_UTIL_PERC": 80}) for t in (10, 20)])
+    text = words(metric="gpu_util")
+    assert re.findall(r"n1 GPU (\d)", text) == ["0", "1", "2", "3"]
+    assert "mean 20" in text
 
 
 def test_checkpoints_are_not_taken_for_spikes():
@@ -193,7 +222,7 @@ def test_one_sample_in_a_day_shows_in_the_strip_and_by_aggregate():
     assert Heatmap(PICTURE, 2).read(0.25, 0, 100, 600) == approx(100, abs=4)
 
 
-def test_absent_gpus_are_left_out_and_idle_ones_hidden_with_a_note():
+def test_absent_gpus_are_left_out_and_idle_ones_without_power_hidden_with_a_note():
     columns = {f"GPU{gpu}_{name}": 0 for gpu in range(8) for name in ("TEMP", "UTIL_PERC")}
     columns |= {"GPU0_TEMP": 60, "GPU1_TEMP": 35, "GPU2_TEMP": 36, "GPU0_UTIL_PERC": 90}
     write_job("in", [loop(t, **columns) for t in (10, 20)])
@@ -298,6 +327,11 @@ def test_a_machine_without_fonts_still_gets_lettering():
 def test_the_time_axis_suits_the_length(seconds, axis):
     write_job("in", run(1, end=seconds, period=seconds // 10), [application(0, seconds)])
     assert axis in words()
+
+
+def test_a_step_keeps_the_jobs_clock():
+    write_job("in", run(400, end=1800) + run(400, start=1800, end=3600, step=1))
+    assert "shown, from 30 min on" in words("-s", "1")
 
 
 def test_a_window_keeps_the_jobs_clock():
