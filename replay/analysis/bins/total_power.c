@@ -1,0 +1,154 @@
+/* Energy is added to the millisecond, so that windows add up. The extremes are to the second, as the peak is.
+ */
+#include "replay/analysis/bins/total_power.h"
+
+#include <math.h>
+
+/* What changes within a bin. Whole milliwatts cancel exactly where an entry ends. */
+struct bin_change {
+    double power_mw;  /* from the next bin on */
+    double energy_uj; /* in this one */
+};
+
+struct curves_part {
+    struct bin_change **changes; /* by curve; NULL until it has an entry */
+    const struct lane *lane;     /* of the last entry */
+    size_t step;
+};
+
+void total_power_add_curve(struct total_power *power, const struct job *job, const struct step *step,
+                           struct grid_window window)
+{
+    int64_t seconds = (window.to_ms - window.from_ms + 999) / 1000;
+    if (seconds <= 0)
+        return;
+    power->job = job;
+    if (!power->curve_of_step)
+        power->curve_of_step = memory_zeroed(job->step_count + 1, sizeof *power->curve_of_step);
+    int64_t bin_s = (seconds + (int64_t)window.columns - 1) / (int64_t)window.columns;
+    *ARRAY_PUSH(&power->curves) = (struct power_curve){.step = step,
+                                                       .from_ms = window.from_ms,
+                                                       .to_ms = window.to_ms,
+                                                       .bin_ms = 1000 * bin_s,
+                                                       .bin_count = (size_t)((seconds + bin_s - 1) / bin_s)};
+    power->curve_of_step[step ? (size_t)(step - job->steps) : job->step_count] = power->curves.count;
+}
+
+static int64_t bin_start_ms(const struct power_curve *curve, size_t bin)
+{
+    return MIN_OF(curve->from_ms + (int64_t)bin * curve->bin_ms, curve->to_ms);
+}
+
+static void add_change(const struct power_curve *curve, struct bin_change *changes, int64_t time_ms,
+                       double power_mw)
+{
+    size_t bin = (size_t)((time_ms - curve->from_ms) / curve->bin_ms);
+    changes[bin].power_mw += power_mw;
+    changes[bin].energy_uj += power_mw * (double)(bin_start_ms(curve, bin + 1) - time_ms);
+}
+
+static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
+                         const struct ledger_entry *entry)
+{
+    int64_t from_ms = MAX_OF(entry->begin_ms, curve->from_ms);
+    int64_t to_ms = MIN_OF(entry->end_ms, curve->to_ms);
+    if (from_ms >= to_ms)
+        return;
+    if (!*changes)
+        *changes = memory_zeroed(curve->bin_count + 1, sizeof **changes);
+    double power_mw = rint(entry->power_w * 1000);
+    add_change(curve, *changes, from_ms, power_mw);
+    add_change(curve, *changes, to_ms, -power_mw);
+    if (!entry->overlaps_by_rounding)
+        power_series_add(&curve->series, from_ms, to_ms, entry->power_w);
+}
+
+static void add_entry(void *context, void *own, const struct ledger_entry *entry)
+{
+    struct total_power *power = context;
+    struct curves_part *part = own;
+    if (!part->changes)
+        part->changes = memory_zeroed(power->curves.count, sizeof(struct bin_change *));
+    if (entry->lane != part->lane)
+        part->step = (size_t)(job_step_of(power->job, entry->lane) - power->job->steps);
+    part->lane = entry->lane;
+    const size_t numbers[] = {power->curve_of_step[part->step], power->curve_of_step[power->job->step_count]};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i] > 0)
+            add_to_curve(&power->curves.items[numbers[i] - 1], &part->changes[numbers[i] - 1], entry);
+}
+
+/* Adds one chunk's share to the means, and frees it. */
+static void add_means(struct power_curve *curve, struct bin_change *changes)
+{
+    double power_mw = 0;
+    for (size_t bin = 0; changes && bin < curve->bin_count; bin++) {
+        double length_ms = (double)(bin_start_ms(curve, bin + 1) - bin_start_ms(curve, bin));
+        curve->bins[bin].mean_w += (power_mw + changes[bin].energy_uj / length_ms) / 1000;
+        power_mw += changes[bin].power_mw;
+    }
+    free(changes);
+}
+
+static void find_extremes(struct power_curve *curve)
+{
+    power_series_merge(&curve->series);
+    const struct power_change *changes = curve->series.changes.items;
+    size_t count = curve->series.changes.count;
+    int64_t microwatts = 0;
+    for (size_t index = 0, at = 0; index < curve->bin_count; index++) {
+        struct power_bin *bin = &curve->bins[index];
+        int64_t from_s = MIN_OF(bin_start_ms(curve, index) + 500, curve->to_ms - 500) / 1000;
+        int64_t to_s = (bin_start_ms(curve, index + 1) + 500) / 1000;
+        while (at < count && changes[at].time_s <= from_s)
+            microwatts += changes[at++].microwatts;
+        bin->min_w = bin->max_w = (double)microwatts / 1e6;
+        while (at < count && changes[at].time_s < to_s) {
+            microwatts += changes[at++].microwatts;
+            bin->min_w = fmin(bin->min_w, (double)microwatts / 1e6);
+            bin->max_w = fmax(bin->max_w, (double)microwatts / 1e6);
+        }
+        if (!(bin->mean_w > 0))
+            *bin = (struct power_bin){NAN, NAN, NAN};
+    }
+    power_series_destroy(&curve->series);
+}
+
+static void finish(void *context, void *own, size_t count)
+{
+    struct total_power *power = context;
+    struct curves_part *parts = own;
+    for (size_t i = 0; i < power->curves.count; i++) {
+        struct power_curve *curve = &power->curves.items[i];
+        curve->bins = memory_zeroed(curve->bin_count, sizeof *curve->bins);
+        for (size_t chunk = 0; chunk < count; chunk++)
+            add_means(curve, parts[chunk].changes ? parts[chunk].changes[i] : NULL);
+        find_extremes(curve);
+    }
+    for (size_t chunk = 0; chunk < count; chunk++)
+        free(parts[chunk].changes);
+}
+
+void total_power_add_to_pass(struct pass *pass, struct total_power *power)
+{
+    if (power->curves.count == 0)
+        return;
+    for (size_t i = 0; i < power->curves.count; i++) {
+        struct power_curve *curve = &power->curves.items[i];
+        const struct group *group = curve->step ? &curve->step->group : &power->job->group;
+        power_series_expect(&curve->series, curve->from_ms, curve->to_ms, group->loop_count);
+    }
+    *ARRAY_PUSH(&pass->consumers) = (struct consumer){
+        .context = power, .part_bytes = sizeof(struct curves_part), .add_entry = add_entry, .finish = finish};
+}
+
+void total_power_destroy(struct total_power *power)
+{
+    for (size_t i = 0; i < power->curves.count; i++) {
+        power_series_destroy(&power->curves.items[i].series);
+        free(power->curves.items[i].bins);
+    }
+    free(power->curves.items);
+    free(power->curve_of_step);
+    *power = (struct total_power){0};
+}
