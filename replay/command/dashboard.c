@@ -26,7 +26,7 @@ bool dashboard_open(struct dashboard *dashboard, const struct session *session, 
 
 void dashboard_close(struct dashboard *dashboard)
 {
-    report_close_frames(&dashboard->report);
+    report_close(&dashboard->report);
     grid_tracks_close(&dashboard->tracks);
     free(dashboard->measures.items);
 }

@@ -13,14 +13,10 @@ struct planned_report {
 static void warn_of_absent_metrics(const struct dashboard *dashboard, struct reporter *reporter)
 {
     const struct job *job = dashboard->tracks.job;
-    for (size_t i = 0; i < dashboard->report.first_count; i++) {
-        struct grid grid;
-        grid_open(&grid, &dashboard->tracks, &dashboard->measures.items[i], 1);
-        if (grid.row_count == 0)
+    for (size_t i = 0; i < dashboard->report.first_count; i++)
+        if (!grid_has_rows(&dashboard->tracks, &dashboard->measures.items[i]))
             reporter_say(reporter, REPORT_WARNING, "job %" PRIu64 " has no samples of %s", job->id,
-                         grid.measure.name);
-        grid_close(&grid);
-    }
+                         dashboard->measures.items[i].name);
 }
 
 struct planned_report *plan_report(const struct session *session, struct pass *pass)

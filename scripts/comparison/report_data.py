@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any
 
 PAGE_DATA = re.compile(rb'(?<=<script type="application/json" id="page-data">).*?(?=</script>)', re.DOTALL)
@@ -71,6 +71,10 @@ def unpack_frame(frame: dict[str, Any]) -> None:
             layer["values"] = read_samples(integers, metrics, layer["digits"])
         else:
             layer["values"] = read_bins(integers, metrics, layer["columns"], layer["digits"])
+        # Pages from before the counts of rows have the outlier limit under another name.
+        if layer["use"] == "bands" and "outlier_limit" in frame["channels"][0]:
+            for channel in chain.from_iterable(layer["values"].values()):
+                channel["rows"] = list(accumulate(islice(integers, len(channel["mean"]))))
     frame["points"] = [
         {
             **{key: next(integers) for key in ("track", "step", "time_ms")},

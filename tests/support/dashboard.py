@@ -1,10 +1,18 @@
 """The job report in a browser, worked as a user works it."""
 
 import math
+from pathlib import Path
 
 from selenium.webdriver import ActionChains
 
 from support.browser import Page
+from support.programs import replay
+
+
+def write_report(source, *options):
+    path = Path(source).with_suffix(".html")
+    replay(source, "--format", "report", "-o", path, *options)
+    return path
 
 
 class Dashboard(Page):
@@ -41,6 +49,11 @@ class Dashboard(Page):
     def click(self, surface, x, y=0.5):
         actions = ActionChains(self.driver, duration=0)
         self._point(actions, surface, x, y).click()
+        actions.perform()
+
+    def double_click(self, surface, x, y=0.5):
+        actions = ActionChains(self.driver, duration=0)
+        self._point(actions, surface, x, y).double_click()
         actions.perform()
 
     def drag(self, surface, from_x, to_x):

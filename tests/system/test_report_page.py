@@ -1,14 +1,13 @@
 """The file of --format report, in Chromium and Firefox."""
 
 import json
-from pathlib import Path
 
 import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from support.csvjob import START, application, loop, write_job, write_rows
-from support.dashboard import Dashboard, chart, heatmap
+from support.dashboard import Dashboard, chart, heatmap, write_report
 from support.host import record_job
 from support.programs import replay
 
@@ -16,12 +15,6 @@ pytestmark = pytest.mark.usefixtures("each_browser")
 
 VIRIDIS_LOW, VIRIDIS_HIGH = [0x44, 0x01, 0x54, 255], [0xFD, 0xE7, 0x25, 255]
 PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9}
-
-
-def write_report(source, *options):
-    path = Path(source).with_suffix(".html")
-    replay(source, "--format", "report", "-o", path, *options)
-    return path
 
 
 def number(text, unit):
@@ -133,7 +126,7 @@ def test_one_zoom_holds_for_all_charts_and_the_url_restores_the_view(plain):
     view = page.fragment()
     assert [float(view["from"]), float(view["to"])] == pytest.approx([100, 200], abs=2)
     again = Dashboard(plain, page.run("return location.hash.slice(1)"))
-    assert len(set(again.texts(".panel .time-axis"))) == 1
+    assert len(set(again.texts(".panels .time-axis"))) == 1
     assert again.hover(chart("dc_power"), 0.55)[-1] == "n2 204 W"
     assert again.all('[data-metric="tpi"]')
     again.find("#zoom-reset").click()
@@ -199,13 +192,13 @@ def test_a_step_without_loops_and_a_choice_of_no_metric_say_why_they_are_empty()
     assert "Choose metrics" in Dashboard(path, "metrics=").text("#resolution")
 
 
-def test_whole_node_data_are_labelled_and_nonsense_stays_out_of_the_scale():
-    power = {50: 3e9, 100: 200.0}
-    rows = [loop(10 * i, PCK_POWER_W=power.get(i, 100.0), WHOLE_NODE=1) for i in range(1, 201)]
+def test_whole_node_data_are_labelled_and_an_outlier_stays_out_of_the_colour_scale():
+    cpi = {50: 900.0, 100: 2.0}
+    rows = [loop(10 * i, PCK_POWER_W=100.0, CPI=cpi.get(i, 1.0), WHOLE_NODE=1) for i in range(1, 201)]
     page = Dashboard(write_report(write_rows("job_loops.csv", rows)))
     assert "whole-node data" in page.text("#whole-node")
-    assert page.texts('[data-metric="pck_power"] .colour-scale span') == ["100 W", "200 W"]
-    assert page.hover(heatmap("pck_power"), 49.5 / 200)[-1] == "Package power 3 GW"
+    assert page.texts('[data-metric="cpi"] .colour-scale span') == ["1", "2"]
+    assert page.hover(heatmap("cpi"), 49.5 / 200)[-1].endswith(" 900")
     assert "no DC power" in page.text("#tiles")
 
 

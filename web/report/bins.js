@@ -26,12 +26,12 @@ export function devicesOf(scene, metric) {
 }
 
 /**
- * Values larger in size are a sensor's nonsense, and stay out of scales.
+ * Values larger in size are rare and far beyond the others, and stay out of the colour scale.
  * @param {Scene} scene
  * @param {Metric} metric
  */
-export function tameLimit(scene, metric) {
-  return Math.min(...channelsOf(scene.frames, metric).map(({ channel }) => channel.tameLimit));
+export function outlierLimit(scene, metric) {
+  return Math.min(...channelsOf(scene.frames, metric).map(({ channel }) => channel.outlierLimit));
 }
 
 /**
@@ -82,7 +82,19 @@ function firstAfter(row, time) {
   return low;
 }
 
-/** Cells with a mean weighted by time and both extremes. Where there is no data, all three are NaN. */
+/**
+ * How many tracks have data in a span of a row. One that has hardly any still gives its value some weight.
+ * @param {Row} row
+ * @param {number} span
+ */
+function trackCount({ first, last, counts, at }, span) {
+  return counts ? Math.max(counts[at + span], 0.01) : last - first + 1;
+}
+
+/**
+ * Cells with a mean weighted by time and both extremes. Where there is no data, all three are NaN. A cell's
+ * weight is the mean number of tracks that have data in it.
+ */
 export class Bins {
   /**
    * @param {Selection} selection
@@ -120,10 +132,10 @@ export class Bins {
     const { begins, ends, values, at, stride } = row;
     const { columns, mean, weight, min, max } = this;
     const scale = columns / (span.to - span.from);
-    const tracks = row.last - row.first + 1;
     for (let i = firstAfter(row, span.from); i < ends.length && begins[i] < until; i++) {
       const [value, low, high] = [values[at + i], values[at + stride + i], values[at + 2 * stride + i]];
       if (Number.isNaN(value)) continue;
+      const tracks = trackCount(row, i);
       const left = Math.max(0, (begins[i] - span.from) * scale);
       const right = Math.min(columns, (Math.min(ends[i], until) - span.from) * scale);
       for (let column = Math.floor(left); column < right; column++) {
@@ -139,11 +151,11 @@ export class Bins {
 }
 
 /**
- * The least and greatest of the values that are not wild; NaN if there are none.
+ * The least and greatest of the values no larger in size than a limit; NaN if there are none.
  * @param {ArrayLike<number>[]} arrays
- * @param {number} limit
+ * @param {number} [limit]
  */
-export function tameRange(arrays, limit) {
+export function rangeOf(arrays, limit = Infinity) {
   let [low, high] = [Infinity, -Infinity];
   for (const values of arrays) {
     for (let i = 0; i < values.length; i++) {
@@ -208,7 +220,7 @@ export function read(selection, span, first = 0, last = Infinity) {
         reading.digits = Math.min(reading.digits, digits);
         reading.exact &&= stride === 0;
         reading.count++;
-        const share = (Math.min(end, to) - Math.max(from, span.from)) * (row.last - row.first + 1);
+        const share = (Math.min(end, to) - Math.max(from, span.from)) * trackCount(row, i);
         area += mean * share;
         weight += share;
       }

@@ -2,11 +2,11 @@
 import { element, fill, swatch } from "shared/dom.js";
 import { counted, terseQuantity } from "shared/format.js";
 import { token } from "shared/theme.js";
-import { Bins, readPixel, select, tameLimit, tameRange } from "report/bins.js";
+import { Bins, readPixel, rangeOf, select } from "report/bins.js";
 import { chartMarks } from "report/course.js";
 import { briefLine, fullLines, heading } from "report/readout.js";
 import { Surface } from "report/surface.js";
-import { ticks } from "report/time.js";
+import { elapsedSpan, ticks } from "report/time.js";
 
 /** @import { Metric, Scene, Span } from "report/types.js" */
 /** @import { Selection } from "report/bins.js" */
@@ -95,8 +95,7 @@ export class Chart {
    */
   draw(scene, devices, columns) {
     const curves = curvesOf(scene, this.metric, devices);
-    this.#plotCurves(scene, curves, columns);
-    fill(this.marks, ...chartMarks(scene));
+    this.drawCurves(scene, curves, columns, (span) => this.#describe(scene, curves, span));
     const alone =
       scene.tracks.length === 1 &&
       devices.length === 1 &&
@@ -109,7 +108,19 @@ export class Chart {
         element("span", { class: "curve" }, swatch(`var(--${colour})`), label),
       ),
     );
-    this.surface.subject = { scene, describe: (span) => this.#describe(scene, curves, span) };
+  }
+
+  /**
+   * Draws any curves, without a legend.
+   * @param {Scene} scene
+   * @param {Curve[]} curves
+   * @param {number} columns
+   * @param {import("report/surface.js").Subject["describe"]} describe
+   */
+  drawCurves(scene, curves, columns, describe) {
+    this.#plotCurves(scene, curves, columns);
+    fill(this.marks, ...chartMarks(scene));
+    this.surface.subject = { scene, describe };
   }
 
   destroy() {
@@ -143,10 +154,8 @@ export class Chart {
       series.push({ stroke: token(colour), width: dash ? 1 : 1.5, dash, points: { show: false } });
       values.push(mean);
     }
-    const [low, high] = valueScale(tameRange(values, tameLimit(scene, this.metric)));
-    // Wild values leave the chart, but not by so far that the canvas gives up.
-    const drawable = (/** @type {number} */ value) =>
-      Number.isNaN(value) ? null : Math.min(Math.max(value, 2 * low - high), 2 * high - low);
+    const [low, high] = valueScale(rangeOf(values));
+    const drawable = (/** @type {number} */ value) => (Number.isNaN(value) ? null : value);
     const gutterPx = this.area.offsetLeft;
     this.destroy();
     this.#plot = new uPlot(
@@ -184,16 +193,22 @@ export class Chart {
     const reading = readPixel(all.selection, span);
     const nodes = new Set(scene.tracks.map((track) => scene.job.track_nodes[track])).size;
     const title = nodes === 1 ? scene.job.track_labels[scene.tracks[0]] : `All ${counted(nodes, "node")}`;
+    const headed = reading ?? span;
     return [
-      ...heading(scene, title, reading ?? span),
+      ...heading(scene, title, headed),
       ...fullLines(scene, this.metric, reading),
-      ...others.map(({ label, colour, selection }) =>
-        briefLine(
-          element("span", {}, swatch(`var(--${colour})`), label),
-          this.metric,
-          readPixel(selection, span),
-        ),
-      ),
+      ...others.flatMap(({ label, colour, selection }) => {
+        const own = readPixel(selection, span);
+        const name = element("span", {}, swatch(`var(--${colour})`), label);
+        const line = briefLine(name, this.metric, own);
+        // In reduced data a node's own bins are not those of all nodes.
+        if (!own || own.exact || elapsedSpan(scene, own) === elapsedSpan(scene, headed)) return [line];
+        const isFirst = label === others[0].label;
+        return [
+          isFirst && element("div", { class: "muted when own" }, `Over ${elapsedSpan(scene, own)}`),
+          line,
+        ];
+      }),
     ];
   }
 }

@@ -2,11 +2,11 @@
 import { element, fill, swatch } from "shared/dom.js";
 import { counted, quantity } from "shared/format.js";
 import { heading, line } from "report/readout.js";
-import { choose, fitted } from "report/scene.js";
+import { choose, chooseStep, fitted, overlap } from "report/scene.js";
 import { Surface } from "report/surface.js";
 import { across, elapsedSpan, placeSpan, timeAxis } from "report/time.js";
 
-/** @import { Finding, Scene, Span } from "report/types.js" */
+/** @import { Finding, Scene, Span, Step } from "report/types.js" */
 /** @typedef {Span & { text: string, note?: string, colour?: string, activate?: () => void }} Mark */
 
 /** The series colour of each phase. */
@@ -33,20 +33,23 @@ const MARGIN_MS = 120000;
 const LABELLED_PX = 140;
 
 /**
- * Zooms to a finding, with some of the time around it, and chooses its node if it has only one.
+ * Zooms to a finding within its step, and chooses its node if it has only one. It shows some of the time
+ * around it, except that the GPU table is to give the means of a GPU's finding.
  * @param {Scene} scene
  * @param {Finding} finding
  */
 export function showFinding(scene, finding) {
-  const leastMargin = Math.min((scene.whole.to - scene.whole.from) / 20, MARGIN_MS);
-  const margin = Math.max((finding.to - finding.from) / 4, leastMargin);
+  const { steps } = scene.job;
+  const step = /** @type {Step} */ (steps.find(({ id }) => id === finding.step));
+  const leastMargin = Math.min((step.to - step.from) / 20, MARGIN_MS);
+  const margin = finding.places[0][2] >= 0 ? 0 : Math.max((finding.to - finding.from) / 4, leastMargin);
   const nodes = new Set(finding.places.flatMap(([first, last]) => [first, last]));
-  const [from, to] = [
-    Math.max(finding.from - margin, scene.whole.from),
-    Math.min(finding.to + margin, scene.whole.to),
-  ];
+  const span = overlap({ from: finding.from - margin, to: finding.to + margin }, step) ?? step;
+  const isMixed = steps.some((other) => other !== step && other.tracks.length > 0 && overlap(other, span));
+  const chosen = isMixed ? step : scene.step;
   choose({
-    zoom: fitted({ from, to }, scene.whole),
+    step: chosen?.name ?? null,
+    zoom: fitted(span, chosen ?? scene.whole),
     node: nodes.size === 1 ? scene.job.nodes[[...nodes][0]] : null,
   });
 }
@@ -165,7 +168,7 @@ function linesOf(scene) {
   const steps = (scene.step ? [scene.step] : scene.job.steps).map((step) => ({
     ...step,
     text: `Step ${step.name}`,
-    activate: () => choose({ step: scene.step ? null : step.name, zoom: null }),
+    activate: () => chooseStep(scene, scene.step ? null : step.name),
   }));
   const findings = scene.findings.map((finding) => findingMarks(scene, finding));
   // The dearest get a line each, and the rest share the last.

@@ -1,11 +1,14 @@
 // The table of the GPU part: each device's means over the window.
 import { element, fill, swatch } from "shared/dom.js";
-import { quantity } from "shared/format.js";
+import { quantity, unbroken } from "shared/format.js";
 import { devicesOf, read, select } from "report/bins.js";
 import { deviceColour } from "report/chart.js";
 import { elapsedSpan } from "report/time.js";
 
 /** @import { Metric, Scene } from "report/types.js" */
+
+const DEVICE_PX = 90;
+const COLUMN_PX = 135;
 
 /**
  * @param {HTMLElement} card
@@ -25,18 +28,31 @@ export function drawGpuTable(card, scene, metrics) {
       { class: "number" },
       element("b", {}, mean),
       " ",
-      min !== max && element("span", { class: "muted" }, `(${min} to ${max})`),
+      min !== max && element("span", { class: "muted" }, `(${unbroken(min)} to ${unbroken(max)})`),
     );
   };
-  const row = (/** @type {number} */ device) =>
+  /** @type {(some: Metric[], device: number) => HTMLElement} */
+  const row = (some, device) =>
     element(
       "tr",
       {},
       element("td", {}, swatch(`var(--${deviceColour(device)})`), `GPU\u00a0${device}`),
-      ...metrics.map((metric) => cell(metric, device)),
+      ...some.map((metric) => cell(metric, device)),
     );
-  const headings = metrics.map(({ label }) => element("th", { class: "number" }, label));
+  const table = (/** @type {Metric[]} */ some) => {
+    const headings = some.map(({ label }) => element("th", { class: "number" }, label));
+    return element(
+      "table",
+      {},
+      element("thead", {}, element("tr", {}, element("th", {}, "Device"), ...headings)),
+      element("tbody", {}, ...devices.map((device) => row(some, device))),
+    );
+  };
   card.hidden = devices.length === 0;
+  // Paper cannot scroll, so the columns that have no room go on in further tables.
+  const most = Math.max(1, Math.floor((card.clientWidth - DEVICE_PX) / COLUMN_PX));
+  const tables = Math.ceil(metrics.length / most);
+  const start = (/** @type {number} */ index) => Math.ceil((index * metrics.length) / tables);
   fill(
     card,
     element(
@@ -44,11 +60,6 @@ export function drawGpuTable(card, scene, metrics) {
       { class: "muted" },
       `Mean and range on ${scene.node?.name ?? "all nodes"}, ${elapsedSpan(scene, scene)}`,
     ),
-    element(
-      "table",
-      {},
-      element("thead", {}, element("tr", {}, element("th", {}, "Device"), ...headings)),
-      element("tbody", {}, ...devices.map(row)),
-    ),
+    ...Array.from({ length: tables }, (_, i) => table(metrics.slice(start(i), start(i + 1)))),
   );
 }

@@ -1,15 +1,15 @@
 // A metric by node and time: a block of lines for the node, or for each socket or GPU.
 import { element, fill } from "shared/dom.js";
 import { quantity } from "shared/format.js";
-import { Bins, read, readPixel, select, tameLimit, tameRange } from "report/bins.js";
+import { Bins, read, readPixel, select, outlierLimit, rangeOf } from "report/bins.js";
 import { fullLines, heading, tracksName } from "report/readout.js";
 import { toggleNode, tracksOfNodes } from "report/scene.js";
 import { Surface } from "report/surface.js";
-import { placeSpan } from "report/time.js";
+import { across, placeSpan } from "report/time.js";
 
 /** @import { Metric, Scene, Span } from "report/types.js" */
 
-// As many lines as report_frame.c makes bands.
+// As many lines as frame/bins.c makes bands.
 const NODE_LINES = 128;
 const DEVICE_LINES = 32;
 const ROOM_PX = 176;
@@ -21,6 +21,8 @@ const MOST_OUTLINES = 60;
 
 /** An extreme takes a shared pixel from the mean if it is this share of the scale beyond its peers'. */
 const OUTLIER_SHARE = 0.15;
+/** A shared pixel lacks a node if so much of one has no data in it. */
+const LEAST_ABSENT = 0.9;
 const LEAST_RANGE_SHARE = 0.05;
 
 /** @param {number} colour */
@@ -70,6 +72,12 @@ class Layout {
     return { first: tracks[start(line)], last: tracks[start(line + 1) - 1] };
   }
 
+  /** @param {number} line */
+  trackCount(line) {
+    const { first, last } = this.tracksOf(line);
+    return this.scene.positions[last] - this.scene.positions[first] + 1;
+  }
+
   /**
    * @param {number} block
    * @param {number} line
@@ -94,7 +102,7 @@ class Layout {
   at(y) {
     const block = Math.floor((y * this.heightPx) / (this.blockPx + BLOCK_GAP_PX));
     const line = Math.min(Math.floor((y * this.heightPx - this.topPx(block)) / this.linePx), this.lines - 1);
-    return { device: this.devices[block], ...this.tracksOf(line) };
+    return { device: this.devices[block], block, line, ...this.tracksOf(line) };
   }
 
   /** The middle of every line, from 0 to 1. */
@@ -106,19 +114,42 @@ class Layout {
 }
 
 /**
- * The value that colours each cell.
+ * For each cell, how many of its tracks have no data, at times when most lines that have any are complete.
+ * @param {Layout} layout
  * @param {Bins} bins
+ */
+function absentTracks(layout, { weight, columns, lines }) {
+  const absent = new Float32Array(weight.length);
+  if (layout.scene.tracks.length === lines) return absent;
+  const completeLead = new Int32Array(columns);
+  for (let line = 0; line < lines; line++) {
+    const own = weight.subarray(line * columns, (line + 1) * columns);
+    // Not every node need have the device.
+    const expected = Math.max(layout.devices[0] < 0 ? layout.trackCount(line) : 0, rangeOf([own])[1]);
+    own.forEach((present, column) => {
+      const lacks = expected - present >= LEAST_ABSENT;
+      if (lacks) absent[line * columns + column] = expected - present;
+      if (present > 0) completeLead[column] += lacks ? -1 : 1;
+    });
+  }
+  return absent.map((count, i) => (completeLead[i % columns] > 0 ? count : 0));
+}
+
+/**
+ * The value that colours each cell. A node without data stands out as an outlier does.
+ * @param {Bins} bins
+ * @param {Float32Array} absent
  * @param {string} aggregate
  * @param {number} outlierDistance
  */
-function shownValues({ mean, min, max, columns, lines }, aggregate, outlierDistance) {
+function shownValues({ mean, min, max, columns, lines }, absent, aggregate, outlierDistance) {
   if (aggregate !== "outliers") return aggregate === "min" ? min : aggregate === "max" ? max : mean;
   // Where a phase ends, every line has both extremes, and neither is an outlier.
   const [usualMin, usualMax] = [min, max].map((values) => columnMeans(lines > 2 ? values : mean, columns));
   return mean.map((value, i) => {
     const below = Math.min(value, usualMin[i % columns]) - min[i];
     const above = max[i] - Math.max(value, usualMax[i % columns]);
-    if (!(Math.max(below, above) > outlierDistance)) return value;
+    if (!(Math.max(below, above) > outlierDistance)) return absent[i] > 0 ? NaN : value;
     return above > below ? max[i] : min[i];
   });
 }
@@ -140,21 +171,22 @@ function columnMeans(values, columns) {
 /**
  * @param {Scene} scene
  * @param {Bins} bins
+ * @param {Float32Array} absent
  * @param {number[]} range
  * @param {number} limit
  */
-function paint(scene, bins, [low, high], limit) {
-  const { palette, wild_colour } = scene.description;
-  const values = shownValues(bins, scene.choice.aggregate, OUTLIER_SHARE * (high - low));
+function paint(scene, bins, absent, [low, high], limit) {
+  const { palette, outlier_colour } = scene.description;
+  const values = shownValues(bins, absent, scene.choice.aggregate, OUTLIER_SHARE * (high - low));
   const image = new ImageData(bins.columns, bins.lines);
   const pixels = new DataView(image.data.buffer);
   for (let i = 0; i < values.length; i++) {
     if (Number.isNaN(values[i])) continue;
     const share = high > low ? Math.min(Math.max((values[i] - low) / (high - low), 0), 1) : 0.5;
-    const wild = bins.max[i] > limit || bins.min[i] < -limit;
+    const isOutlier = bins.max[i] > limit || bins.min[i] < -limit;
     pixels.setUint32(
       4 * i,
-      ((wild ? wild_colour : palette[Math.round(share * (palette.length - 1))]) << 8) | 0xff,
+      ((isOutlier ? outlier_colour : palette[Math.round(share * (palette.length - 1))]) << 8) | 0xff,
     );
   }
   const canvas = element("canvas", { width: bins.columns, height: bins.lines });
@@ -199,9 +231,9 @@ function marks(layout, metric) {
         gpu < 0
           ? lastNode - firstNode + 1 < scene.job.nodes.length
           : metric.device === "GPU" && gpu === device;
-      const across = applies && placeSpan(scene, { from, to });
-      const down = across && layout.place(block, tracksOfNodes(scene.job, firstNode, lastNode));
-      return down ? [`${across} ${down}`] : [];
+      const sideways = applies && placeSpan(scene, { from, to });
+      const down = sideways && layout.place(block, tracksOfNodes(scene.job, firstNode, lastNode));
+      return down ? [`${sideways} ${down}`] : [];
     });
     const chosen = scene.node && layout.place(block, scene.node);
     return [
@@ -265,7 +297,7 @@ export class Heatmap {
   draw(scene, devices, columns) {
     const { metric } = this;
     const layout = new Layout(scene, devices);
-    const limit = tameLimit(scene, metric);
+    const limit = outlierLimit(scene, metric);
     const blocks = devices.map(
       (device) =>
         new Bins(select(scene, metric, "heatmap", device), scene, columns, layout.lines, (row) =>
@@ -273,12 +305,13 @@ export class Heatmap {
         ),
     );
     const range = colourRange(
-      tameRange(
+      rangeOf(
         blocks.flatMap(({ min, max }) => [min, max]),
         limit,
       ),
     );
-    const canvases = blocks.map((bins) => paint(scene, bins, range, limit));
+    const absent = blocks.map((bins) => absentTracks(layout, bins));
+    const canvases = blocks.map((bins, block) => paint(scene, bins, absent[block], range, limit));
     canvases.forEach(
       (canvas, block) =>
         (canvas.style.cssText = `top: ${layout.topPx(block)}px; height: ${layout.blockPx}px`),
@@ -293,7 +326,11 @@ export class Heatmap {
     this.surface.subject = {
       scene,
       stops: layout.stops(),
-      describe: (span, y) => this.#describe(scene, span, layout.at(y)),
+      describe: (span, y) => {
+        const at = layout.at(y);
+        const column = Math.floor(columns * across(scene, (span.from + span.to) / 2));
+        return this.#describe(scene, span, at, Math.round(absent[at.block][at.line * columns + column]));
+      },
       activate: (span, y) => toggleNode(scene, outstandingTrack(scene, metric, span, layout.at(y))),
     };
   }
@@ -301,9 +338,9 @@ export class Heatmap {
   /**
    * @param {Scene} scene
    * @param {number[]} range
-   * @param {boolean} hasWild
+   * @param {boolean} hasOutlier
    */
-  #drawScale({ description }, [low, high], hasWild) {
+  #drawScale({ description }, [low, high], hasOutlier) {
     const bar = (/** @type {string} */ background, kind = "") =>
       element("i", { class: kind, style: `background: ${background}` });
     const [lowText, highText] = [low, high].map((value) =>
@@ -317,15 +354,16 @@ export class Heatmap {
         highText,
       );
     else fill(this.scale, high === low ? "always " : "no data", high === low && lowText);
-    if (hasWild) this.scale.append(bar(cssColour(description.wild_colour), "wild"), "off the scale");
+    if (hasOutlier) this.scale.append(bar(cssColour(description.outlier_colour), "outlier"), "off the scale");
   }
 
   /**
    * @param {Scene} scene
    * @param {Span} span
    * @param {{ device: number, first: number, last: number }} line
+   * @param {number} absent how many of its tracks have no data
    */
-  #describe(scene, span, line) {
+  #describe(scene, span, line, absent) {
     const { metric } = this;
     const reading = readPixel(select(scene, metric, "heatmap", line.device), span, line.first, line.last);
     // A stored band may be wider than the line, when a step has only some of the nodes.
@@ -340,6 +378,7 @@ export class Heatmap {
     return [
       ...heading(scene, title, reading ?? span),
       ...fullLines(scene, metric, reading),
+      absent > 0 && element("div", {}, `No data from ${absent} of them`),
       line.first < line.last && element("div", { class: "muted" }, hint()),
     ];
   }

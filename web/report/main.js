@@ -1,28 +1,34 @@
 // The job report: a file that holds its frames, or a served page that fetches them.
 import { byId, pageData } from "shared/dom.js";
+import { keepFocus } from "shared/focus.js";
 import { installTheme } from "shared/theme.js";
+import { sayLacking } from "shared/url.js";
 import { Course } from "report/course.js";
 import { Follower } from "report/follower.js";
 import { drawGpuTable } from "report/gpu.js";
 import { Panels } from "report/panels.js";
+import { PowerCard } from "report/power.js";
 import { drawRoofline } from "report/roofline.js";
-import { framesIn, isZoomed, makeScene, onChoice } from "report/scene.js";
+import { framesIn, hasSeries, isZoomed, lacking, makeScene, onChoice } from "report/scene.js";
 import { drawResolution, drawStatus } from "report/status.js";
 import { drawSummary } from "report/summary.js";
 import { refreshCursor } from "report/surface.js";
 import { elapsedSpan } from "report/time.js";
 import { drawToolbar, installToolbar } from "report/toolbar.js";
-import { unpackFrame } from "report/unpack.js";
+import { unpackFrame, unpackPower } from "report/unpack.js";
 
-/** @import { Description, Frame, Scene } from "report/types.js" */
+/** @import { Description, Frame, Row, Scene } from "report/types.js" */
 
 /** @type {Description} */
 const written = pageData();
 const follower = written.frames ? null : new Follower();
 /** @type {Frame[]} */
 let writtenFrames = [];
+/** @type {Row[] | null} */
+let writtenPower = null;
 
 const course = new Course(byId("course"));
+const power = new PowerCard(byId("power"));
 const nodePanels = new Panels(byId("node-panels"));
 const gpuPanels = new Panels(byId("gpu-panels"));
 
@@ -34,20 +40,37 @@ function currentScene() {
   return { ...scene, frames: framesIn(scene, frames), nodeFrames };
 }
 
+/**
+ * Says what was chosen and cannot be drawn.
+ * @param {Scene} scene
+ */
+function drawAbsent({ job, metrics, node, step, positions }) {
+  const empty = metrics.filter((metric) => metric.empty).map(({ name }) => name);
+  const isOutside = node && step && positions.subarray(node.first, node.last + 1).every((at) => at < 0);
+  const sentences = [
+    empty.length > 0 && `The loop records have no values of ${empty.join(", ")}.`,
+    isOutside && `Step ${step.name} has no loop records from ${node.name}.`,
+  ].filter(Boolean);
+  byId("absent").hidden = sentences.length === 0 || !job.has_loops;
+  byId("absent").textContent = sentences.join(" ");
+}
+
 /** @param {Scene} scene */
 function drawSeries(scene) {
-  const gpuMetrics = scene.metrics.filter(({ device }) => device === "GPU");
+  const gpuMetrics = scene.metrics.filter(({ device, empty }) => device === "GPU" && !empty);
   const scope = [
     scene.step && `step ${scene.step.name}`,
     isZoomed(scene) && elapsedSpan(scene, scene),
     scene.node?.name,
   ];
-  byId("series").hidden = !scene.job.has_loops;
+  byId("series").hidden = !hasSeries(scene);
   byId("series-scope").textContent = scope.filter(Boolean).join(" · ");
-  byId("series-hint").hidden = scope.some(Boolean);
+  byId("series-hint").hidden = scope.some(Boolean) || !scene.job.has_loops;
   byId("gpu").hidden = gpuMetrics.length === 0 || scene.frames.length === 0;
   drawResolution(scene, follower !== null);
   course.draw(scene);
+  power.draw(scene, writtenPower);
+  drawAbsent(scene);
   nodePanels.draw(
     scene,
     scene.metrics.filter(({ device }) => device !== "GPU"),
@@ -68,9 +91,12 @@ function draw() {
   if (!scene) return;
   // Parts are empty for a moment while they are rebuilt, which must not move the page.
   document.body.style.minHeight = `${document.body.offsetHeight}px`;
-  drawSummary(scene, currentScene);
-  drawSeries(scene);
-  drawToolbar(scene);
+  keepFocus(() => {
+    drawSummary(scene, currentScene);
+    drawSeries(scene);
+    drawToolbar(scene);
+  });
+  sayLacking(lacking(scene));
   refreshCursor();
   document.body.style.minHeight = "";
 }
@@ -81,6 +107,7 @@ installTheme(byId("theme"), (printing) => {
 });
 installToolbar(currentScene);
 writtenFrames = await Promise.all((written.frames ?? []).map(unpackFrame));
+if (written.power) writtenPower = await unpackPower(written.power);
 onChoice(() => {
   draw();
   follower?.wake(currentScene());

@@ -18,16 +18,6 @@ export function tracksName(scene, { first, last }) {
 }
 
 /**
- * @param {Metric} metric
- * @param {number} value
- * @param {number} digits
- */
-function valueText(metric, value, digits) {
-  if (Math.abs(value) === Infinity) return value > 0 ? "∞" : "−∞";
-  return terseQuantity(value, metric.unit, digits);
-}
-
-/**
  * @param {Child} label
  * @param {string} value
  * @param {string} [note]
@@ -63,7 +53,7 @@ export function heading(scene, title, span) {
 export function briefLine(label, metric, reading) {
   if (!reading) return line(label, "no data");
   const [mean, min, max] = [reading.mean, reading.min, reading.max].map((value) =>
-    valueText(metric, value, reading.digits),
+    terseQuantity(value, metric.unit, reading.digits),
   );
   return line(label, mean, min === max ? undefined : `${min} to ${max}`);
 }
@@ -76,7 +66,7 @@ export function briefLine(label, metric, reading) {
  */
 export function fullLines(scene, metric, reading) {
   if (!reading || (reading.exact && reading.count === 1)) return [briefLine(metric.label, metric, reading)];
-  const text = (/** @type {number} */ value) => valueText(metric, value, reading.digits);
+  const text = (/** @type {number} */ value) => terseQuantity(value, metric.unit, reading.digits);
   const whose = (/** @type {Row} */ row) =>
     row.first === row.last && reading.minRow.first !== reading.maxRow.first
       ? tracksName(scene, row)

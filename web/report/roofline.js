@@ -1,12 +1,12 @@
 // The samples of the window, by arithmetic intensity and floating-point rate.
-import { byId } from "shared/dom.js";
+import { byId, element } from "shared/dom.js";
 import { counted, quantity } from "shared/format.js";
 import { token } from "shared/theme.js";
 import { hideTooltip, showTooltip } from "shared/tooltip.js";
-import { tameRange } from "report/bins.js";
+import { rangeOf } from "report/bins.js";
 import { axisStyle } from "report/chart.js";
 import { heading, line } from "report/readout.js";
-import { toggleNode } from "report/scene.js";
+import { choose, toggleNode } from "report/scene.js";
 
 /** @import { Point, Scene } from "report/types.js" */
 /** @import Plot from "uplot" */
@@ -14,8 +14,14 @@ import { toggleNode } from "report/scene.js";
 const HEIGHT_PX = 380;
 const NEAR_PX = 14;
 
+/** An arrow key goes past this share of the samples, and with Shift to the next. */
+const KEY_SHARE = 1 / 50;
+
 /** @type {Plot | null} */
 let plot = null;
+/** @type {Point | undefined} The sample that the keyboard is on. */
+let current;
+const marker = element("div", { class: "point-marker" });
 
 const intensity = (/** @type {Point} */ point) => point.gflops / point.gbs;
 
@@ -90,9 +96,68 @@ function drawRoof(chart, gflops, gbs) {
 /**
  * @param {Plot} chart
  * @param {Scene} scene
+ * @param {Point | undefined} point
+ */
+function showPoint(chart, scene, point) {
+  if (!point) {
+    marker.remove();
+    return hideTooltip();
+  }
+  const [x, y] = [chart.valToPos(intensity(point), "x"), chart.valToPos(point.gflops, "y")];
+  marker.style.cssText = `left: ${x}px; top: ${y}px`;
+  chart.over.append(marker);
+  const box = chart.over.getBoundingClientRect();
+  showTooltip(
+    box.left + x,
+    box.top + y,
+    ...heading(scene, scene.job.track_labels[point.track], { from: point.time, to: point.time }),
+    line("Floating-point rate", quantity(point.gflops, "GFLOPS")),
+    line("Memory bandwidth", quantity(point.gbs, "GB/s")),
+    line("Intensity", quantity(intensity(point), "FLOP/B")),
+  );
+}
+
+/**
+ * The sample that an arrow key leads to: sideways by intensity, up and down by rate.
+ * @param {Point[]} points
+ * @param {KeyboardEvent} event
+ */
+function pointAfter(points, { key, shiftKey }) {
+  const place =
+    key === "ArrowLeft" || key === "ArrowRight" ? intensity : (/** @type {Point} */ p) => p.gflops;
+  const sorted = [...points].sort((a, b) => place(a) - place(b));
+  const at = current ? sorted.indexOf(current) : -1;
+  if (at < 0) return sorted[sorted.length >> 1];
+  const distance = shiftKey ? 1 : Math.ceil(points.length * KEY_SHARE);
+  const next = at + (key === "ArrowRight" || key === "ArrowUp" ? distance : -distance);
+  return sorted[Math.min(Math.max(next, 0), sorted.length - 1)];
+}
+
+/**
+ * @param {HTMLElement} container
+ * @param {Plot} chart
+ * @param {Scene} scene
  * @param {Point[]} points
  */
-function listen(chart, scene, points) {
+function listenToKeys(container, chart, scene, points) {
+  container.onblur = () => showPoint(chart, scene, undefined);
+  container.onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "Enter" && current) toggleNode(scene, current.track);
+    if (event.key === "Escape") choose({ node: null });
+    if (!event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    container.scrollIntoView({ block: "nearest" });
+    showPoint(chart, scene, (current = pointAfter(points, event)));
+  };
+}
+
+/**
+ * @param {Plot} chart
+ * @param {Scene} scene
+ * @param {Point[]} points
+ */
+function listenToPointer(chart, scene, points) {
   const nearest = (/** @type {MouseEvent} */ { offsetX, offsetY }) => {
     const distances = points.map((point) =>
       Math.hypot(
@@ -100,23 +165,12 @@ function listen(chart, scene, points) {
         chart.valToPos(point.gflops, "y") - offsetY,
       ),
     );
-    const [least] = tameRange([distances], NEAR_PX);
+    const [least] = rangeOf([distances], NEAR_PX);
     return points[distances.indexOf(least)];
   };
-  chart.over.addEventListener("mouseleave", hideTooltip);
+  chart.over.addEventListener("mouseleave", () => showPoint(chart, scene, undefined));
+  chart.over.addEventListener("mousemove", (event) => showPoint(chart, scene, nearest(event)));
   chart.over.addEventListener("click", (event) => nearest(event) && toggleNode(scene, nearest(event).track));
-  chart.over.addEventListener("mousemove", (event) => {
-    const point = nearest(event);
-    if (!point) return hideTooltip();
-    showTooltip(
-      event.clientX,
-      event.clientY,
-      ...heading(scene, scene.job.track_labels[point.track], { from: point.time, to: point.time }),
-      line("Floating-point rate", quantity(point.gflops, "GFLOPS")),
-      line("Memory bandwidth", quantity(point.gbs, "GB/s")),
-      line("Intensity", quantity(intensity(point), "FLOP/B")),
-    );
-  });
 }
 
 /**
@@ -140,13 +194,19 @@ export function drawRoofline(scene) {
   const points = [...new Set([...all, ...chosen])];
   plot?.destroy();
   plot = null;
-  byId("roofline").hidden = points.length === 0;
-  if (points.length === 0) return;
+  const container = byId("roofline-plot");
+  byId("roofline").hidden = scene.frames.length === 0;
+  container.hidden = points.length === 0;
+  if (points.length === 0) {
+    byId("roofline-note").textContent =
+      "There is no roofline: no sample here has both a CPU floating-point rate and a memory bandwidth above zero.";
+    return;
+  }
   const [xs, ys, [, gbs]] = [
     intensity,
     (/** @type {Point} */ p) => p.gflops,
     (/** @type {Point} */ p) => p.gbs,
-  ].map((field) => tameRange([points.map(field)], Infinity));
+  ].map((field) => rangeOf([points.map(field)]));
   byId("roofline-note").textContent = note(scene, points, ys[1], gbs);
   /** @type {(label: string, unit: string, size: number) => Plot.Axis} */
   const axis = (label, unit, size) => ({
@@ -155,9 +215,8 @@ export function drawRoofline(scene) {
     size,
     splits: (_, __, low, high) => logTicks(low, high),
     filter: (_, splits) => splits,
-    values: (_, splits) => splits.map((value) => quantity(Number(value.toPrecision(1)), unit, 1)),
+    values: (_, splits) => splits.map((value) => quantity(value, unit, 1)),
   });
-  const container = byId("roofline-plot");
   plot = new uPlot(
     {
       width: container.clientWidth,
@@ -188,5 +247,6 @@ export function drawRoofline(scene) {
     [[xs[0] / 3, xs[1] * 3], ys],
     container,
   );
-  listen(plot, scene, points);
+  listenToPointer(plot, scene, points);
+  listenToKeys(container, plot, scene, points);
 }

@@ -34,19 +34,62 @@ export function onChoice(listener) {
   });
 }
 
-/** @param {Partial<Choice>} changes */
-export function choose(changes) {
-  choice = { ...choice, ...changes };
+/** @param {Parameters<typeof writeUrl>[1]} [options] */
+function writeChoice(options) {
   const zero = shownJob?.zero ?? 0;
-  writeUrl({
-    step: choice.step,
-    from: choice.zoom && (choice.zoom.from - zero) / 1000,
-    to: choice.zoom && (choice.zoom.to - zero) / 1000,
-    node: choice.node,
-    metrics: choice.metrics?.join(","),
-    pixels: choice.aggregate === "outliers" ? null : choice.aggregate,
-  });
+  writeUrl(
+    {
+      step: choice.step,
+      from: choice.zoom && (choice.zoom.from - zero) / 1000,
+      to: choice.zoom && (choice.zoom.to - zero) / 1000,
+      node: choice.node,
+      metrics: choice.metrics?.join(","),
+      pixels: choice.aggregate === "outliers" ? null : choice.aggregate,
+    },
+    options,
+  );
+}
+
+/**
+ * In whole seconds since the job's start, so that a window is exactly what its times say.
+ * @param {Span} span
+ */
+function inWholeSeconds({ from, to }) {
+  const rounded = (/** @type {number} */ ms) => 1000 * Math.round(ms / 1000);
+  const start = (shownJob?.zero ?? 0) + rounded(from - (shownJob?.zero ?? 0));
+  return { from: start, to: start + rounded(to - from) };
+}
+
+/**
+ * @param {Partial<Choice>} changes
+ * @param {Parameters<typeof writeUrl>[1]} [options] how the change enters the history
+ */
+export function choose(changes, options) {
+  choice = { ...choice, ...changes };
+  if (changes.zoom) choice.zoom = inWholeSeconds(changes.zoom);
+  writeChoice(options);
   onChange();
+}
+
+/**
+ * The part of a span that lies within another, or null.
+ * @param {Span} span
+ * @param {Span} other
+ */
+export function overlap(span, other) {
+  const shared = { from: Math.max(span.from, other.from), to: Math.min(span.to, other.to) };
+  return shared.from < shared.to ? shared : null;
+}
+
+/**
+ * Chooses a step, or all. As much of the zoom stays as lies within it.
+ * @param {Scene} scene
+ * @param {string | null} name
+ */
+export function chooseStep(scene, name) {
+  const whole = scene.job.steps.find((step) => step.name === name) ?? scene.job;
+  const kept = isZoomed(scene) && overlap(scene, whole);
+  choose({ step: name, zoom: kept ? fitted(kept, whole) : null });
 }
 
 /**
@@ -102,7 +145,10 @@ export function tracksOfNodes(job, firstNode, lastNode) {
  */
 export function makeScene(description, job) {
   if (!shownJob) readChoice(job);
+  const hasMoved = shownJob && shownJob.zero !== job.zero;
   shownJob = job;
+  // The URL counts from the job's start, which a running job's later records can move.
+  if (hasMoved) writeChoice({ replace: true });
   const step = job.steps.find(({ name }) => name === choice.step) ?? null;
   const whole = { from: (step ?? job).from, to: Math.max((step ?? job).to, (step ?? job).from + 1) };
   const tracks = (step?.tracks ?? [[0, job.track_nodes.length - 1]]).flatMap(([first, last]) =>
@@ -111,12 +157,13 @@ export function makeScene(description, job) {
   const positions = new Int32Array(job.track_nodes.length).fill(-1);
   tracks.forEach((track, position) => (positions[track] = position));
   const node = job.nodes.indexOf(choice.node ?? "");
+  const zoom = choice.zoom && overlap(choice.zoom, whole);
   const names = choice.metrics ?? job.first_metrics;
   return {
     description,
     job,
     choice,
-    ...((choice.zoom && fitted(choice.zoom, whole)) ?? whole),
+    ...((zoom && fitted(zoom, whole)) ?? whole),
     whole,
     step,
     node: node < 0 ? null : { name: job.nodes[node], ...tracksOfNodes(job, node, node) },
@@ -127,6 +174,33 @@ export function makeScene(description, job) {
     frames: [],
     nodeFrames: [],
   };
+}
+
+/**
+ * What the URL names and the scene had to leave out, for sayLacking.
+ * @param {Scene} scene
+ */
+export function lacking({ choice: { step, node, zoom, metrics }, job, whole, ...scene }) {
+  const url = readUrl();
+  const hasTimes = url.has("from") || url.has("to");
+  return [
+    step !== null && !scene.step && `step ${step}`,
+    node !== null && !scene.node && `node ${node}`,
+    hasTimes &&
+      !(zoom && overlap(zoom, whole)) &&
+      `the time from ${url.get("from") ?? "?"} to ${url.get("to") ?? "?"} s`,
+    ...(metrics ?? []).map(
+      (name) => name !== "" && !job.metrics.some((metric) => metric.name === name) && `metric ${name}`,
+    ),
+  ];
+}
+
+/**
+ * Whether there is anything to draw over time. Without loops, a file still has the power of its steps.
+ * @param {Scene} scene
+ */
+export function hasSeries({ job, description }) {
+  return job.has_loops || (job.steps.length > 1 && description.power !== undefined);
 }
 
 /**

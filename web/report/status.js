@@ -73,7 +73,7 @@ export function drawStatus(job, connection) {
       job?.has_loops === false &&
       (connection && job.unfinished
         ? "The job has started, and has no loop record yet. The charts will appear with the first."
-        : "This job has totals but no loop records, so there is nothing to draw over time."),
+        : "This job has totals but no loop records, so its metrics cannot be drawn over time."),
   };
   fill(
     byId("notices"),

@@ -1,111 +1,17 @@
 // The Summary part: headline figures, findings, facts and the table of steps.
-import { byId, element, fill, swatch, tile } from "shared/dom.js";
-import { NO_VALUE, counted, date, duration, percent, quantity } from "shared/format.js";
-import { phasesOf, showFinding } from "report/course.js";
-import { choose } from "report/scene.js";
+import { byId, element, fill } from "shared/dom.js";
+import { jumpTo } from "shared/focus.js";
+import { NO_VALUE, counted, date, quantity } from "shared/format.js";
+import { showFinding } from "report/course.js";
+import { factRows, factsOf, figureTiles, listed, qualityBadge, valueText } from "report/facts.js";
+import { findingsTile, remarks } from "report/judgement.js";
+import { chooseStep } from "report/scene.js";
 import { elapsedSpan } from "report/time.js";
 
-/** @import { Facts, Finding, Key, Scene } from "report/types.js" */
-/** @import { Child } from "shared/dom.js" */
+/** @import { Finding, Scene } from "report/types.js" */
 
-const JOULES_PER_WH = 3600;
-const MOST_NODE_LIST_LETTERS = 160;
-
-/** What the part shows now. It is left alone while that holds, so that focus and scrolling stay. */
+/** What the part shows now. It is left alone while that holds, so that its scrolling stays. */
 let drawn = "";
-
-/** @param {(string | false | undefined)[]} parts */
-const listed = (parts) => parts.filter(Boolean).join(" · ");
-
-/**
- * @param {number} value
- * @param {Key} key
- */
-function valueText(value, { unit }) {
-  if (unit === "") return String(value);
-  if (unit === "s") return duration(value);
-  return unit === "%" ? percent(value / 100) : quantity(value, unit === "GFLOPS/W" ? "" : unit);
-}
-
-/**
- * @param {Record<string, Key>} keys
- * @param {Facts} facts
- * @param {Finding[]} findings
- * @param {number} count
- */
-function tiles(keys, facts, findings, count) {
-  const { energy_j, energy_coverage, power_peak_w, gflops_per_watt } = facts;
-  const energyNote = [
-    energy_j != null && quantity(energy_j / JOULES_PER_WH, "Wh"),
-    energy_coverage < 0.9995 && `covers ${percent(energy_coverage)}`,
-    energy_j != null && !("energy_node_j" in facts) && "no DC power",
-  ];
-  const powerNote = power_peak_w > 0 ? `${keys.power_peak_w.brief} ${quantity(power_peak_w, "W")}` : "";
-  const dearest = findings[0]?.energy_j;
-  return [
-    tile(
-      keys.duration_s.label,
-      duration(facts.duration_s),
-      facts.node_hours >= 0.005
-        ? `${facts.node_hours.toLocaleString("en-US", { maximumFractionDigits: facts.node_hours < 10 ? 2 : 0 })} node-hours`
-        : "",
-    ),
-    tile(
-      keys.nodes.label,
-      facts.nodes.toLocaleString("en-US"),
-      facts.gpus > 0 ? counted(facts.gpus, "GPU") : "",
-    ),
-    tile(keys.energy_j.label, quantity(energy_j, "J"), listed(energyNote)),
-    facts.power_mean_w > 0 && tile(keys.power_mean_w.label, quantity(facts.power_mean_w, "W"), powerNote),
-    gflops_per_watt > 0 && tile("Efficiency", quantity(gflops_per_watt), keys.gflops_per_watt.label),
-    tile(
-      "Findings",
-      String(count),
-      dearest ? `${count > 1 ? "the worst" : "it"} costs ${quantity(dearest, "J")}` : "",
-    ),
-  ];
-}
-
-/**
- * @param {Scene} scene
- * @param {Facts} facts
- * @returns {[string, Child][]}
- */
-function factRows(scene, facts) {
-  const { keys } = scene.description;
-  const some = (/** @type {string[]} */ ...names) =>
-    listed(
-      names.map(
-        (key) =>
-          key in facts &&
-          `${keys[key].brief}\u00a0${valueText(facts[key], keys[key]).replace(" ", "\u00a0")}`,
-      ),
-    );
-  const phases = phasesOf(scene)
-    .filter(({ key }) => facts[key] > 0)
-    .map(({ key, name, colour }) =>
-      element("span", { class: "phase-share" }, swatch(colour), `${name} ${percent(facts[key])}`),
-    );
-  const nodes = String(facts.node_list ?? "");
-  return [
-    [keys.start_time.label, facts.start_time > 0 && date(facts.start_time)],
-    [facts.unfinished ? "Last record" : keys.end_time.label, facts.start_time > 0 && date(facts.end_time)],
-    [
-      keys.node_list.label,
-      nodes.length > MOST_NODE_LIST_LETTERS ? `${nodes.slice(0, MOST_NODE_LIST_LETTERS)}…` : nodes,
-    ],
-    [keys.policy.label, facts.policy],
-    ["EAR estimates", some("est_energy_saving_pct", "est_power_saving_pct", "est_time_penalty_pct")],
-    ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
-    [keys.energy_j.label, some("energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j")],
-    [keys.energy_method.label, facts.energy_method],
-    ["Power of a node", some("node_power_mean_w", "node_power_peak_w")],
-    [keys.gap_s.label, facts.gap_s > 0 && `${duration(facts.gap_s)} of node time`],
-    [keys.interpolated_s.label, facts.interpolated_s > 0 && `${duration(facts.interpolated_s)} of node time`],
-    ["Note", facts.steps_overlap && "Steps overlap on a node, so their energies may count it twice."],
-    [keys.source.label, listed([facts.source, facts.loops > 0 && counted(facts.loops, "loop record")])],
-  ];
-}
 
 /**
  * @param {Scene} scene
@@ -117,7 +23,7 @@ function findingItem(scene, finding, currentScene) {
     scene.job.steps.length > 1 && `step ${scene.job.steps.find(({ id }) => id === finding.step)?.name}`;
   const click = () => {
     showFinding(currentScene() ?? scene, finding);
-    byId(finding.places[0][2] >= 0 && !byId("gpu").hidden ? "gpu" : "series").scrollIntoView();
+    jumpTo(byId(finding.places[0][2] >= 0 && !byId("gpu").hidden ? "gpu" : "series"));
   };
   return element(
     "button",
@@ -138,35 +44,73 @@ function findingItem(scene, finding, currentScene) {
 
 const STEP_COLUMNS = ["nodes", "duration_s", "energy_j", "power_mean_w", "gflops_per_watt"];
 
-/** @param {Scene} scene */
-function stepTable({ description: { keys }, job, step: chosen }) {
-  const rows = job.steps.map(({ name }) => {
-    const facts = job.step_facts[name];
-    const pressed = name === chosen?.name;
-    const click = () => choose({ step: pressed ? null : name, zoom: null });
+/** @param {string} key */
+const columnClass = (key) => (key === "nodes" || key === "gflops_per_watt" ? "number wide-only" : "number");
+
+/**
+ * @param {Scene} scene
+ * @param {() => Scene | null} currentScene
+ */
+function stepTable(scene, currentScene) {
+  const { keys } = scene.description;
+  const rows = scene.job.steps.map(({ name }) => {
+    const facts = scene.job.step_facts[name];
+    const pressed = name === scene.step?.name;
+    const click = () => chooseStep(currentScene() ?? scene, pressed ? null : name);
+    const attributes = {
+      type: "button",
+      "aria-pressed": String(pressed),
+      "data-focus": `step ${name}`,
+      click,
+    };
     return element(
       "tr",
       {},
-      element("td", {}, element("button", { type: "button", "aria-pressed": String(pressed), click }, name)),
-      element("td", {}, facts?.job_name ?? ""),
+      element("td", {}, element("button", attributes, name)),
+      element("td", { class: "free-text wide-only" }, facts?.job_name ?? ""),
       ...STEP_COLUMNS.map((key) =>
-        element("td", { class: "number" }, facts ? valueText(facts[key], keys[key]) : NO_VALUE),
+        element("td", { class: columnClass(key) }, facts ? valueText(facts[key], keys[key]) : NO_VALUE),
       ),
+      element("td", {}, qualityBadge(facts)),
     );
   });
   const headings = STEP_COLUMNS.map((key) =>
-    element("th", { class: "number" }, key === "gflops_per_watt" ? keys[key].unit : keys[key].label),
+    element("th", { class: columnClass(key) }, key === "gflops_per_watt" ? keys[key].unit : keys[key].label),
   );
   const head = element(
     "tr",
     {},
     element("th", {}, keys.step_id.label),
-    element("th", {}, keys.job_name.label),
+    element("th", { class: "wide-only" }, keys.job_name.label),
     ...headings,
+    element("th", {}, keys.energy_quality.label),
   );
   const body = element("tbody");
   for (const row of rows) body.append(row);
   return element("table", {}, element("thead", {}, head), body);
+}
+
+/**
+ * What the command line selected, if that is not the whole job.
+ * @param {Scene} scene
+ */
+function selectionText(scene) {
+  const { lacks, steps, nodes } = scene.job;
+  const parts = listed([
+    lacks.steps && (steps.length === 1 ? `step ${steps[0].name}` : `${steps.length} of its steps`),
+    lacks.nodes && (nodes.length === 1 ? `node ${nodes[0]}` : `${nodes.length} of its nodes`),
+    lacks.applications && "one of its applications",
+    lacks.time && elapsedSpan(scene, scene.job),
+  ]);
+  return parts && `A selection, not the whole job: ${parts}. Every figure is of that part alone.`;
+}
+
+/** @param {Scene} scene */
+function scopeText(scene) {
+  const { job, step } = scene;
+  if (step) return `step ${step.name}`;
+  if (selectionText(scene)) return "of the selection";
+  return job.steps.length > 1 ? "all steps" : "";
 }
 
 /**
@@ -178,47 +122,42 @@ export function drawSummary(scene, currentScene) {
   const key = JSON.stringify([step?.name, job.totals, job.steps.length, job.has_loops, job.finding_count]);
   if (key === drawn) return;
   drawn = key;
+  byId("selection").hidden = !selectionText(scene);
+  byId("selection").textContent = selectionText(scene);
   byId("summary").hidden = false;
   byId("summary").classList.toggle("pending", !job.totals);
   if (!job.totals) return fill(byId("summary-scope"), "is being worked out…");
-  const stepFacts = step
-    ? job.step_facts[step.name]
-    : job.steps.length === 1
-      ? job.step_facts[job.steps[0].name]
-      : null;
-  const facts = stepFacts ?? job.totals;
-  const count = step ? findings.length : job.finding_count;
   const { user, account, start_time } = job.totals;
   byId("byline").textContent = listed([
     user && `User ${user}`,
     account && `account ${account}`,
-    start_time > 0 && date(start_time),
+    start_time > 0 && date(job.zero / 1000),
   ]);
   byId("summary").classList.toggle("few-findings", findings.length < 2);
-  byId("summary-scope").textContent =
-    step && stepFacts ? `step ${step.name}` : job.steps.length > 1 ? "all steps" : "";
-  fill(byId("tiles"), ...tiles(scene.description.keys, facts, findings, count));
+  byId("summary-scope").textContent = scopeText(scene);
+  const facts = factsOf(scene);
+  const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
+  fill(byId("tiles"), ...(facts ? figureTiles(scene.description.keys, facts) : []), findingsTile(scene));
+  /** @type {ReturnType<typeof factRows>} */
+  const rows = facts
+    ? factRows(scene, facts)
+    : [
+        [
+          "Note",
+          `This page has the figures of ${counted(Object.keys(job.step_facts).length, "step")} only. Use -s ${step?.name} for this one.`,
+        ],
+      ];
   fill(
     byId("facts"),
-    ...factRows(scene, facts).flatMap(([label, value]) =>
+    ...rows.flatMap(([label, value]) =>
       value ? [element("div", {}, element("dt", {}, label), element("dd", {}, value))] : [],
     ),
   );
-  const buttons = () => [...byId("summary").querySelectorAll("button")];
-  const focused = buttons().findIndex((button) => button === document.activeElement);
-  const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
   fill(
     byId("findings"),
     ...findings.map((finding) => findingItem(scene, finding, currentScene)),
-    count > findings.length &&
-      remark(`And ${count - findings.length} cheaper ones, which --format summary lists.`),
-    facts.too_short_to_judge
-      ? remark(
-          `This run is too short, or has too few records, to judge ${count > 0 ? "the rest of " : ""}its behaviour.`,
-        )
-      : count === 0 && remark("No fault or waste was found."),
+    ...remarks(scene).map(remark),
   );
   byId("steps").hidden = job.steps.length < 2;
-  fill(byId("steps"), stepTable(scene));
-  buttons()[focused]?.focus({ preventScroll: true });
+  fill(byId("steps"), stepTable(scene, currentScene));
 }

@@ -1,10 +1,10 @@
 // The part of a chart that takes the pointer and the keyboard. All surfaces share one cursor and one zoom.
 import { element } from "shared/dom.js";
-import { hideTooltip, showTooltip } from "shared/tooltip.js";
+import { hideTooltip, onTooltipDismissed, showTooltip } from "shared/tooltip.js";
 import { choose, fitted, zoomBy } from "report/scene.js";
 import { across } from "report/time.js";
 
-/** @import { Scene, Span } from "report/types.js" */
+/** @import { Choice, Scene, Span } from "report/types.js" */
 /** @import { Child } from "shared/dom.js" */
 
 /**
@@ -21,6 +21,9 @@ const KEY_STEP = 1 / 50;
 
 /** @type {{ surface: Surface, x: number, y: number } | null} Where the cursor is, in shares of the surface. */
 let cursor = null;
+
+/** @type {{ choice: Choice, url: string } | null} What held before a click, which may begin a double-click. */
+let beforeClick = null;
 
 const clamp = (/** @type {number} */ share) => Math.min(Math.max(share, 0), 0.9999);
 
@@ -43,11 +46,30 @@ export function refreshCursor() {
   showTooltip(box.left + cursor.x * box.width, box.top + cursor.y * box.height, ...children);
 }
 
+onTooltipDismissed(() => {
+  cursor = null;
+  refreshCursor();
+});
+
+/** Undoes the zoom, and whatever the first of the two clicks has chosen. */
+function doubleClick() {
+  if (!beforeClick) return;
+  const { choice, url } = beforeClick;
+  const hasChosen = url !== location.href;
+  if (hasChosen && !choice.zoom) history.back();
+  else choose({ ...choice, zoom: null }, { replace: hasChosen });
+}
+
+// The first click may move the page, so that the second is no longer on a surface.
+addEventListener("mousedown", (event) => event.detail === 1 && (beforeClick = null), { capture: true });
+addEventListener("dblclick", doubleClick);
+
 export class Surface {
   /** @type {Subject | null} */
   subject = null;
   /** @type {number | null} The time at which the pointer went down. */
   #anchor = null;
+  #hasSwept = false;
 
   /** @param {string} label */
   constructor(label) {
@@ -66,7 +88,7 @@ export class Surface {
         pointercancel: () => this.#leave(),
         pointerleave: (event) => event.pointerType !== "touch" && this.#leave(),
         blur: () => this.#leave(),
-        dblclick: () => choose({ zoom: null }),
+        click: (event) => this.#click(event),
         keydown: (event) => this.#key(event),
       },
       element("div", { class: "sweep", style: "display: none" }),
@@ -85,7 +107,7 @@ export class Surface {
     return { from: from + ((to - from) * pixel) / pixels, to: from + ((to - from) * (pixel + 1)) / pixels };
   }
 
-  /** @param {PointerEvent} event */
+  /** @param {MouseEvent} event */
   #point(event) {
     const box = this.element.getBoundingClientRect();
     const [x, y] = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
@@ -115,14 +137,21 @@ export class Surface {
   #release(event) {
     const anchor = this.#anchor;
     if (anchor === null || !this.subject) return;
-    const { x, y } = this.#point(event);
-    const span = this.spanAt(x);
+    const span = this.spanAt(this.#point(event).x);
     this.#anchor = null;
     styleAll(".sweep", "");
-    if (Math.abs(span.from - anchor) < DRAG_PX * (span.to - span.from))
-      return this.subject.activate?.(span, y);
+    this.#hasSwept = Math.abs(span.from - anchor) >= DRAG_PX * (span.to - span.from);
+    if (!this.#hasSwept) return;
     const swept = { from: Math.min(anchor, span.from), to: Math.max(anchor, span.to) };
     choose({ zoom: fitted(swept, this.subject.scene.whole) });
+  }
+
+  /** @param {MouseEvent} event */
+  #click(event) {
+    if (this.#hasSwept || event.detail > 1 || !this.subject) return;
+    const { x, y } = this.#point(event);
+    beforeClick = { choice: this.subject.scene.choice, url: location.href };
+    this.subject.activate?.(this.spanAt(x), y);
   }
 
   #leave() {
@@ -140,7 +169,10 @@ export class Surface {
     const sideways = (/** @type {number} */ direction) => {
       const shift = (direction * (scene.to - scene.from)) / 4;
       if (event.shiftKey)
-        choose({ zoom: fitted({ from: scene.from + shift, to: scene.to + shift }, scene.whole) });
+        choose(
+          { zoom: fitted({ from: scene.from + shift, to: scene.to + shift }, scene.whole) },
+          { gesture: "pan" },
+        );
       else at.x = clamp(at.x + direction * KEY_STEP);
     };
     /** @type {Record<string, () => unknown>} */
@@ -158,7 +190,8 @@ export class Surface {
     };
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
-    cursor = at;
+    this.element.scrollIntoView({ block: "nearest" });
+    cursor = event.key === "Escape" ? null : at;
     actions[event.key]();
     refreshCursor();
   }

@@ -1,7 +1,9 @@
 // The controls above the charts. New data must not disturb one that is in use, so each is rebuilt only when
 // what it offers has changed.
 import { byId, element, fill } from "shared/dom.js";
-import { choose, isZoomed, zoomBy } from "report/scene.js";
+import { installMenu, jumpTo } from "shared/focus.js";
+import { setNotice } from "shared/notices.js";
+import { choose, chooseStep, hasSeries, isZoomed, zoomBy } from "report/scene.js";
 import { elapsedSpan } from "report/time.js";
 
 /** @import { Metric, Scene } from "report/types.js" */
@@ -27,21 +29,34 @@ function rebuild(parent, offer, build) {
   parent.dataset.offer = key;
 }
 
+/** @param {string | null} name null or "" takes the notice away */
+function sayUnknownNode(name) {
+  setNotice("node", name ? `This page has no node “${name}”.` : null, { closable: true });
+}
+
 /** @param {() => Scene | null} currentScene */
 export function installToolbar(currentScene) {
   const withScene = (/** @type {(scene: Scene) => void} */ action) => () => {
     const scene = currentScene();
     if (scene) action(scene);
   };
-  for (const { button, section } of jumps) button.addEventListener("click", () => section.scrollIntoView());
-  stepMenu.addEventListener("change", () => choose({ step: stepMenu.value || null, zoom: null }));
+  for (const { button, section } of jumps) button.addEventListener("click", () => jumpTo(section));
+  stepMenu.addEventListener(
+    "change",
+    withScene((scene) => chooseStep(scene, stepMenu.value || null)),
+  );
   aggregateMenu.addEventListener("change", () => choose({ aggregate: aggregateMenu.value }));
   nodeField.addEventListener(
     "input",
     withScene(({ job }) => {
       if (nodeField.value === "" || job.nodes.includes(nodeField.value))
-        choose({ node: nodeField.value || null });
+        choose({ node: nodeField.value || null }, { gesture: "node" });
+      sayUnknownNode(job.nodes.some((name) => name.startsWith(nodeField.value)) ? null : nodeField.value);
     }),
+  );
+  nodeField.addEventListener(
+    "change",
+    withScene(({ job }) => sayUnknownNode(job.nodes.includes(nodeField.value) ? null : nodeField.value)),
   );
   metricMenu.addEventListener("change", () =>
     choose({
@@ -50,11 +65,7 @@ export function installToolbar(currentScene) {
         .map((box) => box.value),
     }),
   );
-  metricMenu.addEventListener("keydown", (event) => event.key === "Escape" && (metricMenu.open = false));
-  addEventListener(
-    "pointerdown",
-    (event) => event.composedPath().includes(metricMenu) || (metricMenu.open = false),
-  );
+  installMenu(metricMenu);
   byId("zoom-in").addEventListener(
     "click",
     withScene((scene) => zoomBy(scene, 1 / 2)),
@@ -81,6 +92,7 @@ export function drawToolbar(scene) {
   for (const { button, section } of jumps) button.toggleAttribute("hidden", section.hidden);
   for (const control of document.querySelectorAll(".for-series"))
     control.toggleAttribute("hidden", !job.has_loops);
+  byId("zoom").hidden = !hasSeries(scene);
 
   const steps = job.steps.map(({ name }) => name);
   byId("step-control").hidden = steps.length < 2;
@@ -88,7 +100,12 @@ export function drawToolbar(scene) {
   if (stepMenu.value !== (scene.step?.name ?? "")) stepMenu.value = scene.step?.name ?? "";
 
   rebuild(byId("node-names"), job.nodes, () => job.nodes.map((name) => new Option(name)));
-  if (document.activeElement !== nodeField) nodeField.value = scene.node?.name ?? "";
+  // Text that is being typed stays, unless the node was changed by other means, such as Back.
+  const node = scene.node?.name ?? "";
+  if (document.activeElement !== nodeField || nodeField.dataset.drawn !== node) {
+    if (nodeField.value !== node) sayUnknownNode(null);
+    nodeField.value = nodeField.dataset.drawn = node;
+  }
 
   rebuild(
     byId("metrics"),

@@ -11,6 +11,8 @@ export interface Metric {
   label: string;
   unit: string;
   device: "GPU" | "socket" | null;
+  /** It was asked for, and the job has no samples of it. */
+  empty: boolean;
 }
 
 export interface Step extends Span {
@@ -43,8 +45,14 @@ export interface Finding extends Span {
   places: [number, number, number, number, number][];
 }
 
+/** How far the rules could judge a step. */
+export type Judgement = "full" | "short" | "unfinished" | "totals" | "whole-node";
+
 export interface Job extends Span {
+  /** The whole job's start, whatever is selected. */
   zero: number;
+  /** What the command line's selection leaves out. */
+  lacks: Record<"steps" | "nodes" | "applications" | "time", boolean>;
   unfinished: boolean;
   whole_node: boolean;
   has_loops: boolean;
@@ -60,6 +68,9 @@ export interface Job extends Span {
   /** Null while a server is still working out the summary. */
   totals: Facts | null;
   step_facts: Record<string, Facts>;
+  /** By step, with the number of its findings. */
+  judgements: Record<string, [Judgement, number]>;
+  /** The costliest of them. */
   findings: Finding[];
   finding_count: number;
 }
@@ -69,7 +80,7 @@ export interface Description {
   release: string;
   /** The heatmaps' scale from low to high, and the colour of what is beyond it, as 0xRRGGBB. */
   palette: number[];
-  wild_colour: number;
+  outlier_colour: number;
   keys: Record<string, Key>;
   /** The keys of the phases' shares, in the order of EAR's numbers from 1. */
   phase_keys: string[];
@@ -77,6 +88,15 @@ export interface Description {
   job: Job | null;
   /** A file has them; a served page asks for them. */
   frames?: PackedFrame[];
+  /** A file has it here, and a served page in its frames. */
+  power?: PackedPower;
+}
+
+/** The total power of some steps and, without `step`, of all. `bin` is a bin's length. */
+export interface PackedPower {
+  curves: (Span & { step?: number; bin: number })[];
+  digits: number;
+  pack: string;
 }
 
 interface FrameHead extends Span {
@@ -93,10 +113,11 @@ interface FrameHead extends Span {
 export type LayerUse = "samples" | "all" | "bands" | "tracks" | "chosen";
 
 export interface PackedFrame extends FrameHead {
-  channels: { metric: string; device: number; tame_limit: number }[];
+  channels: { metric: string; device: number; outlier_limit: number }[];
   /** `widths` is the span in bins, given only where the last bin is shorter than the others. */
   layers: { use: LayerUse; columns: number; digits: number; widths?: number }[];
   point_digits: number;
+  power?: PackedPower;
   pack: string;
 }
 
@@ -112,6 +133,8 @@ export interface Row {
   at: number;
   /** 0 if the spans are samples. */
   stride: number;
+  /** In a band, how many of its tracks have data in each span, also from `at` on. */
+  counts?: Uint32Array;
   digits: number;
 }
 
@@ -119,7 +142,7 @@ export interface Row {
 export interface Channel {
   metric: string;
   device: number;
-  tameLimit: number;
+  outlierLimit: number;
   layers: Partial<Record<LayerUse, Row[]>>;
 }
 
@@ -132,7 +155,8 @@ export interface Point {
 }
 
 /** `to` shrinks when a newer frame takes over the rest. */
-export interface Frame extends Omit<PackedFrame, "channels" | "pack"> {
+export interface Frame extends Omit<PackedFrame, "channels" | "pack" | "power"> {
+  power: Row[];
   channels: Channel[];
   points: Point[];
 }

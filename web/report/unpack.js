@@ -4,10 +4,12 @@
 // - Samples: for each lane its track and step; each sample's length and the gap before it, up to a length of
 //   0; then for each channel a code for each sample. A track of -1 ends the layer.
 // - Bins: for each channel the number of bands and the tracks of each; then the means of all their cells; then
-//   each cell's minimum and maximum as distances from its mean.
+//   each cell's minimum and maximum as distances from its mean. Bands end with, for each channel and cell, the
+//   number of rows that have data.
+// Total power has a pack of its own, with the cells of each curve in turn.
 // Codes in a row are differences from the one before.
 
-/** @import { Frame, PackedFrame } from "report/types.js" */
+/** @import { Frame, PackedFrame, PackedPower, Row } from "report/types.js" */
 
 const LEAST_EXPONENT = -37;
 const POWERS_OF_TEN = Array.from({ length: 96 }, (_, i) => Number(`1e${i - 48}`));
@@ -86,50 +88,92 @@ function readSamples(next, frame, digits) {
 }
 
 /**
+ * The means of so many cells, then their minima, then their maxima.
+ * @param {() => number} next
+ * @param {number} count
+ * @param {number} digits
+ */
+function readCells(next, count, digits) {
+  const values = new Float32Array(3 * count);
+  const means = new Int32Array(count);
+  for (let i = 0, code = 0; i < count; i++) means[i] = code += next();
+  for (let i = 0; i < count; i++) {
+    values[i] = valueOf(means[i], digits);
+    values[count + i] = valueOf(means[i] - next(), digits);
+    values[2 * count + i] = valueOf(means[i] + next(), digits);
+  }
+  return values;
+}
+
+/**
+ * Bins of one length, of which the last may be cut short.
+ * @param {{ from: number, to: number }} span
+ * @param {number} count
+ * @param {number} binMs
+ */
+function binTimes({ from, to }, count, binMs) {
+  const edges = Float64Array.from({ length: count + 1 }, (_, i) => Math.min(to, from + binMs * i));
+  return { begins: edges.subarray(0, count), ends: edges.subarray(1) };
+}
+
+/**
  * @param {() => number} next
  * @param {Frame} frame
  * @param {Frame["layers"][number]} layer
  */
 function readBins(next, frame, { use, columns, digits, widths = columns }) {
-  const edges = Float64Array.from({ length: columns + 1 }, (_, i) =>
-    Math.min(frame.to, frame.from + ((frame.to - frame.from) * i) / widths),
-  );
-  const [begins, ends] = [edges.subarray(0, columns), edges.subarray(1)];
+  const times = binTimes(frame, columns, (frame.to - frame.from) / widths);
   for (const channel of frame.channels) {
-    const stride = next() * columns;
-    const values = new Float32Array(3 * stride);
-    const rows = (channel.layers[use] ??= []);
-    for (let at = 0, last = 0; at < stride; at += columns) {
+    let last = 0;
+    const bands = Array.from({ length: next() }, () => {
       const first = last + next();
-      last = first + next();
-      rows.push({ first, last, step: frame.step, begins, ends, values, at, stride, digits });
-    }
-    const means = new Int32Array(stride);
-    for (let i = 0, code = 0; i < stride; i++) means[i] = code += next();
-    for (let i = 0; i < stride; i++) {
-      values[i] = valueOf(means[i], digits);
-      values[stride + i] = valueOf(means[i] - next(), digits);
-      values[2 * stride + i] = valueOf(means[i] + next(), digits);
-    }
+      return { first, last: (last = first + next()) };
+    });
+    const stride = bands.length * columns;
+    const cells = { ...times, step: frame.step, values: readCells(next, stride, digits), stride, digits };
+    const rows = (channel.layers[use] ??= []);
+    bands.forEach((band, i) => rows.push({ ...band, ...cells, at: i * columns }));
   }
+  if (use !== "bands") return;
+  for (const {
+    layers: { bands = [] },
+  } of frame.channels) {
+    let count = 0;
+    const counts = Uint32Array.from({ length: bands.length * columns }, () => (count += next()));
+    for (const band of bands) band.counts = counts;
+  }
+}
+
+/**
+ * @param {PackedPower} packed
+ * @returns {Promise<Row[]>} a row for each curve
+ */
+export async function unpackPower({ pack, curves, digits }) {
+  const next = await openPack(pack);
+  return curves.map(({ step = null, bin, ...span }) => {
+    const stride = Math.ceil((span.to - span.from) / bin);
+    const values = readCells(next, stride, digits);
+    return { first: 0, last: 0, step, ...binTimes(span, stride, bin), values, at: 0, stride, digits };
+  });
 }
 
 /**
  * @param {PackedFrame} packed
  * @returns {Promise<Frame>}
  */
-export async function unpackFrame({ pack, channels, ...head }) {
+export async function unpackFrame({ pack, channels, power, ...head }) {
   const next = await openPack(pack);
   /** @type {Frame} */
   const frame = {
     ...head,
-    channels: channels.map(({ metric, device, tame_limit }) => ({
+    channels: channels.map(({ metric, device, outlier_limit }) => ({
       metric,
       device,
-      tameLimit: tame_limit,
+      outlierLimit: outlier_limit,
       layers: {},
     })),
     points: [],
+    power: power ? await unpackPower(power) : [],
   };
   for (const layer of frame.layers) {
     if (layer.use === "samples") readSamples(next, frame, layer.digits);

@@ -73,6 +73,14 @@ export function terseQuantity(value, unit, digits) {
 }
 
 /**
+ * A figure that stays on one line with its unit.
+ * @param {string} text
+ */
+export function unbroken(text) {
+  return text.replaceAll(" ", "\u00a0");
+}
+
+/**
  * A share of 1 as a percentage: "4.2%", "87%".
  * @param {number | null | undefined} share
  */

@@ -11,6 +11,9 @@ enum { MOST_JSON_BYTES = 4700000, FIRST_TRY_VALUES = 1400000, LEAST_VALUES = 500
 /* Reduced frames cannot tell steps apart, so up to this many steps get a frame each. */
 enum { MOST_STEP_FRAMES = 8 };
 
+/* Total power is to the second for up to four hours. */
+enum { POWER_BINS = 14400, LEAST_POWER_BINS = 100 };
+
 /* Gives finer bins to the nodes that findings single out, those with the most energy at stake first. */
 static void read_chosen_nodes(const struct report *report)
 {
@@ -86,18 +89,44 @@ static void plan_within(struct report *report, size_t most_values, struct pass *
         plan_frames(report, &request, pass);
 }
 
+/* The steps share as many bins as the job has, by their length. */
+static void plan_power(struct report *report, struct pass *pass)
+{
+    const struct job *job = pass->job;
+    size_t step_count = job->step_count > 1 ? MIN_OF(job->step_count, (size_t)REPORT_MAX_DETAILED_STEPS) : 0;
+    double all_steps_ms = 1;
+    for (size_t i = 0; i < step_count; i++)
+        all_steps_ms += (double)(job->steps[i].group.to_ms - job->steps[i].group.from_ms);
+    total_power_add_curve(&report->power, job, NULL,
+                          (struct grid_window){job->group.from_ms, job->group.to_ms, POWER_BINS});
+    for (const struct step *step = job->steps; step < job->steps + step_count; step++) {
+        double share = (double)(step->group.to_ms - step->group.from_ms) / all_steps_ms;
+        size_t bins = MAX_OF((size_t)(share * POWER_BINS), (size_t)LEAST_POWER_BINS);
+        total_power_add_curve(&report->power, job, step,
+                              (struct grid_window){step->group.from_ms, step->group.to_ms, bins});
+    }
+    total_power_add_to_pass(pass, &report->power);
+}
+
 void report_plan(struct report *report, struct pass *pass)
 {
     plan_within(report, FIRST_TRY_VALUES, pass);
+    plan_power(report, pass);
 }
 
-void report_close_frames(struct report *report)
+static void close_frames(struct report *report)
 {
     while (report->frames.count > 0)
         frame_close(report->frames.items[--report->frames.count]);
     free(report->frames.items);
     report->frames.items = NULL;
     report->frames.capacity = 0;
+}
+
+void report_close(struct report *report)
+{
+    close_frames(report);
+    total_power_destroy(&report->power);
 }
 
 static void describe_with_frames(struct buffer *json, const struct report *report, size_t reduction)
@@ -128,7 +157,7 @@ static void describe_within_limit(struct buffer *json, struct report *report)
             continue;
         }
         struct pass pass = pass_of_job(report->tracks->job, report->settings);
-        report_close_frames(report);
+        close_frames(report);
         plan_within(report, (size_t)((double)report->most_values * 0.85 / excess), &pass);
         pass_run(&pass);
         read_chosen_nodes(report);

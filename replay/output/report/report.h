@@ -2,8 +2,11 @@
 #ifndef EARVIZ_REPORT_H
 #define EARVIZ_REPORT_H
 
-#include "replay/analysis/bins/grid.h"
+#include "replay/analysis/bins/total_power.h"
 #include "replay/analysis/summary/summary.h"
+
+/* The page has the figures and the power of so many steps. */
+enum { REPORT_MAX_DETAILED_STEPS = 200 };
 
 struct report {
     const char *title; /* NULL: the job's id and name */
@@ -18,13 +21,14 @@ struct report {
 
     /* Set by report_plan. */
     ARRAY(struct frame *) frames;
+    struct total_power power;
     size_t offered_count;              /* of the measures: those in the frames */
     size_t most_values, binned_values; /* the room for all frames, and for those that hold bins */
 };
 
-/* Has the pass fill the frames of a file. */
+/* Has the pass fill the frames and the total power of a file. */
 void report_plan(struct report *report, struct pass *pass);
-void report_close_frames(struct report *report);
+void report_close(struct report *report);
 
 /* For free(). */
 NEVER_NULL char *report_title(const struct report *report);

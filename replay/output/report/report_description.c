@@ -3,12 +3,13 @@
 
 #include "common/version.h"
 #include "replay/output/palette.h"
+#include "replay/output/report/frame/power.h"
 #include "replay/output/report/report_frame.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { PALETTE_COLOURS = 96, MOST_FINDINGS = 100, MOST_PLACES = 400, MOST_STEPS_WITH_FACTS = 200 };
+enum { PALETTE_COLOURS = 96, MOST_FINDINGS = 100, MOST_PLACES = 400 };
 
 /* Places of neighbouring nodes are drawn as one if their times differ by less than this share of the job. */
 static const double PLACE_TOLERANCE = 0.002;
@@ -109,6 +110,7 @@ static void put_metrics(struct json *json, const struct report *report)
         json_text(json, "name", measure->name);
         json_text(json, "label", measure->label);
         json_text(json, "unit", measure->unit);
+        json_flag(json, "empty", i < report->first_count && !grid_has_rows(report->tracks, measure));
         json_close(json);
     }
     json_close(json);
@@ -192,15 +194,52 @@ static void put_places(struct json *json, const struct finding *finding, int64_t
     json_close(json);
 }
 
+/* How far the rules could judge a step. */
+static const char *judgement_of(const struct step_summary *step)
+{
+    const struct group *group = &step->step->group;
+    if (facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0)
+        return "short";
+    if (group->unfinished)
+        return "unfinished";
+    return group->loop_count == 0 ? "totals" : group->whole_node ? "whole-node" : "full";
+}
+
+static int compare_step_ids(const void *id, const void *step)
+{
+    return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
+}
+
+static void put_judgements(struct json *json, const struct summary *summary)
+{
+    const struct job *job = summary->job;
+    int64_t *counts = memory_zeroed(job->step_count, sizeof *counts);
+    for (size_t i = 0; i < summary->findings.count; i++) {
+        const struct step *step = bsearch(&summary->findings.items[i].step, job->steps, job->step_count,
+                                          sizeof *job->steps, compare_step_ids);
+        counts[step - job->steps]++;
+    }
+    json_open_object(json, "judgements");
+    for (size_t i = 0; i < job->step_count; i++) {
+        json_open_array(json, step_name(job->steps[i].id).text);
+        json_text(json, NULL, judgement_of(&summary->steps[i]));
+        json_integer(json, NULL, counts[i]);
+        json_close(json);
+    }
+    json_close(json);
+    free(counts);
+}
+
 void report_describe_summary(struct buffer *members, const struct summary *summary)
 {
     struct json *json = &(struct json){.text = members};
     const struct group *group = &summary->job->group;
     put_facts(json, "totals", &summary->facts);
     json_open_object(json, "step_facts");
-    for (size_t i = 0; i < MIN_OF(summary->job->step_count, (size_t)MOST_STEPS_WITH_FACTS); i++)
+    for (size_t i = 0; i < MIN_OF(summary->job->step_count, (size_t)REPORT_MAX_DETAILED_STEPS); i++)
         put_facts(json, step_name(summary->steps[i].step->id).text, &summary->steps[i].facts);
     json_close(json);
+    put_judgements(json, summary);
     json_integer(json, "finding_count", (int64_t)summary->findings.count);
     json_open_array(json, "findings");
     for (size_t i = 0; i < MIN_OF(summary->findings.count, (size_t)MOST_FINDINGS); i++) {
@@ -228,6 +267,12 @@ static void put_job(struct json *json, const struct report *report, const char *
     json_flag(json, "unfinished", job->group.unfinished);
     json_flag(json, "whole_node", job->group.whole_node);
     json_flag(json, "has_loops", job->group.loop_count > 0 && job->group.from_ms < job->group.to_ms);
+    json_open_object(json, "lacks");
+    json_flag(json, "steps", job->lacks_steps);
+    json_flag(json, "nodes", job->lacks_nodes);
+    json_flag(json, "applications", job->lacks_apps);
+    json_flag(json, "time", job->lacks_time);
+    json_close(json);
     put_names(json, report->tracks);
     if (report->served)
         put_progress(json, report->tracks);
@@ -238,6 +283,7 @@ static void put_job(struct json *json, const struct report *report, const char *
     } else {
         json_raw(json, "totals", "null");
         json_raw(json, "step_facts", "{}");
+        json_raw(json, "judgements", "{}");
         json_integer(json, "finding_count", 0);
         json_raw(json, "findings", "[]");
     }
@@ -249,7 +295,8 @@ char *report_title(const struct report *report)
     if (report->title || !report->tracks)
         return text_copy(report->title ? report->title : "Job report");
     const struct job *job = report->tracks->job;
-    return text_format("Job %" PRIu64 "%s%s", job->id, *job->group.name ? " · " : "", job->group.name);
+    return text_format("%s %" PRIu64 "%s%s", job_is_partial(job) ? "Part of job" : "Job", job->id,
+                       *job->group.name ? " · " : "", job->group.name);
 }
 
 void report_describe(struct json *json, const char *name, const struct report *report, const char *summary,
@@ -257,7 +304,7 @@ void report_describe(struct json *json, const char *name, const struct report *r
 {
     json_open_object(json, name);
     json_text(json, "release", EARVIZ_VERSION);
-    json_integer(json, "wild_colour", PALETTE_ABOVE);
+    json_integer(json, "outlier_colour", PALETTE_ABOVE);
     json_open_array(json, "palette");
     for (int i = 0; i < PALETTE_COLOURS; i++)
         json_integer(json, NULL, palette_colour(i / (PALETTE_COLOURS - 1.0)));
@@ -275,6 +322,7 @@ void report_describe(struct json *json, const char *name, const struct report *r
         for (size_t i = 0; i < report->frames.count; i++)
             frame_write(json, report->frames.items[i], reduction);
         json_close(json);
+        frame_power_write(json, &report->power);
     }
     json_close(json);
 }

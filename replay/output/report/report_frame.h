@@ -5,25 +5,7 @@
 #ifndef EARVIZ_REPORT_FRAME_H
 #define EARVIZ_REPORT_FRAME_H
 
-#include "replay/analysis/bins/grid.h"
-#include "replay/analysis/pass/pass.h"
-#include "replay/base/json.h"
-
-enum { FRAME_MAX_CHOSEN_NODES = 8 };
-
-struct frame_request {
-    const struct grid_tracks *tracks;
-    const struct step *step; /* NULL: all */
-    int64_t from_ms, to_ms;
-    const struct measure *measures;
-    size_t measure_count;
-    bool only_node; /* leave out the samples of all nodes but this one: */
-    size_t node;
-    size_t most_values; /* samples or bins, over all measures: it sets the frame's size */
-};
-
-/* How many samples the frame is made from, were each lane's evenly spread. It reads none. */
-double frame_estimate_samples(const struct frame_request *request);
+#include "replay/output/report/frame/channels.h"
 
 /* Whether the frame would hold the samples themselves. It reads none. */
 bool frame_is_exact(const struct frame_request *request);
@@ -38,7 +20,7 @@ void frame_choose_nodes(struct frame *frame, const size_t *nodes, size_t count, 
 /* Writes the frame as an object. A `reduction` above 1 makes it smaller by merging up to so many bins. */
 void frame_write(struct json *json, const struct frame *frame, size_t reduction);
 
-/* All of that for one frame, in a pass of its own. */
+/* All of that for one frame, in a pass of its own. A frame of all nodes gets their total power too. */
 void frame_read_and_write(struct buffer *text, const struct frame_request *request,
                           struct pass_settings settings);
 

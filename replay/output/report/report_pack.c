@@ -33,6 +33,20 @@ int64_t pack_code(double value, int digits)
     return value < 0 ? -code : code;
 }
 
+void pack_cells(struct buffer *pack, const struct grid_cell *cells, size_t count, int digits)
+{
+    int64_t *means = memory_zeroed(count + 1, sizeof *means);
+    for (size_t i = 0; i < count; i++) {
+        means[i + 1] = pack_code(cells[i].value[AGGREGATE_MEAN], digits);
+        pack_integer(pack, means[i + 1] - means[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        pack_integer(pack, means[i + 1] - pack_code(cells[i].value[AGGREGATE_MIN], digits));
+        pack_integer(pack, pack_code(cells[i].value[AGGREGATE_MAX], digits) - means[i + 1]);
+    }
+    free(means);
+}
+
 static char *to_base64(const uint8_t *bytes, size_t size)
 {
     static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
