@@ -1,6 +1,7 @@
 #include "replay/base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -238,4 +239,12 @@ void texts_destroy(struct texts *texts)
         free(texts->items[i]);
     free(texts->items);
     *texts = (struct texts){0};
+}
+
+bool texts_allow(const struct texts *list, const char *text, bool patterns)
+{
+    for (size_t i = 0; list && i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0 || (patterns && fnmatch(list->items[i], text, 0) == 0))
+            return true;
+    return !list || list->count == 0;
 }

@@ -65,4 +65,8 @@ void texts_add(struct texts *texts, const char *text);      /* copies it */
 bool texts_add_once(struct texts *texts, const char *text); /* false if it was there */
 void texts_destroy(struct texts *texts);
 
+/* Whether a filter's list has the text, or with `patterns` a shell pattern for it. NULL or empty allows all.
+ */
+bool texts_allow(const struct texts *list, const char *text, bool patterns);
+
 #endif

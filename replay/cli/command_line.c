@@ -139,6 +139,10 @@ static bool check_together(const struct options *options, struct error *error)
     if (options->trace_start.kind != MOMENT_UNSET && !options->merge)
         return error_set(error,
                          "--trace-start goes with --merge; --from sets the start of the job's own trace");
+    if (options->by && options->has_compare)
+        return error_set(error, "choose either --by or --compare");
+    if (options->by && options->start_time.kind != MOMENT_UNSET && selection_has_window(selection))
+        return error_set(error, "with --by, choose either --start-time and --end-time, or --from and --to");
     if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
         return error_set(error, "--min-nodes is above --max-nodes");
     for (size_t i = 0; selection->has_step && i < selection->jobs.count; i++)
@@ -170,10 +174,17 @@ bool options_parse(struct options *options, const struct command *commands, int 
     if (options->apps_file)
         texts_add(&options->paths, options->apps_file);
     /* These ask for a summary and for nothing else. */
-    bool summary =
-        options->json || options->start_time.kind != MOMENT_UNSET || options->selection.shard_count;
+    bool summary = options->json || options->by || options->users.count + options->names.count > 0 ||
+                   options->start_time.kind != MOMENT_UNSET || options->selection.shard_count;
     if (!options->command)
         options->command = command_find(commands, summary ? "summary" : options->merge ? "ear2prv" : "all");
+    /* Totals have the joules that were used in the period, so that adjacent periods add up. */
+    if (options->by && options->start_time.kind != MOMENT_UNSET &&
+        strcmp(options->command->name, "summary") == 0) {
+        options->selection.from = options->start_time;
+        options->selection.to = options->end_time;
+        options->selection.window_is_period = true;
+    }
     if (options->threads == 0)
         options->threads = parallel_default_threads();
     options->prv_classic |= options->as_incumbent;

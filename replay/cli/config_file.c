@@ -12,9 +12,17 @@ enum { CONFIG_MAX_BYTES = 1 << 20 };
 
 /* Objects whose keys are the user's own, or ear-job-visualizer's that have no effect here. */
 static const char *const open_sections[] = {
-    "runtime.metrics",  "runtime.gpu_metrics", "runtime.socket_metrics", "runtime.app_info",
-    "runtime.gpu_data", "ear2prv.job",         "ear2prv.loop",           "events",
-    "phases",           "fleet.feature_sets",
+    "runtime.metrics",
+    "runtime.gpu_metrics",
+    "runtime.socket_metrics",
+    "runtime.app_info",
+    "runtime.gpu_data",
+    "ear2prv.job",
+    "ear2prv.loop",
+    "events",
+    "phases",
+    "fleet.feature_sets",
+    "site",
 };
 
 struct config_merge {

@@ -155,6 +155,25 @@ STORE(store_aggregate)
     return error_set(error, "'%.80s' is not mean, min or max", text);
 }
 
+STORE(store_grouping)
+{
+    if ((*(const struct grouping **)field = grouping_by_name(text)))
+        return true;
+    error_format(error, "there are no totals by '%.80s'; choose from", text);
+    for (const struct grouping *grouping = groupings; grouping->name; grouping++)
+        error_append(error, " %s", grouping->name);
+    return false;
+}
+
+STORE(store_factor)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (end == text || *end)
+        return error_set(error, "'%.80s' is not a number; write it with a point and no unit, as 1.25", text);
+    return site_factors_set(field, site_factor_by_name(row->name), value, error);
+}
+
 const struct command *command_find(const struct command *commands, const char *name)
 {
     while (commands->name && strcasecmp(commands->name, name) != 0)
@@ -198,6 +217,7 @@ STORE(store_format)
 
 #define AT(member) offsetof(struct options, member)
 #define SUMMARIES " all summary "
+#define WITH_CARBON " all summary report serve fleet "
 #define PICTURES " all runtime summary "
 
 const struct option_row option_rows[] = {
@@ -263,18 +283,26 @@ const struct option_row option_rows[] = {
      .commands = SUMMARIES},
     {"file-system", "NAME", "which one, if those files list several", store_text, AT(file_system.name),
      .commands = SUMMARIES},
-    {"start-time", "DATE", "with --end-time: a window of the system or the fleet", store_date, AT(start_time),
-     .commands = " summary fleet "},
+    {"start-time", "DATE", "with --end-time: a period of the system, totals or the fleet", store_date,
+     AT(start_time), .commands = " summary fleet "},
     {"end-time", "DATE", "the end of that window", store_date, AT(end_time), .commands = " summary fleet ",
      .shortest = 1},
     {"shard", "I/N", "only the Ith of N stable shares of the jobs", store_shard, AT(selection),
      .commands = " summary "},
 
-    {"user", "NAME,...", "only these users' jobs", store_list, AT(users), " fleet ", .heading = "Fleet"},
+    {"by", "WHAT", "totals by job, array, app, node, user, account or month", store_grouping, AT(by),
+     " summary ", .heading = "Totals"},
+    {"pue", "X", "the facility's energy over its computers'", store_factor, AT(factors),
+     .commands = WITH_CARBON},
+    {"co2", "G_PER_KWH", "grams of CO2 per kWh, for carbon", store_factor, AT(factors),
+     .commands = WITH_CARBON},
+    {"price", "PER_KWH", "the price of a kWh, for cost", store_factor, AT(factors), .commands = WITH_CARBON},
+    {"user", "NAME,...", "only these users' jobs", store_list, AT(users), .commands = " summary fleet "},
     {"name", "PATTERN,...", "only jobs with such names: 'gmx*'", store_list, AT(names),
-     .commands = " fleet "},
-    {"min-nodes", "N", "only jobs with at least N nodes", store_number, AT(min_nodes), " fleet ", .least = 1,
-     .most = DATASET_MAX_LANES},
+     .commands = " summary fleet "},
+
+    {"min-nodes", "N", "only jobs with at least N nodes", store_number, AT(min_nodes), " fleet ", "Fleet",
+     .least = 1, .most = DATASET_MAX_LANES},
     {"max-nodes", "N", "only jobs with at most N nodes", store_number, AT(max_nodes), " fleet ", .least = 1,
      .most = DATASET_MAX_LANES},
     {"features", "SET", "the configuration's feature set to group by", store_text, AT(features),

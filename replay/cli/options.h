@@ -3,6 +3,8 @@
 #define EARVIZ_OPTIONS_H
 
 #include "replay/analysis/bins/grid.h"
+#include "replay/analysis/totals/carbon.h"
+#include "replay/analysis/totals/grouping.h"
 #include "replay/base/reporter.h"
 #include "replay/model/selection.h"
 #include "replay/source/system/file_system.h"
@@ -48,6 +50,8 @@ struct options {
     struct file_system_inputs file_system;
     struct job_spec compare;
     bool has_compare;
+    const struct grouping *by;
+    struct site_factors factors; /* session.factors also has the configuration's */
 
     unsigned port; /* 0: any free one */
 

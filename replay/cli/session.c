@@ -1,6 +1,7 @@
 #include "replay/cli/session.h"
 
 #include "replay/cli/config_file.h"
+#include "replay/cli/config_site.h"
 
 bool session_open(struct session *session, const struct options *options, struct reporter *reporter,
                   struct error *error)
@@ -15,7 +16,8 @@ bool session_open(struct session *session, const struct options *options, struct
     config_flatten(&session->config, "findings", &findings);
     thresholds_read(&session->thresholds, &findings);
     facts_destroy(&findings);
-    return true;
+    session->factors = options->factors;
+    return config_site_read(&session->config, &session->factors, reporter, error);
 }
 
 void session_unload(struct session *session)

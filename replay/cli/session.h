@@ -14,6 +14,7 @@ struct session {
     struct reporter *reporter;
     struct staging *staging; /* main commits it when the command has succeeded */
     struct thresholds thresholds;
+    struct site_factors factors; /* the options', else the configuration's */
     struct source_request sources;
     ARRAY(struct load *) loads;
 };

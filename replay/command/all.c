@@ -2,7 +2,9 @@
 #include "replay/command/commands.h"
 #include "replay/command/job_context.h"
 #include "replay/command/measures.h"
+#include "replay/command/totals.h"
 #include "replay/output/export/summary_rows.h"
+#include "replay/output/terminal/comparison_text.h"
 #include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
@@ -89,10 +91,10 @@ static bool present(struct job_context *job_context, const struct job *job, stru
     results.trace = plan_trace(session, &pass);
     summary_run_pass(&results.summary, &pass, false);
     job_context_add(job_context, &results.summary, true);
-    summary_text_job(&lines, &results.summary);
+    totals_show_summary(session, &results.summary, &lines);
     if (compares) {
         fputc('\n', stdout);
-        summary_text_comparison(&lines, &results.summary, &other);
+        comparison_text(&lines, &results.summary, &other);
     }
     fflush(stdout);
     bool done = write_folder(session, &results, compares ? &other : NULL, error);
@@ -113,6 +115,24 @@ static void present_logs(struct job_context *job_context)
     }
 }
 
+static bool present_jobs(struct session *session, const struct view *view, struct error *error)
+{
+    const struct options *options = session->options;
+    /* These ask for what only one job has. */
+    if (options->output || options->has_compare || options->darshan_files.count > 0) {
+        (void)!load_single_job(session->loads.items[0], error);
+        error_append(error, "; --format summary lists them all");
+        return false;
+    }
+    struct text_lines lines = text_lines_for(stdout);
+    totals_show_jobs(session, view, &lines);
+    fflush(stdout);
+    reporter_say(session->reporter, REPORT_NOTE,
+                 "for pictures, a report and a trace, choose one job with -j; --format summary lists the "
+                 "steps and their findings");
+    return true;
+}
+
 bool command_all(struct session *session, struct error *error)
 {
     struct job_context job_context;
@@ -124,11 +144,7 @@ bool command_all(struct session *session, struct error *error)
     } else if (view && view->job_count == 0) {
         present_logs(&job_context);
     } else if (view) {
-        done = error_usage(error, "found %zu jobs (", view->job_count);
-        for (size_t i = 0; i < MIN_OF(view->job_count, (size_t)20); i++)
-            error_append(error, "%s%" PRIu64, i > 0 ? ", " : "", view->jobs[i].id);
-        error_append(error, "%s); choose one with -j, or list them with --format summary",
-                     view->job_count > 20 ? ", ..." : "");
+        done = present_jobs(session, view, error);
     }
     job_context_close(&job_context);
     return done;

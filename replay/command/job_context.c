@@ -140,6 +140,7 @@ void job_context_add(struct job_context *job_context, struct summary *summary, b
             if (job_context->logs.items[log].step == &summary->job->steps[i])
                 *ARRAY_PUSH(&summary->steps[i].logs) = &job_context->logs.items[log].log.facts;
     }
+    carbon_add_to_summary(&job_context->session->factors, summary);
     io_cause_explain(summary, &job_context->session->thresholds, add_file_system_in_stalls, job_context);
 }
 

@@ -1,8 +1,13 @@
 #include "replay/analysis/summary/comparison.h"
 #include "replay/command/commands.h"
 #include "replay/command/job_context.h"
+#include "replay/command/totals.h"
+#include "replay/model/job/job_filter.h"
 #include "replay/output/export/summary_rows.h"
 #include "replay/output/picture/canvas.h"
+#include "replay/output/terminal/comparison_text.h"
+#include "replay/output/terminal/fact_lines.h"
+#include "replay/output/terminal/step_list.h"
 #include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
@@ -12,6 +17,7 @@ struct summary_listing {
     const struct options *options;
     struct summary_rows *rows; /* NULL for text */
     struct text_lines lines;
+    struct step_list steps;
     struct facts shard; /* goes into every row */
     size_t count;
     bool alone, with_system; /* the view has one job; the database is asked for the system around each */
@@ -42,9 +48,9 @@ static void add_job(struct summary_listing *listing, struct summary *summary)
     if (listing->rows)
         summary_rows_add_job(listing->rows, summary);
     else if (listing->alone)
-        summary_text_job(&listing->lines, summary);
+        totals_show_summary(listing->job_context.session, summary, &listing->lines);
     else
-        summary_text_list(&listing->lines, summary, listing->count == 0);
+        step_list_add(&listing->steps, summary);
     listing->count++;
 }
 
@@ -53,6 +59,25 @@ static void receive_summary(void *context, struct summary *summary)
     struct summary_listing *listing = context;
     job_context_add(&listing->job_context, summary, listing->with_system);
     add_job(listing, summary);
+}
+
+static void end_steps(struct summary_listing *listing)
+{
+    struct facts total = {0};
+    step_list_add_facts(&listing->steps, &total);
+    carbon_add_facts(&listing->job_context.session->factors, &total);
+    step_list_put_total(&listing->steps, &total);
+    fputc('\n', listing->lines.stream);
+    fact_lines_put_selection(&listing->lines, &total);
+    fact_lines_put_carbon(&listing->lines, &total);
+    facts_destroy(&total);
+}
+
+static bool is_listed(const struct options *options, const struct job *job)
+{
+    return job_filter_takes(&(struct job_filter){&options->users, &options->names}, job) &&
+           (options->start_time.kind == MOMENT_UNSET ||
+            (job->group.from_ms < options->end_time.ms && job->group.to_ms >= options->start_time.ms));
 }
 
 static void add_jobs(struct summary_listing *listing, const struct view *view)
@@ -65,14 +90,16 @@ static void add_jobs(struct summary_listing *listing, const struct view *view)
                            (alone && options->selection.shard_count == 0);
     ARRAY(const struct job *) jobs = {0};
     for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++)
-        if (options->start_time.kind == MOMENT_UNSET ||
-            (job->group.from_ms < options->end_time.ms && job->group.to_ms >= options->start_time.ms))
+        if (is_listed(options, job))
             *ARRAY_PUSH(&jobs) = job;
     struct summary_settings settings = session_summary_settings(listing->job_context.session);
     /* On a terminal, the lines of a list show the progress themselves. */
     if (!alone && listing->lines.terminal)
         settings.reporter = NULL;
+    listing->steps.lines = &listing->lines;
     summary_each(jobs.items, jobs.count, &settings, receive_summary, listing);
+    if (listing->steps.jobs > 0)
+        end_steps(listing);
     free(jobs.items);
 }
 
@@ -91,7 +118,8 @@ static bool list_jobs(struct summary_listing *listing, struct error *error)
         facts_destroy(&row);
     }
     if (listing->count == 0 && listing->shard.count == 0)
-        return error_set(error, "no job ran between --start-time and --end-time");
+        return job_filter_refuse(&(struct job_filter){&listing->options->users, &listing->options->names},
+                                 error);
     return true;
 }
 
@@ -121,7 +149,7 @@ static bool list_comparison(struct summary_listing *listing, struct error *error
         add_job(listing, &first);
         add_job(listing, &second);
     } else {
-        summary_text_comparison(&listing->lines, &first, &second);
+        comparison_text(&listing->lines, &first, &second);
     }
     const char *output = listing->options->output;
     char name[64];
@@ -149,11 +177,14 @@ static bool list(struct summary_listing *listing, struct error *error)
         facts_add_text(&listing->shard, KEY_SHARD, shard);
         free(shard);
     }
+    if (options->by)
+        return totals_write(listing->job_context.session, listing->rows, &listing->shard, &listing->lines,
+                            error);
     if (options->has_compare)
         return list_comparison(listing, error);
-    bool has_jobs =
-        selection->jobs.count + options->paths.count + options->darshan_files.count + selection->shard_count >
-        0;
+    bool has_jobs = selection->jobs.count + options->paths.count + options->darshan_files.count +
+                        selection->shard_count + options->users.count + options->names.count >
+                    0;
     return options->start_time.kind != MOMENT_UNSET && !has_jobs ? list_window(listing, error)
                                                                  : list_jobs(listing, error);
 }

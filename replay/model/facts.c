@@ -63,6 +63,19 @@ void facts_merge(struct facts *facts, const struct facts *other)
     }
 }
 
+void facts_remove(struct facts *facts, enum key key)
+{
+    if (!facts_find(facts, key))
+        return;
+    size_t at = facts->places[key] - 1;
+    free(facts->items[at].text);
+    facts->places[key] = 0;
+    for (facts->count--; at < facts->count; at++) {
+        facts->items[at] = facts->items[at + 1];
+        facts->places[facts->items[at].key] = facts->items[at].key ? (uint32_t)at + 1 : 0;
+    }
+}
+
 const struct fact *facts_find(const struct facts *facts, enum key key)
 {
     return facts->places && facts->places[key] > 0 ? &facts->items[facts->places[key] - 1] : NULL;

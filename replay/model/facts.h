@@ -36,6 +36,9 @@ void facts_add_figure(struct facts *facts, enum key key, double number);
 /* Appends copies of the facts whose keys are new. */
 void facts_merge(struct facts *facts, const struct facts *other);
 
+/* The key is one of the table's, and may be missing. */
+void facts_remove(struct facts *facts, enum key key);
+
 /* NULL, NaN and "" where the key is missing or of another type. The key is one of the table's. */
 const struct fact *facts_find(const struct facts *facts, enum key key);
 double facts_number(const struct facts *facts, enum key key);

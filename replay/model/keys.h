@@ -16,7 +16,7 @@ enum statistic_kind { STAT_TOTAL, STAT_MEAN, STAT_MIN, STAT_MAX, STAT_COUNT, STA
 #define STATISTICS(symbol, name, nature, label, unit)                                                     \
     KEY(symbol##_TOTAL, name "_total", NUMBER, SUM, NATURE_##nature == NATURE_COUNT ? (unit) : unit " s", \
         label)                                                                                            \
-    KEY(symbol##_MEAN, name "_mean", NUMBER, MEAN, unit, label, .zero_is_unknown = true)                  \
+    KEY(symbol##_MEAN, name "_mean", NUMBER, MEAN, unit, label)                                           \
     KEY(symbol##_MIN, name "_min", NUMBER, MIN, unit, label)                                              \
     KEY(symbol##_MAX, name "_max", NUMBER, MAX, unit, label)                                              \
     KEY(symbol##_COUNT, name "_count", INTEGER, SUM, "", label)                                           \
@@ -38,7 +38,6 @@ extern const struct key_info {
     const char *brief; /* the label within a line that has a heading, or NULL if it is the same */
     enum fact_type type;
     enum combine combine;
-    bool zero_is_unknown; /* EAR writes 0 for what it did not measure */
 } key_table[KEY_END];
 
 const char *key_brief(enum key key);

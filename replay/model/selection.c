@@ -153,3 +153,51 @@ struct job_spec selection_job(const struct selection *selection, size_t index)
     }
     return spec;
 }
+
+static void describe_steps(const struct selection *selection, struct buffer *text)
+{
+    enum { MOST_NAMED = 8 };
+    if (selection->has_step) {
+        buffer_format(text, ", step %s", step_name(selection->step).text);
+        return;
+    }
+    size_t named = 0;
+    for (const struct job_spec *spec = selection->jobs.items;
+         spec < selection->jobs.items + selection->jobs.count; spec++)
+        if (spec->has_step && ++named <= MOST_NAMED)
+            buffer_format(text, ", step %s",
+                          selection->jobs.count > 1 ? job_spec_name(spec).text : step_name(spec->step).text);
+    if (named > MOST_NAMED)
+        buffer_format(text, " and %zu more", named - MOST_NAMED);
+}
+
+static struct phrase describe_moment(struct moment moment)
+{
+    return moment.kind == MOMENT_RELATIVE ? quantity_duration(moment.ms) : quantity_date(moment.ms);
+}
+
+char *selection_describe(const struct selection *selection)
+{
+    struct buffer text = {0};
+    describe_steps(selection, &text);
+    if (selection->has_app)
+        buffer_format(&text, ", application %" PRIu64, selection->app);
+    if (selection->nodes.count > 0) {
+        size_t count = selection->nodes.count;
+        const char **names =
+            memcpy(memory_zeroed(count, sizeof *names), selection->nodes.items, count * sizeof *names);
+        count = text_sort_distinct(names, count);
+        char *list = hostlist_brief(names, count);
+        buffer_format(&text, ", node%s %s", text_plural(count), list);
+        free(list);
+        free(names);
+    }
+    if (selection->from.kind != MOMENT_UNSET)
+        buffer_format(&text, ", from %s", describe_moment(selection->from).text);
+    if (selection->to.kind != MOMENT_UNSET)
+        buffer_format(&text, "%s to %s", selection->from.kind == MOMENT_UNSET ? ", up" : "",
+                      describe_moment(selection->to).text);
+    char *words = text_copy(text.data ? text.data + strlen(", ") : "");
+    free(text.data);
+    return words;
+}

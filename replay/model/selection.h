@@ -21,6 +21,7 @@ struct selection {
     uint64_t app;
     uint32_t step; /* for jobs that name none of their own */
     bool has_app, has_step;
+    bool window_is_period;       /* `from` and `to` came from --start-time and --end-time */
     unsigned shard, shard_count; /* shard is below shard_count; a count of 0 takes all */
 };
 
@@ -42,6 +43,9 @@ struct phrase step_name(uint32_t step);
 bool selection_may_want_job(const struct selection *selection, uint64_t job);
 
 bool selection_has_window(const struct selection *selection);
+
+/* What it takes of a job: "step 0, nodes cn[01-04], from 5 min to 20 min", or "" for all. For free(). */
+NEVER_NULL char *selection_describe(const struct selection *selection);
 
 /* The job at `index`, with the selection's step if it names none of its own. */
 struct job_spec selection_job(const struct selection *selection, size_t index);

@@ -34,7 +34,9 @@ void selection_error_explain(const struct selection_counts *counts, const struct
                              const struct selection *selection, struct error *error)
 {
     struct buffer text = {0};
-    if (counts->of_app > 0) {
+    if (counts->of_app > 0 && selection->window_is_period) {
+        buffer_put(&text, "no job ran between --start-time and --end-time");
+    } else if (counts->of_app > 0) {
         buffer_format(&text, "no records between --from and --to; the job ran for %s from %s",
                       quantity_duration(counts->end_ms - counts->start_ms).text,
                       quantity_date(counts->start_ms).text);

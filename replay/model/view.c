@@ -139,6 +139,7 @@ static void add_job(struct view_builder *builder, size_t first, size_t end)
                       .lacks_steps = builder->lacks_steps,
                       .lacks_nodes = builder->lacks_nodes,
                       .lacks_apps = builder->lacks_apps,
+                      .selection = view->selection,
                       .extras = dataset_extras(builder->dataset)};
     for (size_t run = first; run < end; run++)
         *ARRAY_PUSH(&job.runs) = runs[run];
@@ -184,7 +185,8 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
     size_t count = dataset->lanes.count;
     memory_sort(lanes, count, sizeof(struct lane *), compare_keys);
     *view = (struct view){.lanes = memory_zeroed(count, sizeof(struct lane *)),
-                          .by_node = memory_zeroed(count, sizeof(struct lane *))};
+                          .by_node = memory_zeroed(count, sizeof(struct lane *)),
+                          .selection = selection_describe(selection)};
     struct view_builder builder = {.view = view, .dataset = dataset, .selection = selection};
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first; end < count && lanes[end]->key.job == lanes[first]->key.job;)
@@ -215,6 +217,7 @@ void view_close(struct view *view)
     free(view->jobs);
     free(view->lanes);
     free(view->by_node);
+    free(view->selection);
     free(view->tenancies.items);
     *view = (struct view){0};
 }

@@ -15,6 +15,7 @@ struct view {
     size_t lane_count;
     struct lane **by_node; /* what the jobs' on_node point into */
     struct tenancies tenancies;
+    char *selection; /* as selection_describe puts it */
 };
 
 /* Sorts the dataset and applies a selection. False if no job is left; the error says what there is. */

@@ -77,6 +77,7 @@ bool load_open(struct load *load, const struct source_request *request, const st
         bool met_records = load->dataset->passed.count + load->dataset->lanes.count > 0;
         /* A shard may well be empty. */
         done = selection->shard_count > 0 && met_records;
+        load->is_unselected = met_records;
         load->is_empty = !met_records;
         if (!met_records && request->paths)
             explain_places(request->paths, error);

@@ -8,7 +8,8 @@
 struct load {
     struct dataset *dataset;
     struct view view;
-    bool is_empty; /* opening failed only because there is no record at all */
+    bool is_unselected; /* opening failed only because the selection takes none of the records */
+    bool is_empty;      /* opening failed only because there is no record at all */
 };
 
 /* The selection must outlast the load. Close it whether or not this succeeds. */

@@ -56,28 +56,11 @@ def replay(site, truth, source, *arguments, check=True):
     return site.login.run(*command, user=truth.user, env=env, check=check)
 
 
-def total_of_steps(steps):
-    """Stands in for --by job while earviz lacks it."""
-    steps = [step for step in steps if step.get("energy_j") is not None]
-    steps = [step for step in steps if step["step_id"] not in ("batch", 4294967291)] or steps
-    qualities = {step["energy_method"].split(":")[0] for step in steps}
-    return (
-        [{"energy_j": sum(step["energy_j"] for step in steps), "energy_quality": max(qualities)}]
-        if steps
-        else []
-    )
-
-
 def figure_of(site, truth, source):
-    summary = site, truth, source, "--format", "summary", "--json", "--quiet"
-    result = replay(*summary, "--by", "job", check=False)
-    by_step = result.returncode == 2 and "--by" in result.stderr
-    if by_step:
-        result = replay(*summary, check=False)
+    result = replay(site, truth, source, "--by", "job", "--json", "--quiet", check=False)
     if result.returncode != 0:
         return Figure(truth, error=result.stderr.strip() or f"exit status {result.returncode}")
-    rows = json.loads(result.stdout)
-    rows = total_of_steps(rows) if by_step else [row for row in rows if row.get("job_id") == truth.job_id]
+    rows = [row for row in json.loads(result.stdout) if row["job_id"] == truth.job_id]
     if len(rows) != 1 or rows[0].get("energy_j") is None:
         return Figure(truth, error="the summary has no one energy for the job")
     return Figure(truth, rows[0]["energy_j"], rows[0]["energy_quality"])

@@ -34,7 +34,7 @@ def documented():
 
 
 def test_the_manual_and_the_table_have_the_same_keys():
-    plain = {name for name in documented() if re.fullmatch("[a-z_]+", name)}
+    plain = {name for name in documented() if re.fullmatch("[a-z0-9_]+", name)}
     assert "`energy_delay_js`" in SUMMARY
     assert plain - {"findings"} | {"energy_delay_js"} == set(KEYS)
 

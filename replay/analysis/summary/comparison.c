@@ -1,6 +1,5 @@
 #include "replay/analysis/summary/comparison.h"
 
-#include <math.h>
 #include <stdio.h>
 
 const struct compared compared_figures[] = {{KEY_DURATION_S, -1, NULL},
@@ -10,6 +9,8 @@ const struct compared compared_figures[] = {{KEY_DURATION_S, -1, NULL},
                                             {KEY_ENERGY_DRAM_J, -1, NULL},
                                             {KEY_ENERGY_GPU_J, -1, NULL},
                                             {KEY_ENERGY_DELAY_JS, -1, NULL},
+                                            {KEY_CO2_G, 0, NULL},
+                                            {KEY_COST, 0, NULL},
                                             {KEY_NODE_POWER_MEAN_W, 0, NULL},
                                             {KEY_NODE_POWER_PEAK_W, 0, NULL},
                                             {KEY_AVG_CPUFREQ_MEAN, 0, "CPU frequency"},
@@ -27,32 +28,19 @@ double comparison_figure(const struct summary *run, enum key key)
 {
     if (key == KEY_ENERGY_DELAY_JS)
         return facts_number(&run->facts, KEY_ENERGY_J) * facts_number(&run->facts, KEY_DURATION_S);
-    if (facts_find(&run->facts, key))
-        return facts_number(&run->facts, key);
-    double combined[] = {[COMBINE_NONE] = NAN,
-                         [COMBINE_SUM] = NAN,
-                         [COMBINE_MIN] = NAN,
-                         [COMBINE_MAX] = NAN,
-                         [COMBINE_MEAN] = 0};
-    double weights = 0;
-    for (size_t i = 0; i < run->job->step_count; i++) {
-        double value = facts_number(&run->steps[i].facts, key);
-        double weight = facts_number(&run->steps[i].facts, KEY_NODE_HOURS);
-        if (isnan(value) || (key_table[key].zero_is_unknown && value <= 0))
-            continue;
-        combined[COMBINE_SUM] = isnan(combined[COMBINE_SUM]) ? value : combined[COMBINE_SUM] + value;
-        combined[COMBINE_MIN] = fmin(combined[COMBINE_MIN], value);
-        combined[COMBINE_MAX] = fmax(combined[COMBINE_MAX], value);
-        combined[COMBINE_MEAN] += value * weight;
-        weights += weight;
-    }
-    combined[COMBINE_MEAN] /= weights;
-    return combined[key_table[key].combine];
+    return facts_number(&run->facts, key);
+}
+
+bool comparison_is_like(const struct summary *first, const struct summary *second)
+{
+    return strcmp(facts_text(&first->facts, KEY_ENERGY_QUALITY),
+                  facts_text(&second->facts, KEY_ENERGY_QUALITY)) == 0;
 }
 
 void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts)
 {
     facts_add_integer(facts, KEY_COMPARED_TO, (int64_t)first->job->id);
+    facts_add_flag(facts, KEY_ENERGY_QUALITIES_DIFFER, !comparison_is_like(first, second));
     for (const struct compared *figure = compared_figures; figure->key; figure++) {
         double before = comparison_figure(first, figure->key);
         double difference = comparison_figure(second, figure->key) - before;

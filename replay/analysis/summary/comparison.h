@@ -11,8 +11,11 @@ extern const struct compared {
     const char *label; /* where the key's own is too long for the column, else NULL */
 } compared_figures[];
 
-/* A figure of a whole run: the job's own, else its steps' combined as keys.def says. NaN if none. */
+/* A figure of a whole run, or NaN. */
 double comparison_figure(const struct summary *run, enum key key);
+
+/* Whether the two energies are of the same quality. */
+bool comparison_is_like(const struct summary *first, const struct summary *second);
 
 /* Adds KEY_difference (second minus first) and KEY_change_frac for each figure that both have. */
 void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts);

@@ -143,6 +143,38 @@ static void find_span(const struct group *group, const struct energy *energy, in
     *to_ms = energy->last_ms - group->to_ms > MOST_OVERHANG_MS ? energy->last_ms : group->to_ms;
 }
 
+enum energy_scope job_energy_scope(const struct job *job)
+{
+    return job->lacks_apps ? SCOPE_OF_APPS : job->lacks_steps ? SCOPE_OF_STEPS : SCOPE_OF_JOBS;
+}
+
+struct holding job_energy_holding(const struct job *job, const struct energy *energy, size_t index)
+{
+    struct holding holding = job->holdings.items[index];
+    int64_t from_ms;
+    int64_t to_ms;
+    find_span(&job->group, energy, &from_ms, &to_ms);
+    int64_t earlier_ms = holding.from_ms == job->group.from_ms ? holding.from_ms - from_ms : 0;
+    int64_t later_ms = holding.to_ms == job->group.to_ms ? to_ms - holding.to_ms : 0;
+    return (struct holding){holding.node_index, holding.from_ms - earlier_ms, holding.to_ms + later_ms,
+                            holding.used_from_ms - earlier_ms, holding.used_to_ms + later_ms};
+}
+
+void job_energy_merge_extents(struct energy_extent *extent, const struct energy_extent *other)
+{
+    extent->scope = extent->nodes > 0 ? MIN_OF(extent->scope, other->scope) : other->scope;
+    extent->node_s += other->node_s;
+    extent->held_s += other->held_s;
+    extent->nodes += other->nodes;
+}
+
+void job_energy_add_peak(struct power_series *series, double least_w, struct facts *facts)
+{
+    /* The mean makes up for nodes without data, so with poor coverage it is the better bound. */
+    double peak_w = round(fmax(power_series_peak_w(series), least_w) * 100) / 100;
+    facts_add_figure(facts, KEY_POWER_PEAK_W, fmax(peak_w, facts_number(facts, KEY_POWER_MEAN_W)));
+}
+
 struct energy_extent job_energy_extent(const struct job_energy *energy, const struct step *step)
 {
     const struct job *job = energy->job;
@@ -151,9 +183,8 @@ struct energy_extent job_energy_extent(const struct job_energy *energy, const st
     int64_t to_ms;
     find_span(group, &sums_of(energy, step)->energy, &from_ms, &to_ms);
     double more_s = (double)(to_ms - from_ms - (group->to_ms - group->from_ms)) / 1000;
-    return (struct energy_extent){.scope = job->lacks_apps            ? SCOPE_OF_APPS
-                                           : step || job->lacks_steps ? SCOPE_OF_STEPS
-                                                                      : SCOPE_OF_JOBS,
+    return (struct energy_extent){.scope =
+                                      MIN_OF(job_energy_scope(job), step ? SCOPE_OF_STEPS : SCOPE_OF_JOBS),
                                   .duration_s = (double)group->duration_ms / 1000 + more_s,
                                   .node_s = group->node_s + more_s * (double)group->node_count,
                                   .held_s = group->held_s + more_s * (double)group->node_count,
@@ -178,7 +209,7 @@ void job_energy_add_facts(struct job_energy *energy, const struct step *step, st
     int64_t from_ms;
     int64_t to_ms;
     find_span(group, &sums->energy, &from_ms, &to_ms);
-    if (job->runs.items[0].from_ms > 0) {
+    if (job_has_dates(job)) {
         facts_add_number(facts, KEY_START_TIME, (double)from_ms / 1000);
         facts_add_number(facts, KEY_END_TIME, (double)to_ms / 1000);
     }
@@ -189,9 +220,7 @@ void job_energy_add_facts(struct job_energy *energy, const struct step *step, st
     if (sums->node_peak_w > 0) {
         struct power_series *series =
             step && job->step_count > 1 ? &energy->steps[step - job->steps].series : &energy->whole.series;
-        /* The mean makes up for nodes without data, so with poor coverage it is the better bound. */
-        double peak_w = round(fmax(power_series_peak_w(series), sums->node_peak_w) * 100) / 100;
-        facts_add_figure(facts, KEY_POWER_PEAK_W, fmax(peak_w, facts_number(facts, KEY_POWER_MEAN_W)));
+        job_energy_add_peak(series, sums->node_peak_w, facts);
         facts_add_figure(facts, KEY_NODE_POWER_PEAK_W, sums->node_peak_w);
     }
     if (!step)

@@ -26,6 +26,18 @@ void job_energy_destroy(struct job_energy *energy);
 /* The time that the energy of a step should cover, or with NULL that of the job. */
 struct energy_extent job_energy_extent(const struct job_energy *energy, const struct step *step);
 
+/* What a sum of all the job's selected lanes is made of. */
+enum energy_scope job_energy_scope(const struct job *job);
+
+/* One of the job's holdings, widened as its extent is by what `energy`, the job's, covers. */
+struct holding job_energy_holding(const struct job *job, const struct energy *energy, size_t index);
+
+/* Adds the node time of other jobs, but not their duration. All zero bytes are that of no job. */
+void job_energy_merge_extents(struct energy_extent *extent, const struct energy_extent *other);
+
+/* Adds power_peak_w to a row that has its mean power. The peak is at least `least_w`. */
+void job_energy_add_peak(struct power_series *series, double least_w, struct facts *facts);
+
 /* Adds the keys of time, energy and power of a step, or with NULL of the job. */
 void job_energy_add_facts(struct job_energy *energy, const struct step *step, struct facts *facts);
 

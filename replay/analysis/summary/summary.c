@@ -2,6 +2,8 @@
 
 #include "replay/analysis/findings/rules.h"
 #include "replay/analysis/summary/job_energy.h"
+#include "replay/analysis/summary/job_means.h"
+#include "replay/analysis/summary/job_part.h"
 #include "replay/analysis/summary/policy.h"
 #include "replay/base/hostlist.h"
 
@@ -36,14 +38,15 @@ static void add_text_fact(struct facts *facts, enum key key, const char *text)
         facts_add_text(facts, key, text);
 }
 
-static void add_group_facts(const struct group *group, const char *const *names, int64_t gpus,
-                            struct facts *facts)
+static void add_group_facts(const struct job *job, const struct group *group, const char *const *names,
+                            int64_t gpus, struct facts *facts)
 {
-    struct record context;
-    if (lane_context(group->lanes[0], &context) && record_has(&context, SLOT_ARRAY_TASK)) {
-        facts_add_figure(facts, KEY_ARRAY_JOB, record_number(&context, SLOT_ARRAY_JOB));
-        facts_add_figure(facts, KEY_ARRAY_TASK, record_number(&context, SLOT_ARRAY_TASK));
+    if (job->in_array) {
+        facts_add_integer(facts, KEY_ARRAY_JOB, (int64_t)job->array_job);
+        facts_add_integer(facts, KEY_ARRAY_TASK, (int64_t)job->array_task);
     }
+    if (job_is_partial(job))
+        add_text_fact(facts, KEY_SELECTION, job->selection);
     add_text_fact(facts, KEY_USER, group->user);
     add_text_fact(facts, KEY_ACCOUNT, group->account);
     add_text_fact(facts, KEY_JOB_NAME, group->name);
@@ -55,8 +58,24 @@ static void add_group_facts(const struct group *group, const char *const *names,
     free(list);
     facts_add_integer(facts, KEY_GPUS, gpus);
     facts_add_integer(facts, KEY_APPLICATIONS, (int64_t)group->lane_count);
-    facts_add_integer(facts, KEY_LOOPS, (int64_t)group->loop_count);
+    facts_add_integer(facts, KEY_LOOPS, (int64_t)job_part_count_loops(group));
     facts_add_flag(facts, KEY_UNFINISHED, group->unfinished);
+    if (job->runs.count > 1)
+        facts_add_integer(facts, KEY_RUNS, (int64_t)job_part_count_runs(job, group));
+}
+
+/* A step that ran programs of several names is a workflow. */
+static void add_program_count(const struct group *group, struct facts *facts)
+{
+    const char **names = memory_zeroed(group->lane_count, sizeof(char *));
+    size_t count = 0;
+    for (size_t i = 0; i < group->lane_count; i++)
+        if (group->lanes[i]->under_earl && *group->lanes[i]->name)
+            names[count++] = group->lanes[i]->name;
+    count = text_sort_distinct(names, count);
+    if (count > 1)
+        facts_add_integer(facts, KEY_PROGRAMS, (int64_t)count);
+    free(names);
 }
 
 static struct binning binning_of(const struct group *group)
@@ -96,12 +115,6 @@ const struct energy_source energy_sources[] = {{KEY_ENERGY_LOOPS_J, KEY_ENERGY_L
                                                {KEY_ENERGY_PERIODIC_J, KEY_ENERGY_PERIODIC_COVERAGE},
                                                {KEY_NONE, KEY_NONE}};
 
-static void add_run_facts(const struct job *job, struct facts *facts)
-{
-    if (job->runs.count > 1)
-        facts_add_integer(facts, KEY_RUNS, (int64_t)job->runs.count);
-}
-
 static void add_step_facts(struct work *work, struct step_summary *step, struct node_stats *nodes)
 {
     const struct group *group = &step->step->group;
@@ -120,20 +133,25 @@ static void add_step_facts(struct work *work, struct step_summary *step, struct 
         bridged_s += stats->bridged_s;
         gap_s += stats->gap_s;
         work->gpus[stats->lanes[0]->node_index] |= stats->gpus;
-        statistics_merge(&statistics, &stats->statistics);
+        if (!job_part_cuts_record(stats->lanes, stats->lane_count))
+            statistics_merge(&statistics, &stats->statistics);
     }
     double duration_s = (double)group->duration_ms / 1000;
     facts_add_integer(facts, KEY_JOB_ID, (int64_t)step->step->job->id);
     facts_add_integer(facts, KEY_STEP_ID, step->step->id);
-    add_group_facts(group, names, gpus, facts);
-    add_run_facts(step->step->job, facts);
+    add_group_facts(step->step->job, group, names, gpus, facts);
+    add_program_count(group, facts);
     facts_add_flag(facts, KEY_TOO_SHORT_TO_JUDGE, duration_s < work->thresholds->shortest_s);
     facts_add_integer(facts, KEY_IMPLAUSIBLE_VALUES, (int64_t)implausible);
     job_energy_add_facts(&work->energy, step->step, facts);
     facts_add_figure(facts, KEY_INTERPOLATED_S, bridged_s);
     facts_add_figure(facts, KEY_GAP_S, gap_s);
     follow_trends(nodes, step);
-    if (!work->findings_only)
+    step->own_node_s = group->node_s;
+    if (step_is_allocation(step->step->id))
+        step->own_node_s =
+            known(group->node_s - work->energy.steps[step - work->summary->steps].energy.yielded_s);
+    if (!work->findings_only && !job_part_cuts_time(group))
         policy_add_facts(group, facts);
     statistics_add_facts(&statistics, step->step->job->extras, group->node_count,
                          group->node_s / (double)group->node_count, facts);
@@ -223,8 +241,7 @@ static void add_job_facts(struct work *work)
         gpus += __builtin_popcount(work->gpus[node]);
     facts_add_integer(facts, KEY_JOB_ID, (int64_t)job->id);
     facts_add_integer(facts, KEY_STEPS, (int64_t)job->step_count);
-    add_group_facts(&job->group, job->nodes, gpus, facts);
-    add_run_facts(job, facts);
+    add_group_facts(job, &job->group, job->nodes, gpus, facts);
     job_energy_add_facts(&work->energy, NULL, facts);
     static const enum key summed[] = {KEY_INTERPOLATED_S, KEY_GAP_S};
     for (size_t key = 0; key < COUNT_OF(summed); key++) {
@@ -233,12 +250,19 @@ static void add_job_facts(struct work *work)
             sum += facts_number(&work->summary->steps[i].facts, summed[key]);
         facts_add_figure(facts, summed[key], sum);
     }
+    work->summary->energy = work->energy.whole.energy;
+    work->summary->extent = job_energy_extent(&work->energy, NULL);
+    job_means_add_facts(work->summary);
+}
+
+struct pass_settings summary_pass_settings(const struct summary_settings *settings)
+{
+    return (struct pass_settings){settings->thresholds, settings->threads, settings->reporter};
 }
 
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
 {
-    struct pass pass =
-        pass_of_job(job, (struct pass_settings){settings->thresholds, settings->threads, settings->reporter});
+    struct pass pass = pass_of_job(job, summary_pass_settings(settings));
     summary_run_pass(summary, &pass, settings->findings_only);
 }
 

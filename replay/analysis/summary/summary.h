@@ -3,6 +3,7 @@
 #define EARVIZ_SUMMARY_H
 
 #include "replay/analysis/findings/finding.h"
+#include "replay/analysis/ledger/energy.h"
 #include "replay/analysis/pass/pass.h"
 #include "replay/analysis/summary/trend.h"
 
@@ -11,6 +12,7 @@ struct step_summary {
     struct facts facts;           /* the keys of docs/summary.md, which --json prints */
     float (*trends)[TREND_COUNT]; /* means over the nodes, in equal parts of the step; NaN where unknown */
     size_t trend_length;
+    double own_node_s;                /* its node time, less what it left to the steps that ran in it */
     ARRAY(const struct facts *) logs; /* of Darshan, which the caller adds and keeps */
 };
 
@@ -18,7 +20,9 @@ struct summary {
     const struct job *job;
     struct step_summary *steps; /* one for each of the job's */
     struct findings findings;   /* of all steps */
-    struct facts facts;         /* the whole job: identity, energy and power, each joule counted once */
+    struct facts facts;         /* the whole job: identity, energy, power and means */
+    struct energy energy;       /* what those keys of energy come from */
+    struct energy_extent extent;
 };
 
 struct summary_settings {
@@ -27,6 +31,8 @@ struct summary_settings {
     struct reporter *reporter;
     bool findings_only; /* leaves out the statistics and what EAR estimated, and decodes less */
 };
+
+struct pass_settings summary_pass_settings(const struct summary_settings *settings);
 
 /* The summary lasts as long as the job's view. */
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings);

@@ -39,7 +39,8 @@ struct held_time {
 };
 
 /* Adds one run's part of the group to its durations. `nodes` is empty, with a place for each of the job's. */
-static void add_run(struct group *group, const struct run *run, struct held_time *nodes)
+static void add_run(struct group *group, const struct run *run, struct held_time *nodes,
+                    struct holdings *holdings)
 {
     struct held_time all = {INT64_MAX, 0};
     for (size_t i = 0; i < group->lane_count; i++) {
@@ -61,14 +62,17 @@ static void add_run(struct group *group, const struct run *run, struct held_time
         int64_t to_ms = all.to_ms - node->to_ms > START_SPREAD_MS ? node->to_ms : all.to_ms;
         group->node_s += (double)(all.to_ms - all.from_ms) / 1000;
         group->held_s += (double)(to_ms - from_ms) / 1000;
+        if (holdings)
+            *ARRAY_PUSH(holdings) =
+                (struct holding){group->lanes[i]->node_index, all.from_ms, all.to_ms, from_ms, to_ms};
         *node = (struct held_time){0};
     }
 }
 
-static void group_add_runs(struct group *group, const struct job *job, struct held_time *nodes)
+static void group_add_runs(struct group *group, struct job *job, struct held_time *nodes)
 {
     for (size_t i = 0; i < job->runs.count; i++)
-        add_run(group, &job->runs.items[i], nodes);
+        add_run(group, &job->runs.items[i], nodes, group == &job->group ? &job->holdings : NULL);
 }
 
 /* Lists the nodes that have a selected lane. */
@@ -113,10 +117,23 @@ static void list_steps(struct job *job)
     }
 }
 
+static void find_array_task(struct job *job, struct lane *const *lanes, size_t count)
+{
+    struct record context;
+    size_t at = 0;
+    while (at < count && !lane_context(lanes[at], &context))
+        at++;
+    job->in_array =
+        at < count && record_has(&context, SLOT_ARRAY_JOB) && record_has(&context, SLOT_ARRAY_TASK);
+    job->array_job = job->in_array ? context.values[SLOT_ARRAY_JOB].natural : 0;
+    job->array_task = job->in_array ? context.values[SLOT_ARRAY_TASK].natural : 0;
+}
+
 void job_describe(struct job *job, struct lane **by_node, size_t count, const struct tenancies *tenancies)
 {
     list_nodes(job, by_node, count, tenancies);
     list_steps(job);
+    find_array_task(job, by_node, count);
     group_describe(&job->group);
     struct held_time *nodes = memory_zeroed(job->group.node_count, sizeof *nodes);
     group_add_runs(&job->group, job, nodes);
@@ -131,6 +148,7 @@ void job_destroy(struct job *job)
     free(job->nodes);
     free(job->on_node);
     free(job->runs.items);
+    free(job->holdings.items);
 }
 
 static int compare_step(const void *id, const void *step)
@@ -141,6 +159,12 @@ static int compare_step(const void *id, const void *step)
 const struct step *job_step_of(const struct job *job, const struct lane *lane)
 {
     return bsearch(&lane->key.step, job->steps, job->step_count, sizeof *job->steps, compare_step);
+}
+
+struct phrase job_name(const struct job *job)
+{
+    return job_spec_name(&(struct job_spec){
+        .job = job->in_array ? job->array_job : job->id, .task = job->array_task, .has_task = job->in_array});
 }
 
 struct phrase job_label(const struct job *job)

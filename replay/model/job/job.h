@@ -33,19 +33,35 @@ struct job_node {
     size_t tenancy_count;
 };
 
+/* One node in one run of a job. */
+struct holding {
+    size_t node_index;
+    int64_t from_ms, to_ms;           /* the run within the selected window, as in node_s */
+    int64_t used_from_ms, used_to_ms; /* as in held_s */
+};
+
+struct holdings {
+    struct holding *items;
+    size_t count, capacity;
+};
+
 struct job {
     uint64_t id;
     size_t number; /* as in its tenancies */
+    uint64_t array_job, array_task;
+    bool in_array;
     struct group group;
     struct step *steps; /* by id, which puts batch and interactive last */
     size_t step_count;
     const char **nodes;                   /* group.node_count names in natural order */
     struct job_node *on_node;             /* for each of them */
     struct runs runs;                     /* whatever the window */
+    struct holdings holdings;             /* they add up to the group's node_s and held_s */
     int64_t window_from_ms, window_to_ms; /* as selected; INT64_MIN and INT64_MAX where open */
     int64_t zero_ms; /* 0 on a time axis: the whole job's start, from which --from counts too */
     bool lacks_steps, lacks_nodes, lacks_apps, lacks_time; /* the selection leaves out some */
-    unsigned origins;                                      /* a bit for each enum origin among the lanes */
+    const char *selection; /* in words, what the options select; the view owns it */
+    unsigned origins;      /* a bit for each enum origin among the lanes */
     const struct extras *extras;
 };
 
@@ -64,6 +80,15 @@ static inline bool job_is_partial(const struct job *job)
 {
     return job->lacks_steps || job->lacks_nodes || job->lacks_apps || job->lacks_time;
 }
+
+/* False if no record says when it ran. */
+static inline bool job_has_dates(const struct job *job)
+{
+    return job->runs.items[0].from_ms > 0;
+}
+
+/* "69478", or for an array task "69470_8". */
+struct phrase job_name(const struct job *job);
 
 /* "69478.0", or "69478" if it has several steps. */
 struct phrase job_label(const struct job *job);

@@ -1,20 +1,22 @@
-/* Summaries for people. */
+/* One job's summary for people. */
 #ifndef EARVIZ_SUMMARY_TEXT_H
 #define EARVIZ_SUMMARY_TEXT_H
 
 #include "replay/analysis/summary/summary.h"
-#include "replay/output/terminal/text_lines.h"
+#include "replay/output/terminal/totals_text.h"
 
-/* One job: its total, a line a step, the dearest step in full, and the findings. */
-void summary_text_job(const struct text_lines *lines, const struct summary *summary);
+enum { MOST_FINDINGS_SHOWN = 12 };
 
-/* A line for each step, under a heading if `first`. */
-void summary_text_list(const struct text_lines *lines, const struct summary *summary, bool first);
+/* Its total, a line a step, the costliest step in full, a workflow's `programs` unless NULL, and the
+ * findings. */
+void summary_text_job(const struct text_lines *lines, const struct summary *summary,
+                      const struct totals_text *programs);
+
+/* The Darshan logs of all steps but `shown`. */
+void summary_text_logs(const struct text_lines *lines, const struct summary *summary,
+                       const struct step_summary *shown);
 
 /* A row without records: a Darshan log, or a window of the system. */
 void summary_text_facts(const struct text_lines *lines, const struct facts *facts);
-
-void summary_text_comparison(const struct text_lines *lines, const struct summary *first,
-                             const struct summary *second);
 
 #endif

@@ -4,7 +4,6 @@
 #include "replay/source/database/records.h"
 #include "replay/source/device_limit.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 /* A batch may grow to so many times its size, to keep jobs that share nodes together. */
@@ -54,14 +53,6 @@ static void join_chains(struct ended_job *a, struct ended_job *b)
         a->neighbour = b;
 }
 
-static bool is_listed(const struct texts *list, const char *text, bool patterns)
-{
-    for (size_t i = 0; list && i < list->count; i++)
-        if (strcmp(list->items[i], text) == 0 || (patterns && fnmatch(list->items[i], text, 0) == 0))
-            return true;
-    return !list || list->count == 0;
-}
-
 /* A row is a job's time on a node. They come by node and then by start. */
 static bool receive_job(void *context, const struct sql_cell *row, struct error *error)
 {
@@ -77,8 +68,8 @@ static bool receive_job(void *context, const struct sql_cell *row, struct error 
     }
     job->start_s = MIN_OF(job->start_s, start_s);
     job->lanes += (size_t)cell_integer(row[COLUMN_LANES]);
-    job->chosen |= is_listed(list->request->users, cell_text(row[COLUMN_USER]), false) &&
-                   is_listed(list->request->name_patterns, cell_text(row[COLUMN_NAME]), true);
+    job->chosen |= texts_allow(list->request->users, cell_text(row[COLUMN_USER]), false) &&
+                   texts_allow(list->request->name_patterns, cell_text(row[COLUMN_NAME]), true);
     if (!list->node || strcmp(list->node, cell_text(row[COLUMN_NODE])) != 0) {
         free(list->node);
         list->node = text_copy(cell_text(row[COLUMN_NODE]));
@@ -131,12 +122,13 @@ static bool read_batch(struct database *database, const struct source_request *s
                        uint64_t *damaged, struct error *error)
 {
     static const struct selection everything = {0};
-    struct dataset *dataset = dataset_create(&everything, sources->rule, sources->reporter);
+    const struct selection *selection = request->selection ? request->selection : &everything;
+    struct dataset *dataset = dataset_create(selection, sources->rule, sources->reporter);
     struct view view = {0};
-    bool done = records_load_applications(database, dataset, specs, count, damaged, error) &&
-                (dataset->lanes.count == 0 ||
-                 (view_open(&view, dataset, &everything, error) && device_limit_check(&view, error) &&
-                  request->receive(request->context, &view, error)));
+    struct error nothing_selected;
+    bool done = records_load_applications(database, dataset, specs, count, damaged, error);
+    if (done && dataset->lanes.count > 0 && view_open(&view, dataset, selection, &nothing_selected))
+        done = device_limit_check(&view, error) && request->receive(request->context, &view, error);
     view_close(&view);
     dataset_destroy(dataset);
     return done;

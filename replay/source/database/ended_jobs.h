@@ -10,6 +10,7 @@ struct ended_jobs_request {
     int64_t after_ms, until_ms; /* a job ends with its last step, so adjacent periods share none */
     bool also_later;            /* jobs that ran in the period and ended after it, too */
     const struct texts *users, *name_patterns; /* NULL or empty for all. Any step of a job may match */
+    const struct selection *selection;         /* what to take of those jobs, or NULL for all */
     size_t batch_lanes; /* about so many in a batch; 0 for a size that takes tens of MB */
 
     /* The view holds whole jobs, and lasts for the call. False stops the reading. */

@@ -128,7 +128,7 @@ def test_the_screen_gives_missing_time_as_a_share_and_marks_short_jobs(tmp_path)
     jobs = write_jobs(tmp_path, holed, steady_rows(seconds=60, job=8))
     text = replay(jobs, "-j", 7, "--format", "summary").stdout
     assert "1.92 MJ (533 Wh), coverage 80%, gaps 20%\n" in text
-    _, long, short = replay(jobs, "--format", "summary").stdout.splitlines()
+    _, long, short, *_ = replay(jobs, "--format", "summary").stdout.splitlines()
     assert ("too short" in long, "too short" in short) == (False, True)
     compared = replay(jobs, "-j", 7, "--compare", 8, "--format", "summary", cwd=tmp_path).stdout
     assert "The coverages differ" in compared
