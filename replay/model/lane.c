@@ -81,7 +81,7 @@ int64_t application_end_ms(const struct record *application)
     return reported_ms(application, SLOT_EARL_END, SLOT_JOB_END);
 }
 
-bool application_is_by_earl(const struct record *application)
+bool application_is_by_earl(const struct lane *lane, const struct record *application)
 {
     /* From 5.2 the daemon has columns of its own, and EARL's are 0 if it was off or was killed. */
     if (!(record_number(application, SLOT_DC_POWER) > 0) &&
@@ -89,11 +89,15 @@ bool application_is_by_earl(const struct record *application)
         return false;
     if (record_has(application, SLOT_EARL_ENABLED))
         return record_number(application, SLOT_EARL_ENABLED) != 0;
-    /* Up to 5.1 no column says that EARL was off: the daemon gives a clock, but no policy and no counters. */
+    /* Up to 5.1 no column says that EARL was off. The daemon gives no counters, and a clock but no policy. */
+    if (record_number(application, SLOT_CPI) > 0 || record_number(application, SLOT_CYCLES) > 0 ||
+        record_number(application, SLOT_GFLOPS) > 0)
+        return true;
+    if (step_is_allocation(lane->key.step) && lane->key.app == 0)
+        return lane->loops.count > 0 && !lane_is_whole_node(lane);
     const char *policy = record_text(application, SLOT_POLICY);
     return policy[strspn(policy, " ")] || !(record_number(application, SLOT_AVG_CPUFREQ) > 0) ||
-           record_number(application, SLOT_CPI) != 0 || record_number(application, SLOT_CYCLES) > 0 ||
-           record_number(application, SLOT_GFLOPS) > 0;
+           !record_has(application, SLOT_CPI);
 }
 
 int lane_gpu_number(const struct lane *lane, unsigned device)

@@ -94,7 +94,7 @@ int64_t application_start_ms(const struct record *application);
 int64_t application_end_ms(const struct record *application);
 
 /* Whether the record holds EARL's measurement, and not only the node daemon's. */
-bool application_is_by_earl(const struct record *application);
+bool application_is_by_earl(const struct lane *lane, const struct record *application);
 
 /* The batch or interactive step, which lasts as long as the job and holds its other steps. */
 static inline bool step_is_allocation(uint32_t step)

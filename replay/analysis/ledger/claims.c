@@ -190,7 +190,7 @@ static void add_lane(struct claims *claims, const struct lane *lane, const struc
     size_t first = claims->count;
     struct record record;
     for (size_t i = 0; lane_application(lane, i, &record); i++) {
-        bool by_earl = application_is_by_earl(&record);
+        bool by_earl = application_is_by_earl(lane, &record);
         /* Inside the daemon the plug-in gets EARL's values of one task only. */
         if (by_earl && !(record_number(&record, SLOT_FROM_DAEMON) > 0))
             add_earl_claim(claims, lane, &record, thresholds);

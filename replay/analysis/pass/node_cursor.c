@@ -41,14 +41,14 @@ struct node_cursor {
 };
 
 /* Without EARL, releases from 5.2 hold the node daemon's values in columns of their own. */
-static bool adopt_daemon_values(struct record *record)
+static bool adopt_daemon_values(const struct lane *lane, struct record *record)
 {
     static const uint16_t pairs[][2] = {
         {SLOT_DC_POWER, SLOT_DAEMON_DC_POWER},     {SLOT_PCK_POWER, SLOT_DAEMON_PCK_POWER},
         {SLOT_DRAM_POWER, SLOT_DAEMON_DRAM_POWER}, {SLOT_AVG_CPUFREQ, SLOT_DAEMON_AVG_CPUFREQ},
         {SLOT_DEF_FREQ, SLOT_DAEMON_DEF_FREQ},     {SLOT_ITERATION_TIME, SLOT_DAEMON_TIME}};
     if (record_number(record, SLOT_DC_POWER) > 0 || !(record_number(record, SLOT_DAEMON_DC_POWER) > 0))
-        return !application_is_by_earl(record);
+        return !application_is_by_earl(lane, record);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (record_number(record, pairs[i][1]) > 0)
             record_set_number(record, pairs[i][0], record_number(record, pairs[i][1]));
@@ -61,7 +61,7 @@ static const struct record *application(struct node_cursor *node, const struct l
         return NULL;
     if (node->decoded_lane != lane || node->decoded_index != index) {
         lane_application(lane, index, &node->decoded);
-        node->decoded_by_daemon = adopt_daemon_values(&node->decoded);
+        node->decoded_by_daemon = adopt_daemon_values(lane, &node->decoded);
         node->decoded_lane = lane;
         node->decoded_index = index;
     }

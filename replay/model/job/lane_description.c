@@ -67,7 +67,7 @@ static void add_application(struct lane *lane, struct reported *reported, const 
     SLOTSET_EACH (slot, &record->present)
         if (catalogue_at(slot)->type != TYPE_TEXT && record->values[slot].natural != 0)
             slotset_add(&reported->nonzero, slot);
-    lane->under_earl |= application_is_by_earl(record);
+    lane->under_earl |= application_is_by_earl(lane, record);
     keep_texts(lane, record);
 }
 

@@ -20,7 +20,7 @@ static void mark_others_finished(struct lane *const *lanes, size_t count)
     struct record record;
     for (size_t i = 0; count > 1 && i < count; i++) {
         if (lanes[i]->unfinished || !lane_application(lanes[i], 0, &record) ||
-            !application_is_by_earl(&record))
+            !application_is_by_earl(lanes[i], &record))
             continue;
         double step_start_ms = 1000 * record_number(&record, SLOT_JOB_START);
         bool earlier = step_start_ms > 0 && step_start_ms < (double)lanes[i]->start_ms;

@@ -167,6 +167,12 @@ def test_the_batch_step_has_the_time_between_steps(tmp_path):
     assert figures(rows) == [(240_000, "measured"), (240_000, "measured"), (40_000, "measured")]
 
 
+def test_a_batch_row_with_only_a_power_is_the_daemons(tmp_path):
+    batch = [], [application(0, 400, step=BATCH, app=0, DC_NODE_POWER_W=650.0)]
+    rows = rows_of(tmp_path, program(100, 400, earl(800), earl(800)), batch)
+    assert figures(rows) == [(240_000, "measured"), (20_000, "measured")]
+
+
 def test_the_daemons_share_replaces_a_figure_that_takes_in_another_user(tmp_path):
     rows = rows_of(tmp_path, program(0, 1000, earl(800), earl(800)), daemon(0, 1000, 400))
     assert figures(rows[:1]) == [(400_000, "share")]
