@@ -33,7 +33,7 @@ def run_main_job(prefix):
     truth, (summary,) = (
         json.loads(Path("empty", name).read_text()) for name in ("truth.json", "summary.json")
     )
-    assert summary["energy_j"] == pytest.approx(truth["loop_energy_j"], rel=1e-3)
+    assert summary["energy_loops_j"] == pytest.approx(truth["loop_energy_j"], rel=1e-3)
     return {path.suffix for path in Path("empty/earviz-1001").iterdir()}
 
 
