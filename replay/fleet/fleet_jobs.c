@@ -75,7 +75,8 @@ static enum omission find_omission(const struct fleet_jobs_settings *settings, c
         return OMITTED_NAME;
     if (job->nodes < settings->min_nodes || (settings->max_nodes > 0 && job->nodes > settings->max_nodes))
         return OMITTED_SIZE;
-    if (facts_number(row, KEY_DURATION_S) < settings->min_duration_s)
+    /* Darshan times each call, so its figures hold for a short run too. */
+    if (!settings->measures.by_io && facts_number(row, KEY_DURATION_S) < settings->min_duration_s)
         return OMITTED_SHORT;
     return feature_set_applies(settings->set, row) ? OMITTED_NOT : OMITTED_UNMEASURED;
 }

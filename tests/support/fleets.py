@@ -46,7 +46,7 @@ def io_row(job, mib_per_s, written=2**33, accesses=None):
     counters |= {f"size_{name}": count for name, count in (accesses or {}).items()}
     return {
         "job_id": job,
-        "duration_s": 1000,
+        "duration_s": 5,
         "darshan_agg_perf_by_slowest_posix": mib_per_s,
         **{f"darshan_tot_{name}_posix": value for name, value in counters.items()},
     }

@@ -169,6 +169,7 @@ def test_a_fleet_of_io_shows_time_saved_and_access_sizes():
     make(rows, "--features", "darshan")
     page = Page("fleet.html", "open=b0")
     assert page.text('[data-label^="Saving"] .tile-value') == "24 s"
+    assert page.text("#cluster-ranking td:nth-child(2)").split() == ["1024", "MiB/s"]
     assert re.search(r"100 B – 25% .* 4 MiB – 75%", " ".join(page.text(".access").split()))
     page.assert_clean()
 

@@ -1,7 +1,7 @@
 // The spread of access sizes in a group of jobs, for reads and for writes.
 import { element } from "shared/dom.js";
 import { percent } from "shared/format.js";
-import { data } from "fleet/model.js";
+import { data, remember } from "fleet/model.js";
 
 /**
  * Each job counts alike, however many accesses it made.
@@ -9,9 +9,9 @@ import { data } from "fleet/model.js";
  */
 export function accessSizes(jobs) {
   const limits = data.access_size_limits ?? [];
-  const shares = d3
-    .range(2 * limits.length)
-    .map((bin) => d3.mean(jobs, (job) => data.access_shares[job][bin]));
+  const shares = remember(jobs, accessSizes, () =>
+    d3.range(2 * limits.length).map((bin) => d3.mean(jobs, (job) => data.access_shares[job][bin])),
+  );
   if (shares.every((share) => share === undefined))
     return [element("p", { class: "muted" }, "The rows hold no access sizes.")];
   /** @param {number | undefined} share */

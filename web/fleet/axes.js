@@ -1,6 +1,6 @@
 // The numbers that jobs are plotted by, each with one scale for the whole page.
 import { NO_VALUE, duration, percent, quantity, terseQuantity } from "shared/format.js";
-import { allJobs, clusterOf, clusters, data, unitOf } from "fleet/model.js";
+import { allJobs, clusterOf, clusters, data, efficiencyFigure, unitOf } from "fleet/model.js";
 
 /** @import { Column, Named } from "fleet/model.js" */
 
@@ -86,7 +86,7 @@ export const efficiencyAxes = data.measures
   .filter(({ label }) => data.clusters.some((cluster) => cluster.efficiency_unit === label))
   .map((measure) => {
     const values = data.efficiency.map((value, job) => (unitOf(job) === measure.label ? value : null));
-    return amountAxis({ ...measure, values }, "");
+    return { ...amountAxis({ ...measure, values }, ""), format: efficiencyFigure };
   });
 export const outcomeAxes = [
   amountAxis({ name: "energy_j", label: "Energy", values: data.energy_j }, "Wh", 1 / 3600),

@@ -56,7 +56,7 @@ function drawScale(group, axis, y) {
  * @param {d3.ScaleLinear<number, number>} y from places to pixels
  * @param {object} state
  * @param {() => boolean} state.excludes what a new range does
- * @param {(range: Range | undefined, how: "drag" | "drop" | "key") => void} state.change
+ * @param {(range: Range | undefined, how: "drag" | "drop" | "key" | "held key") => void} state.change
  * @returns {(range: Range | undefined) => void} shows a range
  */
 export function drawAxis(group, axis, y, state) {
@@ -83,7 +83,7 @@ export function drawAxis(group, axis, y, state) {
     const next = afterKey(span, event, state.excludes());
     if (next === null) return;
     event.preventDefault();
-    state.change(next && rangeOfSpan(axis, next), "key");
+    state.change(next && rangeOfSpan(axis, next), event.repeat ? "held key" : "key");
   });
   return (range) => {
     span = range && spanOfRange(axis, range);

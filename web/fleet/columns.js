@@ -11,6 +11,7 @@ import {
   data,
   energy,
   flawOf,
+  remember,
   savingText,
   total,
   userOf,
@@ -28,25 +29,17 @@ const STRIP = { width: 316, pad: 4, height: 18, tall: 48, mostDots: 1500 };
 const MOST_BARS = 4;
 const MOST_JOBS = 5;
 
-/** @type {WeakMap<number[], Map<Axis, { jobs: number[], quartiles: number[] }>>} */
-const spreads = new WeakMap();
-
 /**
- * The jobs that have a value, and their quartiles. Every change of view redraws all columns, so these are kept.
+ * The jobs that have a value, and their quartiles.
  * @param {Axis} axis
  * @param {number[]} all
  */
 function spreadOf(axis, all) {
-  const known = spreads.get(all)?.get(axis);
-  if (known) return known;
-  const jobs = all.filter((job) => axis.values[job] != null);
-  const sorted = [...new Float64Array(jobs.map((job) => axis.values[job] ?? 0)).sort()];
-  const spread = {
-    jobs,
-    quartiles: [0.25, 0.5, 0.75].map((share) => d3.quantileSorted(sorted, share) ?? NaN),
-  };
-  spreads.set(all, (spreads.get(all) ?? new Map()).set(axis, spread));
-  return spread;
+  return remember(all, axis, () => {
+    const jobs = all.filter((job) => axis.values[job] != null);
+    const sorted = [...new Float64Array(jobs.map((job) => axis.values[job] ?? 0)).sort()];
+    return { jobs, quartiles: [0.25, 0.5, 0.75].map((share) => d3.quantileSorted(sorted, share) ?? NaN) };
+  });
 }
 
 /**
@@ -55,7 +48,7 @@ function spreadOf(axis, all) {
  * @param {Colours} colours
  */
 function bars(jobs, kind, colours) {
-  const counts = countBy(jobs, kind === "user" ? userOf : applicationOf);
+  const counts = [...countBy(jobs, kind === "user" ? userOf : applicationOf)];
   const rest = counts.splice(counts.length > MOST_BARS + 1 ? MOST_BARS : counts.length);
   /** @type {(label: string, count: number, colour: string) => HTMLElement} */
   const bar = (label, count, colour) =>
@@ -180,7 +173,7 @@ function powerSplit(jobs) {
 
 /** @param {Group} group */
 function heading({ key, title, description, jobs }) {
-  const implausible = jobs.filter(flawOf).length;
+  const implausible = jobs.length - (new Map(countBy(jobs, flawOf)).get("") ?? 0);
   const close = {
     class: "screen-only",
     type: "button",
@@ -221,7 +214,7 @@ function heading({ key, title, description, jobs }) {
 function leadingJobs({ key, jobs }) {
   const saves = jobs.some((job) => data.saving[job]);
   const values = saves ? data.saving : data.energy_j;
-  const rows = leaders(jobs, values, MOST_JOBS).filter((job) => values[job]);
+  const rows = remember(jobs, leaders, () => leaders(jobs, values, MOST_JOBS)).filter((job) => values[job]);
   const fields = [JOB_FIELDS.name, JOB_FIELDS.user, saves ? JOB_FIELDS.saving : JOB_FIELDS.energy];
   const all = {
     class: "list screen-only",

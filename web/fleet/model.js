@@ -77,6 +77,9 @@ export const byIo = data.ranked_by === "io";
 /** @param {number | null} joules */
 export const energy = (joules) => (joules == null ? NO_VALUE : quantity(joules / 3600, "Wh"));
 
+/** @param {number | null | undefined} value Its figure as the terminal has it, for where the unit stands apart. */
+export const efficiencyFigure = (value) => quantity(value, " ");
+
 /** @type {(saving: number | null) => string} */
 export const savingText = byIo ? duration : energy;
 
@@ -87,16 +90,36 @@ export function savingOf(sums) {
   return { used, saving, share: saving / used };
 }
 
+/** @type {WeakMap<number[], Map<unknown, any>>} */
+const remembered = new WeakMap();
+
+/**
+ * Every change of view redraws all columns, so what takes a look at each of a group's jobs is kept.
+ * @template Result
+ * @param {number[]} jobs never changed afterwards
+ * @param {unknown} subject what the result is of, besides the jobs
+ * @param {() => Result} compute
+ * @returns {Result}
+ */
+export function remember(jobs, subject, compute) {
+  const results = remembered.get(jobs) ?? new Map();
+  if (!results.has(subject)) remembered.set(jobs, results.set(subject, compute()));
+  return results.get(subject);
+}
+
 /**
  * The labels of some jobs with their counts, the most frequent first.
  * @param {number[]} jobs
  * @param {(job: number) => string} labelOf
+ * @returns {readonly [string, number][]}
  */
 export function countBy(jobs, labelOf) {
-  /** @type {Map<string, number>} */
-  const counts = new Map();
-  for (const job of jobs) counts.set(labelOf(job), (counts.get(labelOf(job)) ?? 0) + 1);
-  return d3.sort(counts, ([, count]) => -count);
+  return remember(jobs, labelOf, () => {
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    for (const label of jobs.map(labelOf)) counts.set(label, (counts.get(label) ?? 0) + 1);
+    return d3.sort(counts, ([, count]) => -count);
+  });
 }
 
 /**
@@ -105,5 +128,9 @@ export function countBy(jobs, labelOf) {
  * @param {number[]} jobs
  */
 export function total(column, jobs) {
-  return jobs.some((job) => column[job] != null) ? d3.sum(jobs, (job) => column[job]) : null;
+  return remember(jobs, column, () => {
+    let sum = null;
+    for (const job of jobs) if (column[job] != null) sum = (sum ?? 0) + column[job];
+    return sum;
+  });
 }

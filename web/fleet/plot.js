@@ -25,6 +25,8 @@ const PRINT_HEIGHT_PX = 480;
 /** Of the window, for the controls above the picture and the first jobs below it. */
 const OTHER_HEIGHT_PX = 340;
 const MOST_FIRST_AXES = 12;
+/** The list takes longer to draw than a key to repeat, so it waits for the last one. */
+const HELD_KEY_PAUSE_MS = 200;
 
 const mostVaried = d3.sort(
   [...ratioAxes, ...amountAxes].filter(({ name }) => data.feature_names.includes(name)),
@@ -61,6 +63,8 @@ export class Plot {
     /** What the colours and the layout were last made for. */
     this.madeFor = { colours: "", layout: "" };
     this.printing = false;
+    this.isKeyHeld = false;
+    this.listTimer = 0;
     this.mode = /** @type {HTMLSelectElement} */ (byId("brush-mode"));
     this.mode.addEventListener("change", () =>
       changeView({ mode: this.mode.value === "keep" ? null : this.mode.value }),
@@ -114,7 +118,11 @@ export class Plot {
     const ranges = brushes();
     for (const [axis, showBrush] of this.brushShowers) showBrush(ranges.get(axis));
     this.form.show();
-    this.list.show(this.drawPassing(ranges));
+    const passing = this.drawPassing(ranges);
+    clearTimeout(this.listTimer);
+    if (this.isKeyHeld) this.listTimer = setTimeout(() => this.list.show(passing), HELD_KEY_PAUSE_MS);
+    else this.list.show(passing);
+    this.isKeyHeld = false;
   }
 
   /** @param {import("fleet/groups.js").Group} group */
@@ -166,10 +174,11 @@ export class Plot {
       const change = (range, how) => {
         // Browsers limit how often the URL may change, so a drag reaches it only at its end.
         if (how === "drag") return void this.drawPassing(this.rangesWith(axis, range));
+        this.isKeyHeld = how === "held key";
         changePlot(
           this.axes,
           this.rangesWith(axis, range),
-          how === "key" ? `keys ${axis.name} ${!range}` : undefined,
+          how !== "drop" ? `keys ${axis.name} ${!range}` : undefined,
         );
         this.form.show(axis);
       };

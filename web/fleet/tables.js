@@ -9,6 +9,7 @@ import {
   clusterOf,
   countBy,
   data,
+  efficiencyFigure,
   energy,
   nameOf,
   savingOf,
@@ -184,7 +185,7 @@ function clusterCell({ cluster, description, unranked, energy_quality }) {
 /** @param {Cluster} cluster */
 function medianCell({ median_efficiency, efficiency_unit }) {
   const unit = median_efficiency != null && element("div", { class: "description muted" }, efficiency_unit);
-  return element("div", {}, quantity(median_efficiency), unit);
+  return element("div", {}, efficiencyFigure(median_efficiency), unit);
 }
 
 /**

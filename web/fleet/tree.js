@@ -7,7 +7,7 @@ import { NOISE, data } from "fleet/model.js";
 import { toggleColumn } from "fleet/view.js";
 
 const HEIGHT = 380;
-const MARGIN = { top: 36, right: 24, bottom: 40, left: 84 };
+const MARGIN = { top: 36, right: 24, bottom: 52, left: 84 };
 const ROOT_RADIUS = 28;
 const LEAST_LEAF_PX = 22;
 
