@@ -49,13 +49,12 @@ enum unranked ranking_obstacle(const struct fleet_jobs *fleet_jobs, size_t index
         return UNRANKED_LITTLE_ARITHMETIC;
     if (!(job->energy_j > 0) || isnan(job->efficiencies[own]))
         return UNRANKED_NO_ENERGY;
-    if (job->quality == QUALITY_SHARE)
-        return UNRANKED_SHARE;
-    if (job->quality == QUALITY_SHARED_NODE)
+    if (job->sharing == QUALITY_SHARED_NODE)
         return UNRANKED_SHARED_NODE;
     /* Sums of parts all lack the same thing. Any other lower bound lacks an amount of its own. */
-    return job->quality == QUALITY_LOWER_BOUND && job->basis == ENERGY_OF_NODE ? UNRANKED_INCOMPLETE
-                                                                               : UNRANKED_NOT;
+    if (job->quality == QUALITY_LOWER_BOUND && job->basis == ENERGY_OF_NODE)
+        return UNRANKED_INCOMPLETE;
+    return job->sharing == QUALITY_SHARE ? UNRANKED_SHARE : UNRANKED_NOT;
 }
 
 struct placement ranking_begin(const struct fleet_jobs *fleet_jobs, size_t job, int32_t cluster)
@@ -200,7 +199,9 @@ static bool rank_members(const struct fleet_job *jobs, const uint32_t *members, 
     }
     bool enough = candidates.count >= LEAST_RANKED;
     if (enough) {
-        *ranking = (struct ranking){.measure = measure, .quality = candidates.items[0].job->quality};
+        *ranking = (struct ranking){.measure = measure,
+                                    .quality = admitted == UNRANKED_SHARE ? QUALITY_SHARE
+                                                                          : candidates.items[0].job->quality};
         ranking->median = place(&candidates, measure);
     }
     for (size_t i = 0; i < candidates.count; i++)

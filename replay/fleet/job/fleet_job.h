@@ -64,6 +64,7 @@ struct fleet_job {
     double energy_j, part_energy_j[PART_COUNT];
     double host_power_w; /* of a node without its GPUs */
     enum energy_quality quality;
+    enum energy_quality sharing; /* a share, a shared node, or else QUALITY_MEASURED */
     enum energy_basis basis;
     bool states_quality; /* else an older release wrote the row, and a batch step's holds the other steps */
 

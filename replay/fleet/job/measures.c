@@ -48,6 +48,16 @@ static enum energy_quality stated_quality(const char *name)
     return QUALITY_ESTIMATED;
 }
 
+/* A weaker quality hides that a node was shared. Only the reasons in energy_method then tell. */
+static enum energy_quality find_sharing(enum energy_quality quality, const char *method)
+{
+    if (quality <= QUALITY_SHARED_NODE)
+        return quality;
+    if (strstr(method, "take in") || strstr(method, "takes in"))
+        return QUALITY_SHARED_NODE;
+    return strstr(method, "share") || strstr(method, "divide") ? QUALITY_SHARE : QUALITY_MEASURED;
+}
+
 static void take_quality(struct fleet_job *job, const struct facts *row)
 {
     static const char modelled[] = "modelled";
@@ -59,6 +69,7 @@ static void take_quality(struct fleet_job *job, const struct facts *row)
         job->quality = QUALITY_SHARE;
     else
         job->quality = job->basis == ENERGY_OF_NODE ? QUALITY_MEASURED : QUALITY_LOWER_BOUND;
+    job->sharing = find_sharing(job->quality, facts_text(row, KEY_ENERGY_METHOD));
 }
 
 static void take_energy(struct fleet_job *job, const struct facts *row)

@@ -49,6 +49,10 @@ def test_a_gpu_that_is_hardly_used_does_not_make_gpu_use_the_measure():
         ({"energy_quality": "estimated"}, "other-quality"),
         ({"energy_quality": "lower-bound"}, "incomplete"),
         ({"energy_quality": None, "energy_method": "modelled: DC node power"}, "share"),
+        (
+            {"energy_quality": "estimated", "energy_method": "the figure takes in the other jobs"},
+            "shared-node",
+        ),
         ({"power_w": 2000}, "other-power"),
         ({"power_w": 50}, "other-power"),
     ],
@@ -78,6 +82,16 @@ def test_shared_nodes_are_never_ranked_nor_given_an_efficiency():
     assert fleet(path)["total"]["ranked_count"] == 0
     assert "It used 4.44 kWh (shared-node)." in text(path, "-j", 100)
     assert "GFLOPS/W" not in text(path, "-j", 100)
+
+
+def test_a_lower_bound_does_not_hide_that_jobs_divided_a_node():
+    values = {"CPI": 0.5, "CPU_GFLOPS": 500.0, "PCK_POWER_W": 300.0}
+    nodes = {job: f"n{min(job, 11)}" for job in range(1, 13)}
+    jobs = by_id(
+        fleet(write_job("in", [], [application(0, 3600, nodes[job], job, **values) for job in nodes]))
+    )
+    assert {job["energy_quality"] for job in jobs.values()} == {"lower-bound"}
+    assert [jobs[job]["unranked"] for job in (10, 11, 12)] == [None, "share", "share"]
 
 
 def test_the_energy_of_jobs_without_earl_is_stated():
