@@ -58,6 +58,22 @@ void hash_table_add(struct hash_table *table, uint64_t hash, void *item)
     place(table->entries, table->capacity, (struct hash_table_entry){hash, item});
 }
 
+void hash_table_remove(struct hash_table *table, uint64_t hash, const void *item)
+{
+    size_t mask = table->capacity - 1;
+    size_t at = hash & mask;
+    while (table->entries[at].item != item)
+        at = (at + 1) & mask;
+    table->entries[at].item = NULL;
+    table->count--;
+    /* A search ends at the first vacancy, so the entries that follow are placed again. */
+    for (at = (at + 1) & mask; table->entries[at].item; at = (at + 1) & mask) {
+        struct hash_table_entry entry = table->entries[at];
+        table->entries[at].item = NULL;
+        place(table->entries, table->capacity, entry);
+    }
+}
+
 static bool is_text(const void *item, const void *text)
 {
     return strcmp(item, text) == 0;

@@ -22,6 +22,9 @@ void *hash_table_find(const struct hash_table *table, uint64_t hash,
 /* Adds an item that is not there yet. */
 void hash_table_add(struct hash_table *table, uint64_t hash, void *item);
 
+/* Takes out an item that is there. */
+void hash_table_remove(struct hash_table *table, uint64_t hash, const void *item);
+
 /* For a table of strings, to be released with free: its one copy of a text, which is made if it is new. */
 const char *hash_table_intern(struct hash_table *table, const char *text);
 

@@ -267,6 +267,8 @@ const struct option_row option_rows[] = {
      AT(trace_start), .commands = " ear2prv "},
     {"json", NULL, "print a summary or a fleet as JSON", store_flag, AT(json), .commands = " summary fleet "},
     {"serve", "[PORT]", "follow a running job in a browser", store_serve, 0, .most = 65535},
+    {"token-file", "FILE", "keep the token of --serve in this private file", store_text, AT(token_file),
+     .commands = " serve "},
     {"watch", NULL, "follow a running job in this terminal", store_command, 0, .commands = NULL},
 
     {"compare", "JOB[.STEP]", "set another run beside this one", store_compare, 0, PICTURES,

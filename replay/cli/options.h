@@ -54,6 +54,7 @@ struct options {
     struct site_factors factors; /* session.factors also has the configuration's */
 
     unsigned port; /* 0: any free one */
+    const char *token_file;
 
     struct texts users, names;
     const char *features;

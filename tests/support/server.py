@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import re
 import signal
 import subprocess
@@ -21,7 +22,7 @@ class Server:
             text=True,
         )
         self.url = self.process.stdout.readline().strip()
-        found = re.fullmatch(r"http://127\.0\.0\.1:(\d+)/\?token=(\w+)", self.url)
+        found = re.fullmatch(r"http://127\.0\.0\.1:(\d+)/\?token=([\w-]+)", self.url)
         assert found, self.process.communicate(timeout=30)[1]
         self.port, self.token = int(found[1]), found[2]
 
@@ -53,3 +54,12 @@ class Server:
         response = self.request(target, headers={"Authorization": f"Bearer {self.token}"})
         assert response.status == 200, response.text
         return response.text
+
+    def json(self, target):
+        return json.loads(self.get(target))
+
+    def series(self):
+        """The values of /metrics, by name with labels."""
+        lines = [line.rsplit(" ", 1) for line in self.get("/metrics").splitlines() if line[0] != "#"]
+        assert len(dict(lines)) == len(lines)
+        return {name: float(value) for name, value in lines}

@@ -18,13 +18,14 @@ struct live_summary {
 
     struct buffer bytes; /* the latest that `write` wrote; without data while there is none */
     uint64_t version;    /* grows whenever they change */
-    bool stale;          /* set it when the job has changed */
+    bool job_runs;       /* keep it up to date */
+    bool stale;          /* set it when that or the job has changed */
     int64_t next_ms;     /* when the pause ends; clear it to end the pause now */
 
     const struct job *job;
     struct forked_task task;
     size_t node_count;
-    int64_t start_ms, expiry_ms;
+    int64_t start_ms;
 };
 
 /* Takes a summary that is ready within `wait_ms` (-1: any time). `job` is the present state, or NULL. */
@@ -33,6 +34,7 @@ void live_summary_collect(struct live_summary *live_summary, const struct job *j
 /* The same without waiting, and begins the next if it is due. A small job's is ready on return. */
 void live_summary_renew(struct live_summary *live_summary, const struct job *job);
 
+/* Forgets the summary. Another can be made afterwards. */
 void live_summary_close(struct live_summary *live_summary);
 
 #endif

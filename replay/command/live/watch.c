@@ -2,9 +2,7 @@
 #include "replay/analysis/bins/grid_fill.h"
 
 #include "replay/command/commands.h"
-#include "replay/command/live/live_summary.h"
-#include "replay/command/measures.h"
-#include "replay/source/live.h"
+#include "replay/command/live/followed_job.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -59,8 +57,7 @@ static void release_messages(struct keeper *keeper)
 struct watcher {
     struct session *session;
     struct keeper keeper;
-    struct live *live;
-    struct live_summary live_summary;
+    struct followed_job followed;
     struct watch_state state;
     struct measures measures;
     size_t chosen;
@@ -78,44 +75,39 @@ static void drop_grid(struct watcher *watcher)
 }
 
 /* The metrics that matter can change as a job goes on; the one on the screen stays there. */
-static bool renew_measures(struct watcher *watcher, struct error *error)
+static void renew_measures(struct watcher *watcher)
 {
     struct measures old = watcher->measures;
-    bool done = measures_choose(watcher->session, watcher->state.job, &watcher->measures, error);
+    struct error error;
+    if (!measures_choose(watcher->followed.drawing, watcher->state.job, &watcher->measures, &error))
+        watcher->measures.count = 0;
     const char *shown = watcher->chosen < old.count ? old.items[watcher->chosen].name : "";
     watcher->chosen = 0;
     for (size_t i = 0; i < watcher->measures.count; i++)
         if (strcmp(watcher->measures.items[i].name, shown) == 0)
             watcher->chosen = i;
     free(old.items);
-    return done;
 }
 
 /* Reads what is new, and brings all but the grid up to date. */
 static bool look(struct watcher *watcher, struct error *error)
 {
     struct watch_state *state = &watcher->state;
+    struct followed_job *followed = &watcher->followed;
     bool changed;
-    if (!live_poll(watcher->live, &changed, error))
+    if (!followed_job_poll(followed, &changed, error))
         return false;
-    changed |= !state->job;
-    state->job = live_job(watcher->live);
+    if (changed)
+        drop_grid(watcher);
+    state->job = followed->job;
     state->now_ms = moment_now_ms();
     if (!state->job)
         return true;
-    if (changed || state->status.state == JOB_RUNNING) {
-        bool was_running = state->status.state == JOB_RUNNING;
-        free(state->status.quiet_nodes);
-        job_status_compute(&state->status, state->job, state->now_ms);
-        /* The last figures of a job are the ones that get written down. */
-        if (was_running && state->status.state != JOB_RUNNING)
-            watcher->live_summary.next_ms = 0;
-    }
-    watcher->live_summary.stale |= changed;
-    live_summary_renew(&watcher->live_summary, state->job);
+    followed_job_renew_power(followed);
+    live_summary_renew(&followed->summary, state->job);
     if (changed)
-        drop_grid(watcher);
-    return !changed || renew_measures(watcher, error);
+        renew_measures(watcher);
+    return true;
 }
 
 static void plan_next_look(struct watcher *watcher, int64_t began_ms)
@@ -157,16 +149,17 @@ static void fit_grid(struct watcher *watcher, const struct tty_traits *traits)
 
 static void collect_summary(struct watcher *watcher, int wait_ms)
 {
-    live_summary_collect(&watcher->live_summary, watcher->state.job, wait_ms);
-    watch_read_summary(&watcher->state.summary, &watcher->live_summary.bytes);
+    live_summary_collect(&watcher->followed.summary, watcher->state.job, wait_ms);
+    watch_read_summary(&watcher->state.summary, &watcher->followed.summary.bytes);
 }
 
 static void show(struct watcher *watcher, struct tty *tty)
 {
     const struct keeper *keeper = &watcher->keeper;
     watcher->state.now_ms = moment_now_ms();
-    watcher->state.message =
-        keeper->messages.count > 0 ? keeper->messages.items[keeper->messages.count - 1].text : NULL;
+    watcher->state.message = keeper->messages.count > 0
+                                 ? keeper->messages.items[keeper->messages.count - 1].text
+                                 : followed_job_problem(&watcher->followed);
     collect_summary(watcher, 0);
     fit_grid(watcher, &tty->traits);
     struct buffer text = {0};
@@ -232,13 +225,18 @@ static void print_new_findings(const struct watch_state *state, struct texts *to
     }
 }
 
-/* A job looks finished between two steps, too. */
+/* A log does not wait as long for another step as the state does. */
 static bool is_over(const struct watch_state *state)
 {
-    int64_t silence_ms = state->now_ms - state->status.newest_ms;
-    if (state->status.state == JOB_FINISHED)
+    int64_t silence_ms = state->now_ms - state->status->newest_ms;
+    switch (state->status->state) {
+    case JOB_BETWEEN_STEPS:
         return silence_ms > state->job->group.lanes[0]->rule->least_ms;
-    return state->status.state == JOB_SILENT && silence_ms > MOST_SILENCE_MS;
+    case JOB_SILENT:
+        return silence_ms > MOST_SILENCE_MS;
+    default:
+        return state->status->state != JOB_RUNNING;
+    }
 }
 
 static bool run_log(struct watcher *watcher, struct error *error)
@@ -258,7 +256,7 @@ static bool run_log(struct watcher *watcher, struct error *error)
         if (done)
             collect_summary(watcher, -1);
         over = !done || (state->job && is_over(state));
-        const struct job_status *status = &state->status;
+        const struct job_status *status = state->status;
         if (!done || !state->job ||
             (status->state == last.state && status->quiet == last.quiet &&
              (status->newest_ms == last.newest_ms || (!over && began_ms < last_line_ms + LOG_PERIOD_MS))))
@@ -275,27 +273,25 @@ static bool run_log(struct watcher *watcher, struct error *error)
 
 bool command_watch(struct session *session, struct error *error)
 {
-    const struct selection *selection = &session->options->selection;
-    char *awaited = selection->jobs.count > 0
-                        ? text_format("job %s", job_spec_name(selection->jobs.items).text)
-                        : text_copy("a job");
-    struct watcher watcher = {
-        .session = session,
-        .keeper = {.reporter = {.message = keep_message},
-                   .console = session->reporter,
-                   .lock = PTHREAD_MUTEX_INITIALIZER},
-        .live_summary = {.session = session, .write = watch_write_summary, .rest_factor = REST_SHARE},
-        .state = {.awaited = awaited},
-        .aggregate = session->options->aggregate};
-    session->reporter = &watcher.keeper.reporter;
-    watcher.live = live_open(&session->sources, &session->options->selection, error);
-    bool done = watcher.live && (tty_is_usable() ? run_screen(&watcher, error) : run_log(&watcher, error));
+    struct watcher watcher = {.session = session,
+                              .keeper = {.reporter = {.message = keep_message},
+                                         .console = session->reporter,
+                                         .lock = PTHREAD_MUTEX_INITIALIZER},
+                              .aggregate = session->options->aggregate};
+    session->reporter = session->sources.reporter = &watcher.keeper.reporter;
+    struct followed_job *followed = &watcher.followed;
+    struct live *live = followed_job_check_metrics(session, error)
+                            ? live_open(&session->sources, &session->options->selection, error)
+                            : NULL;
+    followed_job_open(followed, session, live, watch_write_summary, REST_SHARE);
+    char *awaited = live ? live_describe_awaited(live) : NULL;
+    watcher.state =
+        (struct watch_state){.awaited = awaited, .status = &followed->status, .power = &followed->power};
+    bool done = live && (tty_is_usable() ? run_screen(&watcher, error) : run_log(&watcher, error));
     drop_grid(&watcher);
-    live_summary_close(&watcher.live_summary);
+    followed_job_close(followed);
+    session->reporter = session->sources.reporter = watcher.keeper.console;
     free(watcher.state.summary.findings.items);
-    live_close(watcher.live);
-    session->reporter = watcher.keeper.console;
-    free(watcher.state.status.quiet_nodes);
     free(watcher.measures.items);
     free(awaited);
     return done;

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The title, the figures, a blank line, the map's heading; and the keys. */
-enum { HEAD_LINES = 4, FOOT_LINES = 1, MOST_FINDINGS = 6 };
+/* The title, the figures, their quality, a blank line, the map's heading; and the keys. */
+enum { HEAD_LINES = 5, FOOT_LINES = 1, MOST_FINDINGS = 6 };
 
 static const char BOLD[] = "1", WARNING[] = "1;31", FAINT[] = "2";
 
@@ -50,6 +50,8 @@ void watch_write_summary(struct buffer *bytes, const struct summary *summary)
     const double figures[] = {facts_number(&summary->facts, KEY_ENERGY_J),
                               facts_number(&summary->facts, KEY_POWER_MEAN_W)};
     buffer_append(bytes, figures, sizeof figures);
+    buffer_format(bytes, "%s%c%s%c", facts_text(&summary->facts, KEY_ENERGY_QUALITY), 0,
+                  facts_text(&summary->facts, KEY_ENERGY_METHOD), 0);
     for (size_t i = 0; i < summary->findings.count; i++) {
         const struct finding *finding = &summary->findings.items[i];
         buffer_format(bytes, "%s %u %s%c%s%c%s%c%s%c", finding->code, finding->step,
@@ -71,9 +73,13 @@ void watch_read_summary(struct watch_summary *summary, const struct buffer *byte
     double figures[] = {NAN, NAN};
     summary->ready = bytes->data != NULL;
     summary->findings.count = 0;
+    summary->quality = summary->method = "";
     if (bytes->data) {
         memcpy(figures, bytes->data, sizeof figures);
-        for (const char *at = bytes->data + sizeof figures; at < bytes->data + bytes->size;) {
+        const char *at = bytes->data + sizeof figures;
+        summary->quality = take_text(&at);
+        summary->method = take_text(&at);
+        while (at < bytes->data + bytes->size) {
             struct watch_finding *finding = ARRAY_PUSH(&summary->findings);
             finding->key = take_text(&at);
             finding->cost = take_text(&at);
@@ -92,7 +98,7 @@ struct screen_layout {
 
 static struct screen_layout lay_out(const struct watch_state *state, const struct tty_traits *traits)
 {
-    size_t fixed = HEAD_LINES + WATCH_MAP_EXTRA_LINES + FOOT_LINES + 2 + (state->status.quiet > 0) +
+    size_t fixed = HEAD_LINES + WATCH_MAP_EXTRA_LINES + FOOT_LINES + 2 + (state->status->quiet > 0) +
                    (state->message != NULL);
     size_t free_lines = traits->height > fixed ? traits->height - fixed : 1;
     size_t rows = state->grid ? state->grid->row_count : 0;
@@ -115,14 +121,18 @@ void watch_fit(const struct watch_state *state, const struct tty_traits *traits,
 
 static const char *state_name(const struct watch_state *state)
 {
-    static const char *const names[] = {
-        [JOB_RUNNING] = "running", [JOB_SILENT] = "silent", [JOB_FINISHED] = "finished"};
-    return names[state->status.state];
+    enum job_state job_state = state->status->state;
+    return job_state == JOB_BETWEEN_STEPS ? "between steps or finished" : job_state_name(job_state);
+}
+
+static bool has_reporting_nodes(const struct watch_state *state)
+{
+    return state->status->reporting > 0;
 }
 
 static struct phrase elapsed(const struct watch_state *state)
 {
-    return quantity_duration(state->status.newest_ms - state->job->zero_ms);
+    return quantity_duration(state->status->newest_ms - state->job->zero_ms);
 }
 
 static void put_figure(struct screen *screen, const char *name, double value, const char *unit)
@@ -133,18 +143,34 @@ static void put_figure(struct screen *screen, const char *name, double value, co
 
 static void put_figures(struct screen *screen, const struct watch_state *state)
 {
-    const struct job_status *status = &state->status;
+    const struct job_status *status = state->status;
     size_t nodes = state->job->group.node_count;
-    if (status->state == JOB_FINISHED) {
+    if (!has_reporting_nodes(state)) {
         put_figure(screen, "Mean power", state->summary.power_mean_w, "W");
         put_figure(screen, "Energy", state->summary.energy_j, "J");
         put(screen, NULL, "   %zu node%s", nodes, text_plural(nodes));
         return;
     }
-    put_figure(screen, status->state == JOB_RUNNING ? "Power now" : "Last power", status->power_w, "W");
+    put_figure(screen, status->state == JOB_RUNNING ? "Power now" : "Last power", state->power->power_w, "W");
     put_figure(screen, "Energy so far", state->summary.energy_j, "J");
     put(screen, NULL, "   %zu of %zu node%s%s", status->reporting, nodes, text_plural(nodes),
         status->state == JOB_RUNNING ? " reporting" : "");
+}
+
+/* The reasons go in brackets, where a narrow screen cuts them off. */
+static void put_quality(struct screen *screen, const struct watch_state *state, bool with_reasons)
+{
+    const struct watch_summary *summary = &state->summary;
+    const char *joint = screen->used > 0 ? "   Quality: " : "Quality: ";
+    if (!isnan(state->power->power_w)) {
+        put(screen, NULL, "%spower %s", joint, energy_quality_name(state->power->quality));
+        joint = ", ";
+    }
+    if (*summary->quality)
+        put(screen, NULL, "%senergy %s", joint, summary->quality);
+    const char *reasons = strstr(summary->method, "; ");
+    if (with_reasons && reasons)
+        put(screen, FAINT, " (%s)", reasons + 2);
 }
 
 static void put_head(struct screen *screen, const struct watch_state *state)
@@ -152,19 +178,21 @@ static void put_head(struct screen *screen, const struct watch_state *state)
     const struct job *job = state->job;
     put(screen, BOLD, "Job %s", job_label(job).text);
     put(screen, NULL, "%s%.40s · ", *job->group.name ? " " : "", job->group.name);
-    put(screen, state->status.state == JOB_SILENT ? WARNING : BOLD, "%s", state_name(state));
+    put(screen, state->status->state == JOB_SILENT ? WARNING : BOLD, "%s", state_name(state));
     put(screen, NULL, " · %s", elapsed(state).text);
-    if (state->status.state != JOB_FINISHED)
+    if (state->status->state != JOB_FINISHED)
         put(screen, NULL, " · last record %s ago",
-            quantity_duration(MAX_OF(state->now_ms - state->status.newest_ms, 0) / 1000 * 1000).text);
+            quantity_duration(MAX_OF(state->now_ms - state->status->newest_ms, 0) / 1000 * 1000).text);
     end_line(screen);
     put_figures(screen, state);
     end_line(screen);
-    if (state->status.quiet > 0) {
+    if (state->status->quiet > 0) {
         put(screen, WARNING, "Quiet: ");
-        put(screen, NULL, "%s", state->status.quiet_nodes);
+        put(screen, NULL, "%s", state->status->quiet_nodes);
         end_line(screen);
     }
+    put_quality(screen, state, true);
+    end_line(screen);
     end_line(screen);
 }
 
@@ -249,10 +277,11 @@ void watch_put_screen(struct buffer *text, const struct watch_state *state, cons
 void watch_put_status(struct buffer *text, const struct watch_state *state)
 {
     struct screen screen = {text, &(struct tty_traits){.width = SIZE_MAX}, 0};
-    put(&screen, NULL, "%s   Job %s %s, %s", quantity_date(state->status.newest_ms).text,
+    put(&screen, NULL, "%s   Job %s %s, %s", quantity_date(state->status->newest_ms).text,
         job_label(state->job).text, state_name(state), elapsed(state).text);
     put_figures(&screen, state);
-    if (state->status.quiet > 0)
-        put(&screen, NULL, "   Quiet: %s", state->status.quiet_nodes);
+    put_quality(&screen, state, false);
+    if (state->status->quiet > 0)
+        put(&screen, NULL, "   Quiet: %s", state->status->quiet_nodes);
     end_line(&screen);
 }

@@ -2,7 +2,7 @@
 #ifndef EARVIZ_WATCH_H
 #define EARVIZ_WATCH_H
 
-#include "replay/analysis/summary/job_status.h"
+#include "replay/analysis/live/latest.h"
 #include "replay/analysis/summary/summary.h"
 #include "replay/output/scale.h"
 #include "replay/output/terminal/tty.h"
@@ -16,6 +16,7 @@ struct watch_finding {
 struct watch_summary {
     bool ready;
     double energy_j, power_mean_w;
+    const char *quality, *method; /* of the energy; "" if it is unknown */
     ARRAY(struct watch_finding) findings;
 };
 
@@ -31,7 +32,8 @@ struct watch_state {
     const char *message;   /* the latest warning, or NULL */
     int64_t now_ms;
     struct watch_summary summary;
-    struct job_status status;
+    const struct job_status *status;
+    const struct latest_power *power;
     const struct grid *grid; /* NULL while there is nothing to draw */
     struct scale scale;
 };

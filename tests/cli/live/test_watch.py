@@ -16,6 +16,7 @@ import pytest
 from support import evz
 from support.csvjob import START, application, loop, write_job
 from support.host import record_job, start_job
+from support.lanes import write_lane
 from support.programs import REPLAY, environment, replay
 
 LEAVE = "\033[?25h\033[?1049l"
@@ -90,19 +91,13 @@ def watch():
         os.close(terminal.slave)
 
 
-def recent(loops):
-    """Moves loops so that the last one was reported just now."""
-    shift = int(time.time()) - max(row["TIMESTAMP"] for row in loops)
-    return [{**row, "TIMESTAMP": row["TIMESTAMP"] + shift} for row in loops]
-
-
 def steady(node, power, end=600, **keys):
     return [loop(t, node=node, DC_NODE_POWER_W=float(power), CPI=0.5, **keys) for t in range(10, end + 1, 10)]
 
 
 def test_it_waits_for_the_first_record_and_then_follows_the_job(watch):
     terminal = watch("timelines/", "-j", "1001")
-    terminal.expect("Waiting for the first record of job 1001")
+    terminal.expect("Waiting for the first record of job 1001 in /")
     with start_job(nodes=3, records=1000, pace=0.05) as job:
         try:
             terminal.expect("running.*\n.*3 of 3 nodes reporting")
@@ -125,19 +120,30 @@ def test_other_files_in_the_working_directory_do_not_end_the_search_there(watch)
 
 
 def test_power_now_leaves_out_quiet_nodes_which_are_named(watch):
-    write_job("in", recent(steady("n1", 300) + steady("n2", 500) + steady("n3", 1000, end=300)))
-    terminal = watch("in")
-    terminal.expect("Power now 800 W   Energy so far 780 kJ   2 of 3 nodes reporting\nQuiet: n3\n")
+    for node, power, last in (("n1", 300, 0), ("n2", 500, 0), ("n3", 1000, 300)):
+        write_lane(range(590, last - 1, -10), power, node=node)
+    watch("timelines").expect(
+        "Power now 800 W   Energy so far 780 kJ   2 of 3 nodes reporting\nQuiet: n3\n"
+        "Quality: power lower-bound, energy lower-bound .no record covers"
+    )
+
+
+def test_an_impossible_last_reading_is_in_no_figure(watch):
+    write_lane([30, 20, 10], 500)
+    write_lane([0], 4e6, sequence=3)
+    terminal = watch("timelines")
+    terminal.expect("Power now 500 W   Energy so far 15(.0)? kJ(.|\n)*500 W")
+    assert all("impossible value" in line for line in terminal.screen() if "MW" in line)
 
 
 def test_applications_on_one_node_count_its_gpu_once(watch):
-    write_job("in", recent([row for app in (1, 2) for row in steady("n1", 300, app=app, GPU0_POWER_W=200.0)]))
-    watch("in").expect("Power now 400 W")
+    write_job("in", [row for app in (1, 2) for row in steady("n1", 300, app=app, GPU0_POWER_W=200.0)])
+    watch("in").expect("snapshot.*\nLast power 400 W")
 
 
 def test_a_job_that_stopped_long_ago_is_not_called_running(watch):
-    write_job("in", steady("n1", 300))
-    watch("in").expect("silent.*\nLast power 300 W")
+    write_lane([1020, 1010, 1000], 300)
+    watch("timelines").expect("silent.*\nLast power 300 W")
 
 
 def test_findings_are_listed(watch):
@@ -213,10 +219,13 @@ def test_suspension_gives_the_terminal_back_until_the_program_goes_on(watch):
 
 
 def test_an_error_is_printed_after_the_screen_is_gone(watch):
-    write_job("in", steady("n1", 100))
-    terminal = watch("in", "-m", "dc_powr")
-    assert terminal.end() == 2
-    terminal.wait(lambda: b"did you mean dc_power" in terminal.output.rpartition(LEAVE.encode())[2])
+    terminal = watch("timelines")
+    terminal.expect("Waiting")
+    Path("newer.evz").write_bytes(evz.encode(evz.Block([(1000, {evz.key(10): 1.0})], version=99)))
+    Path("timelines").mkdir()
+    Path("newer.evz").rename("timelines/newer.evz")
+    assert terminal.end() == 1
+    terminal.wait(lambda: b"use a newer earviz" in terminal.output.rpartition(LEAVE.encode())[2])
 
 
 def test_names_cannot_drive_the_terminal(watch):
@@ -229,5 +238,6 @@ def test_names_cannot_drive_the_terminal(watch):
 def test_a_pipe_gets_plain_lines_and_an_end_when_the_job_is_over():
     write_job("in", steady("n1", 300), [application(0, 600)])
     assert replay("in", "--watch").stdout == (
-        "2026-01-01 00:10:00 UTC   Job 7.0 finished, 10 min   Mean power 300 W   Energy 180 kJ   1 node\n"
+        "2026-01-01 00:10:00 UTC   Job 7.0 finished, 10 min   Mean power 300 W   Energy 180 kJ   1 node"
+        "   Quality: energy measured\n"
     )

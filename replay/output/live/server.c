@@ -1,14 +1,14 @@
-#include "replay/output/report/server.h"
+#include "replay/output/live/server.h"
 
 #include "replay/base/os/forked_task.h"
+#include "replay/output/live/admission.h"
+#include "replay/output/live/token.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 /* libmicrohttpd 0.9.71 gave its callbacks' result a type of its own. */
@@ -18,10 +18,8 @@ typedef enum MHD_Result handled;
 typedef int handled;
 #endif
 
-enum { TOKEN_BYTES = 16, TOKEN_LENGTH = 2 * TOKEN_BYTES };
-
 /* A browser opens six connections, and may bring the cookies of other programs on localhost. */
-enum { MOST_CONNECTIONS = 64, MOST_REQUEST_BYTES = 32 * 1024, IDLE_SECONDS = 15 };
+enum { MOST_CONNECTIONS = ADMISSION_MOST_WAITING + 128, MOST_REQUEST_BYTES = 32 * 1024, IDLE_SECONDS = 15 };
 
 /* Children at once. Further long work is done in turn by the server itself. */
 enum { MOST_DEFERRED = 4 };
@@ -45,7 +43,8 @@ struct server {
     server_handler *handler;
     void *context;
     unsigned port;
-    char token[TOKEN_LENGTH + 1];
+    const char *token;
+    struct admission admission;
     struct deferred_request deferred[MOST_DEFERRED];
 };
 
@@ -54,29 +53,30 @@ const char *server_parameter(const struct server_request *request, const char *n
     return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+bool server_read_number(const struct server_request *request, const char *name, uint64_t most,
+                        uint64_t *number)
+{
+    const char *text = server_parameter(request, name);
+    return text && text_to_natural(text, number) && *number <= most;
+}
+
+static int descriptor_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static const char *header(const struct server_request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
-}
-
-/* In a time that does not tell how much of a guess was right. */
-static bool is_token(const struct server *server, const char *guess)
-{
-    if (!guess || strlen(guess) != TOKEN_LENGTH)
-        return false;
-    volatile unsigned difference = 0;
-    for (size_t i = 0; i < TOKEN_LENGTH; i++)
-        difference |= (unsigned char)(guess[i] ^ server->token[i]);
-    return difference == 0;
 }
 
 static bool has_token(const struct server *server, const struct server_request *request)
 {
     static const char scheme[] = "Bearer ";
     const char *authorization = header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    return is_token(server, server_parameter(request, "token")) ||
+    return token_matches(server->token, server_parameter(request, "token")) ||
            (authorization && strncasecmp(authorization, scheme, strlen(scheme)) == 0 &&
-            is_token(server, authorization + strlen(scheme)));
+            token_matches(server->token, authorization + strlen(scheme)));
 }
 
 /* Keeps out pages whose own name was made to resolve to loopback. A tunnel's near end may have any port. */
@@ -192,6 +192,7 @@ static handled on_request(void *context, struct MHD_Connection *connection, cons
     if (refuse(server, &request, method, &answer))
         return send_answer(connection, &answer);
     if (!*seen) {
+        admission_remove(&server->admission, connection);
         *seen = server;
         return MHD_YES;
     }
@@ -205,14 +206,15 @@ static handled on_request(void *context, struct MHD_Connection *connection, cons
     return MHD_YES;
 }
 
-static bool make_token(struct server *server, struct error *error)
+static void on_connection(void *context, struct MHD_Connection *connection, void **own,
+                          enum MHD_ConnectionNotificationCode event)
 {
-    uint8_t bytes[TOKEN_BYTES];
-    if (getrandom(bytes, sizeof bytes, 0) != (ssize_t)sizeof bytes)
-        return error_set(error, "cannot make a random token: %s", strerror(errno));
-    for (size_t i = 0; i < TOKEN_BYTES; i++)
-        snprintf(server->token + 2 * i, 3, "%02x", bytes[i]);
-    return true;
+    (void)own;
+    struct server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        admission_add(&server->admission, connection, descriptor_of(connection));
+    else
+        admission_remove(&server->admission, connection);
 }
 
 /* Our own socket, because libmicrohttpd does not say why a port could not be had. */
@@ -223,7 +225,7 @@ static bool start_daemon(struct server *server, unsigned port, struct error *err
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, MOST_CONNECTIONS) != 0 ||
+        bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, SOMAXCONN) != 0 ||
         getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
         error_format(error, "cannot listen on 127.0.0.1:%u: %s; --serve without a port takes a free one",
                      port, strerror(errno));
@@ -235,15 +237,17 @@ static bool start_daemon(struct server *server, unsigned port, struct error *err
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
         listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)MOST_REQUEST_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        (size_t)MOST_REQUEST_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_END);
     return server->daemon || error_set(error, "cannot start libmicrohttpd %s", MHD_get_version());
 }
 
-struct server *server_open(unsigned port, server_handler *handler, void *context, struct error *error)
+struct server *server_open(unsigned port, const char *token, server_handler *handler, void *context,
+                           struct error *error)
 {
     struct server *server = memory_zeroed(1, sizeof *server);
-    *server = (struct server){.handler = handler, .context = context};
-    if (make_token(server, error) && start_daemon(server, port, error))
+    *server = (struct server){.handler = handler, .context = context, .token = token};
+    if (start_daemon(server, port, error))
         return server;
     server_close(server);
     return NULL;
@@ -266,11 +270,6 @@ unsigned server_port(const struct server *server)
     return server->port;
 }
 
-const char *server_token(const struct server *server)
-{
-    return server->token;
-}
-
 void server_run(struct server *server, int wait_ms)
 {
     MHD_UNSIGNED_LONG_LONG due_ms;
@@ -283,10 +282,7 @@ void server_run(struct server *server, int wait_ms)
         events[2 * i] = events[2 * i + 1] = (struct pollfd){.fd = -1};
         if (!deferred->connection)
             continue;
-        events[2 * i] = (struct pollfd){
-            .fd =
-                MHD_get_connection_info(deferred->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-            .events = POLLRDHUP};
+        events[2 * i] = (struct pollfd){.fd = descriptor_of(deferred->connection), .events = POLLRDHUP};
         if (deferred->task.child > 0)
             events[2 * i + 1] = (struct pollfd){.fd = deferred->task.pipe, .events = POLLIN};
     }

@@ -17,7 +17,7 @@ from support.host import record_job
 from support.programs import eventually, replay
 from support.server import Server
 
-PATHS = ["/", "/state", "/frame", "/metrics", "/missing"]
+PATHS = ["/", "/state", "/frame", "/jobs", "/metrics", "/missing"]
 WINDOW = f"from={START * 1000}&to={(START + 30) * 1000}&percent=100"
 
 
@@ -92,21 +92,55 @@ def test_an_oversized_request_is_refused(server):
     assert server.get("/state")
 
 
-def test_connections_are_bounded_and_the_server_recovers(server):
-    def open_sockets():
-        links = []
-        for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                links.append(str(descriptor.readlink()))
-        return sum(link.startswith("socket:") for link in links)
+def hold_connections(server, count):
+    return [socket.create_connection(("127.0.0.1", server.port)) for _ in range(count)]
 
-    with contextlib.ExitStack() as connections:
-        for _ in range(90):
-            connections.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-        eventually(lambda: open_sockets() >= 65)
-        assert open_sockets() == 65  # with the listener
-    eventually(lambda: open_sockets() == 1)
+
+def is_ended(connection):
+    return bool(select.select([connection], [], [], 0)[0])
+
+
+def test_idle_connections_are_bounded_and_lock_nobody_out(server):
+    idle = hold_connections(server, 300)
+    eventually(lambda: sum(map(is_ended, idle)) >= 300 - 64, seconds=10)
     assert server.get("/state")
+    assert not is_ended(idle[-1])
+    for connection in idle:
+        connection.close()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_the_connections_of_other_users_make_way_before_a_slow_one_of_the_owner(server):
+    (own,) = hold_connections(server, 1)
+    os.seteuid(65534)
+    try:
+        idle = hold_connections(server, 100)
+    finally:
+        os.seteuid(0)
+    eventually(lambda: is_ended(idle[30]), seconds=10)
+    own.sendall(f"GET /metrics?token={server.token} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+    assert b" 200 " in own.recv(100)
+    for connection in (own, *idle):
+        connection.close()
+
+
+def test_a_token_is_kept_in_a_private_file():
+    with Server("--token-file", "token") as first:
+        assert Path("token").read_text() == f"{first.token}\n"
+        assert Path("token").stat().st_mode & 0o777 == 0o600
+    Path("token").write_bytes(f"\ufeff{first.token}\r\n\r\n".encode())
+    with Server("--token-file", "token") as second:
+        assert second.request(f"/metrics?token={first.token}").status == 200
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "complaint"),
+    [("a" * 32, 0o640, "open to other users"), ("", 0o600, "one word of 32"), ("secret", 0o600, "one word")],
+)
+def test_a_token_file_that_would_not_protect_is_refused(text, mode, complaint):
+    Path("token").write_text(text)
+    Path("token").chmod(mode)
+    assert complaint in replay("--serve", "--token-file", "token", status=1).stderr
 
 
 def test_the_listener_is_on_loopback_only(server):
@@ -139,7 +173,7 @@ def test_a_frame_has_the_metrics_asked_for(server, window):
 
 
 def test_metrics_are_the_latest_values_in_base_units(server):
-    series = dict(line.rsplit(" ", 1) for line in server.get("/metrics").splitlines() if line[0] != "#")
+    series = server.series()
     first = 'job_id="7",step="0",app="100",node="n1"'
     odd = r'job_id="7",step="0",app="100",node="a\"b\\c"'
     expected = {

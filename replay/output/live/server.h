@@ -1,6 +1,6 @@
 /*
  * An HTTP server for one user of a shared machine. It listens on loopback only, answers GET and HEAD only,
- * and only to requests that carry its random token and name a loopback host. It knows no files: every answer
+ * and only to requests that carry its token and name a loopback host. It knows no files: every answer
  * comes from the caller's function, in the thread that calls server_run.
  */
 #ifndef EARVIZ_SERVER_H
@@ -24,15 +24,15 @@ struct server_answer {
 typedef void server_handler(void *context, const char *path, const struct server_request *request,
                             struct server_answer *answer);
 
-/* Port 0 takes any free one. */
-MUST_CHECK struct server *server_open(unsigned port, server_handler *handler, void *context,
-                                      struct error *error);
+/*
+ * Port 0 takes any free one. The token must outlast the server. Requests give it as the parameter "token", or
+ * as "Authorization: Bearer TOKEN".
+ */
+MUST_CHECK struct server *server_open(unsigned port, const char *token, server_handler *handler,
+                                      void *context, struct error *error);
 void server_close(struct server *server);
 
 unsigned server_port(const struct server *server);
-
-/* Requests give it as the parameter "token", or as "Authorization: Bearer TOKEN". */
-const char *server_token(const struct server *server);
 
 /* Answers the requests that are there or arrive within `wait_ms`. A signal cuts the wait short. */
 void server_run(struct server *server, int wait_ms);
@@ -46,5 +46,9 @@ bool server_defer(const struct server_request *request, struct server_answer *an
 
 /* A parameter of the URL, decoded, or NULL. */
 const char *server_parameter(const struct server_request *request, const char *name);
+
+/* False if the parameter is missing or is no number up to `most`. */
+bool server_read_number(const struct server_request *request, const char *name, uint64_t most,
+                        uint64_t *number);
 
 #endif
