@@ -136,6 +136,16 @@ def test_gpus_that_draw_power_have_rows_though_they_are_never_used():
         assert page.texts("#gpu-devices td b") == means
 
 
+def test_tasks_that_each_call_their_gpu_0_have_a_gpu_each():
+    tasks = [
+        run(0, 900, app=100 + i, GPU0_POWER_W=power_w, GPU0_UTIL_PERC=use)
+        for i, (power_w, use) in enumerate([(300.0, 90), (200.0, 60), (70.0, 0)])
+    ]
+    page = Dashboard(write_report(job_of(*tasks)), "metrics=gpu_util")
+    assert page.texts("#gpu-devices td b") == ["90 %", "60 %", "0 %"]
+    assert page.all('[data-metric="gpu_util"] .outline')
+
+
 @pytest.fixture(scope="module", params=[50, 700], ids=["samples", "reduced"])
 def large(request, tmp_path_factory):
     """1024 nodes at 400 W, each 10 s. n500 dies half way."""

@@ -66,17 +66,27 @@ function partsOnly(keys, facts) {
 }
 
 /**
+ * A tile of a figure that is known as well as the energy is.
+ * @param {Facts} facts
+ * @param {string} label
+ * @param {string} value
+ * @param {...(string | false)} notes
+ */
+function qualifiedTile(facts, label, value, ...notes) {
+  const made = tile(label, value, listed(notes));
+  made.append(qualityBadge(facts) ?? "");
+  return made;
+}
+
+/**
  * @param {Record<string, Key>} keys
  * @param {Facts} facts
  */
 export function figureTiles(keys, facts) {
   const { energy_j, energy_coverage, power_mean_w, power_peak_w, gflops_per_watt, node_hours } = facts;
   /** @type {(label: string, value: string, ...notes: (string | false)[]) => HTMLElement} */
-  const energyTile = (label, value, ...notes) => {
-    const made = tile(label, value, listed([...notes, partsOnly(keys, facts)]));
-    made.append(qualityBadge(facts) ?? "");
-    return made;
-  };
+  const energyTile = (label, value, ...notes) =>
+    qualifiedTile(facts, label, value, ...notes, partsOnly(keys, facts));
   const hours = Number(fixed(node_hours, node_hours < 10 ? 2 : 0));
   return [
     tile(
@@ -109,6 +119,33 @@ export function figureTiles(keys, facts) {
           keys.gflops_per_watt.label,
           facts.energy_quality !== "measured" && "only as sure as the energy",
         ]),
+      ),
+    ...carbonTiles(facts),
+  ];
+}
+
+/** @param {number} grams */
+function mass(grams) {
+  const thousands = grams >= 999500 ? 2 : grams >= 999.5 ? 1 : 0;
+  return quantity(grams / 1000 ** thousands, ["g", "kg", "t"][thousands]);
+}
+
+/**
+ * Carbon and cost, each with the factors that it was worked out from, if any were given.
+ * @param {Facts} facts
+ */
+function carbonTiles(facts) {
+  const { co2_g, co2_g_per_kwh, cost, price_per_kwh, pue, currency = "" } = facts;
+  const overhead = pue ? `PUE ${pue}` : "no PUE given, so without cooling";
+  return [
+    co2_g != null && qualifiedTile(facts, "CO₂", mass(co2_g), `at ${co2_g_per_kwh} g/kWh`, overhead),
+    cost != null &&
+      qualifiedTile(
+        facts,
+        "Cost",
+        `${cost >= 0.1 ? fixed(cost, 2) : quantity(cost)} ${currency}`,
+        `at ${price_per_kwh} per kWh`,
+        overhead,
       ),
   ];
 }
@@ -157,6 +194,11 @@ export function factRows(scene, facts) {
     ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
     [keys.energy_j.label, some("energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j")],
     [keys.energy_method.label, facts.energy_method],
+    [
+      "With the facility",
+      facts.pue && `${quantity(facts.facility_energy_j / JOULES_PER_WH, "Wh")} at a PUE of ${facts.pue}`,
+    ],
+    ["For a paper", facts.methods_sentence],
     ["Power of a node", some("node_power_mean_w", "node_power_peak_w")],
     [keys.gap_s.label, missing >= 1 && `${duration(missing)} of node time`],
     [keys.interpolated_s.label, facts.interpolated_s > 0 && `${duration(facts.interpolated_s)} of node time`],

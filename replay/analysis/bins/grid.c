@@ -94,6 +94,51 @@ static void add_node(struct grid_tracks *tracks, size_t node_index, struct place
     free(node);
 }
 
+static bool has_own_gpu_numbers(const struct lane *lane)
+{
+    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
+        if (lane->gpus.seen >> gpu & 1 && lane->gpus.devices[gpu] != gpu)
+            return true;
+    return false;
+}
+
+struct slotset grid_node_slots(const struct lane *lane, const struct slotset *slots)
+{
+    if (!has_own_gpu_numbers(lane))
+        return *slots;
+    struct slotset renumbered = {{0}};
+    SLOTSET_EACH (slot, slots) {
+        const struct metric *metric = catalogue_at(slot);
+        if (metric->scope != SCOPE_GPU)
+            slotset_add(&renumbered, slot);
+        else if (lane->gpus.seen >> (slot - metric->slot) & 1)
+            slotset_add(&renumbered, metric->slot + (unsigned)lane->gpus.devices[slot - metric->slot]);
+    }
+    return renumbered;
+}
+
+bool grid_lane_slot(const struct lane *lane, unsigned node_slot, unsigned *slot)
+{
+    const struct metric *metric = catalogue_at(node_slot);
+    *slot = node_slot;
+    if (metric->scope != SCOPE_GPU || !has_own_gpu_numbers(lane))
+        return true;
+    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++) {
+        *slot = metric->slot + gpu;
+        if (lane->gpus.seen >> gpu & 1 && lane->gpus.devices[gpu] == node_slot - metric->slot)
+            return true;
+    }
+    return false;
+}
+
+static void add_slots(struct grid_tracks *tracks, const struct lane *lane)
+{
+    struct slotset present = grid_node_slots(lane, &lane->loops.present);
+    struct slotset nonzero = grid_node_slots(lane, &lane->loops.nonzero);
+    slotset_merge(&tracks->present, &present);
+    slotset_merge(&tracks->nonzero, &nonzero);
+}
+
 void grid_tracks_open(struct grid_tracks *tracks, const struct job *job)
 {
     const struct group *group = &job->group;
@@ -106,6 +151,8 @@ void grid_tracks_open(struct grid_tracks *tracks, const struct job *job)
     for (size_t i = 0; i < group->lane_count; i++)
         if (group->lanes[i]->loops.count > 0)
             placed[count++] = (struct placed_lane){group->lanes[i], i, 0};
+    for (size_t i = 0; i < count; i++)
+        add_slots(tracks, placed[i].lane);
     memory_sort(placed, count, sizeof *placed, compare_placed);
     for (size_t node = 0, first = 0, end = 0; node < group->node_count; node++, first = end) {
         while (end < count && placed[end].lane->node_index == node)
@@ -162,12 +209,12 @@ static bool has_devices(const struct measure *measure)
 static unsigned choose_slots(struct grid *grid)
 {
     const struct measure *measure = &grid->measure;
-    const struct group *group = &grid->tracks->job->group;
-    unsigned present = slots_in(measure, &group->present);
+    const struct grid_tracks *tracks = grid->tracks;
+    unsigned present = slots_in(measure, &tracks->present);
     if (!has_devices(measure))
         return present;
-    unsigned existing = present & existing_slots(measure, &group->nonzero);
-    unsigned nonzero = slots_in(measure, &group->nonzero);
+    unsigned existing = present & existing_slots(measure, &tracks->nonzero);
+    unsigned nonzero = slots_in(measure, &tracks->nonzero);
     /* That no GPU was ever used is worth a picture. */
     if (nonzero == 0)
         return existing;
@@ -176,7 +223,7 @@ static unsigned choose_slots(struct grid *grid)
         unsigned device = measure->devices[i];
         if (!((existing & ~nonzero) >> i & 1) || device >= WIDTH_GPU)
             continue;
-        if (measure->scope == SCOPE_GPU && slotset_has(&group->nonzero, SLOT_GPU_POWER + device))
+        if (measure->scope == SCOPE_GPU && slotset_has(&tracks->nonzero, SLOT_GPU_POWER + device))
             chosen |= 1U << i;
         else
             grid->hidden |= 1U << device;
@@ -193,8 +240,10 @@ void grid_open(struct grid *grid, const struct grid_tracks *tracks, const struct
     for (size_t at = 0; at < tracks->count; at++) {
         const struct grid_track *track = &tracks->items[at];
         unsigned existing = track->lane_count == 0 || !has_devices(measure) ? chosen : 0;
-        for (size_t i = 0; i < track->lane_count && (chosen & ~existing); i++)
-            existing |= existing_slots(measure, &track->lanes[i]->loops.nonzero);
+        for (size_t i = 0; i < track->lane_count && (chosen & ~existing); i++) {
+            struct slotset nonzero = grid_node_slots(track->lanes[i], &track->lanes[i]->loops.nonzero);
+            existing |= existing_slots(measure, &nonzero);
+        }
         for (size_t i = 0; i < measure->count; i++)
             if ((chosen & existing) >> i & 1)
                 grid->rows[grid->row_count++] =
@@ -257,10 +306,10 @@ char *grid_row_label(const struct grid *grid, size_t row)
     return text_format("%s %s %d", track, measure_device_name(&grid->measure), grid->rows[row].device);
 }
 
-static bool track_shows(const struct grid_track *track, const struct lane *lane)
+static bool track_shows(const struct grid_track *track, const struct lane *lane, bool or_its_step)
 {
     for (size_t i = 0; i < track->lane_count; i++)
-        if (track->lanes[i] == lane)
+        if (track->lanes[i] == lane || (or_its_step && track->lanes[i]->key.step == lane->key.step))
             return true;
     return lane->loops.count == 0;
 }
@@ -282,10 +331,12 @@ bool grid_find_rows(const struct grid *grid, const struct lane *lane, int gpu, s
 {
     const struct grid_track *tracks = grid->tracks->items;
     size_t row = grid_node_start(grid, lane->node_index);
+    /* Any application of the step may be the one that saw the GPU. */
+    bool by_gpu = gpu >= 0 && grid->measure.scope == SCOPE_GPU;
     *first = *end = 0;
     for (; row < grid->row_count && tracks[grid->rows[row].track].node_index == lane->node_index; row++) {
-        if (!track_shows(&tracks[grid->rows[row].track], lane) ||
-            (gpu >= 0 && grid->measure.scope == SCOPE_GPU && grid->rows[row].device != gpu))
+        if (!track_shows(&tracks[grid->rows[row].track], lane, by_gpu) ||
+            (by_gpu && grid->rows[row].device != gpu))
             continue;
         *first = *end == 0 ? row : *first;
         *end = row + 1;

@@ -37,12 +37,19 @@ struct grid_tracks {
     const struct job *job;
     struct grid_track *items; /* nodes in natural order */
     size_t count;
-    const struct lane **lanes;  /* by track, then start */
-    struct track_place *places; /* one for each of the job's lanes */
+    const struct lane **lanes;       /* by track, then start */
+    struct track_place *places;      /* one for each of the job's lanes */
+    struct slotset present, nonzero; /* of all lanes, with GPUs numbered as in grid_node_slots */
 };
 
 void grid_tracks_open(struct grid_tracks *tracks, const struct job *job);
 void grid_tracks_close(struct grid_tracks *tracks);
+
+/* A lane's slots, with its GPUs numbered as the node does, and as rows are: a task may call any GPU 0. */
+struct slotset grid_node_slots(const struct lane *lane, const struct slotset *slots);
+
+/* The reverse, for one slot. False if the lane does not see that GPU. */
+bool grid_lane_slot(const struct lane *lane, unsigned node_slot, unsigned *slot);
 
 struct grid_row {
     size_t track;

@@ -36,10 +36,10 @@ static void *begin_samples(void *context, void *part, struct lane *const *lane, 
 /* EAR writes zeros for a device that the node lacks. */
 static bool has_device(const struct lane *lane, const struct grid *grid)
 {
-    const struct slotset *nonzero = &lane->loops.nonzero;
+    struct slotset nonzero = grid_node_slots(lane, &lane->loops.nonzero);
     int device = grid->rows->device;
-    return device < 0 || slotset_has(nonzero, grid->rows->slot) ||
-           slotset_devices(nonzero, grid->measure.scope) >> (device & 31) & 1;
+    return device < 0 || slotset_has(&nonzero, grid->rows->slot) ||
+           slotset_devices(&nonzero, grid->measure.scope) >> (device & 31) & 1;
 }
 
 static void pack_samples(void *state, const struct lane_block *block)
