@@ -1,6 +1,7 @@
 #include "replay/command/dashboard.h"
 
 #include "replay/analysis/summary/policy.h"
+#include "replay/analysis/totals/carbon.h"
 
 bool dashboard_open(struct dashboard *dashboard, const struct session *session, const struct job *job,
                     struct error *error)
@@ -31,10 +32,11 @@ void dashboard_close(struct dashboard *dashboard)
     free(dashboard->measures.items);
 }
 
-void dashboard_summarise(struct pass *pass, struct summary *summary)
+void dashboard_summarise(const struct session *session, struct pass *pass, struct summary *summary)
 {
     const struct job *job = pass->job;
     summary_run_pass(summary, pass, true);
     for (size_t i = 0; i < job->step_count; i++)
         policy_add_facts(&job->steps[i].group, &summary->steps[i].facts);
+    carbon_add_to_summary(&session->factors, summary);
 }

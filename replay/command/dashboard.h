@@ -20,6 +20,6 @@ MUST_CHECK bool dashboard_open(struct dashboard *dashboard, const struct session
 void dashboard_close(struct dashboard *dashboard);
 
 /* Runs the pass for the summary that a page shows: one without the slow statistics of single metrics. */
-void dashboard_summarise(struct pass *pass, struct summary *summary);
+void dashboard_summarise(const struct session *session, struct pass *pass, struct summary *summary);
 
 #endif

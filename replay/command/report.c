@@ -58,7 +58,7 @@ bool command_report(struct session *session, struct error *error)
     struct summary summary;
     struct pass pass = pass_of_job(job, measures_pass_settings(session));
     struct planned_report *plan = plan_report(session, &pass);
-    dashboard_summarise(&pass, &summary);
+    dashboard_summarise(session, &pass, &summary);
     char name[48];
     snprintf(name, sizeof name, "earviz-%" PRIu64 ".html", job->id);
     char *path = destination_file(session->options->output, name);

@@ -52,9 +52,11 @@ class Dashboard(Page):
         actions.perform()
 
     def double_click(self, surface, x, y=0.5):
-        actions = ActionChains(self.driver, duration=0)
-        self._point(actions, surface, x, y).double_click()
-        actions.perform()
+        """The second click is made up: a driver waits for the first one's redraw, at times too long."""
+        self.click(surface, x, y)
+        script = """for (const type of ["mousedown", "click", "dblclick"])
+            arguments[0].dispatchEvent(new MouseEvent(type, {detail: 2, bubbles: true}))"""
+        self.run(script, self.find(surface))
 
     def drag(self, surface, from_x, to_x):
         actions = ActionChains(self.driver, duration=0)

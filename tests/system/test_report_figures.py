@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from selenium.webdriver import Keys
 
 from support.csvjob import START, application, loop, write_job
 from support.dashboard import Dashboard, chart, heatmap, write_report
@@ -88,12 +89,26 @@ def test_a_selection_says_that_it_is_one_and_keeps_the_times_of_the_job():
     assert not Dashboard(write_report(job)).find("#selection").is_displayed()
     page = Dashboard(write_report(job, "-j", "7.1"))
     assert page.text("h1").startswith("Part of job 7")
-    assert "not the whole job: step 1." in page.text("#selection")
+    assert "not the whole job: only step 1." in page.text("#selection")
     assert page.text("#window") == "0:30:00 – 1:00:00"
     page = Dashboard(write_report(job, "--from", "25m", "--nodes", "n2", "-m", "cpi", "gpu_util"))
-    assert "node n2 · 0:25:00 – 1:00:00" in page.text("#selection")
+    assert "only node n2, from 25 min" in page.text("#selection")
     assert page.tile("Energy") == "1.05 MJ"
     assert page.text("#absent") == "The loop records have no values of gpu_util."
+
+
+def test_carbon_and_cost_come_with_their_factors_and_only_if_those_were_given():
+    job = job_of(run(0, 3600), run(3600, 7200, step=1))
+    page = Dashboard(write_report(job))
+    assert not page.all('[data-label="Cost"], [data-label="CO₂"]')
+    assert "1.00 kWh" in page.text("#facts")
+    factors = ["--pue", "1.5", "--co2", "800", "--price", "0.2"]
+    path = write_report(job, *factors)
+    tiles = [" ".join(text.split()) for text in Dashboard(path).texts(".tile")]
+    assert "CO₂ 1.20 kg at 800 g/kWh · PUE 1.5 measured" in tiles
+    assert "Cost 0.30 at 0.2 per kWh · PUE 1.5 measured" in tiles
+    with Server(job, *factors) as server:
+        assert Dashboard(server.url, "step=1").tile("Cost") == "0.15"
 
 
 def test_the_time_after_a_node_was_killed_is_without_data():
@@ -165,7 +180,8 @@ def test_a_dead_node_among_a_thousand_shows_and_a_nodes_own_bins_have_their_own_
     line = (500 // 8 + 0.5) / 128
     alphas = [page.colour("dc_power", x, y)[3] for x, y in ((0.4, line), (0.6, line), (0.6, line + 1 / 128))]
     assert alphas == [255, 0, 255]
-    assert "No data from 1 of them" in page.hover(heatmap("dc_power"), 0.6, 500 // 8 / 128)
+    page.find(heatmap("dc_power")).send_keys(Keys.ARROW_RIGHT * 5, Keys.ARROW_DOWN * (500 // 8))
+    assert "No data from 1 of them" in page.tooltip()
     tooltip = page.hover(chart("dc_power"), 0.3)
     assert tooltip[-1].startswith("n9 40")
     assert tooltip[-2].startswith("Over 0:3") == reduced

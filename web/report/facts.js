@@ -180,9 +180,9 @@ export function factRows(scene, facts) {
   const missing = secondsWithoutData(facts);
   const nodes = String(facts.node_list ?? "");
   return [
-    [scene.job.lacks.time ? "From" : keys.start_time.label, facts.start_time > 0 && date(facts.start_time)],
+    [scene.job.lacks_time ? "From" : keys.start_time.label, facts.start_time > 0 && date(facts.start_time)],
     [
-      scene.job.lacks.time ? "To" : facts.unfinished ? "Last record" : keys.end_time.label,
+      scene.job.lacks_time ? "To" : facts.unfinished ? "Last record" : keys.end_time.label,
       facts.start_time > 0 && date(facts.end_time),
     ],
     [

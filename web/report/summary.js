@@ -90,26 +90,11 @@ function stepTable(scene, currentScene) {
   return element("table", {}, element("thead", {}, head), body);
 }
 
-/**
- * What the command line selected, if that is not the whole job.
- * @param {Scene} scene
- */
-function selectionText(scene) {
-  const { lacks, steps, nodes } = scene.job;
-  const parts = listed([
-    lacks.steps && (steps.length === 1 ? `step ${steps[0].name}` : `${steps.length} of its steps`),
-    lacks.nodes && (nodes.length === 1 ? `node ${nodes[0]}` : `${nodes.length} of its nodes`),
-    lacks.applications && "one of its applications",
-    lacks.time && elapsedSpan(scene, scene.job),
-  ]);
-  return parts && `A selection, not the whole job: ${parts}. Every figure is of that part alone.`;
-}
-
 /** @param {Scene} scene */
 function scopeText(scene) {
   const { job, step } = scene;
   if (step) return `step ${step.name}`;
-  if (selectionText(scene)) return "of the selection";
+  if (job.selection) return "of the selection";
   return job.steps.length > 1 ? "all steps" : "";
 }
 
@@ -122,8 +107,9 @@ export function drawSummary(scene, currentScene) {
   const key = JSON.stringify([step?.name, job.totals, job.steps.length, job.has_loops, job.finding_count]);
   if (key === drawn) return;
   drawn = key;
-  byId("selection").hidden = !selectionText(scene);
-  byId("selection").textContent = selectionText(scene);
+  byId("selection").hidden = !job.selection;
+  byId("selection").textContent =
+    `A selection, not the whole job: only ${job.selection}. Every figure is of that part alone.`;
   byId("summary").hidden = false;
   byId("summary").classList.toggle("pending", !job.totals);
   if (!job.totals) return fill(byId("summary-scope"), "is being worked out…");

@@ -51,8 +51,9 @@ export type Judgement = "full" | "short" | "unfinished" | "totals" | "whole-node
 export interface Job extends Span {
   /** The whole job's start, whatever is selected. */
   zero: number;
-  /** What the command line's selection leaves out. */
-  lacks: Record<"steps" | "nodes" | "applications" | "time", boolean>;
+  /** What the command line selected, in words, if that is not the whole job. */
+  selection: string | null;
+  lacks_time: boolean;
   unfinished: boolean;
   whole_node: boolean;
   has_loops: boolean;

@@ -2,6 +2,8 @@
 import { element, fill } from "shared/dom.js";
 
 const GAP_PX = 14;
+/** Firefox settles a scroll by a pixel some frames later. */
+const SETTLING_PX = 2;
 const box = element("div", { id: "tooltip", class: "tooltip", role: "status", hidden: true });
 document.body.append(box);
 
@@ -9,6 +11,7 @@ document.body.append(box);
 const dismissListeners = [];
 /** A scroll is reported a frame late, so one that came before the tooltip must not dismiss it. */
 let isNew = false;
+let shownAt = { x: 0, y: 0 };
 
 /**
  * Shows the tooltip beside a point of the window, on the side that has room.
@@ -27,6 +30,7 @@ export function showTooltip(x, y, ...children) {
   box.style.top = place(y, box.offsetHeight, clientHeight);
   box.style.left = place(x, box.offsetWidth, clientWidth);
   isNew = true;
+  shownAt = { x: scrollX, y: scrollY };
   requestAnimationFrame(() => (isNew = false));
 }
 
@@ -48,6 +52,12 @@ function dismiss() {
   for (const listener of dismissListeners) listener();
 }
 
-addEventListener("scroll", () => isNew || dismiss(), { capture: true, passive: true });
+/** @param {Event} event */
+function onScroll({ target }) {
+  const hasMoved = Math.hypot(scrollX - shownAt.x, scrollY - shownAt.y) > SETTLING_PX;
+  if (target === document ? hasMoved : !isNew) dismiss();
+}
+
+addEventListener("scroll", onScroll, { capture: true, passive: true });
 addEventListener("keydown", ({ key }) => key === "Escape" && dismiss());
 addEventListener("hashchange", dismiss);

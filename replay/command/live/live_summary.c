@@ -13,7 +13,7 @@ static void summarise(void *context, struct buffer *bytes)
     struct pass pass = pass_of_job(live_summary->job, measures_pass_settings(live_summary->session));
     pass.settings.reporter = NULL;
     struct summary summary;
-    dashboard_summarise(&pass, &summary);
+    dashboard_summarise(live_summary->session, &pass, &summary);
     struct summary shown = summary;
     shown.findings = (struct findings){0};
     for (size_t i = 0; i < summary.findings.count; i++)

@@ -79,19 +79,6 @@ static int64_t whole_node_period_ms(const struct group *group)
     return longest_ms;
 }
 
-static void note_selection(struct texts *notes, const char *prefix, const struct job *job)
-{
-    const char *const parts[] = {job->lacks_steps ? "steps" : NULL, job->lacks_nodes ? "nodes" : NULL,
-                                 job->lacks_apps ? "applications" : NULL, job->lacks_time ? "time" : NULL};
-    struct buffer list = {0};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i])
-            buffer_format(&list, "%s%s", list.size > 0 ? " and " : "", parts[i]);
-    if (job_is_partial(job))
-        note(notes, prefix, "A selection, which leaves out some of the job's %s.", list.data);
-    free(list.data);
-}
-
 void caption_note_job(struct texts *notes, const char *prefix, const struct grid_tracks *tracks)
 {
     static const struct {
@@ -103,7 +90,8 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
         {lane_is_unfinished, false, "No end was reported by", ": still running, or killed"},
     };
     const struct group *group = &tracks->job->group;
-    note_selection(notes, prefix, tracks->job);
+    if (job_is_partial(tracks->job))
+        note(notes, prefix, "A selection, not the whole job: only %s.", tracks->job->selection);
     if (group->whole_node)
         note(notes, prefix,
              "Whole-node data from EAR's daemon, one sample every %s: it includes all that ran on a node.",

@@ -267,12 +267,8 @@ static void put_job(struct json *json, const struct report *report, const char *
     json_flag(json, "unfinished", job->group.unfinished);
     json_flag(json, "whole_node", job->group.whole_node);
     json_flag(json, "has_loops", job->group.loop_count > 0 && job->group.from_ms < job->group.to_ms);
-    json_open_object(json, "lacks");
-    json_flag(json, "steps", job->lacks_steps);
-    json_flag(json, "nodes", job->lacks_nodes);
-    json_flag(json, "applications", job->lacks_apps);
-    json_flag(json, "time", job->lacks_time);
-    json_close(json);
+    json_text(json, "selection", job_is_partial(job) ? job->selection : NULL);
+    json_flag(json, "lacks_time", job->lacks_time);
     put_names(json, report->tracks);
     if (report->served)
         put_progress(json, report->tracks);

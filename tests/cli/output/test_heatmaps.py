@@ -188,7 +188,7 @@ def test_a_picture_of_power_has_the_energy_of_the_summary_and_says_when_it_is_a_
         assert "selection" not in text
     text = words("--nodes", "n2", "--to", "50")
     assert "Energy 20.0 kJ" in text
-    assert "leaves out some of the job's nodes and time" in text
+    assert "not the whole job: only node n2, up to 50 s" in text
 
 
 def test_gpus_that_draw_power_have_rows_though_the_metric_is_zero_for_them():
