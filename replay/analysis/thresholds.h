@@ -8,6 +8,8 @@
 #define THRESHOLDS(X)                                 \
     X(shortest_s, "shortest_s")                       \
     X(energy_tolerance, "energy_tolerance")           \
+    X(computing_gflops, "computing_gflops")           \
+    X(cpu_gbs, "max_gbs_per_cpu")                     \
     X(straggler_points, "straggler.min_mpi_points")   \
     X(straggler_share, "straggler.min_share")         \
     X(throttle_drop, "throttle.min_drop")             \
@@ -16,6 +18,7 @@
     X(hot_cpu_celsius, "throttle.hot_cpu_celsius")    \
     X(hot_gpu_celsius, "throttle.hot_gpu_celsius")    \
     X(idle_util, "idle-gpu.max_util")                 \
+    X(idle_gpu_w, "idle-gpu.max_watts")               \
     X(idle_stretch_s, "idle-gpu.min_stretch_s")       \
     X(idle_share, "idle-gpu.min_share")               \
     X(weak_util, "weak-gpu.max_util")                 \
@@ -23,11 +26,18 @@
     X(spin_cpi, "busy-wait.max_cpi")                  \
     X(spin_gbs, "busy-wait.max_gbs")                  \
     X(spin_gflops, "busy-wait.max_gflops")            \
+    X(spin_mbs, "busy-wait.max_mbs")                  \
+    X(spin_cpus, "busy-wait.min_cpus")                \
     X(spin_share, "busy-wait.min_share")              \
     X(memory_cpi, "memory-bound.min_cpi")             \
     X(memory_gbs, "memory-bound.min_gbs")             \
     X(memory_share, "memory-bound.min_share")         \
     X(memory_saving, "memory-bound.assumed_saving")   \
+    X(underused_share, "underused-node.max_share")    \
+    X(no_step_s, "idle-allocation.min_s")             \
+    X(no_step_share, "idle-allocation.min_share")     \
+    X(no_step_power, "idle-allocation.max_power")     \
+    X(sensor_s, "sensor.min_s")                       \
     X(io_mbs, "io-stall.min_mbs")                     \
     X(io_work, "io-stall.max_work")                   \
     X(io_busy_target_mbs, "io-stall.busy_target_mbs") \

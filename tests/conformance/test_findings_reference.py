@@ -38,7 +38,7 @@ def test_planted_faults_are_found_and_no_others(tmp_path, number, faulty):
     found = {finding["code"]: finding["nodes"] for finding in row["findings"]}
     assert found == {CODES[fault]: [node] for fault, node in truth["faults"].items()}
     assert (row["nodes"], row["loops"]) == (truth["nodes"], truth["loops"])
-    assert row["energy_j"] == pytest.approx(truth["loop_energy_j"], rel=0.005)
+    assert row["energy_loops_j"] == pytest.approx(truth["loop_energy_j"], rel=0.005)
 
 
 def test_the_public_job_left_three_gpus_idle():
@@ -57,6 +57,45 @@ def test_the_public_job_left_three_gpus_idle():
     assert (idle["code"], row["too_short_to_judge"]) == ("idle-gpu", True)
     assert {place["gpu"]: place["energy_j"] for place in idle["places"]} == pytest.approx(joules)
     assert idle["energy_j"] == pytest.approx(sum(joules.values()))
+
+
+def codes(*paths):
+    rows = summarise(*map(reference, paths))
+    return {f"{row['job_id']}.{row['step_id']}": {f["code"] for f in row["findings"]} for row in rows}
+
+
+def test_text_jobs_on_shared_nodes_raise_no_alarm():
+    found = codes("data/text-jobs")
+    assert len(found) == 4013
+    assert not any(found.values())
+
+
+@pytest.mark.parametrize("name", ["clocks", "policies"])
+def test_vasp_has_a_straggler_and_waits_in_mpi(name):
+    for row in summarise(reference(f"data/sweeps/vasp-{name}_apps.csv")):
+        assert {finding["code"] for finding in row["findings"]} == {"straggler", "mpi-wait"}
+        assert ("turbo" in row.get("suggestion", "")) == (row["avg_cpufreq_mean"] > 3e6)
+
+
+def test_the_site_jobs_are_not_blamed_for_others_gpus_or_placeholders():
+    found = codes("ear/site/timelines")
+    assert [found[step] for step in ("7.0", "8.0", "9.0", "37.0", "27.3", "24.0")] == [set()] * 6
+    assert found["21.0"] == {"unfinished"}
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("text-job", set()),
+        ("mig", set()),
+        ("requeue", set()),
+        ("master-io", {"mpi-wait"}),
+        ("own-gpus", {"idle-gpu"}),
+        ("batch-total", {"idle-allocation"}),
+    ],
+)
+def test_a_known_case(case, expected):
+    assert set().union(*codes(f"cases/{case}").values()) == expected
 
 
 def test_a_job_without_dc_power_names_the_power_it_used():

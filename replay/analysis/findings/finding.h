@@ -29,6 +29,21 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count, capacity;
+    struct finding **by_step; /* set by findings_rank */
 };
+
+/* Orders the list. Call it again after any change. */
+void findings_rank(struct findings *findings);
+
+/* One step's findings, costliest first. They last until the list changes. */
+struct step_findings {
+    struct finding *const *items;
+    size_t count;
+};
+
+struct step_findings findings_of_step(const struct findings *findings, uint32_t step);
+
+void finding_destroy(struct finding *finding);
+void findings_destroy(struct findings *findings);
 
 #endif

@@ -6,6 +6,16 @@
 
 enum { NAMED_BYTES = 120 };
 
+/* A fault that fills less of the time from its first sign to its last came and went. */
+static const double UNBROKEN_SHARE = 0.8;
+
+bool lane_is_overdue(const struct lane *lane, int64_t at_ms)
+{
+    double distance_ms = (double)(lane->end_ms - lane->start_ms) / (double)MAX_OF(lane->loops.count, 1U);
+    return (double)(at_ms - lane->end_ms) >
+           fmax((double)lane->rule->least_ms, lane->rule->usual_distances * distance_ms);
+}
+
 void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
                          const struct interval_sum *when, double energy_j, const char *evidence, ...)
 {
@@ -34,6 +44,8 @@ void finding_builder_add(struct finding_builder *builder, const struct node_stat
     builder->evidence = buffer_take(&text);
     builder->worst = builder->finding.places.count - 1;
     builder->worst_weight = weight;
+    builder->worst_is_broken =
+        energy_j > 0 && when->seconds * 1000 < UNBROKEN_SHARE * (double)(to_ms - from_ms);
 }
 
 /* "GPUs 1, 2, 3 on cn01", or "12 GPUs on cn[01-08]" where the nodes differ. */
@@ -102,15 +114,17 @@ char *finding_builder_describe(const struct finding_builder *builder, const stru
         buffer_put(&text, ". The worst: ");
     }
     put_where(&text, worst, 1);
-    buffer_format(&text, " %s. When: ", builder->evidence);
+    buffer_format(&text, " %s. When: %s", builder->evidence, builder->worst_is_broken ? "at times, " : "");
     put_when(&text, worst, input->step);
     if (finding->energy_j > 0)
         buffer_format(&text, ". At stake%s: %s", finding->places.count > 1 ? " in all" : "",
                       quantity_si(finding->energy_j, "J").text);
-    double percent = 100 * finding->energy_j / input->energy_j;
-    if (percent > 0)
+    double percent = 100 * finding->energy_j / energy_of_step(input)->total_j;
+    /* A batch step's energy is only what its steps leave, and a GPU may be divided among jobs. */
+    if (percent > 0 && percent < 100.5 &&
+        !(step_is_allocation(input->step->id) && input->step->job->step_count > 1))
         buffer_format(&text, ", %s%.3g%% of the step's energy", percent < 0.05 ? "under " : "",
-                      fmax(0.1, round(10 * percent) / 10));
+                      fmin(100, fmax(0.1, round(10 * percent) / 10)));
     buffer_put(&text, ".");
     return buffer_take(&text);
 }

@@ -3,7 +3,8 @@
 #define EARVIZ_FINDING_BUILDER_H
 
 #include "replay/analysis/findings/finding.h"
-#include "replay/analysis/summary/node_stats.h"
+#include "replay/analysis/findings/node_usage.h"
+#include "replay/analysis/summary/job_energy.h"
 #include "replay/base/quantity.h"
 
 struct rule_input {
@@ -11,16 +12,59 @@ struct rule_input {
     const struct thresholds *limits;
     const struct node_stats *nodes; /* step->group.node_count of them */
     struct binning binning;
-    double energy_j;    /* of the step */
-    bool *throttled;    /* by node */
-    double explained_j; /* MPI waiting that was put down to a slow node */
+    const struct job_energy *energy;
+    const struct node_history *histories; /* by the job's nodes */
+
+    /* The rest is set while the rules are applied. */
+    struct node_usage *uses;     /* by the step's nodes */
+    bool *throttled;             /* likewise */
+    bool step_has_end;           /* on any node */
+    double explained_j;          /* MPI waiting that was put down to a slow node */
+    const char *possible_writer; /* a node that the others waited for, perhaps in I/O that is not recorded */
 };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first use declares it */
+#define EACH_NODE(node)                                                                                     \
+    for (const struct node_stats *node = input->nodes; node < input->nodes + input->step->group.node_count; \
+         node++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline const struct node_usage *use_of(const struct rule_input *input, const struct node_stats *node)
+{
+    return &input->uses[node - input->nodes];
+}
+
+static inline const struct node_history *history_of(const struct rule_input *input,
+                                                    const struct node_stats *node)
+{
+    return &input->histories[node->lanes[0]->node_index];
+}
+
+static inline const struct energy *energy_of_step(const struct rule_input *input)
+{
+    return &input->energy->steps[input->step - input->step->job->steps].energy;
+}
+
+static inline double mean_evidence(const struct interval_sum *sum)
+{
+    return sum->evidence / sum->seconds;
+}
+
+static inline double time_share(const struct interval_sum *sum, const struct node_stats *node)
+{
+    return sum->seconds / (node->all.seconds + node->gap_s);
+}
+
+/* Whether a lane has been silent for longer than its records' usual distance explains. */
+bool lane_is_overdue(const struct lane *lane, int64_t at_ms);
 
 struct finding_builder {
     struct finding finding;
     char *evidence; /* of the worst place */
     size_t worst;
     double worst_weight;
+    bool worst_is_broken; /* its time is several stretches */
+    struct buffer note;   /* sentences that a rule adds to the text */
 };
 
 /*
@@ -31,7 +75,7 @@ PRINTF_LIKE(6, 7)
 void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
                          const struct interval_sum *when, double energy_j, const char *evidence, ...);
 
-/* The text of a finding that has a place, for free(). */
+/* The text of a finding that has a place, up to its price and without the note. For free(). */
 char *finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input);
 
 /* A duration for a finding's text: in whole minutes from ten on. */

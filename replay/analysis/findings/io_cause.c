@@ -150,11 +150,10 @@ static void explain(struct finding *finding, const struct step_summary *step, co
 void io_cause_explain(struct summary *summary, const struct thresholds *limits, io_cause_source *source,
                       void *context)
 {
-    for (size_t i = 0; i < summary->findings.count; i++) {
-        struct finding *finding = &summary->findings.items[i];
-        for (size_t step = 0; strcmp(finding->code, "io-stall") == 0 && step < summary->job->step_count;
-             step++)
-            if (summary->steps[step].step->id == finding->step)
-                explain(finding, &summary->steps[step], limits, source, context);
+    for (size_t step = 0; step < summary->job->step_count; step++) {
+        struct step_findings found = findings_of_step(&summary->findings, summary->job->steps[step].id);
+        for (size_t i = 0; i < found.count; i++)
+            if (strcmp(found.items[i]->code, "io-stall") == 0)
+                explain(found.items[i], &summary->steps[step], limits, source, context);
     }
 }

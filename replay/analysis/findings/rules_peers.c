@@ -1,5 +1,5 @@
 /* The rules that compare a node with the others at the same time, so that a program's phases cancel out. */
-#include "replay/analysis/findings/rules_peers.h"
+#include "replay/analysis/findings/rule_functions.h"
 
 #include <string.h>
 #include <strings.h>
@@ -14,6 +14,10 @@ static const double AS_SET = 0.95;
 static const double WAITING_POINTS = 5;
 /* A node with this many times the usual I/O does it for the others. */
 static const double WRITER_FACTOR = 3;
+/* A node with under this share of its mean arithmetic does next to none. */
+static const double PAUSED_SHARE = 0.1;
+/* Wide vector instructions lower the clock by design, and show as this many times the arithmetic. */
+static const double VECTOR_FACTOR = 1.2;
 
 /* An application record averages a whole run, so it cannot be compared with the loops of other nodes. */
 static const float *means_at(const struct rule_input *input, size_t node, size_t bin)
@@ -73,17 +77,21 @@ static float *medians(const struct rule_input *input, enum trend trend, bool upp
 
 /* The median node, bin by bin. */
 struct peers {
-    float *khz, *set_khz, *activity, *mpi, *io;
+    float *khz, *set_khz, *activity, *gflops, *mpi, *io;
     float *lower_mpi; /* of two nodes, only this shows which one waits */
 };
+
+static bool writes_for_others(const struct rule_input *input, const float *means, const struct peers *peers,
+                              size_t bin)
+{
+    return means[TREND_IO] >= input->limits->io_mbs && means[TREND_IO] > WRITER_FACTOR * peers->io[bin];
+}
 
 /* By how many percentage points the others spent more time in MPI, unless the node wrote for them. */
 static double waiting_points(const struct rule_input *input, const float *means, const struct peers *peers,
                              size_t bin)
 {
-    bool writes =
-        means[TREND_IO] >= input->limits->io_mbs && means[TREND_IO] > WRITER_FACTOR * peers->io[bin];
-    return writes ? 0 : peers->mpi[bin] - means[TREND_MPI];
+    return writes_for_others(input, means, peers, bin) ? 0 : peers->mpi[bin] - means[TREND_MPI];
 }
 
 static void peers_destroy(struct peers *peers)
@@ -91,6 +99,7 @@ static void peers_destroy(struct peers *peers)
     free(peers->khz);
     free(peers->set_khz);
     free(peers->activity);
+    free(peers->gflops);
     free(peers->mpi);
     free(peers->io);
     free(peers->lower_mpi);
@@ -103,39 +112,57 @@ static void add_bin(struct interval_sum *sum, const struct rule_input *input, si
                      input->nodes[node].bins[bin].seconds, known(power_w), evidence);
 }
 
-/*
- * Prices the time that the other nodes spent in MPI beyond the slow ones', and shares it out among those.
- * `slow` has a flag for each node and bin.
- */
-static void price_waiting(struct rule_input *input, const bool *slow, struct interval_sum *slow_times)
+/* Adds one bin of the others' time in MPI beyond the slow nodes' to each slow node's `waits`. */
+static void add_waiting(const struct rule_input *input, const bool *slow, size_t bin,
+                        struct interval_sum *waits)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
-    for (size_t bin = 0; bin < bins; bin++) {
-        double slow_nodes = 0;
-        double their_mpi = 0;
-        double waiting_j = 0;
-        for (size_t node = 0; node < nodes; node++) {
-            if (slow[node * bins + bin] && slow_times[node].seconds > 0) {
-                slow_nodes++;
-                their_mpi += input->nodes[node].bins[bin].means[TREND_MPI];
-            }
+    double slow_nodes = 0;
+    double their_mpi = 0;
+    for (size_t node = 0; node < nodes; node++) {
+        slow_nodes += slow[node * bins + bin];
+        their_mpi += slow[node * bins + bin] ? input->nodes[node].bins[bin].means[TREND_MPI] : 0;
+    }
+    struct interval_sum others = {0};
+    for (size_t node = 0; slow_nodes > 0 && node < nodes; node++) {
+        const float *means = slow[node * bins + bin] ? NULL : means_at(input, node, bin);
+        double points = means ? means[TREND_MPI] - their_mpi / slow_nodes : NAN;
+        if (means && !isnan(points))
+            interval_sum_add(&others, 0, 0, input->nodes[node].bins[bin].seconds,
+                             points / 100 * known(means[TREND_POWER]), points);
+    }
+    for (size_t node = 0; others.seconds > 0 && node < nodes; node++) {
+        if (slow[node * bins + bin]) {
+            waits[node].seconds += others.seconds;
+            waits[node].evidence += others.evidence;
+            waits[node].energy_j += others.energy_j / slow_nodes;
         }
-        for (size_t node = 0; slow_nodes > 0 && node < nodes; node++) {
-            const float *means = means_at(input, node, bin);
-            if (means && !(slow[node * bins + bin] && slow_times[node].seconds > 0))
-                waiting_j += (means[TREND_MPI] - their_mpi / slow_nodes) / 100 * known(means[TREND_POWER]) *
-                             input->nodes[node].bins[bin].seconds;
-        }
-        for (size_t node = 0; waiting_j > 0 && node < nodes; node++)
-            if (slow[node * bins + bin] && slow_times[node].seconds > 0)
-                slow_times[node].energy_j += waiting_j / slow_nodes;
-        input->explained_j += known(waiting_j);
     }
 }
 
+/*
+ * Prices the time that the other nodes spent in MPI beyond the slow ones', and shares it out among those.
+ * `slow` has a flag for each node and bin. A slow node's noise counts once for every other node, so bins in
+ * which they waited less are set against the rest, and a mean of under `least_points` is no waiting.
+ */
+static void price_waiting(struct rule_input *input, const bool *slow, double least_points,
+                          struct interval_sum *slow_times)
+{
+    size_t nodes = input->step->group.node_count;
+    struct interval_sum *waits = memory_zeroed(nodes, sizeof *waits);
+    for (size_t bin = 0; bin < input->binning.count; bin++)
+        add_waiting(input, slow, bin, waits);
+    for (size_t node = 0; node < nodes; node++) {
+        double waiting_j = mean_evidence(&waits[node]) >= least_points ? known(waits[node].energy_j) : 0;
+        slow_times[node].energy_j += waiting_j;
+        input->explained_j += waiting_j;
+    }
+    free(waits);
+}
+
 struct clock {
-    double khz, set_khz, activity;
+    double khz, set_khz, activity, gflops;
 };
 
 /* What a busy node should run at, going by a reference; NaN if that says nothing. */
@@ -164,12 +191,12 @@ static double lost_clock_khz(const struct rule_input *input, const float *means,
     if (!hot && policy_acts &&
         (isnan(means[TREND_SET_FREQUENCY]) || (!awaited && !isnan(means[TREND_TEMPERATURE]))))
         return NAN;
-    /* A node that waits for the others is not held back, whoever lowered its clock. */
-    if (!hot && means[TREND_MPI] - peers->lower_mpi[bin] >= WAITING_POINTS)
-        return NAN;
     double khz = means[TREND_FREQUENCY];
-    double expected =
-        expected_khz(means, (struct clock){peers->khz[bin], peers->set_khz[bin], peers->activity[bin]});
+    struct clock usual = {peers->khz[bin], peers->set_khz[bin], peers->activity[bin], peers->gflops[bin]};
+    if (!hot && !awaited &&
+        means[TREND_GFLOPS] > VECTOR_FACTOR * (group->node_count > 1 ? usual : best).gflops)
+        return NAN;
+    double expected = expected_khz(means, usual);
     if (hot) {
         expected = fmax(fmax(expected, expected_khz(means, best)), means[TREND_SET_FREQUENCY]);
     } else if ((means[TREND_IO] >= limits->io_mbs && !awaited) ||
@@ -187,9 +214,10 @@ static struct interval_sum find_throttling(const struct rule_input *input, size_
 {
     struct interval_sum total = {0};
     struct interval_sum stretch = {0};
-    struct clock best = {NAN, NAN, NAN};
+    struct clock best = {NAN, NAN, NAN, NAN};
     size_t first = 0;
     double hot_s = 0;
+    double waited_s = 0; /* its points in MPI beyond the others', times seconds */
     for (size_t bin = 0; bin <= input->binning.count; bin++) {
         const float *means = bin < input->binning.count ? means_at(input, node, bin) : NULL;
         double lost = means ? lost_clock_khz(input, means, peers, bin, best) : NAN;
@@ -198,12 +226,17 @@ static struct interval_sum find_throttling(const struct rule_input *input, size_
             add_bin(&stretch, input, node, bin, means[TREND_POWER] * part, part);
             if (means[TREND_TEMPERATURE] >= input->limits->hot_cpu_celsius)
                 hot_s += input->nodes[node].bins[bin].seconds;
+            double points = means[TREND_MPI] - peers->lower_mpi[bin];
+            waited_s += isnan(points) ? 0 : points * input->nodes[node].bins[bin].seconds;
             continue;
         }
         if (means && !(means[TREND_FREQUENCY] <= best.khz))
-            best = (struct clock){means[TREND_FREQUENCY], means[TREND_SET_FREQUENCY], means[TREND_ACTIVITY]};
-        if (stretch.seconds > 0 &&
-            (stretch.seconds >= input->limits->throttle_cool_s || hot_s >= input->limits->throttle_hot_s)) {
+            best = (struct clock){means[TREND_FREQUENCY], means[TREND_SET_FREQUENCY], means[TREND_ACTIVITY],
+                                  means[TREND_GFLOPS]};
+        /* A cool node that waits for the others is not held back, whoever lowered its clock. */
+        bool waits = waited_s >= WAITING_POINTS * stretch.seconds;
+        if (stretch.seconds > 0 && ((stretch.seconds >= input->limits->throttle_cool_s && !waits) ||
+                                    hot_s >= input->limits->throttle_hot_s)) {
             interval_sum_add(&total, stretch.from_ms, stretch.to_ms, stretch.seconds,
                              stretch.energy_j / stretch.seconds, stretch.evidence / stretch.seconds);
             while (first < bin)
@@ -211,7 +244,7 @@ static struct interval_sum find_throttling(const struct rule_input *input, size_
         }
         stretch = (struct interval_sum){0};
         first = bin + 1;
-        hot_s = 0;
+        hot_s = waited_s = 0;
     }
     return total;
 }
@@ -233,7 +266,7 @@ static void report_throttling(struct rule_input *input, struct finding_builder *
         double celsius = round(mean_where(node, slow, input->binning.count, TREND_TEMPERATURE));
         finding_builder_add(
             builder, node, -1, sum, sum->energy_j,
-            "ran at %s%s%s for %s, %.0f%% below its expected clock. EAR did not choose this",
+            "ran at %s%s%s for %s, %.0f%% below its expected clock. EAR's policy did not choose this",
             quantity_si(mean_where(node, slow, input->binning.count, TREND_FREQUENCY), "kHz").text,
             celsius > 0 ? " and " : "", celsius > 0 ? quantity_si(celsius, "°C").text : "",
             rough_duration(sum->seconds).text, 100 * sum->evidence / sum->seconds);
@@ -241,7 +274,8 @@ static void report_throttling(struct rule_input *input, struct finding_builder *
     }
     for (int number = 0; number < WIDTH_GPU; number++) {
         const struct interval_sum *gpu = &node->gpu[number].throttled;
-        if (!(gpu->seconds > 0 && gpu->seconds >= input->limits->throttle_hot_s))
+        bool own = use_of(input, node)->own_gpus >> number & 1;
+        if (!(own && gpu->seconds > 0 && gpu->seconds >= input->limits->throttle_hot_s))
             continue;
         finding_builder_add(builder, node, number, gpu, gpu->energy_j,
                             "ran hot and %.0f%% below its best clock for %s",
@@ -250,20 +284,29 @@ static void report_throttling(struct rule_input *input, struct finding_builder *
     }
 }
 
+/* The daemon's data do not show whether a node was busy. */
+enum limit limit_throttle(const struct rule_input *input, const struct node_stats *node)
+{
+    (void)input;
+    return !(node->bases & BASIS_LOOPS)                     ? LIMIT_NO_LOOPS
+           : !slotset_has(&node->nonzero, SLOT_AVG_CPUFREQ) ? LIMIT_NO_CLOCK
+                                                            : LIMIT_NONE;
+}
+
 void rule_throttle(struct rule_input *input, struct finding_builder *builder)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
     struct peers peers = {medians(input, TREND_FREQUENCY, true), medians(input, TREND_SET_FREQUENCY, true),
-                          medians(input, TREND_ACTIVITY, true),  medians(input, TREND_MPI, true),
-                          medians(input, TREND_IO, true),        medians(input, TREND_MPI, false)};
+                          medians(input, TREND_ACTIVITY, true),  medians(input, TREND_GFLOPS, true),
+                          medians(input, TREND_MPI, true),       medians(input, TREND_IO, true),
+                          medians(input, TREND_MPI, false)};
     bool *slow = memory_zeroed(nodes, bins);
     struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
-    /* The daemon's data do not show whether a node was busy. */
     for (size_t node = 0; node < nodes; node++)
-        if (input->nodes[node].bases & BASIS_LOOPS)
+        if (!limit_throttle(input, &input->nodes[node]))
             slow_times[node] = find_throttling(input, node, &peers, slow + node * bins);
-    price_waiting(input, slow, slow_times);
+    price_waiting(input, slow, WAITING_POINTS, slow_times);
     for (size_t node = 0; node < nodes; node++)
         report_throttling(input, builder, node, &slow_times[node], slow + node * bins);
     peers_destroy(&peers);
@@ -271,24 +314,63 @@ void rule_throttle(struct rule_input *input, struct finding_builder *builder)
     free(slow_times);
 }
 
-/* The slow node is the one that does not wait. */
-static struct interval_sum find_straggling(const struct rule_input *input, size_t node,
-                                           const struct peers *peers, bool *slow)
+/* Where the records lack some of the I/O, a node that stops computing may be writing for the others. */
+static bool may_write_unseen(const struct rule_input *input, const struct node_stats *node,
+                             const float *means)
 {
-    const struct thresholds *limits = input->limits;
-    struct interval_sum sum = {0};
-    double compared_s = 0;
+    double usual_work = mean_evidence(&node->not_io);
+    return !use_of(input, node)->sees_all_io && usual_work >= input->limits->computing_gflops &&
+           work_of(means[TREND_GFLOPS], (double)means[TREND_GPU_UTIL] * __builtin_popcount(node->gpus)) <
+               PAUSED_SHARE * usual_work;
+}
+
+/* How a node's time in MPI compares with the others'. The evidence of `slow` is theirs. */
+struct lagging {
+    struct interval_sum slow;
+    double own_mpi_s;             /* its own percentage in that time, times seconds */
+    double compared_s, writing_s; /* the second: awaited while it may have been writing */
+    double lead_s;                /* the points by which they led, in all the time compared, times seconds */
+};
+
+/* The slow node is the one that does not wait. Flags the bins that count towards its price. */
+static struct lagging measure_lagging(const struct rule_input *input, size_t index, const struct peers *peers,
+                                      bool *priced)
+{
+    const struct node_stats *node = &input->nodes[index];
+    struct lagging lagging = {0};
     for (size_t bin = 0; bin < input->binning.count; bin++) {
-        const float *means = means_at(input, node, bin);
-        if (!means || isnan(peers->mpi[bin]))
+        const float *means = means_at(input, index, bin);
+        if (!means || isnan(peers->mpi[bin] - means[TREND_MPI]))
             continue;
-        compared_s += input->nodes[node].bins[bin].seconds;
-        slow[bin] = waiting_points(input, means, peers, bin) >= limits->straggler_points;
-        if (slow[bin])
-            add_bin(&sum, input, node, bin, 0, peers->mpi[bin]);
+        double seconds = node->bins[bin].seconds;
+        bool awaited = waiting_points(input, means, peers, bin) >= input->limits->straggler_points;
+        lagging.compared_s += seconds;
+        if (writes_for_others(input, means, peers, bin) || may_write_unseen(input, node, means)) {
+            lagging.writing_s += awaited ? seconds : 0;
+            continue;
+        }
+        priced[bin] = true;
+        /* Of two nodes, each is one of the medians itself. */
+        lagging.lead_s += (peers->mpi[bin] + peers->lower_mpi[bin] - 2 * means[TREND_MPI]) * seconds /
+                          (input->step->group.node_count == 2 ? 1 : 2);
+        if (awaited) {
+            add_bin(&lagging.slow, input, index, bin, 0, peers->mpi[bin]);
+            lagging.own_mpi_s += means[TREND_MPI] * seconds;
+        }
     }
-    bool lasts = sum.seconds >= limits->straggler_share * compared_s && sum.seconds >= limits->shortest_s / 2;
-    return lasts ? sum : (struct interval_sum){0};
+    return lagging;
+}
+
+static bool lasts(const struct thresholds *limits, double seconds, double compared_s)
+{
+    return seconds >= limits->straggler_share * compared_s && seconds >= limits->shortest_s / 2;
+}
+
+/* Noise puts a node behind as often as ahead, so most of a true lag is left when all its time is summed. */
+static bool is_straggler(const struct thresholds *limits, const struct lagging *lagging)
+{
+    return lasts(limits, lagging->slow.seconds, lagging->compared_s) &&
+           lagging->lead_s >= (lagging->slow.evidence - lagging->own_mpi_s) / 2;
 }
 
 /* Where most nodes take turns at being waited for, the program has phases and no node is to blame. */
@@ -302,67 +384,47 @@ static void clear_if_nodes_take_turns(const struct rule_input *input, struct int
         memset(slow_times, 0, nodes * sizeof *slow_times);
 }
 
+/* Keeps all flags from a node's first slow bin to its last: picking only the slow ones would price noise. */
+static void keep_slow_stretch(const struct binning *binning, const struct interval_sum *slow, bool *priced)
+{
+    for (size_t bin = 0; bin < binning->count; bin++)
+        priced[bin] = priced[bin] && slow->seconds > 0 && binning_edge_ms(binning, bin) >= slow->from_ms &&
+                      binning_edge_ms(binning, bin) < slow->to_ms;
+}
+
 void rule_straggler(struct rule_input *input, struct finding_builder *builder)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
-    struct peers peers = {.mpi = medians(input, TREND_MPI, true), .io = medians(input, TREND_IO, true)};
-    bool *slow = memory_zeroed(nodes, bins);
+    struct peers peers = {.mpi = medians(input, TREND_MPI, true),
+                          .lower_mpi = medians(input, TREND_MPI, false),
+                          .io = medians(input, TREND_IO, true)};
+    bool *priced = memory_zeroed(nodes, bins);
     struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
-    /* A node that is never in MPI runs something else, or was not measured. */
-    for (size_t node = 0; node < nodes; node++)
-        if (!input->throttled[node] && input->nodes[node].mpi.evidence > 0)
-            slow_times[node] = find_straggling(input, node, &peers, slow + node * bins);
+    double *own_mpi_s = memory_zeroed(nodes, sizeof *own_mpi_s);
+    for (size_t node = 0; node < nodes; node++) {
+        /* A node that is never in MPI runs something else, or was not measured. */
+        if (input->throttled[node] || !(input->nodes[node].mpi.evidence > 0))
+            continue;
+        struct lagging lagging = measure_lagging(input, node, &peers, priced + node * bins);
+        own_mpi_s[node] = lagging.own_mpi_s;
+        if (is_straggler(input->limits, &lagging))
+            slow_times[node] = lagging.slow;
+        else if (lasts(input->limits, lagging.writing_s, lagging.compared_s))
+            input->possible_writer = input->nodes[node].lanes[0]->key.node;
+    }
     clear_if_nodes_take_turns(input, slow_times);
-    price_waiting(input, slow, slow_times);
+    for (size_t node = 0; node < nodes; node++)
+        keep_slow_stretch(&input->binning, &slow_times[node], priced + node * bins);
+    price_waiting(input, priced, 0, slow_times);
     for (size_t node = 0; node < nodes; node++)
         if (slow_times[node].seconds > 0)
             finding_builder_add(
                 builder, &input->nodes[node], -1, &slow_times[node], slow_times[node].energy_j,
                 "held the others up: they spent %.0f%% of their time in MPI, and it only %.0f%%",
-                slow_times[node].evidence / slow_times[node].seconds,
-                mean_where(&input->nodes[node], slow + node * bins, bins, TREND_MPI));
+                mean_evidence(&slow_times[node]), own_mpi_s[node] / slow_times[node].seconds);
     peers_destroy(&peers);
-    free(slow);
+    free(priced);
     free(slow_times);
-}
-
-/* How much of a silence the node's loops cover. */
-static double reported_s(const struct node_stats *node, const struct interval_sum *silence)
-{
-    int64_t covered_ms =
-        MIN_OF(node->all.to_ms, silence->to_ms) - MAX_OF(node->all.from_ms, silence->from_ms);
-    for (size_t i = 0; i < node->silences.count && node->silences.items[i].from_ms < silence->to_ms; i++) {
-        const struct interval_sum *own = &node->silences.items[i];
-        int64_t to_ms = MIN_OF(MIN_OF(own->to_ms, silence->to_ms), node->all.to_ms);
-        covered_ms -= MAX_OF(0, to_ms - MAX_OF(own->from_ms, silence->from_ms));
-    }
-    return node->bases & BASIS_APPLICATIONS && !(node->bases & BASIS_LOOPS) ? 0 : (double)covered_ms / 1000;
-}
-
-/* When all nodes fall silent together, EARL was waiting for the program, and nothing is wrong with one. */
-static bool others_reported(const struct rule_input *input, size_t silent, const struct interval_sum *silence)
-{
-    enum { WITNESSES = 32 };
-    size_t nodes = input->step->group.node_count;
-    for (size_t node = 0, stride = nodes / WITNESSES + 1; node < nodes; node += stride)
-        if (node != silent && reported_s(&input->nodes[node], silence) >= silence->seconds / 2 &&
-            reported_s(&input->nodes[node], silence) * 1000 >
-                (double)input->nodes[node].lanes[0]->rule->least_ms / 2)
-            return true;
-    return false;
-}
-
-void rule_gap(struct rule_input *input, struct finding_builder *builder)
-{
-    for (size_t index = 0; index < input->step->group.node_count; index++) {
-        const struct node_stats *node = &input->nodes[index];
-        for (size_t i = 0; i < node->silences.count; i++) {
-            const struct interval_sum *silence = &node->silences.items[i];
-            if (others_reported(input, index, silence))
-                finding_builder_add(builder, node, -1, silence, NAN,
-                                    "was silent for %s while other nodes reported",
-                                    rough_duration(silence->seconds).text);
-        }
-    }
+    free(own_mpi_s);
 }

@@ -4,6 +4,8 @@
 
 /* A GPU under less load may lower its clock by choice. */
 static const double LOADED_GPU_UTIL = 50;
+/* From this percentage of time in MPI on, spinning is MPI's waiting. */
+static const double MOSTLY_MPI = 50;
 /* Sensors lag each other, so DC power is suspect only well below the sum of the parts. */
 static const double UNDERPOWERED_SHARE = 0.7;
 
@@ -77,6 +79,14 @@ static void add_to_gpu(const struct stats_builder *builder, const struct span *s
         extend(&gpu->throttled, span, power_w * (1 - khz / gpu->best_khz), khz / gpu->best_khz);
 }
 
+/* 0 where unknown. Cycles are the better count where EAR 7.0 to 7.3 cap a process's utilization at 100%. */
+static double busy_cpus(const struct stats_builder *builder, const struct span *span)
+{
+    double by_cycles =
+        VALUE(SLOT_CYCLES) * span->count_share / (span->seconds * 1000 * VALUE(SLOT_AVG_CPUFREQ));
+    return MAX_OF(known(VALUE(SLOT_CPU_UTIL)) / 100, isfinite(by_cycles) ? by_cycles : 0);
+}
+
 static void add_to_node(const struct stats_builder *builder, const struct span *span, double power_w,
                         double gpu_w, double gpu_util)
 {
@@ -86,17 +96,22 @@ static void add_to_node(const struct stats_builder *builder, const struct span *
     double gbs = VALUE(SLOT_GBS);
     double mpi = known(VALUE(SLOT_PERC_MPI));
     double package_w = known(VALUE(SLOT_PCK_POWER));
+    double cpus = busy_cpus(builder, span);
+    double work = work_of(VALUE(SLOT_GFLOPS), gpu_util);
     bool in_io = VALUE(SLOT_IO_MBS) >= limits->io_mbs;
-    extend(&stats->all, span, power_w, 0);
+    extend(&stats->all, span, power_w, known(gbs));
     extend(&stats->mpi, span, power_w * mpi / 100, mpi);
-    extend(in_io ? &stats->io : &stats->not_io, span, power_w,
-           stats->gpus ? gpu_util + known(VALUE(SLOT_GFLOPS)) / 100 : VALUE(SLOT_GFLOPS));
-    if (cpi > limits->memory_cpi && gbs > limits->memory_gbs && !in_io)
+    extend(in_io ? &stats->io : &stats->not_io, span, power_w, work);
+    stats->cpu_s += cpus * span->seconds;
+    stats->io_cpu_s += in_io ? cpus * span->seconds : 0;
+    stats->computing_s += work >= limits->computing_gflops ? span->seconds : 0;
+    /* The bandwidth is the whole node's, so it counts only if the job's CPUs could have drawn it. */
+    if (cpi > limits->memory_cpi && gbs > limits->memory_gbs && !in_io &&
+        (cpus == 0 || gbs <= limits->cpu_gbs * cpus))
         extend(&stats->memory_bound, span, package_w > 0 ? package_w : power_w, gbs);
-    /* EAR writes zeros where it cannot read the memory controllers. */
     if (cpi > 0 && cpi < limits->spin_cpi && gbs < limits->spin_gbs &&
-        slotset_has(&builder->spans->nonzero, SLOT_GBS) && VALUE(SLOT_GFLOPS) < limits->spin_gflops &&
-        !in_io && !(gpu_util > limits->idle_util))
+        VALUE(SLOT_GFLOPS) < limits->spin_gflops && !(VALUE(SLOT_IO_MBS) >= limits->spin_mbs) &&
+        !(gpu_util > limits->idle_util) && mpi < MOSTLY_MPI && (cpus == 0 || cpus >= limits->spin_cpus))
         extend(&stats->spinning, span, power_w, cpi);
     if (!slotset_has(&builder->spans->nonzero, SLOT_DC_POWER))
         return;
@@ -251,6 +266,8 @@ void node_stats_compute(struct node_stats *stats, const struct binning *binning,
     for (unsigned trend = 0; trend < TREND_COUNT; trend++)
         builder.latest[trend] = NAN;
     stats->gpus = builder.spans->gpus;
+    stats->present = builder.spans->present;
+    stats->nonzero = builder.spans->nonzero;
     stats->bins = memory_zeroed(binning->count, sizeof *stats->bins);
     struct statistics_builder *statistics = complete ? statistics_builder_open(builder.spans) : NULL;
     while (node_cursor_next(node_cursor)) {

@@ -43,9 +43,20 @@ struct node_stats {
     struct bin *bins;
     unsigned gpus, bases;
     struct gpu_stats gpu[WIDTH_GPU];
-    struct interval_sum all, mpi, spinning, memory_bound, io, not_io, unpowered, underpowered;
+    struct slotset present, nonzero; /* among the slots that were read */
+    struct interval_sum all;         /* evidence: memory bandwidth */
+    struct interval_sum io, not_io;  /* evidence: work_of */
+    struct interval_sum mpi, spinning, memory_bound, unpowered, underpowered;
+    double cpu_s, io_cpu_s; /* busy CPUs times seconds: in all, and during I/O */
+    double computing_s;     /* with arithmetic or GPU work */
     ARRAY(struct interval_sum) silences;
 };
+
+/* Arithmetic and GPU work as one rate, in which a percent of a GPU counts as 100 GFLOPS. */
+static inline double work_of(double gflops, double gpu_util)
+{
+    return known(gflops) + 100 * known(gpu_util);
+}
 
 /* Reads stats->lanes through the feed. Without `complete`, only what findings need is decoded. */
 void node_stats_compute(struct node_stats *stats, const struct binning *binning, const struct lane_feed *feed,

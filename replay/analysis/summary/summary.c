@@ -19,6 +19,8 @@ struct work {
     const struct thresholds *thresholds;
     bool findings_only;
     struct job_energy energy;
+    struct node_history *histories;
+    struct judgement_tally tally;
     unsigned *gpus;              /* by node: a bit for each that any step had */
     size_t first_step, end_step; /* those of the current pass */
     struct node_stats **stats;   /* by step, then by its nodes */
@@ -209,7 +211,9 @@ static void summarise_step(struct work *work, size_t index)
                                               .limits = work->thresholds,
                                               .nodes = work->stats[index],
                                               .binning = binning_of(&step->step->group),
-                                              .energy_j = facts_number(&step->facts, KEY_ENERGY_J)});
+                                              .energy = &work->energy,
+                                              .histories = work->histories},
+                         &step->facts, &work->tally);
     for (size_t node = 0; node < step->step->group.node_count; node++)
         node_stats_destroy(&work->stats[index][node]);
     free(work->stats[index]);
@@ -273,12 +277,14 @@ void summary_run_pass(struct summary *summary, struct pass *pass, bool findings_
     struct work work = {.summary = summary,
                         .thresholds = pass->settings.thresholds,
                         .findings_only = findings_only,
+                        .histories = node_histories_of(job),
                         .stats = memory_zeroed(job->step_count, sizeof(struct node_stats *)),
                         .gpus = memory_zeroed(job->group.node_count, sizeof(unsigned))};
     job_energy_add_to_pass(&work.energy, pass);
     summarise_steps(&work, pass);
     add_job_facts(&work);
-    findings_rank(&summary->findings);
+    findings_finish(&summary->findings, &work.tally, &summary->facts);
+    free(work.histories);
     free(work.stats);
     free(work.gpus);
     job_energy_destroy(&work.energy);

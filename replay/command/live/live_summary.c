@@ -1,5 +1,6 @@
 #include "replay/command/live/live_summary.h"
 
+#include "replay/analysis/findings/running.h"
 #include "replay/command/dashboard.h"
 
 #include <string.h>
@@ -14,13 +15,9 @@ static void summarise(void *context, struct buffer *bytes)
     pass.settings.reporter = NULL;
     struct summary summary;
     dashboard_summarise(live_summary->session, &pass, &summary);
-    struct summary shown = summary;
-    shown.findings = (struct findings){0};
-    for (size_t i = 0; i < summary.findings.count; i++)
-        if (!live_summary->job_runs || strcmp(summary.findings.items[i].code, "unfinished") != 0)
-            *ARRAY_PUSH(&shown.findings) = summary.findings.items[i];
-    live_summary->write(bytes, &shown);
-    free(shown.findings.items);
+    if (live_summary->job_runs)
+        findings_drop_running(&summary);
+    live_summary->write(bytes, &summary);
     summary_destroy(&summary);
 }
 

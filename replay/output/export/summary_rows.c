@@ -59,9 +59,9 @@ static void put_csv(struct summary_rows *rows, const struct facts *facts, const 
 {
     struct buffer codes = {0};
     rows->line.size = 0;
-    for (size_t i = 0; step && i < findings->count; i++)
-        if (findings->items[i].step == step->id)
-            buffer_format(&codes, "%s%s", codes.size > 0 ? " " : "", findings->items[i].code);
+    struct step_findings found = step ? findings_of_step(findings, step->id) : (struct step_findings){0};
+    for (size_t i = 0; i < found.count; i++)
+        buffer_format(&codes, "%s%s", i > 0 ? " " : "", found.items[i]->code);
     struct fact listed = {.name = "findings", .type = FACT_TEXT, .text = buffer_take(&codes)};
     for (size_t i = 0; i < facts->count; i++)
         place(rows, &facts->items[i]);
@@ -122,9 +122,9 @@ static void put_json(struct json *json, const struct facts *facts, const struct 
         fact_write_json(json, facts->items[i].name, &facts->items[i]);
     if (step) {
         json_open_array(json, "findings");
-        for (size_t i = 0; i < findings->count; i++)
-            if (findings->items[i].step == step->id)
-                put_finding(json, &findings->items[i]);
+        struct step_findings found = findings_of_step(findings, step->id);
+        for (size_t i = 0; i < found.count; i++)
+            put_finding(json, found.items[i]);
         json_close(json);
     }
     json_close(json);

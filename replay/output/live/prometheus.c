@@ -258,9 +258,7 @@ static void put_step_totals(struct buffer *text, const struct summary *summary)
     }
     family = begin_family(text, job, "earviz_step_findings", "The findings of the step so far");
     for (size_t i = 0; i < job->step_count; i++) {
-        size_t count = 0;
-        for (size_t at = 0; at < summary->findings.count; at++)
-            count += summary->findings.items[at].step == job->steps[i].id;
+        size_t count = findings_of_step(&summary->findings, job->steps[i].id).count;
         put_series(family, LABELS("step", step_name(job->steps[i].id).text), (double)count);
     }
 }

@@ -29,10 +29,12 @@ static void put_step(const struct text_lines *lines, const struct summary *summa
     char *programs = text_format("%s programs", fact_phrase(&step->facts, KEY_PROGRAMS).text);
     put_figures(lines, TONE_PLAIN, id,
                 facts_find(&step->facts, KEY_PROGRAMS) ? programs : step->step->group.name, &step->facts);
-    for (size_t i = 0; i < summary->findings.count; i++)
-        if (summary->findings.items[i].step == step->step->id)
-            fprintf(lines->stream, " %s", summary->findings.items[i].code);
-    fputs(facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0 ? " (too short to judge)\n" : "\n",
+    struct step_findings found = findings_of_step(&summary->findings, step->step->id);
+    for (size_t i = 0; i < found.count; i++)
+        fprintf(lines->stream, " %s", found.items[i]->code);
+    fputs(facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0     ? " (too short to judge)\n"
+          : strcmp(facts_text(&step->facts, KEY_JUDGED), "not") == 0 ? " (not judged)\n"
+                                                                     : "\n",
           lines->stream);
     free(id);
     free(programs);

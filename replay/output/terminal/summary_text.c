@@ -1,5 +1,6 @@
 #include "replay/output/terminal/summary_text.h"
 
+#include "replay/analysis/findings/judgement.h"
 #include "replay/analysis/summary/job_means.h"
 #include "replay/output/terminal/fact_lines.h"
 #include "replay/output/terminal/fact_phrase.h"
@@ -83,22 +84,22 @@ static void put_step(const struct text_lines *lines, const struct step_summary *
         fact_lines_put(lines, step->logs.items[i]);
     for (size_t i = 0; i < COUNT_OF(trends) && step->trend_length > 2; i++)
         put_trend(lines, step, trends[i].trend, trends[i].label, trends[i].slot);
-    if (facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0)
-        text_lines_say(
-            lines, "Note", TONE_PLAIN,
-            "This step is too short to judge: only unused GPUs and faults in the records are reported.");
-    else if (group->loop_count == 0 || lane_is_whole_node(group->lanes[0]))
-        text_lines_say(lines, "Note", TONE_PLAIN, "Without EARL's loop records, many faults cannot be seen.");
     if (step->step->job->step_count == 1)
         fact_lines_put_carbon(lines, &step->facts);
     fputc('\n', lines->stream);
 }
 
-static void put_findings(const struct text_lines *lines, const struct summary *summary)
+/* With the judgement and the suggestion for the step that is `shown`. */
+static void put_findings(const struct text_lines *lines, const struct summary *summary,
+                         const struct step_summary *shown)
 {
     const struct findings *findings = &summary->findings;
-    text_lines_say(lines, NULL, findings->count ? TONE_STRONG : TONE_GOOD, "%s",
-                   findings->count ? "Findings, costliest first" : "No findings.");
+    const char *judged = facts_text(&summary->facts, KEY_JUDGED);
+    bool in_full = strcmp(judged, "fully") == 0;
+    if (findings->count > 0)
+        text_lines_say(lines, NULL, TONE_STRONG, "Findings, costliest first");
+    else if (strcmp(judged, "not") != 0)
+        text_lines_say(lines, NULL, TONE_GOOD, "%s", judgement_without_findings(&summary->facts));
     for (size_t i = 0; i < MIN_OF(findings->count, (size_t)MOST_FINDINGS_SHOWN); i++) {
         const struct finding *finding = &findings->items[i];
         bool several = summary->job->step_count > 1;
@@ -113,6 +114,14 @@ static void put_findings(const struct text_lines *lines, const struct summary *s
     if (findings->count > MOST_FINDINGS_SHOWN)
         text_lines_say(lines, "", TONE_PLAIN, "and %zu more, which --json lists",
                        findings->count - MOST_FINDINGS_SHOWN);
+    const char *of_job = facts_text(&summary->facts, KEY_JUDGEMENT);
+    const char *of_step = facts_text(&shown->facts, KEY_JUDGEMENT);
+    if (!in_full)
+        text_lines_say(lines, NULL, TONE_PLAIN, "%s", of_job);
+    if (!in_full && strcmp(of_step, of_job) != 0)
+        text_lines_say(lines, NULL, TONE_PLAIN, "Step %s. %s", step_name(shown->step->id).text, of_step);
+    if (facts_find(&shown->facts, KEY_SUGGESTION))
+        text_lines_say(lines, "Suggestion", TONE_PLAIN, "%s", facts_text(&shown->facts, KEY_SUGGESTION));
 }
 
 static const struct step_summary *find_costliest(const struct summary *summary)
@@ -183,7 +192,7 @@ void summary_text_job(const struct text_lines *lines, const struct summary *summ
         fputc('\n', lines->stream);
     }
     summary_text_logs(lines, summary, costliest);
-    put_findings(lines, summary);
+    put_findings(lines, summary, costliest);
 }
 
 void summary_text_facts(const struct text_lines *lines, const struct facts *facts)

@@ -1,5 +1,6 @@
 #include "replay/output/terminal/watch.h"
 
+#include "replay/analysis/findings/judgement.h"
 #include "replay/output/display_text.h"
 #include "replay/output/terminal/watch_map.h"
 
@@ -52,6 +53,7 @@ void watch_write_summary(struct buffer *bytes, const struct summary *summary)
     buffer_append(bytes, figures, sizeof figures);
     buffer_format(bytes, "%s%c%s%c", facts_text(&summary->facts, KEY_ENERGY_QUALITY), 0,
                   facts_text(&summary->facts, KEY_ENERGY_METHOD), 0);
+    buffer_format(bytes, "%s%c", judgement_without_findings(&summary->facts), 0);
     for (size_t i = 0; i < summary->findings.count; i++) {
         const struct finding *finding = &summary->findings.items[i];
         buffer_format(bytes, "%s %u %s%c%s%c%s%c%s%c", finding->code, finding->step,
@@ -79,6 +81,7 @@ void watch_read_summary(struct watch_summary *summary, const struct buffer *byte
         const char *at = bytes->data + sizeof figures;
         summary->quality = take_text(&at);
         summary->method = take_text(&at);
+        summary->without_findings = take_text(&at);
         while (at < bytes->data + bytes->size) {
             struct watch_finding *finding = ARRAY_PUSH(&summary->findings);
             finding->key = take_text(&at);
@@ -227,7 +230,7 @@ static void put_findings(struct screen *screen, const struct watch_state *state,
     end_line(screen);
     put(screen, count > 0 ? BOLD : NULL, "%s",
         count > 0              ? "Findings"
-        : state->summary.ready ? "No findings."
+        : state->summary.ready ? state->summary.without_findings
                                : "Working out energy and findings...");
     if (lines < count)
         put(screen, NULL, " (%zu of %zu; --format summary has all)", lines, count);

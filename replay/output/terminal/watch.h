@@ -15,6 +15,7 @@ struct watch_finding {
 /* What is shown of a summary. */
 struct watch_summary {
     bool ready;
+    const char *without_findings; /* what to say if there are none */
     double energy_j, power_mean_w;
     const char *quality, *method; /* of the energy; "" if it is unknown */
     ARRAY(struct watch_finding) findings;

@@ -161,7 +161,7 @@ def test_application_records_alone_and_without_dc_power(tmp_path):
     (row,) = summarise(write_job(tmp_path, [], rows))
     assert_has(row, energy_j=2 * 150 * 600, energy_node_j=None, gpus=2, loops=0, cpi_mean=0.7)
     assert "package + GPU power only" in row["energy_method"]
-    assert "many faults cannot be seen" in replay(tmp_path, "--format", "summary").stdout
+    assert "(no loop records)" in replay(tmp_path, "--format", "summary").stdout
 
 
 def test_memory_power_alone_gives_no_efficiency(tmp_path):
@@ -217,7 +217,9 @@ def test_users_text_stays_text_and_csv_has_every_column(tmp_path):
 
 
 def test_shards_name_themselves_and_together_give_all_rows(tmp_path):
-    jobs = write_job(tmp_path, [], [application(0, 60, f"n{job}", job, DC_NODE_POWER_W=9.0) for job in range(1, 5)])
+    jobs = write_job(
+        tmp_path, [], [application(0, 60, f"n{job}", job, DC_NODE_POWER_W=9.0) for job in range(1, 5)]
+    )
     rows = []
     for index in range(1, 7):
         shard = summarise(jobs, "--shard", f"{index}/6")
