@@ -118,13 +118,13 @@ def test_the_time_after_a_node_was_killed_is_without_data():
 
 def test_nothing_was_found_is_said_only_of_steps_that_were_judged():
     path = write_report(job_of(run(0, 20), run(20, 1820, step=1)))
-    page = Dashboard(path)
-    assert page.texts("#findings p") == [
-        "No fault or waste was found in step 1.",
-        "Step 0: too short to judge.",
-    ]
+    found, judgement = Dashboard(path).texts("#findings p")
+    assert found == "No fault or waste was found in what could be judged."
+    assert "not at all: 1" in judgement
     page = Dashboard(path, "step=0")
-    assert (page.tile("Findings"), page.texts("#findings p")) == ("–", ["Step 0: too short to judge."])
+    assert page.tile("Findings") == "–"
+    assert "too short" in page.text("#findings")
+    assert "No fault" not in page.text("#findings")
 
 
 def test_a_step_whose_finding_is_not_among_the_first_hundred_still_counts_it():

@@ -123,7 +123,7 @@ export function drawSummary(scene, currentScene) {
   byId("summary-scope").textContent = scopeText(scene);
   const facts = factsOf(scene);
   const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
-  fill(byId("tiles"), ...(facts ? figureTiles(scene.description.keys, facts) : []), findingsTile(scene));
+  fill(byId("tiles"), ...(facts ? figureTiles(scene.description.keys, facts) : []), findingsTile(scene, facts));
   /** @type {ReturnType<typeof factRows>} */
   const rows = facts
     ? factRows(scene, facts)
@@ -142,7 +142,7 @@ export function drawSummary(scene, currentScene) {
   fill(
     byId("findings"),
     ...findings.map((finding) => findingItem(scene, finding, currentScene)),
-    ...remarks(scene).map(remark),
+    ...remarks(scene, facts).map(remark),
   );
   byId("steps").hidden = job.steps.length < 2;
   fill(byId("steps"), stepTable(scene, currentScene));

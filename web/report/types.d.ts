@@ -45,9 +45,6 @@ export interface Finding extends Span {
   places: [number, number, number, number, number][];
 }
 
-/** How far the rules could judge a step. */
-export type Judgement = "full" | "short" | "unfinished" | "totals" | "whole-node";
-
 export interface Job extends Span {
   /** The whole job's start, whatever is selected. */
   zero: number;
@@ -69,9 +66,7 @@ export interface Job extends Span {
   /** Null while a server is still working out the summary. */
   totals: Facts | null;
   step_facts: Record<string, Facts>;
-  /** By step, with the number of its findings. */
-  judgements: Record<string, [Judgement, number]>;
-  /** The costliest of them. */
+  /** The costliest. */
   findings: Finding[];
   finding_count: number;
 }

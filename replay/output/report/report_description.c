@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { PALETTE_COLOURS = 96, MOST_FINDINGS = 100, MOST_PLACES = 400 };
 
@@ -120,14 +121,21 @@ static void put_metrics(struct json *json, const struct report *report)
     json_close(json);
 }
 
+static bool is_statistic(const char *name)
+{
+    static const char *const endings[] = {"_count", "_missing_frac", "_zero_frac", "_min", "_max", "_mean"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(name, endings[i]))
+            return strcmp(name, key_table[KEY_FINDING_COUNT].name) != 0;
+    return false;
+}
+
 /* The page shows none of the statistics of single metrics, which are most of a step's facts. */
 static void put_facts(struct json *json, const char *name, const struct facts *facts)
 {
     json_open_object(json, name);
     for (const struct fact *fact = facts->items; fact < facts->items + facts->count; fact++)
-        if (!text_ends_with(fact->name, "_count") && !text_ends_with(fact->name, "_missing_frac") &&
-            !text_ends_with(fact->name, "_zero_frac") && !text_ends_with(fact->name, "_min") &&
-            !text_ends_with(fact->name, "_max") && !text_ends_with(fact->name, "_mean"))
+        if (!is_statistic(fact->name))
             fact_write_json(json, fact->name, fact);
     json_close(json);
 }
@@ -194,42 +202,6 @@ static void put_places(struct json *json, const struct finding *finding, int64_t
     json_close(json);
 }
 
-/* How far the rules could judge a step. */
-static const char *judgement_of(const struct step_summary *step)
-{
-    const struct group *group = &step->step->group;
-    if (facts_number(&step->facts, KEY_TOO_SHORT_TO_JUDGE) > 0)
-        return "short";
-    if (group->unfinished)
-        return "unfinished";
-    return group->loop_count == 0 ? "totals" : group->whole_node ? "whole-node" : "full";
-}
-
-static int compare_step_ids(const void *id, const void *step)
-{
-    return COMPARE(*(const uint32_t *)id, ((const struct step *)step)->id);
-}
-
-static void put_judgements(struct json *json, const struct summary *summary)
-{
-    const struct job *job = summary->job;
-    int64_t *counts = memory_zeroed(job->step_count, sizeof *counts);
-    for (size_t i = 0; i < summary->findings.count; i++) {
-        const struct step *step = bsearch(&summary->findings.items[i].step, job->steps, job->step_count,
-                                          sizeof *job->steps, compare_step_ids);
-        counts[step - job->steps]++;
-    }
-    json_open_object(json, "judgements");
-    for (size_t i = 0; i < job->step_count; i++) {
-        json_open_array(json, step_name(job->steps[i].id).text);
-        json_text(json, NULL, judgement_of(&summary->steps[i]));
-        json_integer(json, NULL, counts[i]);
-        json_close(json);
-    }
-    json_close(json);
-    free(counts);
-}
-
 void report_describe_summary(struct buffer *members, const struct summary *summary)
 {
     struct json *json = &(struct json){.text = members};
@@ -239,7 +211,6 @@ void report_describe_summary(struct buffer *members, const struct summary *summa
     for (size_t i = 0; i < MIN_OF(summary->job->step_count, (size_t)REPORT_MAX_DETAILED_STEPS); i++)
         put_facts(json, step_name(summary->steps[i].step->id).text, &summary->steps[i].facts);
     json_close(json);
-    put_judgements(json, summary);
     json_integer(json, "finding_count", (int64_t)summary->findings.count);
     json_open_array(json, "findings");
     for (size_t i = 0; i < MIN_OF(summary->findings.count, (size_t)MOST_FINDINGS); i++) {
@@ -279,7 +250,6 @@ static void put_job(struct json *json, const struct report *report, const char *
     } else {
         json_raw(json, "totals", "null");
         json_raw(json, "step_facts", "{}");
-        json_raw(json, "judgements", "{}");
         json_integer(json, "finding_count", 0);
         json_raw(json, "findings", "[]");
     }
