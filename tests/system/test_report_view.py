@@ -1,8 +1,10 @@
 """How the report's view is changed, undone and shared: by pointer, by keyboard, on a phone and on paper."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
+from PIL import Image
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
@@ -150,3 +152,12 @@ def test_a_phone_and_paper_have_every_figure_beside_a_long_name(steps):
     assert "4.35 MJ" in text
     assert "2.90 MJ" in text
     assert text.count("90 %") >= 3
+
+
+def test_paper_has_the_curves(steps):
+    Dashboard(steps, "metrics=", dark=True).print("page.pdf")
+    subprocess.run([require_program("pdftoppm"), "-r", "100", "-png", "page.pdf", "page"], check=True)
+    sheets = [Image.open(path).convert("RGB") for path in Path().glob("page*.png")]
+    colours = [entry for sheet in sheets for entry in sheet.getcolors(1 << 24)]
+    # The total power and the roofline's samples are all that is blue, beside a word in the masthead.
+    assert sum(count for count, (red, _, blue) in colours if blue - red > 50) > 600

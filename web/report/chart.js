@@ -64,6 +64,18 @@ export function axisStyle() {
 }
 
 /**
+ * A plot that is drawn on return. uPlot would wait for a microtask, and Firefox prints before that.
+ * @param {import("uplot").Options} options
+ * @param {import("uplot").AlignedData} data
+ * @param {HTMLElement} parent
+ */
+export function drawPlot(options, data, parent) {
+  const plot = new uPlot(options, data, parent);
+  plot.batch(() => {});
+  return plot;
+}
+
+/**
  * From zero if the values come anywhere near it, and never so narrow that noise looks like an event.
  * @param {number[]} range
  * @returns {[number, number]}
@@ -158,7 +170,7 @@ export class Chart {
     const drawable = (/** @type {number} */ value) => (Number.isNaN(value) ? null : value);
     const gutterPx = this.area.offsetLeft;
     this.destroy();
-    this.#plot = new uPlot(
+    this.#plot = drawPlot(
       {
         width: gutterPx + columns,
         height: HEIGHT_PX + 12,

@@ -4,7 +4,7 @@ import { counted, quantity } from "shared/format.js";
 import { token } from "shared/theme.js";
 import { hideTooltip, showTooltip } from "shared/tooltip.js";
 import { rangeOf } from "report/bins.js";
-import { axisStyle } from "report/chart.js";
+import { axisStyle, drawPlot } from "report/chart.js";
 import { heading, line } from "report/readout.js";
 import { choose, toggleNode } from "report/scene.js";
 
@@ -217,7 +217,7 @@ export function drawRoofline(scene) {
     filter: (_, splits) => splits,
     values: (_, splits) => splits.map((value) => quantity(value, unit, 1)),
   });
-  plot = new uPlot(
+  plot = drawPlot(
     {
       width: container.clientWidth,
       height: HEIGHT_PX,

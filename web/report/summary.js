@@ -123,7 +123,11 @@ export function drawSummary(scene, currentScene) {
   byId("summary-scope").textContent = scopeText(scene);
   const facts = factsOf(scene);
   const remark = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
-  fill(byId("tiles"), ...(facts ? figureTiles(scene.description.keys, facts) : []), findingsTile(scene, facts));
+  fill(
+    byId("tiles"),
+    ...(facts ? figureTiles(scene.description.keys, facts) : []),
+    findingsTile(scene, facts),
+  );
   /** @type {ReturnType<typeof factRows>} */
   const rows = facts
     ? factRows(scene, facts)
