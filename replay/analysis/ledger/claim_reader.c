@@ -363,10 +363,8 @@ void claim_read_record(const struct claim *claim, const struct claim_context *co
             context->receive(context->receiver, &entry);
         return;
     }
-    struct claim alone = *claim;
-    alone.scale = 1;
     struct claim_reader reader;
-    claim_reader_open(&reader, &alone, context);
+    claim_reader_open(&reader, claim, context);
     struct node_reading node = record_reading(&reader);
     emit(&reader, (struct time_range){claim->begin_ms, claim->end_ms}, &node, false, NULL);
 }

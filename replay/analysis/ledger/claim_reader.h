@@ -59,7 +59,7 @@ void claim_reader_close(struct claim_reader *reader);
 /* All three steps, reading the samples itself. */
 void claim_read(const struct claim *claim, const struct claim_context *context);
 
-/* The entries that the claim's record would give if there were no samples and no other records. */
+/* The entries that the claim's record would give if it had no samples. */
 void claim_read_record(const struct claim *claim, const struct claim_context *context);
 
 /* The mean power of the samples as EAR gave them, without the GPUs of EARL's. 0 if there are none. */

@@ -143,6 +143,15 @@ enum energy_quality energy_quality(const struct energy *energy, const struct ene
     return quality_of(shares);
 }
 
+/* A weaker quality hides this, and it matters to any comparison of jobs. */
+static bool node_was_shared(const double shares[DOUBT_COUNT])
+{
+    double share = 0;
+    for (unsigned doubt = DOUBT_SPLIT_JOBS; doubt <= DOUBT_NEIGHBOURS; doubt++)
+        share += shares[doubt];
+    return share >= MATTERS;
+}
+
 static void put_names(struct buffer *text, unsigned bits, const char *const *names, const char *joint)
 {
     for (; bits; bits &= bits - 1)
@@ -192,6 +201,8 @@ void energy_add_facts(const struct energy *energy, const struct energy_extent *e
     weigh_doubts(energy, extent, shares);
     facts_add_figure(facts, KEY_ENERGY_J, energy->total_j);
     facts_add_text(facts, KEY_ENERGY_QUALITY, energy_quality_name(quality_of(shares)));
+    if (node_was_shared(shares))
+        facts_add_flag(facts, KEY_NODE_SHARED, true);
     char *method = describe_method(energy, shares);
     facts_add_text(facts, KEY_ENERGY_METHOD, method);
     free(method);

@@ -9,8 +9,8 @@ enum { CLAMPED_SAMPLES = 3 };
 
 /* Sensors lag each other, so DC power is in doubt only well below the sum of the parts. */
 static const double LEAST_DC_SHARE = 0.7;
-/* A daemon whose meter failed reports a limit of the node's tag, which is far from the packages' power. */
-static const double MOST_DAEMON_FACTOR = 8;
+/* No node draws this many times its packages' power, or this part of it. */
+static const double DAEMON_LIMIT_FACTOR = 15;
 
 /* The values of a record that matter here. The powers are 0 where absent, the others NaN. */
 struct recorded {
@@ -30,6 +30,21 @@ static bool has_long_fraction(double value)
     return (double)(float)value == value ? (float)rounded != (float)value : fabs(rounded - value) > 1e-7;
 }
 
+/* As the limits that people set for a node's power are. */
+static bool is_round(double power_w)
+{
+    return power_w == 10 * rint(power_w / 10);
+}
+
+/* A daemon whose meter has failed reports a limit of the node's tag, which says nothing of the power. */
+static void drop_daemon_limit(struct recorded *recorded)
+{
+    if (recorded->package_w > 0 && is_round(recorded->dc_w) &&
+        (recorded->dc_w > DAEMON_LIMIT_FACTOR * recorded->package_w ||
+         recorded->dc_w < recorded->package_w / DAEMON_LIMIT_FACTOR))
+        recorded->dc_w = 0;
+}
+
 static unsigned doubts_about_meter(const struct recorded *recorded, double gpus_w)
 {
     if (recorded->package_w == 0)
@@ -41,8 +56,8 @@ static unsigned doubts_about_meter(const struct recorded *recorded, double gpus_
         return DOUBT_BIT(NO_METER);
     if (recorded->dc_w < LEAST_DC_SHARE * (recorded->package_w + gpus_w))
         return DOUBT_BIT(STUCK);
-    /* EAR cuts DC power to the max_power of the node's tag, which people set to a round number. */
-    if (recorded->dc_w == 10 * rint(recorded->dc_w / 10) && has_long_fraction(recorded->package_w))
+    /* EAR cuts DC power to the max_power of the node's tag. */
+    if (is_round(recorded->dc_w) && has_long_fraction(recorded->package_w))
         return DOUBT_BIT(CLAMPED);
     return 0;
 }
@@ -106,6 +121,8 @@ void reading_of_row(struct reading *reading, const struct lane *lane, const stru
                                                   : NAN};
     for (unsigned socket = 0; socket < WIDTH_SOCKET; socket++)
         recorded.sockets_w += row_value(lane, block, row, SLOT_SOCKET_POWER + socket);
+    if (lane_is_whole_node(lane))
+        drop_daemon_limit(&recorded);
     *reading = (struct reading){.rates[RATE_CPU_GFLOPS] = row_value(lane, block, row, SLOT_GFLOPS)};
     for (unsigned rest = lane->gpus.seen; rest; rest &= rest - 1) {
         unsigned gpu = (unsigned)__builtin_ctz(rest);
@@ -158,10 +175,9 @@ void reading_of_daemon(struct reading *reading, const struct record *record,
                                 .package_w = VALUE(SLOT_DAEMON_PCK_POWER),
                                 .dram_w = VALUE(SLOT_DAEMON_DRAM_POWER),
                                 .other_jobs = NAN};
+    drop_daemon_limit(&recorded);
     *reading = (struct reading){0};
     interpret(reading, &recorded, true);
-    if (reading->doubts == DOUBT_BIT(CLAMPED) && recorded.dc_w > MOST_DAEMON_FACTOR * recorded.package_w)
-        reading->doubts = DOUBT_BIT(STUCK);
 }
 
 void reading_assume(struct reading *reading, double error)

@@ -157,7 +157,8 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
             settlement.scale <
             (inner->loops_j > LEAST_UNSHARED * inner->energy_j ? 1 - DISAGREEMENT : LEAST_UNSHARED);
         settlement.doubts = is_share ? DOUBT_BIT(DAEMON_SHARE) : 0;
-        settlement.proofs = DOUBT_BIT(NEIGHBOURS) | DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
+        settlement.proofs =
+            DOUBT_BIT(NEIGHBOURS) | DOUBT_BIT(WHOLE_NODE) | DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
         return settlement;
     }
     bool is_long = is_complete && rest_s >= LONG_REST_SHARE * duration_s(bound);
@@ -165,7 +166,7 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
         rest_s > 0 ? fmin(fmax(0, left_j / rest_s), is_long ? MOST_FACTOR * usual_w : usual_w) : 0;
     /* On a shared node the daemon would have given the job less than the whole. */
     if (is_complete && left_j - settlement.rest_w * rest_s <= AGREEMENT * bound_j && mean_w >= 0.9 * inner_w)
-        settlement.proofs = DOUBT_BIT(MAYBE_SHARED);
+        settlement.proofs = DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(WHOLE_NODE);
     if (is_complete && fabs(left_j - usual_w * rest_s) <= AGREEMENT * bound_j)
         settlement.proofs |= DOUBT_BIT(ASSUMED);
     settlement.rest_w = is_rounding ? 0 : settlement.rest_w;
@@ -214,7 +215,8 @@ static void apply_bound(const struct reconciliation *work, struct claim *bound, 
     if (!is_sound)
         reading_assume(&rest, 1);
     bound->record = rest;
-    bound->doubts |= settlement.doubts;
+    bool is_share = inner.doubts & (DOUBT_BIT(EARL_SHARE) | DOUBT_BIT(DAEMON_SHARE));
+    bound->doubts |= is_share ? DOUBT_BIT(DAEMON_SHARE) : settlement.doubts;
     read_total(work, bound);
 }
 

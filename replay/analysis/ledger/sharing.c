@@ -305,6 +305,7 @@ void sharing_undo(const struct sharing *sharing, const struct claim *claim, int6
         factor = claim->decay == DECAY_PRESENT ? portion->decay : 1;
         reading->doubts |= claim->decay == DECAY_UNKNOWN ? DOUBT_BIT(EARL_SHARE) : 0;
     }
+    sharing_find(sharing, claim, from_ms + (to_ms - from_ms) / 2, portion);
     judge_neighbours(claim, portion, node);
     if (factor == 1)
         return;

@@ -18,10 +18,19 @@ static const char *const io_byte_keys[] = {"darshan_tot_bytes_read_posix", "dars
 void measures_keys(const struct measure_settings *settings, struct texts *keys)
 {
     static const enum key own_keys[] = {
-        KEY_ENERGY_J,        KEY_ENERGY_QUALITY,     KEY_ENERGY_METHOD,
-        KEY_DURATION_S,      KEY_NODE_POWER_MEAN_W,  KEY_GPUS,
-        KEY_GPU_UTIL_MEAN,   KEY_GFLOPS_MEAN,        KEY_GPU_GFLOPS_MEAN,
-        KEY_GFLOPS_PER_WATT, KEY_DARSHAN_START_TIME, KEY_DARSHAN_AGG_PERF_BY_SLOWEST_POSIX,
+        KEY_ENERGY_J,
+        KEY_ENERGY_QUALITY,
+        KEY_NODE_SHARED,
+        KEY_ENERGY_METHOD,
+        KEY_DURATION_S,
+        KEY_NODE_POWER_MEAN_W,
+        KEY_GPUS,
+        KEY_GPU_UTIL_MEAN,
+        KEY_GFLOPS_MEAN,
+        KEY_GPU_GFLOPS_MEAN,
+        KEY_GFLOPS_PER_WATT,
+        KEY_DARSHAN_START_TIME,
+        KEY_DARSHAN_AGG_PERF_BY_SLOWEST_POSIX,
     };
     for (size_t i = 0; i < COUNT_OF(own_keys); i++)
         texts_add(keys, key_table[own_keys[i]].name);
@@ -48,16 +57,6 @@ static enum energy_quality stated_quality(const char *name)
     return QUALITY_ESTIMATED;
 }
 
-/* A weaker quality hides that a node was shared. Only the reasons in energy_method then tell. */
-static enum energy_quality find_sharing(enum energy_quality quality, const char *method)
-{
-    if (quality <= QUALITY_SHARED_NODE)
-        return quality;
-    if (strstr(method, "take in") || strstr(method, "takes in"))
-        return QUALITY_SHARED_NODE;
-    return strstr(method, "share") || strstr(method, "divide") ? QUALITY_SHARE : QUALITY_MEASURED;
-}
-
 static void take_quality(struct fleet_job *job, const struct facts *row)
 {
     static const char modelled[] = "modelled";
@@ -69,7 +68,9 @@ static void take_quality(struct fleet_job *job, const struct facts *row)
         job->quality = QUALITY_SHARE;
     else
         job->quality = job->basis == ENERGY_OF_NODE ? QUALITY_MEASURED : QUALITY_LOWER_BOUND;
-    job->sharing = find_sharing(job->quality, facts_text(row, KEY_ENERGY_METHOD));
+    job->sharing = job->quality <= QUALITY_SHARED_NODE      ? job->quality
+                   : facts_number(row, KEY_NODE_SHARED) > 0 ? QUALITY_SHARED_NODE
+                                                            : QUALITY_MEASURED;
 }
 
 static void take_energy(struct fleet_job *job, const struct facts *row)

@@ -36,6 +36,23 @@ static void mark_others_finished(struct lane *const *lanes, size_t count)
     }
 }
 
+/* The daemon learns when a step began only at its end, so its first sample of the step may reach back
+ * further. */
+static void fit_daemon_samples(struct lane *const *lanes, size_t count)
+{
+    struct lane *sampled = NULL;
+    int64_t start_ms = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (lanes[i]->applications.count > 0)
+            start_ms = MIN_OF(start_ms, lanes[i]->start_ms);
+        else if (lane_is_whole_node(lanes[i]))
+            sampled = lanes[i];
+    }
+    if (sampled && start_ms > sampled->start_ms &&
+        start_ms <= sampled->loops.blocks.items[0].first_ms + CLOCK_ROUNDING_MS)
+        sampled->start_ms = sampled->from_ms = MIN_OF(start_ms, sampled->end_ms);
+}
+
 /*
  * A source that names no applications, such as CSV without APPID, puts under app 0 the records that another
  * source puts under their ids. Only the more trusted of the two is kept. These are the least trusted origins
@@ -77,6 +94,7 @@ size_t node_lanes_prepare(struct lane **lanes, size_t count, struct series_build
         swap(&lanes[i], &lanes[kept++]);
         lane_describe(lane);
     }
+    fit_daemon_samples(lanes, kept);
     memory_sort(lanes, kept, sizeof(struct lane *), compare_starts);
     for (size_t i = 1; kept == 0 && i < count; i++)
         if (lanes[i]->origin < lanes[0]->origin)

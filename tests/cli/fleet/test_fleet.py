@@ -119,7 +119,7 @@ def test_a_job_in_no_cluster_can_still_be_held_against_its_neighbours():
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        ({"pck_power_mean": 7000}, "package power over 6.00 kW"),
+        ({"pck_power_mean": 7000}, "package power over 3.20 kW"),
         ({"dram_power_mean": 3500}, "DRAM power over 3.00 kW"),
         ({"implausible_values": 1}, "impossible sensor readings"),
     ],
