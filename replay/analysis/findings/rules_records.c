@@ -79,11 +79,17 @@ static const struct lane *lane_without_end(const struct rule_input *input, const
     return NULL;
 }
 
+/* Also after --format stream: only the plug-in gives a timeline a context. */
+static bool is_from_csv(const struct lane *lane)
+{
+    return lane->origin == ORIGIN_CSV || (lane->origin == ORIGIN_TIMELINE && !lane->context.bytes);
+}
+
 /* Loops and ends are in separate CSV files, so an end may be missing only because its file was left out. */
 enum limit limit_unfinished(const struct rule_input *input, const struct node_stats *node)
 {
     const struct lane *lane = lane_without_end(input, node);
-    if (!lane || lane->origin != ORIGIN_CSV || history_of(input, node)->has_end)
+    if (!lane || !is_from_csv(lane) || history_of(input, node)->has_end)
         return LIMIT_NONE;
     /* The nodes of an MPI program end together, and unrelated tasks need not. */
     bool stopped_early = lane_is_overdue(lane, input->step->group.to_ms);

@@ -1,12 +1,16 @@
 """Findings need positive evidence, keep to what the job held, and say what they could not judge."""
 
+import json
 import random
+import time
 
 import pytest
 
 from support import evz
 from support.csvjob import START, application, loop, write_job
+from support.host import record_job
 from support.programs import replay, summarise
+from support.server import Server
 from support.steady import HEALTHY, steady_job, steady_rows
 
 BATCH = 4294967291
@@ -236,6 +240,16 @@ def test_loops_without_their_applications_file_are_not_unfinished(tmp_path):
 def test_a_node_of_an_mpi_step_that_stops_early_is_unfinished_without_that_file(tmp_path):
     loops, _ = steady_rows(lambda node, second: None if node == "c" and second > 1000 else {})
     assert found(write_job(tmp_path, loops))["unfinished"]["nodes"] == ["c"]
+
+
+def test_a_killed_step_stays_unfinished_while_a_later_one_runs():
+    now = int(time.time())
+    record_job(nodes=1, records=3, period=10, start=now - 3000, end="sigkill")
+    record_job(nodes=1, records=3, period=10, start=now, end="sigkill", step=1)
+    with Server("timelines") as server:
+        job = json.loads(server.get("/state"))["description"]["job"]
+    assert [(finding["code"], finding["step"]) for finding in job["findings"]] == [("unfinished", 0)]
+    assert job["totals"]["finding_count"] == 1
 
 
 def test_a_requeued_job_whose_last_run_ended_is_not_unfinished(tmp_path):
