@@ -12,7 +12,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= $(if $(SANITIZE),-O1 -g,-O2 -g)
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-            -Wundef $(if $(WERROR),-Werror)
+            -Wundef -Wno-psabi $(if $(WERROR),-Werror)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Without contraction, every machine rounds alike and gives the same bytes out.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno

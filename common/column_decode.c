@@ -1,5 +1,7 @@
 #include "common/column.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 static bool has_value(const uint8_t *bitmap, size_t row)
@@ -63,10 +65,8 @@ bool column_fits(const struct column_reader *reader, enum value_type type)
 /* How a column's integers become values. */
 enum conversion { AS_IT_IS, FROM_DECIMAL, FROM_FLOAT32, FROM_NATURAL, FROM_INTEGER };
 
-/* Replays spend much of their time here, so the constant arguments of these make a loop for each case. */
-#define SPECIALISED __attribute__((always_inline)) static inline
-
-SPECIALISED union value convert(uint64_t integer, enum conversion conversion, double divisor)
+/* Replays spend much of their time here, so constant arguments of what is INLINED make a loop for each case. */
+INLINED union value convert(uint64_t integer, enum conversion conversion, double divisor)
 {
     float narrow;
     memcpy(&narrow, &integer, sizeof narrow);
@@ -85,7 +85,7 @@ SPECIALISED union value convert(uint64_t integer, enum conversion conversion, do
 }
 
 /* A high part, of one byte in the usual case. `*at` stands in for high->at, to stay in a register. */
-SPECIALISED uint64_t read_high(struct wire *high, const uint8_t **at, const uint8_t *end)
+INLINED uint64_t read_high(struct wire *high, const uint8_t **at, const uint8_t *end)
 {
     if (__builtin_expect(*at < end && **at < 0x80, 1))
         return *(*at)++;
@@ -95,7 +95,7 @@ SPECIALISED uint64_t read_high(struct wire *high, const uint8_t **at, const uint
     return part;
 }
 
-SPECIALISED void read_residuals(struct column_reader *reader, size_t count, union value *out, size_t stride,
+INLINED void read_residuals(struct column_reader *reader, size_t count, union value *out, size_t stride,
                                 enum conversion conversion, bool has_high, bool delta)
 {
     const uint8_t *low = reader->low;
@@ -120,7 +120,7 @@ SPECIALISED void read_residuals(struct column_reader *reader, size_t count, unio
     reader->low_at = (uint32_t)low_at;
 }
 
-SPECIALISED void read_converted(struct column_reader *reader, size_t count, union value *out, size_t stride,
+INLINED void read_converted(struct column_reader *reader, size_t count, union value *out, size_t stride,
                                 enum conversion conversion)
 {
     bool delta = reader->mode == MODE_DELTA;
@@ -139,9 +139,130 @@ SPECIALISED void read_converted(struct column_reader *reader, size_t count, unio
     }
 }
 
+enum { GROUP_ROWS = 2 * VECTOR_WIDTH, MOST_BITS_IN_ONE_LOAD = 15 };
+
+/* The low parts of a group start at a whole byte, so each lies at the same place in every group. */
+INLINED void unpack_low(const uint8_t *low, size_t bits, size_t count, vector_natural *residuals)
+{
+    const uint64_t mask = (UINT64_C(1) << bits) - 1;
+    const vector_natural places = (vector_natural){0, bits, 2 * bits, 3 * bits};
+    const size_t half = VECTOR_WIDTH * bits;
+    const vector_natural later = places + half;
+    for (size_t row = 0; bits <= MOST_BITS_IN_ONE_LOAD && row < count; row += GROUP_ROWS, low += bits) {
+        *residuals++ = vector_natural_of(wire_load(low, 8)) >> places & mask;
+        *residuals++ = vector_natural_of(wire_load(low + half / 8, 8)) >> (places + half % 8) & mask;
+    }
+    for (size_t row = 0; bits > MOST_BITS_IN_ONE_LOAD && row < count; row += GROUP_ROWS, low += bits) {
+#define WORD(row) wire_load(low + (row)*bits / 8, 8)
+        *residuals++ = (vector_natural){WORD(0), WORD(1), WORD(2), WORD(3)} >> (places & 7) & mask;
+        *residuals++ = (vector_natural){WORD(4), WORD(5), WORD(6), WORD(7)} >> (later & 7) & mask;
+#undef WORD
+    }
+}
+
+INLINED void add_high(struct wire *high, size_t low_bits, size_t count, vector_natural *residuals)
+{
+    const vector_natural places = {0, 8, 16, 24};
+    const uint8_t *at = high->at;
+    for (size_t row = 0; row < count; row += GROUP_ROWS, residuals += 2) {
+        if (high->end - at >= GROUP_ROWS && !(wire_load(at, 8) & UINT64_C(0x8080808080808080))) {
+            vector_natural bytes = vector_natural_of(wire_load(at, 8));
+            residuals[0] |= (bytes >> places & 0xff) << low_bits;
+            residuals[1] |= (bytes >> (places + 32) & 0xff) << low_bits;
+            at += GROUP_ROWS;
+            continue;
+        }
+        for (size_t i = 0; i < GROUP_ROWS; i++)
+            residuals[i / VECTOR_WIDTH][i % VECTOR_WIDTH] |= read_high(high, &at, high->end) << low_bits;
+    }
+    high->at = at;
+}
+
+/* Of numbers from -2^51 to 2^51. AVX2 has no instruction for it. */
+INLINED vector_real to_reals(vector_natural integers)
+{
+    const vector_real shift = vector_of(0x1.8p52);
+    return (vector_real)(integers + (vector_natural)shift) - shift;
+}
+
+/* Turns zigzag codes of differences into their sums so far. */
+INLINED void sum_up(vector_natural *codes, size_t count)
+{
+    const vector_natural zeros = {0};
+    vector_natural carry = zeros;
+    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
+        vector_natural sums = codes[i] >> 1 ^ -(codes[i] & 1);
+        sums += (vector_natural){0, sums[0], 0, sums[2]};
+        sums += (vector_natural){0, 0, sums[1], sums[1]};
+        codes[i] = sums + carry;
+        carry += vector_natural_of(sums[3]);
+    }
+}
+
+/*
+ * Decodes whole groups of rows as reals, computing in doubles, which is exact while no number passes 2^52.
+ * False if one might, and the reader is then as it was. Natural numbers must not come out negative either.
+ */
+VECTORISED static bool read_groups(struct column_reader *reader, size_t count, double *out, bool natural)
+{
+    vector_natural residuals[COLUMN_READ_MAX / VECTOR_WIDTH];
+    struct wire high = reader->high;
+    bool delta = reader->mode == MODE_DELTA;
+    unpack_low(reader->low + reader->low_at / 8, reader->low_bits, count, residuals);
+    uint64_t most = (UINT64_C(1) << reader->low_bits) - 1;
+    if (high.end) {
+        add_high(&high, reader->low_bits, count, residuals);
+        vector_natural all = {0};
+        for (size_t i = 0; i < count / VECTOR_WIDTH; i++)
+            all |= residuals[i];
+        most = all[0] | all[1] | all[2] | all[3];
+    }
+    double base = (double)(int64_t)reader->value;
+    double scale = (double)reader->scale;
+    double reach = ((double)most + 1) * MAX_OF(scale, 1) * (delta ? COLUMN_READ_MAX : 1);
+    if (!(fabs(base) + reach < 0x1p51) || (natural && base < 0))
+        return false;
+    if (delta)
+        sum_up(residuals, count);
+    if (reader->form == FORM_DECIMAL) {
+        double divisor = column_powers_of_ten[reader->decimals];
+        for (size_t i = 0; i < count / VECTOR_WIDTH; i++)
+            vector_store(out + i * VECTOR_WIDTH, (base + to_reals(residuals[i]) * scale) / divisor);
+    } else {
+        vector_natural signs = {0};
+        for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
+            vector_real values = base + to_reals(residuals[i]) * scale;
+            signs |= (vector_natural)values;
+            vector_store(out + i * VECTOR_WIDTH, values);
+        }
+        if (natural && (signs[0] | signs[1] | signs[2] | signs[3]) >> 63)
+            return false;
+    }
+    if (delta)
+        reader->value += residuals[count / VECTOR_WIDTH - 1][VECTOR_WIDTH - 1] * reader->scale;
+    reader->high = high;
+    reader->low_at += (uint32_t)(count * reader->low_bits);
+    return true;
+}
+
+static bool suits_groups(const struct column_reader *reader, const struct column_output *output)
+{
+    bool whole_as_real = reader->form == FORM_INTEGER && output->as_real;
+    return reader->mode != MODE_CONSTANT && reader->low_at % 8 == 0 &&
+           (reader->form == FORM_DECIMAL || whole_as_real);
+}
+
 static void read_values(struct column_reader *reader, size_t count, union value *out, size_t stride,
                         const struct column_output *output)
 {
+    size_t grouped = count - count % GROUP_ROWS;
+    if (stride == 1 && grouped > 0 && suits_groups(reader, output) &&
+        read_groups(reader, grouped, &out->real, output->type == TYPE_NATURAL)) {
+        out += grouped;
+        count -= grouped;
+    }
+    if (count == 0)
+        return;
     if (reader->form == FORM_DECIMAL)
         read_converted(reader, count, out, stride, FROM_DECIMAL);
     else if (reader->form == FORM_FLOAT32)
@@ -175,7 +296,9 @@ bool column_read(struct column_reader *reader, size_t count, const struct column
         bool *present = output->present;
         size_t stride = output->stride;
         read_values(reader, count, output->values, stride, output);
-        for (size_t i = 0; reader->row == 0 && i < count; i++)
+        if (reader->row == 0 && stride == 1)
+            memset(present, true, count);
+        for (size_t i = 0; reader->row == 0 && stride != 1 && i < count; i++)
             present[i * stride] = true;
     }
     reader->row += (uint32_t)count;

@@ -223,6 +223,44 @@ const struct sample *cursor_next(struct cursor *cursor)
     return NULL;
 }
 
+/*
+ * Takes all the rest of the scan's chunk, if it lies within the window and its distances are so alike that
+ * the rule has nothing to do. The block holds the current sample.
+ */
+static bool take_regular_rows(struct cursor *cursor, struct sample_block *block)
+{
+    struct scan *scan = &cursor->scan;
+    const int64_t *times_ms = scan->chunk.times_ms + scan->next_row - 1;
+    size_t rows = scan->chunk.rows - scan->next_row + 1;
+    if (rows <= HISTORY || cursor->history.count < HISTORY || times_ms[rows - 1] >= cursor->to_ms)
+        return false;
+    int64_t least_ms = INT64_MAX;
+    int64_t most_ms = 0;
+    for (size_t row = 1; row < rows; row++) {
+        int64_t distance_ms = block->length_ms[row] = times_ms[row] - times_ms[row - 1];
+        least_ms = MIN_OF(least_ms, distance_ms);
+        most_ms = MAX_OF(most_ms, distance_ms);
+    }
+    double shortest_ms = (double)least_ms;
+    for (unsigned i = 0; i < HISTORY; i++)
+        shortest_ms = MIN_OF(shortest_ms, cursor->history.distances_ms[i]);
+    if (least_ms <= 0 ||
+        (double)most_ms > MIN_OF(HOLE_DISTANCES, cursor->lane->rule->usual_distances) * shortest_ms)
+        return false;
+    size_t bytes = (rows - 1) * sizeof *times_ms;
+    memcpy(block->time_ms + 1, times_ms + 1, bytes);
+    memcpy(block->end_ms + 1, times_ms + 1, bytes);
+    memcpy(block->begin_ms + 1, times_ms, bytes);
+    memset(block->gap_ms + 1, 0, bytes);
+    memset(block->bridged_ms + 1, 0, bytes);
+    scan->next_row = scan->chunk.rows - HISTORY;
+    for (size_t row = rows - HISTORY; row < rows && scan_next(scan); row++)
+        history_add(&cursor->history, (double)block->length_ms[row], current_cycles(cursor));
+    cursor->previous_ms = times_ms[rows - 1];
+    block->rows = rows;
+    return true;
+}
+
 bool cursor_next_block(struct cursor *cursor, struct sample_block *block)
 {
     struct scan *scan = &cursor->scan;
@@ -238,6 +276,8 @@ bool cursor_next_block(struct cursor *cursor, struct sample_block *block)
         block->length_ms[row] = sample->length_ms;
         block->gap_ms[row] = sample->gap_ms;
         block->bridged_ms[row++] = sample->bridged_ms;
+        if (row == 1 && !cursor->done && take_regular_rows(cursor, block))
+            return true;
     } while (!cursor->done && scan->next_row < scan->chunk.rows && scan_next(scan) && take_record(cursor));
     block->rows = row;
     return true;

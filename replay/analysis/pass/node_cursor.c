@@ -1,5 +1,7 @@
 #include "replay/analysis/pass/node_cursor.h"
 
+#include "common/vector.h"
+
 enum { NO_SLOT = SLOT_COUNT };
 
 /* EARL's shares by CPUs, each with the power that it is a share of. */
@@ -196,8 +198,8 @@ static inline struct span span_of_sample(struct sample sample, unsigned basis)
         .end_ms = sample.end_ms,
         .gap_ms = sample.gap_ms,
         .seconds = covered_ms / 1000,
-        .bridged_s = (double)sample.bridged_ms / 1000,
-        .count_share = (double)sample.length_ms > covered_ms ? covered_ms / (double)sample.length_ms : 1,
+        .bridged_s = sample.bridged_ms > 0 ? (double)sample.bridged_ms / 1000 : 0,
+        .count_share = sample.length_ms > sample.end_ms - sample.begin_ms ? covered_ms / (double)sample.length_ms : 1,
         .records = 1,
         .basis = basis};
 }
@@ -464,12 +466,16 @@ bool node_cursor_next(struct node_cursor *node)
     return spans->rows > 0;
 }
 
-void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
+VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
 {
     memset(sums, 0, spans->rows * sizeof *sums);
     for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {
         const double *values = spans->values[slot + (unsigned)__builtin_ctz(rest)];
-        for (size_t row = 0; row < spans->rows; row++)
+        size_t row = 0;
+        for (; row + VECTOR_WIDTH <= spans->rows; row += VECTOR_WIDTH)
+            vector_store(sums + row,
+                         vector_load(sums + row) + vector_max(vector_load(values + row), vector_of(0)));
+        for (; row < spans->rows; row++)
             sums[row] += known(values[row]);
     }
 }

@@ -1,5 +1,6 @@
 #include "replay/analysis/pass/true_values.h"
 
+#include "common/vector.h"
 #include "replay/model/event_cursor.h"
 
 #include <math.h>
@@ -16,12 +17,13 @@ enum { FIRST_LINK_SLOT = SLOT_DCGM_NVLINK_TX_BYTES, LAST_LINK_SLOT = SLOT_DCGM_P
 
 /* What the rules work with, for loops or for a record. */
 struct columns {
-    const struct thresholds *thresholds;
     struct slotset slots;
     bool checks_counters, corrects_io, converts_links;
     double *changed; /* room for a copy of each column, in the order of the slots */
     size_t stride;
-    uint16_t places[SLOT_COUNT]; /* of each slot in that order */
+    size_t count;
+    uint16_t list[SLOT_COUNT], places[SLOT_COUNT]; /* the slots in that order, and the place of each */
+    struct value_range *possible;                  /* by place */
 };
 
 struct true_values {
@@ -46,7 +48,7 @@ void true_values_add_nonzero(const struct slotset *present, struct slotset *nonz
 }
 
 /* Chooses the rules that bear on the wanted slots, and adds the slots that those need. */
-static size_t plan(struct columns *columns, const struct slotset *nonzero, struct slotset *wanted)
+static void plan(struct columns *columns, const struct slotset *nonzero, struct slotset *wanted)
 {
     bool wants_counter = slotset_has(wanted, SLOT_GBS);
     for (size_t i = 0; i < COUNT_OF(counter_slots); i++)
@@ -64,10 +66,16 @@ static size_t plan(struct columns *columns, const struct slotset *nonzero, struc
     if (columns->converts_links)
         slotset_add(wanted, SLOT_LINK_UNIT);
     columns->slots = *wanted;
-    uint16_t count = 0;
-    SLOTSET_EACH (slot, wanted)
-        columns->places[slot] = count++;
-    return count;
+    columns->count = slotset_list(wanted, columns->list);
+    for (size_t place = 0; place < columns->count; place++)
+        columns->places[columns->list[place]] = (uint16_t)place;
+}
+
+static void find_ranges(struct columns *columns, const struct thresholds *thresholds)
+{
+    for (size_t place = 0; place < columns->count; place++)
+        columns->possible[place] = thresholds ? thresholds_possible(thresholds, columns->list[place])
+                                              : (struct value_range){-INFINITY, INFINITY};
 }
 
 /* The slot's values, as a copy that may be changed. */
@@ -90,13 +98,29 @@ static void remove_rows(const struct columns *columns, struct lane_block *block,
 
 static uint64_t impossible_rows(const struct columns *columns, const struct lane_block *block, unsigned slot)
 {
-    struct value_range range = thresholds_possible(columns->thresholds, slot);
+    struct value_range range = columns->possible[columns->places[slot]];
     const double *values = block->values[slot];
     uint64_t rows = 0;
     for (size_t row = 0, end = block->samples.rows; row < end; row++)
         if (__builtin_expect(is_impossible(range, values[row]), 0))
             rows |= UINT64_C(1) << row;
     return rows;
+}
+
+/* As is_impossible, for whether any value of a column is. */
+INLINED bool has_impossible(struct value_range range, const double *values, size_t rows)
+{
+    vector_mask outside = {0};
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < rows - rows % VECTOR_WIDTH; row += VECTOR_WIDTH) {
+        vector_real some = vector_load(values + row);
+        outside |= (some < range.lowest) | (some > range.highest);
+    }
+    bool found = vector_any(outside);
+    for (; row < rows; row++)
+        found |= is_impossible(range, values[row]);
+    return found;
 }
 
 static void remove_placeholders(const struct columns *columns, struct lane_block *block)
@@ -115,10 +139,14 @@ static void remove_placeholders(const struct columns *columns, struct lane_block
         remove_rows(columns, block, SLOT_GBS, rows & impossible_rows(columns, block, SLOT_GBS));
 }
 
-static void remove_impossible(const struct columns *columns, struct lane_block *block)
+VECTORISED static void remove_impossible(const struct columns *columns, struct lane_block *block)
 {
-    SLOTSET_EACH (slot, &columns->slots) {
-        uint64_t rows = columns->thresholds ? impossible_rows(columns, block, slot) : 0;
+    for (size_t place = 0; place < columns->count; place++) {
+        unsigned slot = columns->list[place];
+        block->impossible[slot] = 0;
+        if (!has_impossible(columns->possible[place], block->values[slot], block->samples.rows))
+            continue;
+        uint64_t rows = impossible_rows(columns, block, slot);
         block->impossible[slot] = rows;
         block->impossible_rows |= rows;
         remove_rows(columns, block, slot, rows);
@@ -164,8 +192,10 @@ static void convert_links(const struct columns *columns, struct lane_block *bloc
 static void apply_rules(const struct columns *columns, struct lane_block *block, const double *recorded,
                         uint64_t whole_io_rows)
 {
-    SLOTSET_EACH (slot, &columns->slots)
-        block->values[slot] = block->recorded[slot] = recorded + columns->places[slot] * columns->stride;
+    for (size_t place = 0; place < columns->count; place++) {
+        unsigned slot = columns->list[place];
+        block->values[slot] = block->recorded[slot] = recorded + place * columns->stride;
+    }
     block->impossible_rows = block->divided_rows = 0;
     if (columns->checks_counters)
         remove_placeholders(columns, block);
@@ -181,10 +211,11 @@ struct true_values *true_values_open(const struct lane *lane, const struct thres
 {
     struct true_values *rules = memory_zeroed(1, sizeof *rules);
     struct columns *columns = &rules->columns;
-    columns->thresholds = thresholds;
     columns->stride = SAMPLE_BLOCK_ROWS;
-    size_t count = plan(columns, &lane->loops.nonzero, wanted);
-    columns->changed = memory_resize(NULL, count * SAMPLE_BLOCK_ROWS, sizeof *columns->changed);
+    plan(columns, &lane->loops.nonzero, wanted);
+    columns->possible = memory_resize(NULL, columns->count, sizeof *columns->possible);
+    find_ranges(columns, thresholds);
+    columns->changed = memory_resize(NULL, columns->count * SAMPLE_BLOCK_ROWS, sizeof *columns->changed);
     rules->follows_phases = columns->corrects_io && lane->events.count > 0;
     if (rules->follows_phases) {
         event_cursor_open(&rules->events, lane, lane->start_ms, lane->end_ms);
@@ -221,13 +252,15 @@ void true_values_close(struct true_values *rules)
     if (rules->follows_phases)
         event_cursor_close(&rules->events);
     free(rules->columns.changed);
+    free(rules->columns.possible);
     free(rules);
 }
 
 void true_values_of_record(const struct record *record, const struct thresholds *thresholds,
                            const struct slotset *wanted, struct true_record *result)
 {
-    struct columns columns = {.thresholds = thresholds, .changed = result->changed, .stride = 1};
+    struct value_range possible[SLOT_COUNT];
+    struct columns columns = {.possible = possible, .changed = result->changed, .stride = 1};
     struct slotset slots = *wanted;
     struct slotset nonzero = record->present;
     /* Synthetic and copied records have an extension of zeros, which tells nothing. */
@@ -235,8 +268,9 @@ void true_values_of_record(const struct record *record, const struct thresholds 
         if (!(record_number(record, master_io_slots[i]) > 0))
             slotset_remove(&nonzero, master_io_slots[i]);
     plan(&columns, &nonzero, &slots);
-    SLOTSET_EACH (slot, &slots)
-        result->recorded[columns.places[slot]] = record_number(record, slot);
+    find_ranges(&columns, thresholds);
+    for (size_t place = 0; place < columns.count; place++)
+        result->recorded[place] = record_number(record, columns.list[place]);
     result->block.samples.rows = 1;
     apply_rules(&columns, &result->block, result->recorded, 1);
 }

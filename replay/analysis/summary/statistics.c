@@ -1,5 +1,7 @@
 #include "replay/analysis/summary/statistics.h"
 
+#include "common/vector.h"
+
 #include <string.h>
 
 struct statistics_builder {
@@ -7,6 +9,7 @@ struct statistics_builder {
     double seconds;
     uint64_t records;
     size_t count;
+    struct slotset counts; /* the slots of counters */
     /* One for each decoded slot. Until the end, their `seconds` and `count` are those without a value. */
     struct metric_stats columns[];
 };
@@ -18,45 +21,98 @@ struct statistics_builder *statistics_builder_open(const struct span_block *span
     struct statistics_builder *builder = memory_zeroed(1, sizeof *builder + count * sizeof *builder->columns);
     builder->spans = spans;
     builder->count = count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         builder->columns[i] = (struct metric_stats){.min = INFINITY, .max = -INFINITY, .slot = slots[i]};
+        if (catalogue_at(slots[i])->nature == NATURE_COUNT)
+            slotset_add(&builder->counts, slots[i]);
+    }
     return builder;
 }
 
-static struct metric_stats add_column(struct metric_stats stats, const struct span_block *spans,
-                                      const double *weights)
+/* What each span of a block stands for. */
+struct weights {
+    double seconds[SAMPLE_BLOCK_ROWS], count_shares[SAMPLE_BLOCK_ROWS], records[SAMPLE_BLOCK_ROWS];
+};
+
+static void add_rows(struct metric_stats *stats, const double *values, const double *factors,
+                     const struct weights *weights, size_t first, size_t end)
 {
-    const double *values = spans->values[stats.slot];
-    for (size_t row = 0; row < spans->rows; row++) {
+    for (size_t row = first; row < end; row++) {
         double value = values[row];
-        if (__builtin_expect(!(fabs(value) > 0), 0)) {
-            if (isnan(value)) {
-                stats.seconds += spans->items[row].seconds;
-                stats.count += spans->items[row].records;
-                continue;
-            }
-            stats.zeros += spans->items[row].records;
+        if (isnan(value)) {
+            stats->seconds += weights->seconds[row];
+            stats->count += (uint64_t)weights->records[row];
+            continue;
         }
-        stats.total += value * weights[row];
-        stats.min = MIN_OF(stats.min, value);
-        stats.max = MAX_OF(stats.max, value);
+        stats->zeros += value == 0 ? (uint64_t)weights->records[row] : 0;
+        stats->total += value * factors[row];
+        stats->min = MIN_OF(stats->min, value);
+        stats->max = MAX_OF(stats->max, value);
     }
-    return stats;
+}
+
+/* Two vectors at a time, so that no operation waits for the one before it. */
+enum { STEP_ROWS = 2 * VECTOR_WIDTH };
+
+/* The same for whole steps of rows. False, with nothing added, if a value is absent. */
+INLINED bool add_steps(struct metric_stats *stats, const double *values, const double *factors,
+                       const struct weights *weights, size_t rows)
+{
+    vector_real totals[2] = {{0}};
+    vector_real least = vector_of(INFINITY);
+    vector_real most = vector_of(-INFINITY);
+    for (size_t row = 0; row < rows; row += STEP_ROWS) {
+        vector_real first = vector_load(values + row);
+        vector_real second = vector_load(values + row + VECTOR_WIDTH);
+        totals[0] += first * vector_load(factors + row);
+        totals[1] += second * vector_load(factors + row + VECTOR_WIDTH);
+        least = vector_min(least, vector_min(first, second));
+        most = vector_max(most, vector_max(first, second));
+    }
+    double total = vector_sum(totals[0] + totals[1]);
+    if (isnan(total))
+        return false;
+    double min = vector_least(least);
+    double max = vector_most(most);
+    stats->total += total;
+    stats->min = MIN_OF(stats->min, min);
+    stats->max = MAX_OF(stats->max, max);
+    if (min > 0)
+        return true;
+    vector_real zeros = {0};
+    for (size_t row = 0; row < rows; row += VECTOR_WIDTH)
+        zeros += vector_where(vector_load(values + row) == 0, vector_load(weights->records + row));
+    stats->zeros += (uint64_t)vector_sum(zeros);
+    return true;
+}
+
+VECTORISED static void add_columns(struct statistics_builder *builder, const struct weights *weights)
+{
+    size_t rows = builder->spans->rows;
+    size_t stepped = rows - rows % STEP_ROWS;
+    for (struct metric_stats *stats = builder->columns; stats < builder->columns + builder->count; stats++) {
+        const double *values = builder->spans->values[stats->slot];
+        const double *factors =
+            slotset_has(&builder->counts, stats->slot) ? weights->count_shares : weights->seconds;
+        size_t done = stepped > 0 && add_steps(stats, values, factors, weights, stepped) ? stepped : 0;
+        if (done < rows)
+            add_rows(stats, values, factors, weights, done, rows);
+    }
 }
 
 void statistics_builder_add(struct statistics_builder *builder)
 {
     const struct span_block *spans = builder->spans;
-    double seconds[SAMPLE_BLOCK_ROWS];
-    double count_shares[SAMPLE_BLOCK_ROWS];
+    struct weights weights;
+    double seconds = builder->seconds;
     for (size_t row = 0; row < spans->rows; row++) {
-        builder->seconds += seconds[row] = spans->items[row].seconds;
+        seconds += weights.seconds[row] = spans->items[row].seconds;
         builder->records += spans->items[row].records;
-        count_shares[row] = spans->items[row].count_share;
+        weights.records[row] = spans->items[row].records;
+        weights.count_shares[row] = spans->items[row].count_share;
     }
-    for (struct metric_stats *stats = builder->columns; stats < builder->columns + builder->count; stats++)
-        *stats = add_column(*stats, spans,
-                            catalogue_at(stats->slot)->nature == NATURE_COUNT ? count_shares : seconds);
+    builder->seconds = seconds;
+    add_columns(builder, &weights);
 }
 
 /* `at` is where the search starts, and moves on. */

@@ -1,0 +1,99 @@
+/*
+ * Four numbers side by side, for the loops in which replays spend their time. The width is the same on every
+ * processor, which may take the four at once or in halves, so sums are added in one order and round alike.
+ */
+#ifndef EARVIZ_VECTOR_H
+#define EARVIZ_VECTOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/*
+ * Marks a function that is compiled twice on x86-64, with AVX2 and without; the loader picks one. Arm always
+ * has NEON. What the function calls must be INLINED to share its instructions.
+ */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(EARVIZ_NO_AVX2)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+#define INLINED __attribute__((always_inline)) static inline
+
+enum { VECTOR_WIDTH = 4 };
+
+typedef double vector_real __attribute__((vector_size(VECTOR_WIDTH * 8)));
+/* Also the result of a comparison: all bits are set where it holds. */
+typedef int64_t vector_mask __attribute__((vector_size(VECTOR_WIDTH * 8)));
+typedef uint64_t vector_natural __attribute__((vector_size(VECTOR_WIDTH * 8)));
+
+INLINED vector_real vector_of(double value)
+{
+    return (vector_real){value, value, value, value};
+}
+
+INLINED vector_natural vector_natural_of(uint64_t value)
+{
+    return (vector_natural){value, value, value, value};
+}
+
+INLINED vector_real vector_load(const double *values)
+{
+    vector_real vector;
+    memcpy(&vector, values, sizeof vector);
+    return vector;
+}
+
+INLINED void vector_store(double *values, vector_real vector)
+{
+    memcpy(values, &vector, sizeof vector);
+}
+
+/* These two give `b` where either is NaN. */
+INLINED vector_real vector_min(vector_real a, vector_real b)
+{
+    vector_real least;
+    for (int i = 0; i < VECTOR_WIDTH; i++)
+        least[i] = a[i] < b[i] ? a[i] : b[i];
+    return least;
+}
+
+INLINED vector_real vector_max(vector_real a, vector_real b)
+{
+    vector_real most;
+    for (int i = 0; i < VECTOR_WIDTH; i++)
+        most[i] = a[i] > b[i] ? a[i] : b[i];
+    return most;
+}
+
+/* The numbers where the mask is set, and 0 elsewhere. */
+INLINED vector_real vector_where(vector_mask mask, vector_real vector)
+{
+    return (vector_real)(mask & (vector_mask)vector);
+}
+
+INLINED double vector_sum(vector_real vector)
+{
+    return (vector[0] + vector[1]) + (vector[2] + vector[3]);
+}
+
+INLINED double vector_least(vector_real vector)
+{
+    double a = vector[0] < vector[1] ? vector[0] : vector[1];
+    double b = vector[2] < vector[3] ? vector[2] : vector[3];
+    return a < b ? a : b;
+}
+
+INLINED double vector_most(vector_real vector)
+{
+    return -vector_least(-vector);
+}
+
+INLINED bool vector_any(vector_mask mask)
+{
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+}
+
+#endif
