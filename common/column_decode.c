@@ -65,7 +65,8 @@ bool column_fits(const struct column_reader *reader, enum value_type type)
 /* How a column's integers become values. */
 enum conversion { AS_IT_IS, FROM_DECIMAL, FROM_FLOAT32, FROM_NATURAL, FROM_INTEGER };
 
-/* Replays spend much of their time here, so constant arguments of what is INLINED make a loop for each case. */
+/* Replays spend much of their time here, so constant arguments of what is INLINED make a loop for each case.
+ */
 INLINED union value convert(uint64_t integer, enum conversion conversion, double divisor)
 {
     float narrow;
@@ -96,7 +97,7 @@ INLINED uint64_t read_high(struct wire *high, const uint8_t **at, const uint8_t 
 }
 
 INLINED void read_residuals(struct column_reader *reader, size_t count, union value *out, size_t stride,
-                                enum conversion conversion, bool has_high, bool delta)
+                            enum conversion conversion, bool has_high, bool delta)
 {
     const uint8_t *low = reader->low;
     const uint8_t *high = reader->high.at;
@@ -121,7 +122,7 @@ INLINED void read_residuals(struct column_reader *reader, size_t count, union va
 }
 
 INLINED void read_converted(struct column_reader *reader, size_t count, union value *out, size_t stride,
-                                enum conversion conversion)
+                            enum conversion conversion)
 {
     bool delta = reader->mode == MODE_DELTA;
     if (reader->mode == MODE_CONSTANT) {

@@ -68,6 +68,25 @@ INLINED vector_real vector_max(vector_real a, vector_real b)
     return most;
 }
 
+/* The absolute values. */
+INLINED vector_real vector_sizes(vector_real vector)
+{
+    return (vector_real)((vector_mask)vector & INT64_MAX);
+}
+
+/* Writes four vectors: the first numbers of a, b, c and d, then their second ones, and so on. */
+INLINED void vector_transpose(vector_real a, vector_real b, vector_real c, vector_real d, vector_real *out)
+{
+    vector_real even_ab = {a[0], b[0], a[2], b[2]};
+    vector_real odd_ab = {a[1], b[1], a[3], b[3]};
+    vector_real even_cd = {c[0], d[0], c[2], d[2]};
+    vector_real odd_cd = {c[1], d[1], c[3], d[3]};
+    out[0] = (vector_real){even_ab[0], even_ab[1], even_cd[0], even_cd[1]};
+    out[1] = (vector_real){odd_ab[0], odd_ab[1], odd_cd[0], odd_cd[1]};
+    out[2] = (vector_real){even_ab[2], even_ab[3], even_cd[2], even_cd[3]};
+    out[3] = (vector_real){odd_ab[2], odd_ab[3], odd_cd[2], odd_cd[3]};
+}
+
 /* The numbers where the mask is set, and 0 elsewhere. */
 INLINED vector_real vector_where(vector_mask mask, vector_real vector)
 {
@@ -77,6 +96,19 @@ INLINED vector_real vector_where(vector_mask mask, vector_real vector)
 INLINED double vector_sum(vector_real vector)
 {
     return (vector[0] + vector[1]) + (vector[2] + vector[3]);
+}
+
+/* The sum of the products. */
+INLINED double vector_dot(const double *a, const double *b, size_t count)
+{
+    vector_real sums = {0};
+    size_t i = 0;
+    for (; i + VECTOR_WIDTH <= count; i += VECTOR_WIDTH)
+        sums += vector_load(a + i) * vector_load(b + i);
+    double rest = 0;
+    for (; i < count; i++)
+        rest += a[i] * b[i];
+    return vector_sum(sums) + rest;
 }
 
 INLINED double vector_least(vector_real vector)

@@ -47,8 +47,9 @@ static void add_change(const struct power_curve *curve, struct bin_change *chang
     changes[bin].energy_uj += power_mw * (double)(bin_start_ms(curve, bin + 1) - time_ms);
 }
 
+/* `run` is NULL, or has `entry` as its mean. */
 static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
-                         const struct ledger_entry *entry)
+                         const struct ledger_entry *entry, const struct entry_run *run)
 {
     int64_t from_ms = MAX_OF(entry->begin_ms, curve->from_ms);
     int64_t to_ms = MIN_OF(entry->end_ms, curve->to_ms);
@@ -56,17 +57,27 @@ static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
         return;
     if (!*changes)
         *changes = memory_zeroed(curve->bin_count + 1, sizeof **changes);
-    double power_mw = rint(entry->power_w * 1000);
-    add_change(curve, *changes, from_ms, power_mw);
+    bool is_whole_run = run && from_ms == entry->begin_ms && to_ms == entry->end_ms;
+    double power_mw = 0;
+    for (size_t i = 0; i < (run ? run->count : 1); i++) {
+        int64_t end_ms = run ? MIN_OF(run->end_ms[i], to_ms) : to_ms;
+        double power_w = run ? run->power_w[i] : entry->power_w;
+        if (from_ms >= end_ms)
+            continue;
+        add_change(curve, *changes, from_ms, rint(power_w * 1000) - power_mw);
+        power_mw = rint(power_w * 1000);
+        if (!is_whole_run && !entry->overlaps_by_rounding)
+            power_series_add(&curve->series, from_ms, end_ms, power_w);
+        from_ms = end_ms;
+    }
     add_change(curve, *changes, to_ms, -power_mw);
-    if (!entry->overlaps_by_rounding)
-        power_series_add(&curve->series, from_ms, to_ms, entry->power_w);
+    if (is_whole_run)
+        power_series_add_run(&curve->series, run);
 }
 
-static void add_entry(void *context, void *own, const struct ledger_entry *entry)
+static void add_to_curves(struct total_power *power, struct curves_part *part,
+                          const struct ledger_entry *entry, const struct entry_run *run)
 {
-    struct total_power *power = context;
-    struct curves_part *part = own;
     if (!part->changes)
         part->changes = memory_zeroed(power->curves.count, sizeof(struct bin_change *));
     if (entry->lane != part->lane)
@@ -75,7 +86,17 @@ static void add_entry(void *context, void *own, const struct ledger_entry *entry
     const size_t numbers[] = {power->curve_of_step[part->step], power->curve_of_step[power->job->step_count]};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i] > 0)
-            add_to_curve(&power->curves.items[numbers[i] - 1], &part->changes[numbers[i] - 1], entry);
+            add_to_curve(&power->curves.items[numbers[i] - 1], &part->changes[numbers[i] - 1], entry, run);
+}
+
+static void add_entry(void *context, void *part, const struct ledger_entry *entry)
+{
+    add_to_curves(context, part, entry, NULL);
+}
+
+static void add_run(void *context, void *part, const struct entry_run *run)
+{
+    add_to_curves(context, part, &run->mean, run);
 }
 
 /* Adds one chunk's share to the means, and frees it. */
@@ -138,8 +159,11 @@ void total_power_add_to_pass(struct pass *pass, struct total_power *power)
         const struct group *group = curve->step ? &curve->step->group : &power->job->group;
         power_series_expect(&curve->series, curve->from_ms, curve->to_ms, group->loop_count);
     }
-    *ARRAY_PUSH(&pass->consumers) = (struct consumer){
-        .context = power, .part_bytes = sizeof(struct curves_part), .add_entry = add_entry, .finish = finish};
+    *ARRAY_PUSH(&pass->consumers) = (struct consumer){.context = power,
+                                                      .part_bytes = sizeof(struct curves_part),
+                                                      .add_entry = add_entry,
+                                                      .add_run = add_run,
+                                                      .finish = finish};
 }
 
 void total_power_destroy(struct total_power *power)

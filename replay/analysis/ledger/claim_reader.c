@@ -1,5 +1,7 @@
 #include "replay/analysis/ledger/claim_reader.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 /* EARL's period, and the longest that it takes to start measuring unless it looks for a loop. */
@@ -15,6 +17,12 @@ static const double HELD_ERROR = 1.0 / 3;
 /* What is left of a record's energy is believed for holes this long, if it is within these factors of the
  * samples. */
 static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
+
+/* The lane's powers over one sample, as the ledger has them. */
+struct sample_power {
+    double domains_w[ENERGY_DOMAINS];
+    bool is_divided; /* they are not what EAR gave */
+};
 
 static unsigned basis_of(const struct claim *claim, bool is_sample)
 {
@@ -117,25 +125,21 @@ static void add_to_sums(struct claim_reader *reader, const struct node_reading *
     reader->last = *node;
 }
 
-bool claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t row,
-                      struct sample_power *power)
+/* Takes a sample that has time in the claim, and power. */
+static void add_sample(struct claim_reader *reader, const struct lane_block *block,
+                       const struct readings *readings, size_t row, struct divided_powers *divided)
 {
     const struct claim *claim = reader->claim;
     struct time_range range = sample_range(claim, &block->samples, row);
-    if (range.from_ms >= range.to_ms)
-        return false;
     struct node_reading node;
-    reading_of_row(&node.reading, claim->lane, block, row, claim->has_meter);
+    reading_of_row(&node.reading, readings, row);
     double given_w = node.reading.total_w;
-    if (!(given_w > 0))
-        return false;
     if (claim->samples == SAMPLES_SHAPE) {
         node = record_reading(reader);
         reading_scale(&node.reading, given_w / claim->mean_sample_w);
     } else {
         if (reader->covered_s == 0 && range.from_ms == claim->begin_ms)
             split_head(reader, block->values[SLOT_WINDOW][row], &range);
-        meter_watch_add(&reader->watch, &node.reading);
         sharing_undo(reader->context.sharing, claim, range.from_ms, range.to_ms, true, &reader->portion,
                      &node);
     }
@@ -143,9 +147,141 @@ bool claim_reader_add(struct claim_reader *reader, const struct lane_block *bloc
         *ARRAY_PUSH(&reader->holes) = (struct time_range){reader->until_ms, range.from_ms};
     reader->until_ms = range.to_ms;
     add_to_sums(reader, &node, (double)(range.to_ms - range.from_ms) / 1000);
-    *power = (struct sample_power){.is_divided = node.reading.total_w != given_w};
-    emit(reader, range, &node, true, power);
-    return range.to_ms > reader->context.from_ms && range.from_ms < reader->context.to_ms;
+    struct sample_power power = {.is_divided = node.reading.total_w != given_w};
+    emit(reader, range, &node, true, &power);
+    if (power.is_divided && range.to_ms > reader->context.from_ms && range.from_ms < reader->context.to_ms) {
+        divided->rows |= UINT64_C(1) << row;
+        memcpy(divided->domains_w[row], power.domains_w, sizeof power.domains_w);
+    }
+}
+
+/* The end of the rows from `first` that follow the last sample without a gap, within its portion. */
+static size_t find_unbroken(const struct claim_reader *reader, const struct sample_block *samples,
+                            size_t first, uint64_t usable)
+{
+    int64_t until_ms = reader->until_ms;
+    int64_t last_ms = MIN_OF(MIN_OF(reader->claim->end_ms, reader->context.to_ms), reader->portion.to_ms);
+    size_t row = first;
+    if (reader->claim->samples != SAMPLES_MEASURE || reader->second_w == 0 ||
+        until_ms < MAX_OF(reader->context.from_ms, reader->portion.from_ms))
+        return first;
+    while (row < samples->rows && usable >> row & 1 && samples->time_ms[row] <= last_ms &&
+           samples->time_ms[row] - samples->length_ms[row] == until_ms)
+        until_ms = samples->time_ms[row++];
+    return row;
+}
+
+/* As add_to_sums for each row from `first`, none of them among the claim's first two. Sets the sums of these.
+ */
+VECTORISED static void add_run_to_sums(struct claim_reader *reader, const struct readings *readings,
+                                       size_t first, size_t count, const double *seconds,
+                                       double sums[RATE_COUNT])
+{
+    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
+        bool is_set = rate < RATE_GPU || readings->gpus >> (rate - RATE_GPU) & 1;
+        sums[rate] = is_set ? vector_dot(readings->rates[rate] + first, seconds, count) : 0;
+        reader->sums[rate] += sums[rate];
+    }
+    double lowest_w = reader->lowest_w;
+    double highest_w = reader->highest_w;
+    bool has_share = false;
+    for (size_t row = first; row < first + count; row++) {
+        lowest_w = MIN_OF(lowest_w, readings->total_w[row]);
+        highest_w = MAX_OF(highest_w, readings->total_w[row]);
+        has_share |= readings->share[row] > 0;
+    }
+    reader->lowest_w = lowest_w;
+    reader->highest_w = highest_w;
+    reader->lowest_share = has_share ? MIN_OF(reader->lowest_share, 1) : reader->lowest_share;
+    reader->highest_share = has_share ? 1 : reader->highest_share;
+}
+
+/* Sets the run's mean from its sums of each rate. */
+static void average_run(struct entry_run *run, const double sums[RATE_COUNT], bool has_meter)
+{
+    struct ledger_entry *mean = &run->mean;
+    double seconds = (double)(mean->end_ms - mean->begin_ms) / 1000;
+    double gpus_j = 0;
+    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
+        gpus_j += sums[RATE_GPU + gpu];
+    mean->power_w = (sums[RATE_HOST] + gpus_j) / seconds;
+    mean->domains_w[ENERGY_NODE] = has_meter ? mean->power_w : 0;
+    mean->domains_w[ENERGY_PACKAGE] = sums[RATE_PACKAGE] / seconds;
+    mean->domains_w[ENERGY_DRAM] = sums[RATE_DRAM] / seconds;
+    mean->domains_w[ENERGY_GPU] = gpus_j / seconds;
+    mean->gflops = (sums[RATE_CPU_GFLOPS] + sums[RATE_GPU_GFLOPS]) / seconds;
+}
+
+/* What add_sample does for each row from `first` to before `end`, where sharing_find_undivided holds. */
+static void add_run(struct claim_reader *reader, const struct sample_block *samples,
+                    const struct readings *readings, size_t first, size_t end, unsigned doubts)
+{
+    static const double zeros[SAMPLE_BLOCK_ROWS];
+    const struct claim *claim = reader->claim;
+    const struct claim_context *context = &reader->context;
+    double seconds[SAMPLE_BLOCK_ROWS];
+    double gflops[SAMPLE_BLOCK_ROWS];
+    for (size_t row = first; row < end; row++) {
+        seconds[row] = (double)samples->length_ms[row] / 1000;
+        gflops[row] = readings->rates[RATE_CPU_GFLOPS][row] + readings->rates[RATE_GPU_GFLOPS][row];
+    }
+    struct entry_run run = {
+        .mean = {.lane = claim->lane,
+                 .begin_ms = reader->until_ms,
+                 .end_ms = samples->time_ms[end - 1],
+                 .step_part = 1,
+                 .job_part = 1,
+                 .basis = basis_of(claim, true),
+                 .doubts = doubts},
+        .count = end - first,
+        .end_ms = samples->time_ms + first,
+        .power_w = readings->total_w + first,
+        .domains_w = {[ENERGY_NODE] = claim->has_meter ? readings->total_w + first : zeros,
+                      [ENERGY_PACKAGE] = readings->rates[RATE_PACKAGE] + first,
+                      [ENERGY_DRAM] = readings->rates[RATE_DRAM] + first,
+                      [ENERGY_GPU] = readings->gpus_w + first},
+        .gflops = gflops + first};
+    double sums[RATE_COUNT];
+    add_run_to_sums(reader, readings, first, run.count, seconds + first, sums);
+    average_run(&run, sums, claim->has_meter);
+    reader->covered_s += (double)(run.mean.end_ms - run.mean.begin_ms) / 1000;
+    reader->until_ms = run.mean.end_ms;
+    reading_of_row(&reader->last.reading, readings, end - 1);
+    sharing_undo(context->sharing, claim, reader->until_ms - samples->length_ms[end - 1], reader->until_ms,
+                 true, &reader->portion, &reader->last);
+    if (context->receive && context->receive_run)
+        context->receive_run(context->receiver, &run);
+    else if (context->receive)
+        entry_run_hand_out(&run, context->receive, context->receiver);
+}
+
+void claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t first, size_t end,
+                      struct divided_powers *divided)
+{
+    const struct claim *claim = reader->claim;
+    const struct sample_block *samples = &block->samples;
+    struct readings readings;
+    readings_of_block(&readings, claim->lane, block, claim->has_meter);
+    uint64_t usable = 0;
+    for (size_t row = first; row < end; row++) {
+        struct time_range range = sample_range(claim, samples, row);
+        usable |= (uint64_t)(range.from_ms < range.to_ms && readings.total_w[row] > 0) << row;
+    }
+    if (claim->samples != SAMPLES_SHAPE)
+        meter_watch_add(&reader->watch, &readings, usable);
+    for (size_t row = first, unbroken = first; row < end;) {
+        unsigned doubts = 0;
+        if (unbroken <= row)
+            unbroken = find_unbroken(reader, samples, row, usable);
+        size_t run_end = unbroken > row ? sharing_find_undivided(claim, &reader->portion, &readings, row,
+                                                                 unbroken, &doubts)
+                                        : row;
+        if (run_end > row)
+            add_run(reader, samples, &readings, row, run_end, doubts);
+        else if (usable >> row & 1)
+            add_sample(reader, block, &readings, row, divided);
+        row = MAX_OF(run_end, row + 1);
+    }
 }
 
 static void add_samples(struct claim_reader *reader, int64_t from_ms, int64_t to_ms)
@@ -154,10 +290,11 @@ static void add_samples(struct claim_reader *reader, int64_t from_ms, int64_t to
     claim_add_slots(reader->claim, &slots);
     struct lane_feed feed = {.thresholds = reader->context.thresholds};
     struct lane_reader *lane = lane_reader_open_window(&feed, reader->claim->lane, &slots, from_ms, to_ms);
-    struct sample_power power;
-    for (const struct lane_block *block; (block = lane_reader_next(lane));)
-        for (size_t row = 0; row < block->samples.rows; row++)
-            claim_reader_add(reader, block, row, &power);
+    struct divided_powers divided;
+    for (const struct lane_block *block; (block = lane_reader_next(lane));) {
+        divided.rows = 0;
+        claim_reader_add(reader, block, 0, block->samples.rows, &divided);
+    }
     lane_reader_close(lane);
 }
 
@@ -379,12 +516,12 @@ double claim_mean_sample_w(const struct claim *claim, const struct thresholds *t
     double sum = 0;
     double covered_ms = 0;
     for (const struct lane_block *block; (block = lane_reader_next(lane));) {
+        struct readings readings;
+        readings_of_block(&readings, claim->lane, block, claim->has_meter);
         for (size_t row = 0; row < block->samples.rows; row++) {
-            struct reading reading;
-            reading_of_row(&reading, claim->lane, block, row, claim->has_meter);
             double length_ms = (double)(block->samples.end_ms[row] - block->samples.begin_ms[row]);
-            sum += reading.total_w > 0 ? reading.rates[RATE_HOST] * length_ms : 0;
-            covered_ms += reading.total_w > 0 ? length_ms : 0;
+            sum += readings.total_w[row] > 0 ? readings.rates[RATE_HOST][row] * length_ms : 0;
+            covered_ms += readings.total_w[row] > 0 ? length_ms : 0;
         }
     }
     lane_reader_close(lane);

@@ -12,6 +12,7 @@ struct claim_context {
     int64_t from_ms, to_ms;   /* entries are cut to this window */
     ledger_receiver *receive; /* may be NULL */
     void *receiver;
+    run_receiver *receive_run; /* NULL: runs go to `receive` entry by entry */
 };
 
 struct time_range {
@@ -36,10 +37,10 @@ struct claim_reader {
     bool window_is_recorded;
 };
 
-/* The lane's powers over one sample, as the ledger has them. */
-struct sample_power {
-    double domains_w[ENERGY_DOMAINS];
-    bool is_divided; /* they are not what EAR gave */
+/* The lane's powers over a block's samples, where the ledger's are not what EAR gave. */
+struct divided_powers {
+    uint64_t rows; /* a bit for each such sample */
+    double domains_w[SAMPLE_BLOCK_ROWS][ENERGY_DOMAINS];
 };
 
 /* Adds the slots that claim_reader_add needs. */
@@ -49,11 +50,11 @@ void claim_reader_open(struct claim_reader *reader, const struct claim *claim,
                        const struct claim_context *context);
 
 /*
- * Takes the lane's samples in order: all that reach into the window, and any others. False if this one gives
- * the claim no power.
+ * Takes the lane's samples in order: all that reach into the window, and any others. It sets the `divided`
+ * powers of the rows from `first` to before `end`, which must have no bit yet.
  */
-bool claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t row,
-                      struct sample_power *power);
+void claim_reader_add(struct claim_reader *reader, const struct lane_block *block, size_t first, size_t end,
+                      struct divided_powers *divided);
 void claim_reader_close(struct claim_reader *reader);
 
 /* All three steps, reading the samples itself. */

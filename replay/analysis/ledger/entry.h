@@ -53,4 +53,28 @@ struct ledger_entry {
 
 typedef void ledger_receiver(void *context, const struct ledger_entry *entry);
 
+/* Entries of a lane that has its node to itself. They leave no gap, and differ only in powers and work. */
+struct entry_run {
+    struct ledger_entry mean; /* over all their time, so that a sum may take it in their place */
+    size_t count;
+    const int64_t *end_ms; /* the first begins with the mean */
+    const double *power_w, *domains_w[ENERGY_DOMAINS], *gflops;
+};
+
+typedef void run_receiver(void *context, const struct entry_run *run);
+
+/* Hands a run's entries to a receiver one by one. */
+static inline void entry_run_hand_out(const struct entry_run *run, ledger_receiver *receive, void *context)
+{
+    struct ledger_entry entry = run->mean;
+    for (size_t i = 0; i < run->count; i++, entry.begin_ms = entry.end_ms) {
+        entry.end_ms = run->end_ms[i];
+        entry.power_w = run->power_w[i];
+        for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
+            entry.domains_w[domain] = run->domains_w[domain][i];
+        entry.gflops = run->gflops[i];
+        receive(context, &entry);
+    }
+}
+
 #endif

@@ -34,7 +34,8 @@ struct ledger *ledger_open(const struct ledger_request *request)
                                              MAX_OF(request->from_ms, request->job->window_from_ms),
                                              MIN_OF(request->to_ms, request->job->window_to_ms),
                                              request->receive,
-                                             request->receiver};
+                                             request->receiver,
+                                             request->receive_run};
     return ledger;
 }
 
@@ -99,8 +100,7 @@ static void *open_lane(void *context, const struct lane *lane, struct slotset *w
     return staged;
 }
 
-static void correct(struct staged_lane *staged, struct lane_block *block, size_t row,
-                    const struct sample_power *power)
+static void correct(struct staged_lane *staged, struct lane_block *block, size_t row, const double *domains_w)
 {
     for (size_t i = 0; i < COUNT_OF(corrected_slots); i++) {
         unsigned slot = corrected_slots[i];
@@ -111,7 +111,7 @@ static void correct(struct staged_lane *staged, struct lane_block *block, size_t
             block->values[slot] = staged->corrected[i];
         }
         if (staged->corrected[i][row] > 0)
-            staged->corrected[i][row] = power->domains_w[i];
+            staged->corrected[i][row] = domains_w[i];
     }
     block->divided_rows |= UINT64_C(1) << row;
 }
@@ -119,18 +119,25 @@ static void correct(struct staged_lane *staged, struct lane_block *block, size_t
 static void take_block(void *state, struct lane_block *block)
 {
     struct staged_lane *staged = state;
-    for (size_t row = 0; row < block->samples.rows; row++) {
-        struct sample_power power;
-        bool has_power = claim_reader_add(&staged->reader, block, row, &power);
-        while (block->samples.time_ms[row] > staged->reader.claim->end_ms &&
-               staged->reader.claim + 1 < staged->end) {
-            claim_reader_close(&staged->reader);
-            open_claim(staged, staged->reader.claim + 1);
-            has_power = claim_reader_add(&staged->reader, block, row, &power);
-        }
-        if (has_power && power.is_divided && !lane_is_whole_node(staged->reader.claim->lane))
-            correct(staged, block, row, &power);
+    const struct sample_block *samples = &block->samples;
+    struct divided_powers divided;
+    divided.rows = 0;
+    /* A sample that reaches beyond its claim also goes to the next, whose part stands for it. */
+    for (size_t first = 0, last = 0;; first = last) {
+        const struct claim *claim = staged->reader.claim;
+        last = claim + 1 < staged->end ? last : samples->rows;
+        while (last < samples->rows && samples->time_ms[last] <= claim->end_ms)
+            last++;
+        claim_reader_add(&staged->reader, block, first, MIN_OF(last + 1, samples->rows), &divided);
+        if (last == samples->rows)
+            break;
+        divided.rows &= ~(UINT64_C(1) << last);
+        claim_reader_close(&staged->reader);
+        open_claim(staged, claim + 1);
     }
+    for (uint64_t rest = lane_is_whole_node(staged->reader.claim->lane) ? 0 : divided.rows; rest;
+         rest &= rest - 1)
+        correct(staged, block, (size_t)__builtin_ctzll(rest), divided.domains_w[__builtin_ctzll(rest)]);
 }
 
 static void close_lane(void *state)
@@ -164,7 +171,7 @@ static bool correct_record(void *context, const struct lane *lane, int64_t time_
             continue;
         struct mean_power mean = {0};
         struct claim_context whole = {
-            &ledger->sharing, ledger->request.thresholds, INT64_MIN, INT64_MAX, add_to_mean, &mean};
+            &ledger->sharing, ledger->request.thresholds, INT64_MIN, INT64_MAX, add_to_mean, &mean, NULL};
         claim_read(claim, &whole);
         bool divided = false;
         for (size_t i = 0; i < COUNT_OF(corrected_slots) && mean.seconds > 0; i++) {
@@ -191,6 +198,7 @@ void ledger_close(struct ledger *ledger)
         study(ledger);
     struct claim_context recorded = ledger->context;
     recorded.receive = ledger->request.receive_recorded;
+    recorded.receive_run = NULL;
     for (size_t i = 0; i < ledger->claims.count; i++) {
         const struct claim *claim = &ledger->claims.items[i];
         if (!gets_entries(ledger, claim->lane))

@@ -18,6 +18,7 @@ struct ledger_request {
     ledger_receiver *receive;          /* NULL if only the lanes' blocks are to be corrected */
     ledger_receiver *receive_recorded; /* what the application records say alone; may be NULL */
     void *receiver;
+    run_receiver *receive_run; /* takes the place of `receive` for runs of entries; may be NULL */
 };
 
 /* It studies the node only when it is first needed. */

@@ -39,7 +39,7 @@ static void merge_changes(struct power_series *series)
     series->merged = series->changes.count = kept;
 }
 
-static void add_change(struct power_series *series, int64_t time_ms, int64_t microwatts)
+static inline void add_change(struct power_series *series, int64_t time_ms, int64_t microwatts)
 {
     int64_t time_s = (time_ms + 500) / 1000;
     if (time_s >= series->first_s && time_s - series->first_s < series->second_count) {
@@ -58,11 +58,27 @@ static void add_change(struct power_series *series, int64_t time_ms, int64_t mic
     pthread_mutex_unlock(&series->lock);
 }
 
+static int64_t microwatts_of(double power_w)
+{
+    return (int64_t)(MIN_OF(power_w, MOST_W) * 1e6 + 0.5);
+}
+
 void power_series_add(struct power_series *series, int64_t from_ms, int64_t to_ms, double power_w)
 {
-    int64_t microwatts = (int64_t)(MIN_OF(power_w, MOST_W) * 1e6 + 0.5);
-    add_change(series, from_ms, microwatts);
-    add_change(series, to_ms, -microwatts);
+    add_change(series, from_ms, microwatts_of(power_w));
+    add_change(series, to_ms, -microwatts_of(power_w));
+}
+
+void power_series_add_run(struct power_series *series, const struct entry_run *run)
+{
+    int64_t time_ms = run->mean.begin_ms;
+    int64_t before = 0;
+    for (size_t i = 0; i < run->count; time_ms = run->end_ms[i++]) {
+        int64_t microwatts = microwatts_of(run->power_w[i]);
+        add_change(series, time_ms, microwatts - before);
+        before = microwatts;
+    }
+    add_change(series, time_ms, -before);
 }
 
 void power_series_merge(struct power_series *series)

@@ -5,6 +5,7 @@
 #ifndef EARVIZ_POWER_SERIES_H
 #define EARVIZ_POWER_SERIES_H
 
+#include "replay/analysis/ledger/entry.h"
 #include "replay/base/memory.h"
 
 #include <pthread.h>
@@ -28,6 +29,7 @@ void power_series_expect(struct power_series *series, int64_t from_ms, int64_t t
 
 /* Any number of threads may add at once. */
 void power_series_add(struct power_series *series, int64_t from_ms, int64_t to_ms, double power_w);
+void power_series_add_run(struct power_series *series, const struct entry_run *run);
 
 /* Leaves all in `changes`, in order and one for each second in which the sum changes. */
 void power_series_merge(struct power_series *series);

@@ -1,5 +1,7 @@
 #include "replay/analysis/ledger/reading.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 /* A DC power that stays the same to the last bit for this many samples is no reading. */
@@ -31,13 +33,13 @@ static bool has_long_fraction(double value)
 }
 
 /* As the limits that people set for a node's power are. */
-static bool is_round(double power_w)
+INLINED bool is_round(double power_w)
 {
     return power_w == 10 * rint(power_w / 10);
 }
 
 /* A daemon whose meter has failed reports a limit of the node's tag, which says nothing of the power. */
-static void drop_daemon_limit(struct recorded *recorded)
+INLINED void drop_daemon_limit(struct recorded *recorded)
 {
     if (recorded->package_w > 0 && is_round(recorded->dc_w) &&
         (recorded->dc_w > DAEMON_LIMIT_FACTOR * recorded->package_w ||
@@ -45,7 +47,7 @@ static void drop_daemon_limit(struct recorded *recorded)
         recorded->dc_w = 0;
 }
 
-static unsigned doubts_about_meter(const struct recorded *recorded, double gpus_w)
+INLINED unsigned doubts_about_meter(const struct recorded *recorded, double gpus_w)
 {
     if (recorded->package_w == 0)
         return 0;
@@ -62,12 +64,10 @@ static unsigned doubts_about_meter(const struct recorded *recorded, double gpus_
     return 0;
 }
 
-/* Completes a reading of which the rates from RATE_GPU_GFLOPS on are set. */
-static void interpret(struct reading *reading, const struct recorded *recorded, bool has_meter)
+/* Sets what reading_in_short does. */
+INLINED void interpret(struct reading *reading, const struct recorded *recorded, double gpus_w,
+                       bool has_meter)
 {
-    double gpus_w = 0;
-    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
-        gpus_w += reading->rates[RATE_GPU + gpu];
     reading->total_w = has_meter ? recorded->dc_w : recorded->package_w + recorded->dram_w + gpus_w;
     reading->rates[RATE_HOST] = reading->total_w - gpus_w;
     reading->rates[RATE_PACKAGE] = recorded->package_w;
@@ -102,35 +102,84 @@ void reading_add_slots(const struct lane *lane, struct slotset *slots)
         slotset_add(slots, SLOT_OTHER_JOBS);
 }
 
-static inline double row_value(const struct lane *lane, const struct lane_block *block, size_t row,
-                               unsigned slot)
+/* A column with 0 for what is absent. */
+static const double *column_or_zeros(const struct lane *lane, const struct lane_block *block, unsigned slot)
 {
-    return slotset_has(&lane->loops.nonzero, slot) ? or_zero(block->values[slot][row]) : 0;
+    static const double zeros[SAMPLE_BLOCK_ROWS];
+    return slotset_has(&lane->loops.nonzero, slot) ? block->values[slot] : zeros;
 }
 
-void reading_of_row(struct reading *reading, const struct lane *lane, const struct lane_block *block,
-                    size_t row, bool has_meter)
+INLINED void add_column(double *sums, const double *values, size_t rows)
 {
-    struct recorded recorded = {.dc_w = row_value(lane, block, row, SLOT_DC_POWER),
-                                .package_w = row_value(lane, block, row, SLOT_PCK_POWER),
-                                .dram_w = row_value(lane, block, row, SLOT_DRAM_POWER),
-                                .job_w = row_value(lane, block, row, SLOT_DC_JOB_POWER),
-                                .cpu_util = row_value(lane, block, row, SLOT_CPU_UTIL),
-                                .other_jobs = slotset_has(&lane->loops.present, SLOT_OTHER_JOBS)
-                                                  ? block->values[SLOT_OTHER_JOBS][row]
-                                                  : NAN};
-    for (unsigned socket = 0; socket < WIDTH_SOCKET; socket++)
-        recorded.sockets_w += row_value(lane, block, row, SLOT_SOCKET_POWER + socket);
-    if (lane_is_whole_node(lane))
-        drop_daemon_limit(&recorded);
-    *reading = (struct reading){.rates[RATE_CPU_GFLOPS] = row_value(lane, block, row, SLOT_GFLOPS)};
-    for (unsigned rest = lane->gpus.seen; rest; rest &= rest - 1) {
-        unsigned gpu = (unsigned)__builtin_ctz(rest);
-        reading->rates[RATE_GPU + gpu] = row_value(lane, block, row, SLOT_GPU_POWER + gpu);
-        if (lane->gpus.granted >> gpu & 1)
-            reading->rates[RATE_GPU_GFLOPS] += row_value(lane, block, row, SLOT_GPU_GFLOPS + gpu);
+    size_t row = 0;
+    for (; row + VECTOR_WIDTH <= rows; row += VECTOR_WIDTH)
+        vector_store(sums + row,
+                     vector_load(sums + row) + vector_max(vector_load(values + row), vector_of(0)));
+    for (; row < rows; row++)
+        sums[row] += or_zero(values[row]);
+}
+
+/* The sum of a metric over some sockets or GPUs. */
+INLINED void sum_devices(double *sums, const struct lane *lane, const struct lane_block *block, unsigned slot,
+                         unsigned devices)
+{
+    for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH)
+        vector_store(sums + row, vector_of(0));
+    for (; devices; devices &= devices - 1)
+        if (slotset_has(&lane->loops.nonzero, slot + (unsigned)__builtin_ctz(devices)))
+            add_column(sums, block->values[slot + (unsigned)__builtin_ctz(devices)], block->samples.rows);
+}
+
+VECTORISED void readings_of_block(struct readings *readings, const struct lane *lane,
+                                  const struct lane_block *block, bool has_meter)
+{
+    double sockets_w[SAMPLE_BLOCK_ROWS];
+    readings->gpus = lane->gpus.seen;
+    sum_devices(sockets_w, lane, block, SLOT_SOCKET_POWER, (1U << WIDTH_SOCKET) - 1);
+    sum_devices(readings->gpus_w, lane, block, SLOT_GPU_POWER, lane->gpus.seen);
+    sum_devices(readings->rates[RATE_GPU_GFLOPS], lane, block, SLOT_GPU_GFLOPS, lane->gpus.granted);
+    sum_devices(readings->rates[RATE_CPU_GFLOPS], lane, block, SLOT_GFLOPS, 1);
+    for (unsigned rest = lane->gpus.seen; rest; rest &= rest - 1)
+        sum_devices(readings->rates[RATE_GPU + __builtin_ctz(rest)], lane, block, SLOT_GPU_POWER,
+                    rest & -rest);
+    const double *dc_w = column_or_zeros(lane, block, SLOT_DC_POWER);
+    const double *package_w = column_or_zeros(lane, block, SLOT_PCK_POWER);
+    const double *dram_w = column_or_zeros(lane, block, SLOT_DRAM_POWER);
+    const double *job_w = column_or_zeros(lane, block, SLOT_DC_JOB_POWER);
+    const double *cpu_util = column_or_zeros(lane, block, SLOT_CPU_UTIL);
+    const double *other_jobs =
+        slotset_has(&lane->loops.present, SLOT_OTHER_JOBS) ? block->values[SLOT_OTHER_JOBS] : NULL;
+    bool by_daemon = lane_is_whole_node(lane);
+    for (size_t row = 0, rows = block->samples.rows; row < rows; row++) {
+        struct recorded recorded = {or_zero(dc_w[row]),
+                                    or_zero(package_w[row]),
+                                    or_zero(dram_w[row]),
+                                    sockets_w[row],
+                                    or_zero(job_w[row]),
+                                    or_zero(cpu_util[row]),
+                                    other_jobs ? other_jobs[row] : NAN};
+        if (by_daemon)
+            drop_daemon_limit(&recorded);
+        struct reading reading;
+        interpret(&reading, &recorded, readings->gpus_w[row], has_meter);
+        readings->rates[RATE_HOST][row] = reading.rates[RATE_HOST];
+        readings->rates[RATE_PACKAGE][row] = reading.rates[RATE_PACKAGE];
+        readings->rates[RATE_DRAM][row] = reading.rates[RATE_DRAM];
+        readings->total_w[row] = reading.total_w;
+        readings->share[row] = reading.share;
+        readings->cpu_share[row] = reading.cpu_share;
+        readings->busy_cpus[row] = reading.busy_cpus;
+        readings->other_jobs[row] = reading.other_jobs;
+        readings->doubts[row] = reading.doubts;
     }
-    interpret(reading, &recorded, has_meter);
+}
+
+void reading_of_row(struct reading *reading, const struct readings *readings, size_t row)
+{
+    reading_in_short(reading, readings, row);
+    for (unsigned rate = RATE_GPU_GFLOPS; rate < RATE_COUNT; rate++)
+        reading->rates[rate] =
+            rate < RATE_GPU || readings->gpus >> (rate - RATE_GPU) & 1 ? readings->rates[rate][row] : 0;
 }
 
 #define VALUE(slot) or_zero(*cleaned.block.values[slot])
@@ -150,11 +199,12 @@ void reading_of_application(struct reading *reading, const struct record *record
     for (unsigned socket = 0; socket < WIDTH_SOCKET; socket++)
         recorded.sockets_w += VALUE(SLOT_SOCKET_POWER + socket);
     *reading = (struct reading){.rates[RATE_CPU_GFLOPS] = VALUE(SLOT_GFLOPS)};
+    double gpus_w = 0;
     for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++) {
-        reading->rates[RATE_GPU + gpu] = VALUE(SLOT_GPU_POWER + gpu);
+        gpus_w += reading->rates[RATE_GPU + gpu] = VALUE(SLOT_GPU_POWER + gpu);
         reading->rates[RATE_GPU_GFLOPS] += VALUE(SLOT_GPU_GFLOPS + gpu);
     }
-    interpret(reading, &recorded, has_meter || record_number(record, SLOT_DC_POWER) > 0);
+    interpret(reading, &recorded, gpus_w, has_meter || record_number(record, SLOT_DC_POWER) > 0);
 }
 
 void reading_of_daemon(struct reading *reading, const struct record *record,
@@ -177,7 +227,7 @@ void reading_of_daemon(struct reading *reading, const struct record *record,
                                 .other_jobs = NAN};
     drop_daemon_limit(&recorded);
     *reading = (struct reading){0};
-    interpret(reading, &recorded, true);
+    interpret(reading, &recorded, 0, true);
 }
 
 void reading_assume(struct reading *reading, double error)
@@ -202,7 +252,7 @@ void reading_scale(struct reading *reading, double factor)
 }
 
 /* When the meter fails EARL goes on with the parts times their last known ratio to DC power. */
-void meter_watch_add(struct meter_watch *watch, struct reading *reading)
+static inline void watch_reading(struct meter_watch *watch, struct reading *reading)
 {
     double node_w = reading->total_w;
     double parts_w =
@@ -225,4 +275,17 @@ void meter_watch_add(struct meter_watch *watch, struct reading *reading)
     if (watch->same_power >= STUCK_SAMPLES ||
         (watch->same_ratio >= SAME_RATIO_SAMPLES && watch->ratio_changes == USUAL_RATIO_CHANGES))
         reading->doubts |= DOUBT_BIT(STUCK);
+}
+
+void meter_watch_add(struct meter_watch *watch, struct readings *readings, uint64_t rows)
+{
+    struct meter_watch now = *watch;
+    for (; rows; rows &= rows - 1) {
+        size_t row = (size_t)__builtin_ctzll(rows);
+        struct reading reading;
+        reading_in_short(&reading, readings, row);
+        watch_reading(&now, &reading);
+        readings->doubts[row] = reading.doubts;
+    }
+    *watch = now;
 }

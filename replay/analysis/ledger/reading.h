@@ -32,12 +32,39 @@ struct reading {
 /* EARL's share counts as the whole node from this on: its powers are rounded. */
 #define WHOLE_SHARE 0.97
 
-/* Adds the slots that reading_of_row needs of a lane. */
+/* The readings of a block's samples, as columns. */
+struct readings {
+    double rates[RATE_COUNT][SAMPLE_BLOCK_ROWS]; /* of the GPUs, only those in `gpus` are set */
+    double total_w[SAMPLE_BLOCK_ROWS], gpus_w[SAMPLE_BLOCK_ROWS];
+    double share[SAMPLE_BLOCK_ROWS], cpu_share[SAMPLE_BLOCK_ROWS];
+    double busy_cpus[SAMPLE_BLOCK_ROWS], other_jobs[SAMPLE_BLOCK_ROWS];
+    unsigned doubts[SAMPLE_BLOCK_ROWS];
+    unsigned gpus;
+};
+
+/* Adds the slots that readings_of_block needs of a lane. */
 void reading_add_slots(const struct lane *lane, struct slotset *slots);
 
 /* Where `has_meter`, a record without DC power is a failed reading, and its parts are no substitute. */
-void reading_of_row(struct reading *reading, const struct lane *lane, const struct lane_block *block,
-                    size_t row, bool has_meter);
+void readings_of_block(struct readings *readings, const struct lane *lane, const struct lane_block *block,
+                       bool has_meter);
+
+/* A row without the rates from RATE_GPU_GFLOPS on, which is enough to judge it. */
+static inline void reading_in_short(struct reading *reading, const struct readings *readings, size_t row)
+{
+    reading->rates[RATE_HOST] = readings->rates[RATE_HOST][row];
+    reading->rates[RATE_PACKAGE] = readings->rates[RATE_PACKAGE][row];
+    reading->rates[RATE_DRAM] = readings->rates[RATE_DRAM][row];
+    reading->total_w = readings->total_w[row];
+    reading->share = readings->share[row];
+    reading->cpu_share = readings->cpu_share[row];
+    reading->busy_cpus = readings->busy_cpus[row];
+    reading->other_jobs = readings->other_jobs[row];
+    reading->doubts = readings->doubts[row];
+    reading->assumed_error = 0;
+}
+
+void reading_of_row(struct reading *reading, const struct readings *readings, size_t row);
 
 /* EARL's measurement in an application record, and the node daemon's. */
 void reading_of_application(struct reading *reading, const struct record *record,
@@ -60,7 +87,7 @@ struct meter_watch {
     unsigned ratio_changes;
 };
 
-/* Corrects the reading's doubts, which a single sample cannot settle. */
-void meter_watch_add(struct meter_watch *watch, struct reading *reading);
+/* Corrects the doubts, which a single sample cannot settle, of the readings that have a bit in `rows`. */
+void meter_watch_add(struct meter_watch *watch, struct readings *readings, uint64_t rows);
 
 #endif

@@ -1,5 +1,7 @@
 #include "replay/analysis/ledger/sharing.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 enum { WHOLE_WEIGHT = 1 << 16 };
@@ -21,9 +23,12 @@ bool claim_first_reading(const struct claim *claim, const struct thresholds *thr
     struct lane_reader *reader =
         lane_reader_open_window(&feed, claim->lane, &slots, claim->begin_ms, claim->end_ms);
     const struct lane_block *block = lane_reader_next(reader);
+    struct readings readings;
     reading->total_w = 0;
+    if (block)
+        readings_of_block(&readings, claim->lane, block, claim->has_meter);
     for (size_t row = 0; block && row < block->samples.rows && !(reading->total_w > 0); row++)
-        reading_of_row(reading, claim->lane, block, row, claim->has_meter);
+        reading_of_row(reading, &readings, row);
     lane_reader_close(reader);
     return reading->total_w > 0;
 }
@@ -250,8 +255,8 @@ static double find_job_share(const struct sharing *sharing, const struct claim *
 }
 
 /* Without a word from the scheduler or EARL's CPU share, a job of a few CPUs gives a shared node away. */
-static bool looks_like_small_job(const struct lane *lane, const struct reading *reading,
-                                 const struct portion *portion)
+INLINED bool looks_like_small_job(const struct lane *lane, const struct reading *reading,
+                                  const struct portion *portion)
 {
     double gpus_w = reading->total_w - reading->rates[RATE_HOST];
     double parts_w = reading->rates[RATE_PACKAGE] + reading->rates[RATE_DRAM] + gpus_w;
@@ -261,8 +266,8 @@ static bool looks_like_small_job(const struct lane *lane, const struct reading *
 }
 
 /* Says whether the reading takes in other jobs, and takes the job's share as whole if there can be none. */
-static void judge_neighbours(const struct claim *claim, const struct portion *portion,
-                             struct node_reading *node)
+INLINED void judge_neighbours(const struct claim *claim, const struct portion *portion,
+                              struct node_reading *node)
 {
     struct reading *reading = &node->reading;
     const struct lane *lane = claim->lane;
@@ -351,4 +356,35 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
     entry->overlaps_by_rounding = portion->overlaps_by_rounding;
     entry->step_part = portion->of_step;
     entry->job_part = portion->of_job;
+}
+
+static bool has_whole_node(const struct claim *claim, const struct portion *portion)
+{
+    const struct lane_gpus *gpus = &claim->lane->gpus;
+    bool whole = claim->by_earl && claim->scale == 1 && gpus->granted == gpus->seen && portion->doubts == 0 &&
+                 portion->of_job == 1 && portion->of_step == 1 && portion->of_kind == 1 &&
+                 portion->decay == 1 && portion->user_part == 1 && portion->job_gpu_part == 1;
+    for (unsigned rest = gpus->seen; rest; rest &= rest - 1)
+        whole &= portion->gpu_parts[__builtin_ctz(rest)] == 1;
+    return whole;
+}
+
+size_t sharing_find_undivided(const struct claim *claim, const struct portion *portion,
+                              const struct readings *readings, size_t first, size_t end, unsigned *doubts)
+{
+    if (!has_whole_node(claim, portion))
+        return first;
+    size_t row = first;
+    unsigned common = 0;
+    for (; row < end && !(readings->share[row] < 1); row++) {
+        struct node_reading node;
+        reading_in_short(&node.reading, readings, row);
+        node.job_share = node.reading.share;
+        judge_neighbours(claim, portion, &node);
+        if (row > first && node.reading.doubts != common)
+            break;
+        common = node.reading.doubts;
+    }
+    *doubts = (common | claim->doubts) & ~claim->proofs;
+    return row;
 }

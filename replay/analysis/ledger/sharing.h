@@ -62,6 +62,13 @@ void sharing_undo(const struct sharing *sharing, const struct claim *claim, int6
 void sharing_apply(const struct claim *claim, const struct portion *portion, const struct node_reading *node,
                    struct ledger_entry *entry);
 
+/*
+ * Where a claim has the node to itself, its entries are its readings as they are, with the doubts set here.
+ * Returns the end of the rows from `first` for which that holds with the same doubts, or `first`.
+ */
+size_t sharing_find_undivided(const struct claim *claim, const struct portion *portion,
+                              const struct readings *readings, size_t first, size_t end, unsigned *doubts);
+
 /* The claim's first sample. False if it has none with power. */
 bool claim_first_reading(const struct claim *claim, const struct thresholds *thresholds,
                          struct reading *reading);

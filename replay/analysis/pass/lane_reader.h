@@ -36,6 +36,8 @@ struct consumer {
     /* The node's ledger, in no order; and for comparison, what its application records say alone. */
     void (*add_entry)(void *context, void *part, const struct ledger_entry *entry);
     void (*add_recorded_entry)(void *context, void *part, const struct ledger_entry *entry);
+    /* Takes runs of entries at once. Without it they come to add_entry one by one. */
+    void (*add_run)(void *context, void *part, const struct entry_run *run);
     void (*end_node)(void *context, void *part);
     /* Merges the parts, which are in the order of the nodes, and frees what they hold. */
     void (*finish)(void *context, void *parts, size_t count);

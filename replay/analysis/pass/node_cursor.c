@@ -193,15 +193,16 @@ static struct slotset source_slots(const struct node_cursor *node, const struct 
 static inline struct span span_of_sample(struct sample sample, unsigned basis)
 {
     double covered_ms = (double)(sample.end_ms - sample.begin_ms);
-    return (struct span){
-        .begin_ms = sample.begin_ms,
-        .end_ms = sample.end_ms,
-        .gap_ms = sample.gap_ms,
-        .seconds = covered_ms / 1000,
-        .bridged_s = sample.bridged_ms > 0 ? (double)sample.bridged_ms / 1000 : 0,
-        .count_share = sample.length_ms > sample.end_ms - sample.begin_ms ? covered_ms / (double)sample.length_ms : 1,
-        .records = 1,
-        .basis = basis};
+    return (struct span){.begin_ms = sample.begin_ms,
+                         .end_ms = sample.end_ms,
+                         .gap_ms = sample.gap_ms,
+                         .seconds = covered_ms / 1000,
+                         .bridged_s = sample.bridged_ms > 0 ? (double)sample.bridged_ms / 1000 : 0,
+                         .count_share = sample.length_ms > sample.end_ms - sample.begin_ms
+                                            ? covered_ms / (double)sample.length_ms
+                                            : 1,
+                         .records = 1,
+                         .basis = basis};
 }
 
 /* Makes a span of a row of the input's block, and counts the values that were taken out of it. */
@@ -466,7 +467,8 @@ bool node_cursor_next(struct node_cursor *node)
     return spans->rows > 0;
 }
 
-VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slot, double sums[SAMPLE_BLOCK_ROWS])
+VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slot,
+                                    double sums[SAMPLE_BLOCK_ROWS])
 {
     memset(sums, 0, spans->rows * sizeof *sums);
     for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {

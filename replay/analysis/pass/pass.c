@@ -66,6 +66,29 @@ static void pass_on_entry(void *context, const struct ledger_entry *entry)
             feed->consumers[i].add_entry(feed->consumers[i].context, feed->parts[i], entry);
 }
 
+struct entry_taker {
+    const struct consumer *consumer;
+    void *part;
+};
+
+static void hand_entry(void *context, const struct ledger_entry *entry)
+{
+    const struct entry_taker *taker = context;
+    taker->consumer->add_entry(taker->consumer->context, taker->part, entry);
+}
+
+static void pass_on_run(void *context, const struct entry_run *run)
+{
+    const struct lane_feed *feed = context;
+    for (size_t i = 0; i < feed->count; i++) {
+        const struct consumer *consumer = &feed->consumers[i];
+        if (consumer->add_run)
+            consumer->add_run(consumer->context, feed->parts[i], run);
+        else if (consumer->add_entry)
+            entry_run_hand_out(run, hand_entry, &(struct entry_taker){consumer, feed->parts[i]});
+    }
+}
+
 static void pass_on_recorded_entry(void *context, const struct ledger_entry *entry)
 {
     const struct lane_feed *feed = context;
@@ -84,7 +107,8 @@ static struct ledger *open_ledger(const struct pass *pass, struct lane_feed *fee
                                      .to_ms = feed->to_ms,
                                      .first_step = lanes[pass->first_lane]->key.step,
                                      .last_step = lanes[pass->end_lane - 1]->key.step,
-                                     .receiver = feed};
+                                     .receiver = feed,
+                                     .receive_run = pass_on_run};
     for (size_t i = 0; i < feed->count; i++) {
         request.receive = feed->consumers[i].add_entry ? pass_on_entry : request.receive;
         if (feed->consumers[i].add_recorded_entry)

@@ -56,6 +56,23 @@ static void add_entry(void *context, void *own, const struct ledger_entry *entry
         power_series_add(&energy->whole.series, entry->begin_ms, entry->end_ms, entry->power_w);
 }
 
+/* A run has its node to itself. */
+static void add_run(void *context, void *own, const struct entry_run *run)
+{
+    struct job_energy *energy = context;
+    struct energy_part *part = own;
+    struct step_part *step = find_step(energy, part, run->mean.lane);
+    energy_add(&step->energy, &run->mean);
+    double peak_w = step->node_peak_w;
+    for (size_t i = 0; i < run->count; i++)
+        peak_w = MAX_OF(peak_w, run->power_w[i]);
+    step->node_peak_w = peak_w;
+    if (energy->job->steps[part->step].group.node_count > 1 && energy->job->step_count > 1)
+        power_series_add_run(&energy->steps[part->step].series, run);
+    if (energy->job->group.node_count > 1)
+        power_series_add_run(&energy->whole.series, run);
+}
+
 static void add_recorded_entry(void *context, void *part, const struct ledger_entry *entry)
 {
     energy_add(&find_step(context, part, entry->lane)->recorded, entry);
@@ -116,6 +133,7 @@ void job_energy_add_to_pass(struct job_energy *energy, struct pass *pass)
     *ARRAY_PUSH(&pass->consumers) = (struct consumer){.context = energy,
                                                       .part_bytes = sizeof(struct energy_part),
                                                       .add_entry = add_entry,
+                                                      .add_run = add_run,
                                                       .add_recorded_entry = add_recorded_entry,
                                                       .end_node = end_node,
                                                       .finish = finish};
