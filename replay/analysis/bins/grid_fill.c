@@ -4,6 +4,8 @@
 
 #include "replay/analysis/bins/row_source.h"
 
+#include "common/vector.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -50,7 +52,9 @@ struct filling {
 
 /* The part of a sample that lies in one column. */
 struct piece {
-    uint32_t sample, column;
+    uint16_t sample;
+    uint16_t in_column; /* this one and those that follow it in its column */
+    uint32_t column;
     double weight;
 };
 
@@ -179,10 +183,13 @@ static size_t cut_samples(struct lane_binner *binner, const struct sample_block 
                 binner->column++;
             double until =
                 binner->column + 1 < window.columns ? MIN_OF(end, (double)(binner->column + 1) * width) : end;
-            binner->pieces[count++] = (struct piece){(uint32_t)row, binner->column, until - at};
+            binner->pieces[count++] = (struct piece){(uint16_t)row, 1, binner->column, until - at};
             at = until;
         }
     }
+    for (size_t i = count; i-- > 1;)
+        if (binner->pieces[i - 1].column == binner->pieces[i].column)
+            binner->pieces[i - 1].in_column += binner->pieces[i].in_column;
     return count;
 }
 
@@ -204,25 +211,84 @@ static void count_impossible(const struct lane_row *row, const struct lane_block
     }
 }
 
-static void add_block(void *state, const struct lane_block *block)
+static void add_row(const struct lane_row *row, const double *values, const struct piece *piece,
+                    const struct piece *end)
+{
+    while (piece < end) {
+        uint32_t column = piece->column;
+        struct cell_sum sum = row->sums[column];
+        for (; piece < end && piece->column == column; piece++)
+            sum_add(&sum, values[piece->sample], piece->weight);
+        row->sums[column] = sum;
+    }
+}
+
+/* Gives each sample a vector of its values in some rows. False if one is absent or too large for a cell. */
+INLINED bool gather_rows(const double *const *values, size_t count, vector_real *samples)
+{
+    vector_real sizes = {0};
+    size_t at = 0;
+    for (; at + VECTOR_WIDTH <= count; at += VECTOR_WIDTH) {
+        vector_real a = vector_load(values[0] + at);
+        vector_real b = vector_load(values[1] + at);
+        vector_real c = vector_load(values[2] + at);
+        vector_real d = vector_load(values[3] + at);
+        vector_transpose(a, b, c, d, samples + at);
+        sizes += (vector_sizes(a) + vector_sizes(b)) + (vector_sizes(c) + vector_sizes(d));
+    }
+    for (; at < count; at++) {
+        samples[at] = (vector_real){values[0][at], values[1][at], values[2][at], values[3][at]};
+        sizes += vector_sizes(samples[at]);
+    }
+    return vector_sum(sizes) <= FLT_MAX;
+}
+
+/* As add_row, for as many rows side by side as a vector holds. */
+INLINED void add_rows(const struct lane_row *rows, const vector_real *samples, const struct piece *piece,
+                      const struct piece *end)
+{
+    while (piece < end) {
+        uint32_t column = piece->column;
+        vector_real areas = {0};
+        vector_real least = vector_of(INFINITY);
+        vector_real most = vector_of(-INFINITY);
+        double weight = 0;
+        for (const struct piece *last = piece + piece->in_column; piece < last; piece++) {
+            vector_real values = samples[piece->sample];
+            areas += values * piece->weight;
+            least = vector_min(least, values);
+            most = vector_max(most, values);
+            weight += piece->weight;
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < VECTOR_WIDTH; i++)
+            sum_merge(&rows[i].sums[column],
+                      &(struct cell_sum){areas[i], weight, (float)least[i], (float)most[i]});
+    }
+}
+
+VECTORISED static void add_block(void *state, const struct lane_block *block)
 {
     struct lane_binner *binner = state;
     size_t first = lane_block_first_row(block, binner->window.from_ms);
     const struct piece *end = binner->pieces + cut_samples(binner, &block->samples, first);
-    for (const struct lane_row *row = binner->rows.items; row < binner->rows.items + binner->rows.count;
-         row++) {
-        double room[SAMPLE_BLOCK_ROWS];
-        const double *values = row_source_values(&row->source, block, room);
-        row->share->histogram.samples += block->samples.rows - first;
-        if (block->impossible_rows)
-            count_impossible(row, block, first);
-        for (const struct piece *piece = binner->pieces; piece < end;) {
-            uint32_t column = piece->column;
-            struct cell_sum sum = row->sums[column];
-            for (; piece < end && piece->column == column; piece++)
-                sum_add(&sum, values[piece->sample], piece->weight);
-            row->sums[column] = sum;
+    const struct lane_row *rows = binner->rows.items;
+    for (size_t at = 0; at < binner->rows.count; at += VECTOR_WIDTH) {
+        size_t count = MIN_OF(binner->rows.count - at, (size_t)VECTOR_WIDTH);
+        double room[VECTOR_WIDTH][SAMPLE_BLOCK_ROWS];
+        const double *values[VECTOR_WIDTH];
+        for (size_t i = 0; i < count; i++) {
+            values[i] = row_source_values(&rows[at + i].source, block, room[i]);
+            rows[at + i].share->histogram.samples += block->samples.rows - first;
+            if (block->impossible_rows)
+                count_impossible(&rows[at + i], block, first);
         }
+        vector_real samples[SAMPLE_BLOCK_ROWS];
+        if (count == VECTOR_WIDTH && gather_rows(values, block->samples.rows, samples))
+            add_rows(rows + at, samples, binner->pieces, end);
+        else
+            for (size_t i = 0; i < count; i++)
+                add_row(&rows[at + i], values[i], binner->pieces, end);
     }
 }
 

@@ -1,20 +1,43 @@
 #include "replay/output/report/report_pack.h"
 
+#include "common/annotate.h"
+#include "common/record.h"
+#include "common/wire.h"
+
 #include <math.h>
 #include <zlib.h>
 
-enum { LEAST_EXPONENT = -37 };
+enum { LEAST_EXPONENT = -37, MOST_INTEGER_BYTES = 10 };
 static const double LEAST_SIZE = 1.1e-37, INFINITE_SIZE = 1e39;
 
 void pack_integer(struct buffer *pack, int64_t integer)
 {
     uint64_t rest = integer < 0 ? ~((uint64_t)integer << 1) : (uint64_t)integer << 1;
-    uint8_t bytes[10];
-    size_t count = 0;
-    for (; rest >= 0x80; rest >>= 7)
-        bytes[count++] = (uint8_t)(rest | 0x80);
-    bytes[count++] = (uint8_t)rest;
-    buffer_append(pack, bytes, count);
+    if (pack->capacity - pack->size <= MOST_INTEGER_BYTES)
+        pack->data = memory_reserve(pack->data, &pack->capacity, pack->size + MOST_INTEGER_BYTES + 1, 1);
+    uint8_t *start = (uint8_t *)pack->data;
+    pack->size = (size_t)(wire_store_varint(start + pack->size, rest) - start);
+    pack->data[pack->size] = '\0';
+}
+
+/* A page packs millions of values, and log10 and exp10 would take most of that time. */
+static double power_of_ten(int exponent)
+{
+#define TEN(tens)                                                                                           \
+    1e##tens##0, 1e##tens##1, 1e##tens##2, 1e##tens##3, 1e##tens##4, 1e##tens##5, 1e##tens##6, 1e##tens##7, \
+        1e##tens##8, 1e##tens##9
+    static const double powers[] = {TEN(0), TEN(1), TEN(2), TEN(3), TEN(4)};
+#undef TEN
+    return exponent < 0 ? 1 / powers[-exponent] : powers[exponent];
+}
+
+/* The exponent of two puts that of ten at one of two values. */
+static int exponent_of(double size)
+{
+    enum { OFFSET = 400 }; /* keeps the estimate positive, so that it rounds down */
+    int binary = (int)((union value){.real = size}.natural >> 52) - 1023;
+    int exponent = (int)(binary * (M_LN2 / M_LN10) + OFFSET) - OFFSET;
+    return exponent + (size >= power_of_ten(exponent + 1));
 }
 
 int64_t pack_code(double value, int digits)
@@ -22,13 +45,13 @@ int64_t pack_code(double value, int digits)
     static const int64_t least_mantissas[] = {0, 1, 10, 100, 1000, 10000, 100000, 1000000};
     if (isnan(value))
         return 0;
-    double size = fmin(fabs(value), INFINITE_SIZE);
+    double size = MIN_OF(fabs(value), INFINITE_SIZE);
     if (size < LEAST_SIZE)
         return 1;
     /* A mantissa that rounds up to ten times the least has the code of the next exponent's least. */
-    int exponent = (int)floor(log10(size));
+    int exponent = exponent_of(size);
     int64_t least = least_mantissas[digits];
-    int64_t mantissa = llround(size * exp10(digits - 1 - exponent));
+    int64_t mantissa = (int64_t)(size * power_of_ten(digits - 1 - exponent) + 0.5);
     int64_t code = 2 + 9 * least * (exponent - LEAST_EXPONENT) + mantissa - least;
     return value < 0 ? -code : code;
 }
