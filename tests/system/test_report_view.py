@@ -159,5 +159,5 @@ def test_paper_has_the_curves(steps):
     subprocess.run([require_program("pdftoppm"), "-r", "100", "-png", "page.pdf", "page"], check=True)
     sheets = [Image.open(path).convert("RGB") for path in Path().glob("page*.png")]
     colours = [entry for sheet in sheets for entry in sheet.getcolors(1 << 24)]
-    # The total power and the roofline's samples are all that is blue, beside a word in the masthead.
-    assert sum(count for count, (red, _, blue) in colours if blue - red > 50) > 600
+    # The total power and the roofline's samples are all that is blue, beside some 570 pixels of masthead.
+    assert sum(count for count, (red, _, blue) in colours if blue - red > 50) > 1000
