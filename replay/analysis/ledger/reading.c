@@ -76,6 +76,7 @@ INLINED void interpret(struct reading *reading, const struct recorded *recorded,
     /* The package power is shared out and the sockets' is not. */
     double share = recorded->package_w / recorded->sockets_w;
     reading->share = !(share > 0 && share < 1 / WHOLE_SHARE) ? NAN : share < WHOLE_SHARE ? share : 1;
+    reading->share_is_all = fabs(share - 1) < 1e-3;
     double cpu_share = (recorded->job_w - gpus_w) / reading->rates[RATE_HOST] * reading->share;
     reading->cpu_share = recorded->job_w > 0 && cpu_share > 0 && cpu_share < 1.5 ? cpu_share : NAN;
     reading->busy_cpus = recorded->cpu_util > 0 ? recorded->cpu_util / 100 : NAN;

@@ -25,6 +25,7 @@ struct reading {
     double cpu_share;  /* of the node's CPUs that it could use */
     double busy_cpus;  /* that it kept busy */
     double other_jobs; /* that the plug-in saw on the node */
+    bool share_is_all; /* exactly, and not only by rounding up from WHOLE_SHARE */
     unsigned doubts;
     double assumed_error; /* as in struct ledger_entry */
 };

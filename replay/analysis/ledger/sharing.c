@@ -132,11 +132,12 @@ static void list_neighbours(struct sharing *sharing, const struct job *job, cons
         for (const struct tenancy *other = node->tenancies; other < end; other++) {
             if (!are_neighbours(own, other))
                 continue;
+            sharing->confined |= own->gpus && other->gpus && own->gpus != other->gpus;
             bool same_user = !*own->user || !*other->user || strcmp(own->user, other->user) == 0;
             int64_t weight = by_cpus ? other->cpus : 1;
             struct occupants added = {.weight = weight,
                                       .earl_weight = same_user && other->under_earl ? weight : 0,
-                                      .gpu_weights[0] = other->sees_gpus || !other->under_earl ? weight : 0};
+                                      .gpu_weights[0] = other->gpus || !other->under_earl ? weight : 0};
             occupancy_add(&sharing->neighbours, MAX_OF(own->from_ms, other->from_ms),
                           MIN_OF(own->to_ms, other->to_ms), &added);
         }
@@ -218,7 +219,11 @@ void sharing_find(const struct sharing *sharing, const struct claim *claim, int6
         occupancy_at(&sharing->neighbours, time_ms, &portion->from_ms, &portion->to_ms);
     double own = (double)MAX_OF(sharing->own_weight, 1);
     portion->job_part = own / (own + (double)others->weight);
-    portion->job_gpu_part = own / (own + (double)others->gpu_weights[0]);
+    /* Records without DC power are of the job's own parts, as far as anything tells. */
+    portion->confined =
+        claim->lane->gpus.confined || sharing->confined || (!claim->has_meter && others->weight > 0);
+    portion->job_gpu_part =
+        claim->lane->gpus.grant_known || portion->confined ? 1 : own / (own + (double)others->gpu_weights[0]);
     /* The daemon's record is the job's share already, and its samples are the whole node's. */
     portion->user_part = claim->by_earl ? (own + (double)others->earl_weight) / (own + (double)others->weight)
                          : claim->has_record ? 1
@@ -324,11 +329,14 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
 {
     const struct reading *reading = &node->reading;
     const struct lane_gpus *gpus = &claim->lane->gpus;
-    double of_node = portion->of_job * portion->user_part * (isnan(node->job_share) ? 1 : node->job_share);
+    /* If EARL gave it all of the node, it did not share with the neighbours, whoever they seem to belong to.
+     */
+    double user_part = reading->share_is_all ? portion->job_part : portion->user_part;
+    double of_node = portion->of_job * user_part * (isnan(node->job_share) ? 1 : node->job_share);
     double host_part = (isnan(node->job_share) ? of_node / portion->of_kind : of_node) * claim->scale;
     entry->doubts = (reading->doubts | portion->doubts | claim->doubts) & ~claim->proofs;
     bool shared = entry->doubts & (DOUBT_BIT(SPLIT_JOBS) | DOUBT_BIT(EARL_SHARE) | DOUBT_BIT(NEIGHBOURS));
-    double between_jobs = (gpus->grant_known ? 1 : portion->job_gpu_part) * claim->scale;
+    double between_jobs = portion->job_gpu_part * claim->scale;
     double granted_w = 0;
     double others_w = 0;
     double gpu_part = 0;
@@ -342,8 +350,8 @@ void sharing_apply(const struct claim *claim, const struct portion *portion, con
     /* The host's power takes in the GPUs that a confined lane does not see, so only the whole can be divided.
      */
     double all_gpus_w = reading->total_w - reading->rates[RATE_HOST];
-    double gpus_w =
-        gpus->confined ? all_gpus_w * of_node * claim->scale : granted_w + (shared ? 0 : others_w);
+    double gpus_w = portion->confined && claim->has_meter ? all_gpus_w * of_node * claim->scale
+                                                          : granted_w + (shared ? 0 : others_w);
     entry->power_w = host_part == 1 && gpus_w == all_gpus_w
                          ? reading->total_w
                          : fmax(0, reading->rates[RATE_HOST] * host_part + gpus_w);

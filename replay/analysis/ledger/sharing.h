@@ -19,6 +19,7 @@ struct sharing {
      * GPUs */
     struct occupancy neighbours;
     int64_t own_weight;       /* among these */
+    bool confined;            /* neighbours see unlike sets of GPUs, so each sees only its own */
     bool daemon_gives_shares; /* of steps side by side, which then add up; else each is the whole node */
 };
 
@@ -37,6 +38,7 @@ struct portion {
     double job_part;        /* of the node, which goes to this job */
     double job_gpu_part;    /* the same of its GPUs, where no grant is known */
     double gpu_parts[WIDTH_GPU]; /* of each GPU in the records, among the job's claims */
+    bool confined;               /* the node has other GPUs, which the claim does not see */
     bool beside_earl;            /* another of the job's applications runs under EARL */
     bool overlaps_by_rounding;   /* as in struct ledger_entry */
     unsigned doubts;

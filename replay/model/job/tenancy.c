@@ -13,7 +13,7 @@ void tenancies_add(struct tenancies *tenancies, size_t job, struct lane *const *
             tenancy.to_ms = MAX_OF(tenancy.to_ms, MIN_OF(lane->end_ms, run->to_ms));
             tenancy.user = *tenancy.user ? tenancy.user : lane->user;
             tenancy.cpus = MAX_OF(tenancy.cpus, lane->job_cpus);
-            tenancy.sees_gpus |= lane->gpus.seen != 0;
+            tenancy.gpus |= lane->gpus.seen;
             tenancy.under_earl |= lane->under_earl;
         }
         if (tenancy.from_ms < tenancy.to_ms)

@@ -12,7 +12,7 @@ struct tenancy {
     int64_t latest_ms; /* the latest end of this and the earlier tenancies of the node */
     unsigned cpus;     /* that the job was granted there; 0 if unknown */
     bool under_earl;
-    bool sees_gpus; /* its figures take in the GPUs of the node, whoever uses them */
+    uint8_t gpus; /* a bit for each in its records */
 };
 
 struct tenancies {

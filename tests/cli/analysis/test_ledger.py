@@ -134,6 +134,18 @@ def test_two_users_jobs_divide_the_node_while_both_run(tmp_path):
     assert figures(rows_of(tmp_path, long, short)) == [(700 * 150, "share"), (700 * 50, "share")]
 
 
+def test_jobs_that_each_got_the_whole_node_divide_it_whatever_their_users_are_called(tmp_path):
+    rows = rows_of(tmp_path, *(program(0, 100, earl(600), earl(600), job=job) for job in (1, 2)))
+    assert figures(rows) == [(300 * 100, "share")] * 2
+
+
+def test_jobs_that_see_unlike_sets_of_gpus_keep_their_own(tmp_path):
+    one, two = earl(600, gpus=[300]), earl(400, gpus=[250, 250]) | {"USERID": "user2"}
+    rows = rows_of(tmp_path, program(0, 100, one, one, job=1), program(0, 100, two, two, job=2))
+    assert [row["energy_gpu_j"] for row in rows] == pytest.approx([30_000, 50_000])
+    assert sum(row["energy_j"] for row in rows) == pytest.approx(900 * 100)
+
+
 def test_one_users_jobs_keep_earls_shares_and_count_the_gpu_once(tmp_path):
     large, small = earl(600, 0.75, gpus=[100]), earl(600, 0.25, gpus=[100])
     rows = rows_of(tmp_path, program(0, 100, large, large, job=1), program(0, 100, small, small, job=2))
@@ -229,7 +241,7 @@ def test_a_daemon_with_a_failed_meter_does_not_overrule_earl(tmp_path):
     rows = rows_of(
         tmp_path, program(0, 100, earl(400), earl(400)), ([], [batch | {"NODEMGR_PCK_POWER_W": 160.123456}])
     )
-    assert sum(row["energy_j"] for row in rows) == pytest.approx(400 * 100)
+    assert [row["energy_j"] for row in rows] == [pytest.approx(400 * 100), None]
 
 
 def test_the_wait_of_a_requeued_job_is_not_part_of_it(tmp_path):

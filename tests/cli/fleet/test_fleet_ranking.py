@@ -50,7 +50,7 @@ def test_a_gpu_that_is_hardly_used_does_not_make_gpu_use_the_measure():
         ({"energy_quality": "lower-bound"}, "incomplete"),
         ({"energy_quality": None, "energy_method": "modelled: DC node power"}, "share"),
         (
-            {"energy_quality": "estimated", "energy_method": "the figure takes in the other jobs"},
+            {"energy_quality": "estimated", "node_shared": True},
             "shared-node",
         ),
         ({"power_w": 2000}, "other-power"),
@@ -91,7 +91,7 @@ def test_a_lower_bound_does_not_hide_that_jobs_divided_a_node():
         fleet(write_job("in", [], [application(0, 3600, nodes[job], job, **values) for job in nodes]))
     )
     assert {job["energy_quality"] for job in jobs.values()} == {"lower-bound"}
-    assert [jobs[job]["unranked"] for job in (10, 11, 12)] == [None, "share", "share"]
+    assert [jobs[job]["unranked"] for job in (10, 11, 12)] == [None, "shared-node", "shared-node"]
 
 
 def test_the_energy_of_jobs_without_earl_is_stated():
