@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum column { STRUCT, FIELD, OFFSET, SIZE, KIND, COUNT, STRIDE, COLUMNS };
+enum layout_column { STRUCT, FIELD, OFFSET, SIZE, KIND, COUNT, STRIDE, COLUMNS };
 enum { MAX_CELLS = 32 };
 
 static const char *const column_names[] = {"struct", "field", "offset", "size", "kind", "count", "stride"};
@@ -77,7 +77,7 @@ static void try_header(struct layout_parser *reading, const char *line)
     }
 }
 
-static bool read_number(struct layout_parser *reading, const char *const *cells, enum column column,
+static bool read_number(struct layout_parser *reading, const char *const *cells, enum layout_column column,
                         size_t *number)
 {
     const char *text = cells[reading->places[column]];

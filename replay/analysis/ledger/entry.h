@@ -10,7 +10,7 @@ enum { ENERGY_NODE, ENERGY_PACKAGE, ENERGY_DRAM, ENERGY_GPU, ENERGY_DOMAINS };
 /* The kinds of record that a figure rests on, as bits. */
 enum basis { BASIS_LOOPS = 1, BASIS_APPLICATIONS = 2, BASIS_WHOLE_NODE = 4 };
 
-/* Why joules may not be a meter's reading of the job alone. quality.c says what each means. */
+/* Why joules may not be a meter's reading of the job alone. energy.c says what each means. */
 enum doubt {
     DOUBT_SPLIT_APPS,
     DOUBT_SPLIT_STEPS,
