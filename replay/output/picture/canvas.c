@@ -24,6 +24,11 @@ enum canvas_format canvas_format_of(const char *path)
     return format;
 }
 
+unsigned canvas_pixels(double inches)
+{
+    return (unsigned)lround(inches * DOTS_PER_INCH);
+}
+
 static void use_surface(struct canvas *canvas, cairo_surface_t *surface)
 {
     cairo_destroy(canvas->cairo);

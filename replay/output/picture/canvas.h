@@ -13,6 +13,9 @@ enum canvas_format { CANVAS_PNG, CANVAS_PDF, CANVAS_SVG, CANVAS_UNNAMED };
 /* The format that a path names by its extension, in any letter case, or CANVAS_UNNAMED. */
 enum canvas_format canvas_format_of(const char *path);
 
+/* The pixels of a length on paper. */
+unsigned canvas_pixels(double inches);
+
 enum { INK_BLACK = 0x1a1a1a, INK_GREY = 0x595959, INK_FAINT = 0xdddddd, INK_WHITE = 0xffffff };
 
 struct font {

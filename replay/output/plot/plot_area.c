@@ -1,0 +1,245 @@
+#include "replay/output/plot/plot_area.h"
+
+#include <math.h>
+
+enum { MARK_RADIUS = 7, LABEL_HEIGHT = 24, MOST_LABELS = 40, SIDES = 8, RINGS = 4, RING_DISTANCE = 26 };
+
+const struct font PLOT_FONT = {22, false, INK_BLACK};
+
+double plot_area_x(const struct plot_area *area, double value)
+{
+    return area->box.x + area->box.width * plot_scale_share(&area->x, value);
+}
+
+double plot_area_y(const struct plot_area *area, double value)
+{
+    return area->box.y + area->box.height * (1 - plot_scale_share(&area->y, value));
+}
+
+static uint32_t lightened(uint32_t colour)
+{
+    return 0xffffff - ((0xffffff - colour) >> 2 & 0x3f3f3f);
+}
+
+static void draw_mark(struct canvas *canvas, enum plot_mark mark, double x, double y, uint32_t colour)
+{
+    if (mark == MARK_NONE)
+        return;
+    cairo_new_path(canvas->cairo);
+    if (mark == MARK_AT_LEAST) {
+        cairo_move_to(canvas->cairo, x - MARK_RADIUS - 1, y + MARK_RADIUS - 2);
+        cairo_line_to(canvas->cairo, x + MARK_RADIUS + 1, y + MARK_RADIUS - 2);
+        cairo_line_to(canvas->cairo, x, y - MARK_RADIUS - 2);
+    } else {
+        cairo_arc(canvas->cairo, x, y, MARK_RADIUS - 1, 0, 2 * M_PI);
+    }
+    cairo_close_path(canvas->cairo);
+    canvas_set_colour(canvas, mark == MARK_DOT ? colour : INK_WHITE);
+    cairo_fill_preserve(canvas->cairo);
+    canvas_stroke(canvas, 2, colour);
+}
+
+static void draw_segment(struct canvas *canvas, struct box ends, uint32_t colour, bool dashed)
+{
+    cairo_set_dash(canvas->cairo, (const double[]){8, 6}, dashed ? 2 : 0, 0);
+    cairo_move_to(canvas->cairo, ends.x, ends.y);
+    cairo_rel_line_to(canvas->cairo, ends.width, ends.height);
+    canvas_stroke(canvas, 2, colour);
+    cairo_set_dash(canvas->cairo, NULL, 0, 0);
+}
+
+/* Through points of which none breaks the line. */
+static void draw_stretch(struct canvas *canvas, const struct plot_area *area,
+                         const struct plot_series *series, const struct plot_point *points, size_t count)
+{
+    cairo_new_path(canvas->cairo);
+    if (series->line == LINE_BAND) {
+        for (size_t i = 0; i < 2 * count; i++) {
+            const struct plot_point *point = &points[i < count ? i : 2 * count - 1 - i];
+            cairo_line_to(canvas->cairo, plot_area_x(area, point->x),
+                          plot_area_y(area, i < count ? point->y + point->above : point->y - point->below));
+        }
+        canvas_set_colour(canvas, lightened(series->colour));
+        cairo_fill(canvas->cairo);
+    }
+    for (size_t i = 0; i < count; i++)
+        cairo_line_to(canvas->cairo, plot_area_x(area, points[i].x), plot_area_y(area, points[i].y));
+    canvas_stroke(canvas, 2.5, series->colour);
+}
+
+bool plot_area_shows(const struct plot_area *area, const struct plot_series *series)
+{
+    return series->points.count > 0 &&
+           (series->line != LINE_LIMIT || series->points.items[0].x <= area->x.max);
+}
+
+static void draw_line(struct canvas *canvas, const struct plot_area *area, const struct plot_series *series)
+{
+    const struct plot_point *points = series->points.items;
+    if (series->line == LINE_NONE || !plot_area_shows(area, series))
+        return;
+    if (series->line == LINE_LIMIT) {
+        draw_segment(canvas, (struct box){plot_area_x(area, points->x), area->box.y, 0, area->box.height},
+                     series->colour, true);
+        return;
+    }
+    for (size_t first = 0, end = 0; first < series->points.count; first = ++end) {
+        while (end < series->points.count && isfinite(points[end].y))
+            end++;
+        draw_stretch(canvas, area, series, points + first, end - first);
+    }
+}
+
+static void draw_point(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
+                       uint32_t colour)
+{
+    double x = plot_area_x(area, point->x);
+    double y = plot_area_y(area, point->y);
+    double left = plot_area_x(area, point->x - point->left);
+    double top = plot_area_y(area, point->y + point->above);
+    draw_segment(canvas, (struct box){left, y, plot_area_x(area, point->x + point->right) - left, 0}, colour,
+                 false);
+    draw_segment(canvas, (struct box){x, top, 0, plot_area_y(area, point->y - point->below) - top}, colour,
+                 false);
+    draw_mark(canvas, point->mark, x, y, colour);
+}
+
+/* What labels keep clear of. */
+struct obstacles {
+    ARRAY(struct box) boxes; /* marks and labels */
+    ARRAY(struct box) lines; /* dots along them; crossed only if there is no other place */
+    size_t labels;
+};
+
+static size_t count_overlaps(struct box box, const struct box *others, size_t count)
+{
+    size_t overlaps = 0;
+    for (const struct box *other = others; other < others + count; other++)
+        overlaps += box.x < other->x + other->width && other->x < box.x + box.width &&
+                    box.y < other->y + other->height && other->y < box.y + box.height;
+    return overlaps;
+}
+
+/* The places for a label are in rings around its point, and from the second on a line leads to them. */
+static struct box label_box(const struct plot_area *area, const struct plot_point *point, double width,
+                            size_t place)
+{
+    static const int sides[SIDES][2] = {{1, 0}, {-1, 0}, {1, -1}, {0, -1}, {0, 1}, {-1, 1}, {1, 1}, {-1, -1}};
+    const int *side = sides[place % SIDES];
+    size_t ring = place / SIDES;
+    double gap = MARK_RADIUS + (side[0] && side[1] ? 1 : 6) + RING_DISTANCE * (double)ring;
+    double x = plot_area_x(area, point->x) + side[0] * (width / 2 + gap) - width / 2;
+    double y = plot_area_y(area, point->y) + side[1] * (LABEL_HEIGHT / 2.0 + gap) - LABEL_HEIGHT / 2.0;
+    return (struct box){fmax(area->box.x + 4, fmin(x, area->box.x + area->box.width - width - 4)), y, width,
+                        LABEL_HEIGHT};
+}
+
+static void place_label(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
+                        struct obstacles *obstacles)
+{
+    struct font font = PLOT_FONT;
+    font.bold = point->strong;
+    double width = fmin(canvas_text_width(canvas, font, point->label), 0.7 * area->box.width);
+    size_t best = 0;
+    size_t least_cost = SIZE_MAX;
+    for (size_t place = 0; place < (size_t)SIDES * RINGS; place++) {
+        struct box box = label_box(area, point, width, place);
+        size_t cost =
+            count_overlaps(box, obstacles->lines.items, obstacles->lines.count) + 2 * (place / SIDES);
+        if (box.y < area->box.y || box.y + box.height > area->box.y + area->box.height ||
+            cost >= least_cost || count_overlaps(box, obstacles->boxes.items, obstacles->boxes.count) > 0)
+            continue;
+        best = place;
+        least_cost = cost;
+    }
+    if (least_cost == SIZE_MAX)
+        return;
+    struct box box = label_box(area, point, width, best);
+    if (best >= SIDES) {
+        double x = plot_area_x(area, point->x);
+        double y = plot_area_y(area, point->y);
+        cairo_move_to(canvas->cairo, x, y);
+        cairo_line_to(canvas->cairo, fmax(box.x, fmin(x, box.x + width)),
+                      fmax(box.y, fmin(y, box.y + box.height)));
+        canvas_stroke(canvas, 1, INK_GREY);
+    }
+    canvas_fill(canvas, (struct box){box.x, box.y + 2, box.width, box.height - 4}, INK_WHITE);
+    canvas_text(canvas, font, box.x, box.y + box.height / 2, ANCHOR_LEFT, width, point->label);
+    *ARRAY_PUSH(&obstacles->boxes) = (struct box){box.x - 6, box.y, box.width + 12, box.height};
+}
+
+static void add_line(struct obstacles *obstacles, struct box ends)
+{
+    enum { DOT_DISTANCE = 8 };
+    size_t dots = 1 + (size_t)(hypot(ends.width, ends.height) / DOT_DISTANCE);
+    for (size_t i = 0; i < dots; i++)
+        *ARRAY_PUSH(&obstacles->lines) =
+            (struct box){ends.x + ends.width * (double)i / (double)dots - 1,
+                         ends.y + ends.height * (double)i / (double)dots - 1, 2, 2};
+}
+
+static void find_obstacles(const struct plot_area *area, const struct plot_series *series,
+                           struct obstacles *obstacles)
+{
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct plot_point *point = &series->points.items[i];
+        double x = plot_area_x(area, point->x);
+        double y = plot_area_y(area, point->y);
+        if (point->mark != MARK_NONE)
+            *ARRAY_PUSH(&obstacles->boxes) =
+                (struct box){x - MARK_RADIUS, y - MARK_RADIUS, 2 * MARK_RADIUS, 2 * MARK_RADIUS};
+        if (series->line == LINE_LIMIT)
+            add_line(obstacles, (struct box){x, area->box.y, 0, area->box.height});
+        if (series->line == LINE_SOLID && i > 0 && isfinite(point->y + point[-1].y))
+            add_line(obstacles, (struct box){x, y, plot_area_x(area, point[-1].x) - x,
+                                             plot_area_y(area, point[-1].y) - y});
+        if (point->label && point->left + point->right > 0) {
+            double left = plot_area_x(area, point->x - point->left);
+            add_line(obstacles, (struct box){left, y, plot_area_x(area, point->x + point->right) - left, 0});
+        }
+    }
+}
+
+static void draw_labels(struct canvas *canvas, const struct plot_area *area)
+{
+    const struct plot_series *first = area->plot->series.items;
+    const struct plot_series *end = first + area->plot->series.count;
+    struct obstacles obstacles = {0};
+    for (const struct plot_series *series = first; series < end; series++)
+        find_obstacles(area, series, &obstacles);
+    for (int strong = 1; strong >= 0; strong--)
+        for (const struct plot_series *series = first; series < end; series++)
+            for (size_t i = 0; i < series->points.count; i++)
+                if (series->points.items[i].label && series->points.items[i].strong == strong &&
+                    obstacles.labels++ < MOST_LABELS)
+                    place_label(canvas, area, &series->points.items[i], &obstacles);
+    free(obstacles.boxes.items);
+    free(obstacles.lines.items);
+}
+
+void plot_area_draw(struct canvas *canvas, const struct plot_area *area)
+{
+    const struct plot_series *first = area->plot->series.items;
+    const struct plot_series *end = first + area->plot->series.count;
+    cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
+    for (const struct plot_series *series = first; series < end; series++)
+        draw_line(canvas, area, series);
+    for (const struct plot_series *series = first; series < end; series++)
+        for (size_t i = 0; i < series->points.count; i++)
+            if (series->points.items[i].mark != MARK_NONE)
+                draw_point(canvas, area, &series->points.items[i], series->colour);
+    draw_labels(canvas, area);
+}
+
+void plot_draw_key(struct canvas *canvas, const struct plot_series *series, struct box box)
+{
+    double y = box.y + box.height / 2;
+    if (series->line == LINE_BAND)
+        canvas_fill(canvas, box, lightened(series->colour));
+    if (series->line == LINE_NONE)
+        draw_mark(canvas, series->points.items[0].mark, box.x + box.width / 2, y, series->colour);
+    else if (series->line == LINE_LIMIT)
+        draw_segment(canvas, (struct box){box.x, y, box.width, 0}, series->colour, true);
+    else
+        canvas_fill(canvas, (struct box){box.x, y - 2, box.width, 4}, series->colour);
+}
