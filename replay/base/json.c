@@ -157,6 +157,14 @@ void json_rounded(struct json *json, const char *name, double number, int digits
     buffer_format(begin_value(json, name), isfinite(number) ? "%.*g" : "null", digits, number);
 }
 
+void json_texts(struct json *json, const char *name, const struct texts *texts)
+{
+    json_open_array(json, name);
+    for (size_t i = 0; i < texts->count; i++)
+        json_text(json, NULL, texts->items[i]);
+    json_close(json);
+}
+
 void json_numbers(struct json *json, const char *name, const double *numbers, size_t count)
 {
     json_open_array(json, name);

@@ -39,6 +39,8 @@ void json_rounded(struct json *json, const char *name, double number, int digits
 /* An array of numbers, each as json_number writes it. */
 void json_numbers(struct json *json, const char *name, const double *numbers, size_t count);
 
+void json_texts(struct json *json, const char *name, const struct texts *texts);
+
 /* Text that is JSON already. */
 void json_raw(struct json *json, const char *name, const char *text);
 

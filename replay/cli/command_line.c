@@ -139,7 +139,9 @@ static bool check_together(const struct options *options, struct error *error)
     if (options->trace_start.kind != MOMENT_UNSET && !options->merge)
         return error_set(error,
                          "--trace-start goes with --merge; --from sets the start of the job's own trace");
-    if (options->by && options->has_compare)
+    if (selection->shard_count > 0 && options->compared.count > 0)
+        return error_set(error, "--compare does not go with --shard");
+    if (options->by && options->compared.count > 0)
         return error_set(error, "choose either --by or --compare");
     if (options->by && options->start_time.kind != MOMENT_UNSET && selection_has_window(selection))
         return error_set(error, "with --by, choose either --start-time and --end-time, or --from and --to");
@@ -152,11 +154,26 @@ static bool check_together(const struct options *options, struct error *error)
     return true;
 }
 
+/* Pictures and folders set two runs side by side. A summary sets each beside the first. */
+static bool add_compared_runs(struct options *options, struct error *error)
+{
+    if (!options->command && !options->json && options->compared.count > 1)
+        options->command = command_find(options->commands, "compare");
+    const char *name = options->command ? options->command->name : "";
+    if (strcmp(name, "runtime") == 0 && options->compared.count > 1)
+        return error_usage(error, "heatmaps set two runs side by side; --format compare takes any number");
+    for (size_t i = 0; i < options->compared.count; i++)
+        if (strcmp(name, "compare") == 0 && options->selection.jobs.count > 0)
+            *ARRAY_PUSH(&options->selection.jobs) = options->compared.items[i];
+    return true;
+}
+
 bool options_parse(struct options *options, const struct command *commands, int argc, char **argv,
                    struct error *error)
 {
     *options = (struct options){.program = argc > 0 ? file_base_name(argv[0]) : "earviz-replay",
-                                .commands = commands};
+                                .commands = commands,
+                                .max_slowdown_pct = 5};
     options->as_incumbent = strcmp(options->program, "ear-job-visualizer") == 0 ||
                             strcmp(options->program, "ear-job-analytics") == 0;
     struct grammar grammar = {0};
@@ -176,6 +193,7 @@ bool options_parse(struct options *options, const struct command *commands, int 
     /* These ask for a summary and for nothing else. */
     bool summary = options->json || options->by || options->users.count + options->names.count > 0 ||
                    options->start_time.kind != MOMENT_UNSET || options->selection.shard_count;
+    valid = valid && add_compared_runs(options, error);
     if (!options->command)
         options->command = command_find(commands, summary ? "summary" : options->merge ? "ear2prv" : "all");
     /* Totals have the joules that were used in the period, so that adjacent periods add up. */
@@ -194,6 +212,7 @@ bool options_parse(struct options *options, const struct command *commands, int 
 void options_destroy(struct options *options)
 {
     selection_destroy(&options->selection);
+    free(options->compared.items);
     texts_destroy(&options->paths);
     free(options->jobs_file);
     texts_destroy(&options->metrics);

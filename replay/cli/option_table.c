@@ -124,7 +124,32 @@ STORE(store_app)
 STORE(store_compare)
 {
     struct options *options = field;
-    return options->has_compare = job_spec_parse(text, &options->compare, error);
+    return job_spec_parse(text, ARRAY_PUSH(&options->compared), error);
+}
+
+STORE(store_percent)
+{
+    char *unit;
+    double percent = *(double *)field = strtod(text, &unit);
+    return (unit > text && (!*unit || strcmp(unit, "%") == 0) && percent >= 0 && percent <= 1e6) ||
+           error_set(error, "'%.80s' is not a percentage such as 5 or 2.5%%", text);
+}
+
+STORE(store_width)
+{
+    static const struct {
+        const char *name;
+        double per_inch;
+    } units[] = {{"", 1}, {"in", 1}, {"cm", 2.54}, {"mm", 25.4}, {"pt", 72.27}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double inches = *(double *)field = number / units[i].per_inch;
+        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && inches >= 3 && inches <= 20)
+            return true;
+    }
+    return error_set(error, "'%.80s' is not a width from 3 to 20 inches; write 3.4in, 8.6cm, 86mm or 246pt",
+                     text);
 }
 
 /* ear-job-analytics finds the applications by the name of the loops' file. */
@@ -254,7 +279,9 @@ const struct option_row option_rows[] = {
     {"relative-range", NULL, NULL, store_nothing, 0, .commands = NULL},
     {"horizontal-legend", NULL, NULL, store_nothing, 0, .letter = 'l'},
     {"title", "TITLE", "the title of pictures and pages", store_any_text, AT(title),
-     PICTURES "report serve fleet ", .letter = 't', .incumbent = true},
+     PICTURES "compare report serve fleet ", .letter = 't', .incumbent = true},
+    {"width", "LENGTH", "the width of a picture on paper: 3.4in, 8.6cm", store_width, AT(width_in),
+     .commands = " compare "},
     {"aggregate", "HOW", "mean, min or max, where samples share a pixel", store_aggregate, AT(aggregate),
      .commands = PICTURES "watch "},
     {"prv-classic", NULL, "one event per line in a trace", store_flag, AT(prv_classic),
@@ -265,14 +292,17 @@ const struct option_row option_rows[] = {
      .commands = " ear2prv "},
     {"trace-start", "T", "when that trace began: a date, or seconds from EAR's start", store_signed_moment,
      AT(trace_start), .commands = " ear2prv "},
-    {"json", NULL, "print a summary or a fleet as JSON", store_flag, AT(json), .commands = " summary fleet "},
+    {"json", NULL, "print a summary, a comparison or a fleet as JSON", store_flag, AT(json),
+     .commands = " summary compare fleet "},
     {"serve", "[PORT]", "follow a running job in a browser", store_serve, 0, .most = 65535},
     {"token-file", "FILE", "keep the token of --serve in this private file", store_text, AT(token_file),
      .commands = " serve "},
-    {"watch", NULL, "follow a running job in this terminal", store_command, 0, .commands = NULL},
+    {"watch", NULL, "follow a running job in this terminal", store_command, 0, .shortest = 1},
 
-    {"compare", "JOB[.STEP]", "set another run beside this one", store_compare, 0, PICTURES,
+    {"compare", "JOB[.STEP]", "set another run beside this one", store_compare, 0, PICTURES "compare ",
      .heading = "Summary"},
+    {"max-slowdown", "PERCENT", "how much slower than the fastest is acceptable; 5", store_percent,
+     AT(max_slowdown_pct), .commands = " compare "},
     {"darshan", "FILE", "join a Darshan log; may be repeated", store_item, AT(darshan_files),
      .commands = SUMMARIES},
     {"topology", "FILE", "Slurm's topology, for the switches spanned", store_text, AT(topology),
@@ -293,20 +323,21 @@ const struct option_row option_rows[] = {
      .commands = " summary "},
 
     {"by", "WHAT", "totals by job, array, app, node, user, account or month", store_grouping, AT(by),
-     " summary ", .heading = "Totals"},
+     " summary compare ", .heading = "Totals"},
     {"pue", "X", "the facility's energy over its computers'", store_factor, AT(factors),
      .commands = WITH_CARBON},
     {"co2", "G_PER_KWH", "grams of CO2 per kWh, for carbon", store_factor, AT(factors),
      .commands = WITH_CARBON},
     {"price", "PER_KWH", "the price of a kWh, for cost", store_factor, AT(factors), .commands = WITH_CARBON},
-    {"user", "NAME,...", "only these users' jobs", store_list, AT(users), .commands = " summary fleet "},
+    {"user", "NAME,...", "only these users' jobs", store_list, AT(users),
+     .commands = " summary compare fleet "},
     {"name", "PATTERN,...", "only jobs with such names: 'gmx*'", store_list, AT(names),
-     .commands = " summary fleet "},
+     .commands = " summary compare fleet "},
 
     {"min-nodes", "N", "only jobs with at least N nodes", store_number, AT(min_nodes), " fleet ", "Fleet",
      .least = 1, .most = DATASET_MAX_LANES},
-    {"max-nodes", "N", "only jobs with at most N nodes", store_number, AT(max_nodes), " fleet ", .least = 1,
-     .most = DATASET_MAX_LANES},
+    {"max-nodes", "N", "only jobs with at most N nodes", store_number, AT(max_nodes), " fleet ",
+     .shortest = 3, .least = 1, .most = DATASET_MAX_LANES},
     {"features", "SET", "the configuration's feature set to group by", store_text, AT(features),
      .commands = " fleet "},
     {"min-samples", "N", "HDBSCAN's neighbourhood, the job itself included", store_number, AT(min_samples),

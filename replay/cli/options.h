@@ -37,6 +37,7 @@ struct options {
 
     struct texts metrics;
     const char *title;
+    double width_in; /* of a picture; 0 where not given */
     enum aggregate aggregate;
     bool manual_range, prv_classic;
     int64_t every_ms; /* 0 where not given */
@@ -48,8 +49,8 @@ struct options {
     const char *topology;
     struct texts darshan_files;
     struct file_system_inputs file_system;
-    struct job_spec compare;
-    bool has_compare;
+    ARRAY(struct job_spec) compared; /* with --format compare they are in the selection too */
+    double max_slowdown_pct;
     const struct grouping *by;
     struct site_factors factors; /* session.factors also has the configuration's */
 

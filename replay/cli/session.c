@@ -31,6 +31,7 @@ void session_unload(struct session *session)
 void session_close(struct session *session)
 {
     free(session->loads.items);
+    free(session->compared);
     config_destroy(&session->config);
     staging_destroy(session->staging);
 }
@@ -45,6 +46,20 @@ const struct view *session_load(struct session *session, const struct selection 
 const struct job *session_load_job(struct session *session, struct error *error)
 {
     bool loaded = session_load(session, &session->options->selection, error);
+    return loaded ? load_single_job(session->loads.items[session->loads.count - 1], error) : NULL;
+}
+
+const struct job *session_load_compared(struct session *session, size_t index, struct error *error)
+{
+    const struct options *options = session->options;
+    if (!session->compared)
+        session->compared = memory_zeroed(options->compared.count, sizeof *session->compared);
+    struct selection *selection = &session->compared[index];
+    *selection = options->selection;
+    selection->jobs.items = &options->compared.items[index];
+    selection->jobs.count = 1;
+    selection->shard_count = 0;
+    bool loaded = session_load(session, selection, error);
     return loaded ? load_single_job(session->loads.items[session->loads.count - 1], error) : NULL;
 }
 

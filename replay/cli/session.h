@@ -17,6 +17,7 @@ struct session {
     struct site_factors factors; /* the options', else the configuration's */
     struct source_request sources;
     ARRAY(struct load *) loads;
+    struct selection *compared; /* one for each --compare; they borrow from the options */
 };
 
 /* Close the session whether or not this succeeds. */
@@ -30,6 +31,10 @@ MUST_CHECK const struct view *session_load(struct session *session, const struct
 
 /* Loads the options' selection, which must come to one job. */
 MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
+
+/* Loads the run of one --compare, with the options' nodes and times. */
+MUST_CHECK const struct job *session_load_compared(struct session *session, size_t index,
+                                                   struct error *error);
 
 /* For a whole summary, with the configuration's thresholds. */
 struct summary_settings session_summary_settings(const struct session *session);

@@ -82,7 +82,7 @@ static bool present(struct job_context *job_context, const struct job *job, stru
     struct session *session = job_context->session;
     struct text_lines lines = text_lines_for(stdout);
     struct summary other;
-    bool compares = session->options->has_compare;
+    bool compares = session->options->compared.count > 0;
     if (compares && !job_context_load_compared(job_context, job, &other, error))
         return false;
     struct pass pass = pass_of_job(job, measures_pass_settings(session));
@@ -119,7 +119,7 @@ static bool present_jobs(struct session *session, const struct view *view, struc
 {
     const struct options *options = session->options;
     /* These ask for what only one job has. */
-    if (options->output || options->has_compare || options->darshan_files.count > 0) {
+    if (options->output || options->compared.count > 0 || options->darshan_files.count > 0) {
         (void)!load_single_job(session->loads.items[0], error);
         error_append(error, "; --format summary lists them all");
         return false;

@@ -9,11 +9,12 @@ static const struct {
     const char *ending;
     const char *format; /* the one to suggest */
 } endings[] = {
-    {".png", "runtime"}, {".pdf", "runtime"}, {".svg", "runtime"},    {".prv", "ear2prv"},
-    {".html", "report"}, {".htm", "report"},  {".prv.gz", "ear2prv"}, {".json", "summary"},
-    {".csv", "csv"},     {".evz", "stream"},  {".jpg", NULL},         {".jpeg", NULL},
-    {".gif", NULL},      {".tif", NULL},      {".tiff", NULL},        {".webp", NULL},
-    {".eps", NULL},      {".ps", NULL},
+    {".png", "runtime"}, {".pdf", "runtime"},   {".svg", "runtime"},    {".prv", "ear2prv"},
+    {".html", "report"}, {".htm", "report"},    {".prv.gz", "ear2prv"}, {".json", "summary"},
+    {".csv", "csv"},     {".evz", "stream"},    {".jpg", NULL},         {".jpeg", NULL},
+    {".gif", NULL},      {".tif", NULL},        {".tiff", NULL},        {".webp", NULL},
+    {".eps", NULL},      {".ps", NULL},         {".md", "compare"},     {".markdown", "compare"},
+    {".tex", "compare"}, {".latex", "compare"},
 };
 
 static bool takes_ending(const struct command *command, const char *ending)

@@ -76,7 +76,7 @@ const struct view *job_context_load(struct job_context *job_context, struct erro
         struct joined_log *joined = &job_context->logs.items[i];
         for (size_t job = 0; job < view->job_count; job++)
             joined_log_offer(joined, &view->jobs[job]);
-        if (!joined->step && chosen && view->job_count == 1 && !session->options->has_compare)
+        if (!joined->step && chosen && view->job_count == 1 && session->options->compared.count == 0)
             joined_log_force(joined, view->jobs, session->reporter);
     }
     return view;
@@ -182,26 +182,26 @@ bool job_context_add_window_facts(struct job_context *job_context, struct facts 
 }
 
 bool job_context_load_compared(struct job_context *job_context, const struct job *first,
-                               struct summary *other, struct error *error)
+                               struct summary *others, struct error *error)
 {
     struct session *session = job_context->session;
-    free(job_context->selection.jobs.items);
-    job_context->selection = session->options->selection;
-    memset(&job_context->selection.jobs, 0, sizeof job_context->selection.jobs);
-    *ARRAY_PUSH(&job_context->selection.jobs) = session->options->compare;
-    const struct view *view = session_load(session, &job_context->selection, error);
-    if (!view || view->job_count == 0)
-        return view ? error_usage(error, "--compare does not go with --shard") : false;
+    size_t count = session->options->compared.count;
+    for (size_t i = 0; i < count; i++)
+        if (!(others[i].job = session_load_compared(session, i, error)))
+            return false;
     for (size_t i = 0; i < job_context->logs.count; i++) {
         struct joined_log *joined = &job_context->logs.items[i];
         joined_log_offer(joined, first);
-        joined_log_offer(joined, view->jobs);
+        for (size_t other = 0; other < count; other++)
+            joined_log_offer(joined, others[other].job);
         if (!joined->step)
             reporter_say(session->reporter, REPORT_WARNING,
-                         "the Darshan log of job %" PRIu64 " belongs to neither run, and is left out",
-                         joined->log.job);
+                         "the Darshan log of job %" PRIu64 " belongs to %s, and is left out", joined->log.job,
+                         count == 1 ? "neither run" : "none of the runs");
     }
-    session_summarise(session, view->jobs, other);
-    job_context_add(job_context, other, true);
+    for (size_t i = 0; i < count; i++) {
+        session_summarise(session, others[i].job, &others[i]);
+        job_context_add(job_context, &others[i], true);
+    }
     return true;
 }

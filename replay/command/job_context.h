@@ -36,9 +36,9 @@ void job_context_add_log_facts(struct job_context *job_context, const struct dar
 MUST_CHECK bool job_context_add_window_facts(struct job_context *job_context, struct facts *facts,
                                              struct error *error);
 
-/* Loads and summarises the run of --compare, and divides the logs between the two. Destroy the summary if
+/* Loads and summarises each run of --compare, and divides the logs among all. Destroy the summaries if
  * this succeeds. */
 MUST_CHECK bool job_context_load_compared(struct job_context *job_context, const struct job *first,
-                                          struct summary *other, struct error *error);
+                                          struct summary *others, struct error *error);
 
 #endif

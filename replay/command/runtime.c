@@ -54,14 +54,9 @@ static bool draw_overview(struct session *session, const struct job *job, const 
 static bool draw_comparison(struct session *session, const struct job *job, const struct naming *naming,
                             struct error *error)
 {
-    struct job_spec spec = session->options->compare;
-    struct selection selection = session->options->selection;
-    selection.jobs.items = &spec;
-    selection.jobs.count = 1;
-    selection.shard_count = 0;
-    const struct view *other = session_load(session, &selection, error);
+    const struct job *other = session_load_compared(session, 0, error);
     char *path = figure_path(naming, "comparison");
-    bool done = other && produce_comparison(session, job, other->jobs, path, error);
+    bool done = other && produce_comparison(session, job, other, path, error);
     free(path);
     return done;
 }
@@ -70,7 +65,7 @@ static bool draw(struct session *session, const struct job *job, const struct na
                  struct error *error)
 {
     const struct options *options = session->options;
-    if (options->has_compare)
+    if (options->compared.count > 0)
         return draw_comparison(session, job, naming, error);
     if (job->group.loop_count == 0)
         return error_set(error,
@@ -86,7 +81,7 @@ bool command_runtime(struct session *session, struct error *error)
     const struct options *options = session->options;
     const char *output = options->output;
     bool piped = output && strcmp(output, "-") == 0;
-    if (piped && options->metrics.count > 1 && !options->has_compare)
+    if (piped && options->metrics.count > 1 && options->compared.count == 0)
         return error_usage(error, "-o - takes one picture; name one metric");
     const struct job *job = session_load_job(session, error);
     if (!job)

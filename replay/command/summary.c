@@ -133,33 +133,57 @@ static bool list_window(struct summary_listing *listing, struct error *error)
     return done;
 }
 
+/* Sets one of the other runs beside the first. */
+static bool list_pair(struct summary_listing *listing, const struct summary *first, struct summary *other,
+                      struct error *error)
+{
+    if (listing->rows) {
+        for (size_t i = 0; i < other->job->step_count; i++)
+            comparison_add_facts(first, other, &other->steps[i].facts);
+        add_job(listing, other);
+    } else {
+        fputs(listing->count++ > 0 ? "\n" : "", listing->lines.stream);
+        comparison_text(&listing->lines, first, other);
+    }
+    const char *output = listing->options->output;
+    if (!names_picture(output) && (listing->rows || (output && !destination_is_directory(output))))
+        return true;
+    /* Several pictures may be of steps of one job. */
+    char *name =
+        listing->options->compared.count > 1
+            ? text_format("earviz-%s-vs-%s.png", job_label(first->job).text, job_label(other->job).text)
+            : text_format("earviz-%" PRIu64 "-vs-%" PRIu64 ".png", first->job->id, other->job->id);
+    char *path = destination_file(output, name);
+    bool done = produce_comparison(listing->job_context.session, first->job, other->job, path, error);
+    free(path);
+    free(name);
+    return done;
+}
+
 static bool list_comparison(struct summary_listing *listing, struct error *error)
 {
     struct session *session = listing->job_context.session;
+    size_t count = listing->options->compared.count;
+    if (count > 1 && names_picture(listing->options->output))
+        return error_usage(error,
+                           "-o %s: heatmaps set two runs side by side; --format compare takes any number",
+                           listing->options->output);
     const struct job *job = session_load_job(session, error);
-    struct summary first;
-    struct summary second;
-    if (!job || !job_context_load_compared(&listing->job_context, job, &second, error))
-        return false;
-    session_summarise(session, job, &first);
-    job_context_add(&listing->job_context, &first, true);
-    if (listing->rows) {
-        for (size_t i = 0; i < second.job->step_count; i++)
-            comparison_add_facts(&first, &second, &second.steps[i].facts);
-        add_job(listing, &first);
-        add_job(listing, &second);
-    } else {
-        comparison_text(&listing->lines, &first, &second);
+    struct summary first = {0};
+    struct summary *others = memory_zeroed(count, sizeof *others);
+    bool done = job && job_context_load_compared(&listing->job_context, job, others, error);
+    if (done) {
+        session_summarise(session, job, &first);
+        job_context_add(&listing->job_context, &first, true);
     }
-    const char *output = listing->options->output;
-    char name[64];
-    snprintf(name, sizeof name, "earviz-%" PRIu64 "-vs-%" PRIu64 ".png", job->id, second.job->id);
-    char *path = destination_file(output, name);
-    bool drawn = names_picture(output) || (!listing->rows && (!output || destination_is_directory(output)));
-    bool done = !drawn || produce_comparison(session, job, second.job, path, error);
-    free(path);
+    if (done && listing->rows)
+        add_job(listing, &first);
+    for (size_t i = 0; i < count; i++) {
+        done = done && list_pair(listing, &first, &others[i], error);
+        summary_destroy(&others[i]);
+    }
     summary_destroy(&first);
-    summary_destroy(&second);
+    free(others);
     return done;
 }
 
@@ -180,7 +204,7 @@ static bool list(struct summary_listing *listing, struct error *error)
     if (options->by)
         return totals_write(listing->job_context.session, listing->rows, &listing->shard, &listing->lines,
                             error);
-    if (options->has_compare)
+    if (options->compared.count > 0)
         return list_comparison(listing, error);
     bool has_jobs = selection->jobs.count + options->paths.count + options->darshan_files.count +
                         selection->shard_count + options->users.count + options->names.count >
@@ -207,7 +231,7 @@ static char *choose_path(const struct options *options)
 bool command_summary(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
-    if (names_picture(options->output) && !options->has_compare)
+    if (names_picture(options->output) && options->compared.count == 0)
         return error_usage(
             error, "-o %s: a summary has a picture only with --compare; --format runtime draws one job",
             options->output);

@@ -12,6 +12,7 @@ static const struct library {
     [PAGE_UPLOT] = {"uPlot", "node_modules/uplot/dist/uPlot.iife.min.js",
                     "node_modules/uplot/dist/uPlot.min.css", "node_modules/uplot/LICENSE"},
     [PAGE_D3] = {"d3", "node_modules/d3/dist/d3.min.js", NULL, "node_modules/d3/LICENSE"},
+    [PAGE_NO_LIBRARY] = {0},
 };
 
 static const char web_folder[] = "web/";
@@ -19,6 +20,8 @@ static const char web_folder[] = "web/";
 bool page_available(enum page_library library, struct error *error)
 {
     const struct library *files = &libraries[library];
+    if (!files->script)
+        return true;
     if (asset_find(files->script) && asset_find(files->licence) &&
         (!files->style || asset_find(files->style)))
         return true;
@@ -94,6 +97,8 @@ static void put_data(const struct page *page, struct buffer *html)
 static void put_library(const struct page *page, struct buffer *html)
 {
     const struct library *library = &libraries[page->library];
+    if (!library->script)
+        return;
     buffer_format(html, "<script>\n/* %s, under this licence:\n\n%s*/\n%s\n</script>", library->name,
                   asset_find(library->licence)->data, asset_find(library->script)->data);
 }

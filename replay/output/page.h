@@ -12,7 +12,7 @@
 #include "replay/base/text.h"
 
 /* The library is a global of the page: uPlot or d3. */
-enum page_library { PAGE_UPLOT, PAGE_D3 };
+enum page_library { PAGE_UPLOT, PAGE_D3, PAGE_NO_LIBRARY };
 
 struct page {
     const char *name;  /* its folder below web/ */
