@@ -147,6 +147,10 @@ static bool check_together(const struct options *options, struct error *error)
         return error_set(error, "with --by, choose either --start-time and --end-time, or --from and --to");
     if (options->max_nodes > 0 && options->min_nodes > options->max_nodes)
         return error_set(error, "--min-nodes is above --max-nodes");
+    for (size_t i = 0; options->command && i < selection->jobs.count; i++)
+        if (selection->jobs.items[i].further > 0 && strcmp(options->command->name, "fleet") == 0)
+            return error_set(error, "in a fleet, -j marks single jobs, and %s is several",
+                             job_spec_name(&selection->jobs.items[i]).text);
     for (size_t i = 0; selection->has_step && i < selection->jobs.count; i++)
         if (selection->jobs.items[i].has_step && selection->jobs.items[i].step != selection->step)
             return error_set(error, "-j %s and -s %s name different steps",

@@ -246,7 +246,7 @@ STORE(store_format)
 #define PICTURES " all runtime summary "
 
 const struct option_row option_rows[] = {
-    {"job-id", "JOB[.STEP]", "the job, an array task (123_4), or several with commas", store_jobs,
+    {"job-id", "JOB[.STEP]", "the job, or several: 7,9 or 100-120 or an array's '123_*'", store_jobs,
      AT(selection), .letter = 'j', .incumbent = true, .heading = "Selection"},
     {"step-id", "STEP", "a number, batch or interactive", store_step, AT(selection), .letter = 's',
      .incumbent = true},

@@ -241,8 +241,8 @@ void dataset_flush(struct dataset *dataset)
 bool dataset_job_matches(const struct dataset_job *job, const struct job_spec *spec)
 {
     if (!spec->has_task)
-        return job->id == spec->job;
-    return job->in_array && job->array_job == spec->job && job->array_task == spec->task;
+        return job_spec_takes(spec, job->id);
+    return job->in_array && job->array_job == spec->job && job_spec_takes(spec, job->array_task);
 }
 
 static bool has_step_of(const struct dataset_job *job, const struct job_spec *spec)
@@ -255,9 +255,14 @@ static bool has_step_of(const struct dataset_job *job, const struct job_spec *sp
 
 bool dataset_has(const struct dataset *dataset, const struct job_spec *spec)
 {
-    if (!spec->has_task)
+    if (!spec->has_task && spec->further == 0)
         return has_step_of(dataset_job(dataset, spec->job), spec);
-    for (size_t i = 0; i < dataset->array_tasks.count; i++)
+    for (size_t i = 0; !spec->has_task && i < dataset->lanes.count; i++) {
+        const struct lane_key *key = &dataset->lanes.items[i]->key;
+        if (job_spec_takes(spec, key->job) && (!spec->has_step || key->step == spec->step))
+            return true;
+    }
+    for (size_t i = 0; spec->has_task && i < dataset->array_tasks.count; i++)
         if (dataset_job_matches(dataset->array_tasks.items[i], spec) &&
             has_step_of(dataset->array_tasks.items[i], spec))
             return true;

@@ -4,18 +4,9 @@
 #include "replay/base/hostlist.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_SHARDS = 1000000 };
-
-/* eacct's short names come after ours, so that step_name finds ours. */
-static const struct {
-    const char *name;
-    uint32_t step;
-} named_steps[] = {
-    {"batch", STEP_BATCH}, {"interactive", STEP_INTERACTIVE}, {"none", STEP_NONE}, {"sb", STEP_BATCH}};
 
 void selection_destroy(struct selection *selection)
 {
@@ -24,68 +15,15 @@ void selection_destroy(struct selection *selection)
     *selection = (struct selection){0};
 }
 
-bool step_parse(const char *text, uint32_t *step, struct error *error)
+static void add_job(void *context, const struct job_spec *spec)
 {
-    for (size_t i = 0; i < COUNT_OF(named_steps); i++) {
-        if (strcasecmp(text, named_steps[i].name) == 0) {
-            *step = named_steps[i].step;
-            return true;
-        }
-    }
-    uint64_t number;
-    if (!text_to_natural(text, &number) || (number > UINT32_MAX && number < (uint64_t)INT32_MIN))
-        return error_set(error, "'%.80s' is not a step; write a number, batch or interactive", text);
-    *step = (uint32_t)number;
-    return true;
-}
-
-struct phrase step_name(uint32_t step)
-{
-    struct phrase phrase;
-    for (size_t i = 0; i < COUNT_OF(named_steps); i++) {
-        if (step == named_steps[i].step) {
-            snprintf(phrase.text, sizeof phrase.text, "%s", named_steps[i].name);
-            return phrase;
-        }
-    }
-    snprintf(phrase.text, sizeof phrase.text, "%" PRIu32, step);
-    return phrase;
-}
-
-bool job_spec_parse(const char *text, struct job_spec *spec, struct error *error)
-{
-    char *copy = text_copy(text);
-    char *step = copy;
-    char *task = strsep(&step, ".");
-    const char *job = strsep(&task, "_");
-    *spec = (struct job_spec){.has_task = task != NULL, .has_step = step != NULL};
-    bool valid = text_to_natural(job, &spec->job) && (!task || text_to_natural(task, &spec->task));
-    if (!valid)
-        error_format(error, "'%.80s' is not a job; write 1234, 1234.0, 1234.batch or 1234_5", text);
-    valid = valid && (!step || step_parse(step, &spec->step, error));
-    free(copy);
-    return valid;
-}
-
-struct phrase job_spec_name(const struct job_spec *spec)
-{
-    struct phrase phrase;
-    char task[24] = "";
-    if (spec->has_task)
-        snprintf(task, sizeof task, "_%" PRIu64, spec->task);
-    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 "%s%s%.12s", spec->job, task,
-             spec->has_step ? "." : "", spec->has_step ? step_name(spec->step).text : "");
-    return phrase;
+    struct selection *selection = context;
+    *ARRAY_PUSH(&selection->jobs) = *spec;
 }
 
 bool selection_add_jobs(struct selection *selection, const char *list, struct error *error)
 {
-    char *copy = text_copy(list);
-    bool valid = true;
-    for (char *rest = copy; rest && valid;)
-        valid = job_spec_parse(strsep(&rest, ","), ARRAY_PUSH(&selection->jobs), error);
-    free(copy);
-    return valid;
+    return job_spec_parse_list(list, add_job, selection, error);
 }
 
 /* Compares up to the first dot. */
@@ -134,7 +72,7 @@ bool selection_may_want_job(const struct selection *selection, uint64_t job)
     if (selection->shard_count > 0 && hash_number(0, job) % selection->shard_count != selection->shard)
         return false;
     for (size_t i = 0; i < selection->jobs.count; i++)
-        if (selection->jobs.items[i].job == job || selection->jobs.items[i].has_task)
+        if (selection->jobs.items[i].has_task || job_spec_takes(&selection->jobs.items[i], job))
             return true;
     return selection->jobs.count == 0;
 }

@@ -2,17 +2,10 @@
 #ifndef EARVIZ_SELECTION_H
 #define EARVIZ_SELECTION_H
 
-#include "common/record.h"
 #include "replay/base/moment.h"
 #include "replay/base/quantity.h"
 #include "replay/base/text.h"
-
-/* JOB[.STEP], where JOB may be an array task such as 123_4. */
-struct job_spec {
-    uint64_t job, task;
-    uint32_t step;
-    bool has_task, has_step;
-};
+#include "replay/model/job_spec.h"
 
 struct selection {
     ARRAY(struct job_spec) jobs; /* none: all */
@@ -31,13 +24,6 @@ void selection_destroy(struct selection *selection);
 MUST_CHECK bool selection_add_jobs(struct selection *selection, const char *list, struct error *error);
 MUST_CHECK bool selection_add_nodes(struct selection *selection, const char *hostlist, struct error *error);
 MUST_CHECK bool selection_set_shard(struct selection *selection, const char *text, struct error *error);
-
-MUST_CHECK bool job_spec_parse(const char *text, struct job_spec *spec, struct error *error);
-struct phrase job_spec_name(const struct job_spec *spec);
-
-/* A number, "batch" or "interactive", and back. */
-MUST_CHECK bool step_parse(const char *text, uint32_t *step, struct error *error);
-struct phrase step_name(uint32_t step);
 
 /* Whether records of the job are worth loading. Any job could turn out to be a selected array task. */
 bool selection_may_want_job(const struct selection *selection, uint64_t job);

@@ -1,6 +1,7 @@
 #include "replay/source/load.h"
 
 #include "common/setting.h"
+#include "replay/model/view_notes.h"
 #include "replay/source/device_limit.h"
 #include "replay/source/sources.h"
 
@@ -88,6 +89,7 @@ bool load_open(struct load *load, const struct source_request *request, const st
     if (done) {
         warn_of_missing_jobs(load->dataset, request->reporter);
         announce(load->dataset, &load->view, request->reporter);
+        view_notes_report(&load->view, selection, request->reporter);
     }
     return done;
 }
@@ -106,8 +108,11 @@ const struct job *load_single_job(const struct load *load, struct error *error)
     if (load->view.job_count == 1)
         return load->view.jobs;
     struct buffer jobs = {0};
-    dataset_list_jobs(load->dataset, &jobs);
-    error_format(error, "this output shows one job; choose it with -j from %s", jobs.data);
+    if (!view_notes_explain_recycled(&load->view, &jobs)) {
+        buffer_put(&jobs, "choose it with -j from ");
+        dataset_list_jobs(load->dataset, &jobs);
+    }
+    error_format(error, "this output shows one job; %s", jobs.data);
     error->usage = true;
     free(jobs.data);
     return NULL;

@@ -9,6 +9,9 @@
 
 const struct source *const job_sources[] = {&database_source, &eacct_source, NULL};
 
+/* eacct is run for each id of a range. */
+enum { MOST_IDS_ASKED = 1000 };
+
 struct source_search {
     struct missing_jobs missing;
     struct inputs inputs;
@@ -22,6 +25,30 @@ static bool may_be_in_database(const struct selection *selection, const struct j
            selection_may_want_job(selection, spec->job);
 }
 
+/* A range may well have ids without a job, so one that named files serve is not asked for elsewhere. */
+static bool asks_for_range(const struct missing_jobs *missing, const struct job_spec *range)
+{
+    const struct texts *paths = missing->request->paths;
+    return !range->has_task && range->further > 0 &&
+           (missing->request->database || !paths || paths->count == 0 ||
+            !dataset_has(missing->dataset, range));
+}
+
+/* Lists the ids of a range that are missing. True if none is. */
+static bool is_range_served(struct missing_jobs *missing, const struct job_spec *range)
+{
+    bool served = range->further < MOST_IDS_ASKED;
+    for (uint64_t i = 0; range->further < MOST_IDS_ASKED && i <= range->further; i++) {
+        struct job_spec spec = {.job = range->job + i, .step = range->step, .has_step = range->has_step};
+        if (dataset_has(missing->dataset, &spec))
+            continue;
+        served = false;
+        if (may_be_in_database(missing->dataset->selection, &spec))
+            *ARRAY_PUSH(&missing->specs) = spec;
+    }
+    return served;
+}
+
 /* Lists what is missing. True if the dataset has every job that was asked for, or any job if none was. */
 static bool is_served(struct source_search *search)
 {
@@ -30,6 +57,10 @@ static bool is_served(struct source_search *search)
     search->missing.specs.count = 0;
     for (size_t i = 0; i < selection->jobs.count; i++) {
         struct job_spec spec = selection_job(selection, i);
+        if (asks_for_range(&search->missing, &spec)) {
+            served &= is_range_served(&search->missing, &spec);
+            continue;
+        }
         if (dataset_has(search->missing.dataset, &spec))
             continue;
         served = false;
@@ -85,6 +116,16 @@ static bool load_files(struct source_search *search, struct error *error)
     return load_inputs(search, error);
 }
 
+static bool has_any_job(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->selection->jobs.count; i++) {
+        struct job_spec spec = selection_job(dataset->selection, i);
+        if (dataset_has(dataset, &spec))
+            return true;
+    }
+    return false;
+}
+
 /* A source that breaks ends the run, unless a later one answers. */
 static bool ask_for_missing_jobs(struct missing_jobs *missing, struct error *error)
 {
@@ -102,7 +143,7 @@ static bool ask_for_missing_jobs(struct missing_jobs *missing, struct error *err
         broke |= status == SOURCE_BROKE;
     }
     /* The advice is shown only if nothing at all was found. */
-    if (missing->failure && !broke && missing->specs.count < missing->dataset->selection->jobs.count)
+    if (missing->failure && !broke && has_any_job(missing->dataset))
         reporter_say(missing->request->reporter, REPORT_WARNING, "%s", error->text);
     return !broke;
 }
@@ -112,6 +153,14 @@ static void explain_unasked(const struct source_search *search)
     const struct selection *selection = search->missing.dataset->selection;
     if (selection->jobs.count == 0 && search->missing.request->database)
         buffer_put(search->missing.advice, "\nthe database is searched only for jobs that -j names");
+    for (size_t i = 0; i < selection->jobs.count; i++) {
+        const struct job_spec *spec = &selection->jobs.items[i];
+        if (spec->further >= MOST_IDS_ASKED && asks_for_range(&search->missing, spec))
+            reporter_say(search->missing.request->reporter, REPORT_WARNING,
+                         "%s is looked for only in files, as it has over %d ids; --by with --start-time and "
+                         "--end-time takes a period from the database",
+                         job_spec_name(spec).text, MOST_IDS_ASKED);
+    }
     for (size_t i = 0; i < selection->jobs.count; i++) {
         if (selection->jobs.items[i].has_task &&
             !dataset_has(search->missing.dataset, &selection->jobs.items[i])) {

@@ -6,11 +6,11 @@ struct weighted_sum {
     double total, seconds;
 };
 
-bool step_did_work(const struct summary *summary, const struct step_summary *step)
+bool step_did_work(const struct step_summary *step, const struct facts *job_facts)
 {
-    if (!step_is_allocation(step->step->id) || step_is_allocation(summary->steps[0].step->id))
+    if (!step_is_allocation(step->step->id) || step_is_allocation(step->step->job->steps[0].id))
         return true;
-    return facts_number(&step->facts, KEY_ENERGY_J) > facts_number(&summary->facts, KEY_ENERGY_J) / 2;
+    return facts_number(&step->facts, KEY_ENERGY_J) > facts_number(job_facts, KEY_ENERGY_J) / 2;
 }
 
 /* EAR writes 0 for what it did not measure. No clock, power, temperature or CPI is 0, but a rate may be. */
@@ -50,13 +50,12 @@ static void add_policies(const struct group *group, struct texts *policies)
             (void)texts_add_once(policies, group->lanes[i]->policy);
 }
 
-void job_means_add_facts(struct summary *summary)
+void job_means_add_facts(const struct step_summary *steps, size_t count, struct facts *job_facts)
 {
     struct weighted_sum *sums = memory_zeroed(KEY_END, sizeof *sums);
     struct texts policies = {0};
-    for (const struct step_summary *step = summary->steps; step < summary->steps + summary->job->step_count;
-         step++) {
-        if (step_did_work(summary, step)) {
+    for (const struct step_summary *step = steps; step < steps + count; step++) {
+        if (step_did_work(step, job_facts)) {
             add_step(step, sums);
             add_policies(&step->step->group, &policies);
         }
@@ -65,11 +64,11 @@ void job_means_add_facts(struct summary *summary)
     for (size_t i = 0; i < policies.count; i++)
         buffer_format(&list, "%s%s", i > 0 ? ", " : "", policies.items[i]);
     if (list.data)
-        facts_add_text(&summary->facts, KEY_POLICIES, list.data);
+        facts_add_text(job_facts, KEY_POLICIES, list.data);
     for (enum key key = KEY_EST_ENERGY_SAVING_PCT; key <= KEY_PHASE_MIXED_FRAC; key++)
-        add_mean(&summary->facts, sums, key);
+        add_mean(job_facts, sums, key);
     for (size_t i = 0; i < catalogue_count; i++)
-        add_mean(&summary->facts, sums, key_of_statistic(&catalogue[i], STAT_MEAN));
+        add_mean(job_facts, sums, key_of_statistic(&catalogue[i], STAT_MEAN));
     free(list.data);
     texts_destroy(&policies);
     free(sums);

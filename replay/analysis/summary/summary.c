@@ -256,7 +256,7 @@ static void add_job_facts(struct work *work)
     }
     work->summary->energy = work->energy.whole.energy;
     work->summary->extent = job_energy_extent(&work->energy, NULL);
-    job_means_add_facts(work->summary);
+    job_means_add_facts(work->summary->steps, job->step_count, facts);
 }
 
 struct pass_settings summary_pass_settings(const struct summary_settings *settings)

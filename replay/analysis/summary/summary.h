@@ -5,16 +5,7 @@
 #include "replay/analysis/findings/finding.h"
 #include "replay/analysis/ledger/energy.h"
 #include "replay/analysis/pass/pass.h"
-#include "replay/analysis/summary/trend.h"
-
-struct step_summary {
-    const struct step *step;
-    struct facts facts;           /* the keys of docs/summary.md, which --json prints */
-    float (*trends)[TREND_COUNT]; /* means over the nodes, in equal parts of the step; NaN where unknown */
-    size_t trend_length;
-    double own_node_s;                /* its node time, less what it left to the steps that ran in it */
-    ARRAY(const struct facts *) logs; /* of Darshan, which the caller adds and keeps */
-};
+#include "replay/analysis/summary/step_summary.h"
 
 struct summary {
     const struct job *job;

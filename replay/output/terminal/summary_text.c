@@ -129,7 +129,7 @@ static const struct step_summary *find_costliest(const struct summary *summary)
     const struct step_summary *costliest = summary->steps;
     for (const struct step_summary *step = summary->steps; step < summary->steps + summary->job->step_count;
          step++)
-        if (step_did_work(summary, step) &&
+        if (step_did_work(step, &summary->facts) &&
             facts_number(&step->facts, KEY_ENERGY_J) > fmax(0, facts_number(&costliest->facts, KEY_ENERGY_J)))
             costliest = step;
     return costliest;

@@ -6,7 +6,7 @@
 enum { LONGEST_LABEL = 48, LONGEST_TEXT = 24 };
 
 /* The first has the rows' labels. */
-static const struct column {
+static const struct totals_column {
     const char *heading;
     enum key key;
     const char *unit; /* where it is not the key's */
@@ -28,7 +28,7 @@ static const struct column {
     {"QUALITY", .key = KEY_ENERGY_QUALITY},
 };
 
-static bool is_text(const struct column *column)
+static bool is_text(const struct totals_column *column)
 {
     return column == columns || key_table[column->key].type == FACT_TEXT;
 }
@@ -50,7 +50,7 @@ void totals_text_add(void *context, const char *label, struct facts *row)
     struct totals_text *table = context;
     bool rows_are_jobs = table->grouping->reach == ROWS_OF_JOB;
     add_cell(table, *label ? label : "(unknown)", LONGEST_LABEL);
-    for (const struct column *column = columns + 1; column < columns + COUNT_OF(columns); column++) {
+    for (const struct totals_column *column = columns + 1; column < columns + COUNT_OF(columns); column++) {
         const struct fact *fact = facts_find(row, column->key);
         if (!fact || (column->key == KEY_JOBS && rows_are_jobs) || (column->of_jobs && !rows_are_jobs))
             add_cell(table, "", LONGEST_TEXT);

@@ -215,21 +215,10 @@ static bool read_steps_without_nodes(struct database_load *load, struct error *e
     return run(load, &query, receive_application, error);
 }
 
-static void narrow_to_steps(const struct database_load *load, struct query *query)
-{
-    ARRAY(struct sql_cell) steps = {0};
-    bool all_name_steps = true;
-    for (const struct job_load *job = load->jobs.items; job < load->jobs.items + load->jobs.count; job++) {
-        for (size_t i = 0; i < job->spec_count; i++) {
-            *ARRAY_PUSH(&steps) = (struct sql_cell){CELL_ID, .integer = job->specs[i].step};
-            all_name_steps &= job->specs[i].has_step;
-        }
-    }
-    query_narrow(query, "l.step_id", steps.items, all_name_steps ? steps.count : 0);
-    free(steps.items);
-}
-
-/* `loops` has no index as EAR makes it, so one scan serves all jobs. The dataset sorts the rows. */
+/*
+ * `loops` has no index as EAR makes it, so one scan serves all jobs. The dataset sorts the rows. All steps
+ * are read, since a step's energy depends on the steps beside it.
+ */
 static bool read_loops(struct database_load *load, struct error *error)
 {
     struct query query = start_query(
@@ -254,7 +243,6 @@ static bool read_loops(struct database_load *load, struct error *error)
         cells[i] = (struct sql_cell){CELL_TEXT, .text = hosts.items[i]};
     }
     if (selection->from.kind != MOMENT_RELATIVE && selection->to.kind != MOMENT_RELATIVE) {
-        narrow_to_steps(load, &query);
         query_narrow(&query, "left({l.node_id}, position('.' IN concat({l.node_id}, '.')) - 1)", cells,
                      hosts.count);
     }

@@ -104,8 +104,8 @@ static bool is_complaint(const char *words)
 static bool run_part(const char *program, const struct job_spec *spec, struct eacct_files *place, size_t part,
                      struct buffer *said, struct error *error)
 {
-    char *job = spec->has_step ? text_format("%" PRIu64 ".%" PRIu32, spec->job, spec->step)
-                               : text_format("%" PRIu64, spec->job);
+    /* A step's energy depends on the steps beside it, so the whole job is asked for. */
+    char *job = text_format("%" PRIu64, spec->job);
     const char *arguments[] = {program, "-j", job, parts[part].option, "-c", place->paths[part], NULL};
     struct process_result result;
     bool done = process_run(arguments, MAX_PRINTED_BYTES, &result, error);
@@ -245,6 +245,8 @@ static enum source_status load_jobs(const struct missing_jobs *missing, struct e
     size_t advice_before = missing->advice->size;
     for (size_t i = 0; i < missing->specs.count && done; i++) {
         const struct job_spec *spec = &missing->specs.items[i];
+        if (dataset_has(missing->dataset, spec))
+            continue;
         struct buffer said = {0};
         done = load_job(program, spec, missing->request->keep_csv, missing->dataset, &said, error);
         if (done && missing->advice->size == advice_before && !dataset_has(missing->dataset, spec))

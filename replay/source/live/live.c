@@ -75,11 +75,13 @@ static bool show_view(struct live *live, struct view *view, struct error *error)
     }
     /* Until an array task is known by its id, every job is loaded. */
     if (live->selection.jobs.count == 0 ||
-        (live->selection.jobs.count == 1 && live->selection.jobs.items->has_task)) {
+        (live->selection.jobs.count == 1 &&
+         (live->selection.jobs.items->has_task || live->selection.jobs.items->further > 0))) {
         if (live->selection.jobs.count == 1)
             live->chosen = *live->selection.jobs.items;
         live->chosen.job = view->jobs->id;
         live->chosen.has_task = false;
+        live->chosen.further = 0;
         live->selection.jobs.items = &live->chosen;
         live->selection.jobs.count = 1;
     }

@@ -38,9 +38,9 @@ def test_eacct_writes_to_private_files_that_are_removed():
     assert list(Path().glob("tmp_*")) == []
 
 
-def test_a_step_is_asked_for_by_its_number():
+def test_the_whole_job_is_asked_for_as_a_steps_energy_depends_on_the_others():
     run("-s", "batch", env=eacct.stand_in({}), status=1)
-    assert eacct.calls()[0][1] == "7.4294967291"
+    assert eacct.calls()[0][1] == "7"
 
 
 def test_loops_repeated_for_each_application_count_once():
