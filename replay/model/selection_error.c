@@ -30,6 +30,22 @@ static void list_apps(struct lane *const *lanes, size_t count, struct buffer *te
     }
 }
 
+/* Slurm gives an array's id to the task that starts last, so the others may be there without it. */
+static void suggest_array(const struct dataset *dataset, const struct selection *selection,
+                          struct buffer *text)
+{
+    enum { USUAL_MOST_TASKS = 1000 };
+    const struct job_spec *spec = selection->jobs.items;
+    if (selection->jobs.count != 1 || spec->has_task || spec->further > 0 || dataset_job(dataset, spec->job))
+        return;
+    bool has_later_ids = false;
+    for (size_t i = 0; i < dataset->passed.count; i++)
+        has_later_ids |= dataset->passed.items[i].job - spec->job <= USUAL_MOST_TASKS;
+    if (has_later_ids)
+        buffer_format(text, "\nif %" PRIu64 " is a job array, -j '%" PRIu64 "_*' takes its tasks", spec->job,
+                      spec->job);
+}
+
 void selection_error_explain(const struct selection_counts *counts, const struct dataset *dataset,
                              const struct selection *selection, struct error *error)
 {
@@ -57,6 +73,7 @@ void selection_error_explain(const struct selection_counts *counts, const struct
         if (dataset->lanes.count + dataset->passed.count > 0)
             buffer_put(&text, "; found ");
         dataset_list_jobs(dataset, &text);
+        suggest_array(dataset, selection, &text);
     }
     error_format(error, "%s", text.data);
     free(text.data);

@@ -115,6 +115,10 @@ void total_add_facts(struct total *total, struct facts *facts)
     facts_destroy(&energy);
     if (total->highest_entry_w > 0)
         job_energy_add_peak(&total->series, total->highest_entry_w, facts);
+    /* Without dates, nothing says whether the jobs ran at the same time. */
+    static const enum key need_dates[] = {KEY_DURATION_S, KEY_POWER_MEAN_W, KEY_POWER_PEAK_W};
+    for (size_t i = 0; total->undated_jobs > 0 && total->jobs > 1 && i < COUNT_OF(need_dates); i++)
+        facts_remove(facts, need_dates[i]);
 }
 
 void total_destroy(struct total *total)

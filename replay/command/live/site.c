@@ -30,7 +30,7 @@ struct site {
 struct site *site_create(const struct session *session)
 {
     const struct selection *selection = &session->options->selection;
-    if (selection->jobs.count == 1)
+    if (selection->jobs.count == 1 && selection->jobs.items->further == 0)
         return NULL;
     for (size_t i = 0; i < selection->jobs.count; i++)
         if (selection->jobs.items[i].has_task)
