@@ -52,13 +52,13 @@ void compared_runs_add(struct compared_runs *runs, const struct summary *summary
     const struct step_summary *end = summary->steps + summary->job->step_count;
     const struct step_summary *largest = summary->steps;
     for (const struct step_summary *step = summary->steps; step < end; step++)
-        if (step_did_work(summary, step) && step->step->group.node_s > largest->step->group.node_s)
+        if (step_did_work(step, &summary->facts) && step->step->group.node_s > largest->step->group.node_s)
             largest = step;
     *ARRAY_PUSH(runs) = make_run(summary, NULL, largest);
     /* Beside several steps, the batch step is only the time and the nodes that they leave. */
     bool several = summary->job->step_count > 2 && !step_is_allocation(summary->steps[1].step->id);
     for (const struct step_summary *step = summary->steps; step < end; step++)
-        if (several ? !step_is_allocation(step->step->id) : step_did_work(summary, step))
+        if (several ? !step_is_allocation(step->step->id) : step_did_work(step, &summary->facts))
             *ARRAY_PUSH(runs) = make_run(summary, step, step);
 }
 

@@ -39,19 +39,19 @@ static struct total *find_row(struct job_totals *totals, struct row_query *query
 static struct row_sum *find_sum(struct job_totals *totals, struct chunk_sums *chunk, const struct lane *lane,
                                 int64_t time_ms)
 {
-    struct row_sum *sum = chunk->sums.count > 0 ? &chunk->sums.items[chunk->latest] : NULL;
+    struct row_sum *sum = chunk->sums.items ? &chunk->sums.items[chunk->latest] : NULL;
     if (sum && sum->lane == lane && time_ms >= sum->from_ms && time_ms < sum->until_ms)
         return sum;
     struct row_query query = {.node = lane->key.node, .lane = lane, .time_ms = time_ms};
     struct total *row = find_row(totals, &query);
-    size_t at = chunk->sums.count;
-    while (at > chunk->first_of_node && chunk->sums.items[at - 1].row != row)
-        at--;
-    if (at == chunk->first_of_node) {
-        *ARRAY_PUSH(&chunk->sums) = (struct row_sum){.row = row};
-        at = chunk->sums.count;
+    sum = NULL;
+    for (size_t at = chunk->first_of_node; chunk->sums.items && at < chunk->sums.count && !sum; at++)
+        sum = chunk->sums.items[at].row == row ? &chunk->sums.items[at] : NULL;
+    if (!sum) {
+        sum = ARRAY_PUSH(&chunk->sums);
+        *sum = (struct row_sum){.row = row};
     }
-    sum = &chunk->sums.items[chunk->latest = at - 1];
+    chunk->latest = (size_t)(sum - chunk->sums.items);
     sum->lane = lane;
     sum->from_ms = time_ms;
     sum->until_ms = query.until_ms;
