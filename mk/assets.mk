@@ -4,7 +4,8 @@
 PAGE_LIBRARIES := node_modules/uplot/dist/uPlot.iife.min.js node_modules/uplot/dist/uPlot.min.css \
                   node_modules/uplot/LICENSE node_modules/d3/dist/d3.min.js node_modules/d3/LICENSE
 MISSING_PAGE_LIBRARIES := $(filter-out $(wildcard $(PAGE_LIBRARIES)),$(PAGE_LIBRARIES))
-ASSETS := $(sort $(shell find config $(wildcard web) -type f ! -name '*.d.ts') $(wildcard $(PAGE_LIBRARIES)))
+ASSETS := $(sort $(shell find config $(wildcard web) -type f ! -name '*.d.ts' ! -path 'config/grafana/*') \
+                 $(wildcard $(PAGE_LIBRARIES)))
 
 # Rewritten only when the list changes, so that a new or deleted file counts as a change.
 $(BUILD)/obj/assets.c: FORCE

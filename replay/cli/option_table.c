@@ -294,7 +294,7 @@ const struct option_row option_rows[] = {
      AT(trace_start), .commands = " ear2prv "},
     {"json", NULL, "print a summary, a comparison or a fleet as JSON", store_flag, AT(json),
      .commands = " summary compare fleet "},
-    {"serve", "[PORT]", "follow a running job in a browser", store_serve, 0, .most = 65535},
+    {"serve", "[PORT]", "follow running jobs in a browser", store_serve, 0, .most = 65535},
     {"token-file", "FILE", "keep the token of --serve in this private file", store_text, AT(token_file),
      .commands = " serve "},
     {"watch", NULL, "follow a running job in this terminal", store_command, 0, .shortest = 1},

@@ -1,9 +1,6 @@
-"""--serve while the real plug-in writes, watched by Chromium and scraped by Prometheus."""
+"""--serve while the real plug-in writes, watched by Chromium."""
 
-import json
 import re
-import socket
-import subprocess
 import urllib.parse
 import urllib.request
 from pathlib import Path
@@ -12,7 +9,7 @@ import pytest
 
 from support.dashboard import Dashboard, chart, heatmap
 from support.host import record_job, start_job
-from support.programs import eventually, export, replay, require_program
+from support.programs import export
 from support.server import Server
 
 
@@ -39,14 +36,14 @@ def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
                 with start_job(nodes=1, first_node="cn03", pace=0.25, records=4, end="sigkill") as late:
                     late.communicate()
                 page.wait(lambda: page.tile("Nodes") == "3" and len(page.all(".panel .row-label")) == 3)
-                page.wait(lambda: "Gone quiet: cn03 (" in "".join(page.texts("#quiet")))
+                page.wait(lambda: "Gone quiet: cn03 (" in "".join(page.texts("#state")))
                 assert page.text("#window") == "0:00:00 – 0:00:02"
             finally:
                 first.kill()
 
         loops = export("timelines")["loops"]
         page.find("#zoom-reset").click()
-        page.wait(lambda: loops_shown(page) == len(loops) and page.text("#status") == "Quiet")
+        page.wait(lambda: loops_shown(page) == len(loops) and page.text("#status") == "Silent")
         page.find('[data-code="unfinished"]')
         # The node that reported last reaches the right edge.
         powers = [
@@ -66,7 +63,7 @@ def test_a_large_job_gets_only_its_new_part_and_a_zoom_gets_every_sample():
     shape = {"sealed": "timelines/", "plain": True, "nodes": 150, "gpus": 4}
     record_job(**shape, records=600)
     with Server("timelines") as server:
-        page = Dashboard(server.url, ready=".panel")
+        page = Dashboard(server.url, ready="#node-panels .panel")
         assert "Reduced data" in page.text("#resolution")
         start_ms = int(frame_requests(page)[0]["from"])
         record_job(**shape, records=20, step=1, start=start_ms // 1000 + 6010)
@@ -98,43 +95,26 @@ def test_a_finding_keeps_the_keyboard_focus_when_the_summary_changes():
         assert page.run("return document.activeElement.dataset.code") == "idle-gpu"
 
 
-def test_prometheus_scrapes_the_latest_values_with_the_token_only():
-    record_job(nodes=2, gpus=2, records=20)
-    last = export("timelines")["loops"][-1]
-    (step,) = json.loads(replay("timelines", "--format", "summary", "--json").stdout)
-    with Server("timelines") as server, socket.socket() as placeholder:
-        check = [require_program("promtool"), "check", "metrics"]
-        complaints = subprocess.run(check, input=server.get("/metrics"), capture_output=True, text=True)
-        assert (complaints.returncode, complaints.stderr) == (0, "")
+def test_a_very_large_job_fills_in_from_its_end_and_keeps_its_frames_for_a_late_node_or_a_metric():
+    shape = {"sealed": "timelines/", "plain": True}
+    record_job(**shape, nodes=8, records=126000, first_node="cn100")
+    with Server("timelines", "-m", "dc_power") as server:
+        page = Dashboard(server.url, ready="#node-panels .panel")
+        job = server.json("/state")["description"]["job"]
+        page.wait(lambda: any(int(request["from"]) == job["from"] for request in frame_requests(page)))
+        page.wait(lambda: "reading" not in page.notices())
+        slices = [(int(request["from"]), int(request["to"])) for request in frame_requests(page)]
+        assert len(slices) > 2
+        assert [to for _, to in slices] == [job["to"], *(start for start, _ in slices[:-1])]
 
-        target = {"static_configs": [{"targets": [f"127.0.0.1:{server.port}"]}]}
-        jobs = [{"job_name": "with", "authorization": {"credentials": server.token}}, {"job_name": "without"}]
-        config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job | target for job in jobs]}
-        Path("prometheus.yml").write_text(json.dumps(config))
-        placeholder.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{placeholder.getsockname()[1]}"
-        placeholder.close()
-        command = [require_program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        before = page.hover(heatmap("dc_power"), 0.1, 0.95)
+        record_job(**shape, nodes=1, records=10, first_node="cn001", start=job["to"] // 1000 - 100)
+        page.wait(lambda: page.tile("Nodes") == "9" and len(frame_requests(page)) > len(slices))
+        assert all(int(request["from"]) >= slices[0][0] for request in frame_requests(page)[len(slices) :])
+        assert page.hover(heatmap("dc_power"), 0.1, 0.95) == before
+        assert before[0] == "cn107"
 
-        def query(expression):
-            try:
-                with opener.open(
-                    f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
-                ) as answer:
-                    return [float(series["value"][1]) for series in json.load(answer)["data"]["result"]]
-            except OSError:
-                return []
-
-        with subprocess.Popen(
-            [*command, f"--web.listen-address={address}"], stderr=subprocess.DEVNULL
-        ) as prometheus:
-            try:
-                eventually(lambda: len(query("up")) == 2)
-                assert (query('up{job="with"}'), query('up{job="without"}')) == ([1], [0])
-                labels = f'job_id="1001",node="{last["NODENAME"]}"'
-                assert query(f"earviz_dc_power_watts{{{labels}}}") == [float(last["DC_NODE_POWER_W"])]
-                assert query(f'earviz_gpu_power_watts{{{labels},gpu="1"}}') == [float(last["GPU1_POWER_W"])]
-                assert query("earviz_step_energy_joules") == [step["energy_j"]]
-            finally:
-                prometheus.terminate()
+        page.run("location.hash = 'metrics=dc_power,cpi'")
+        page.wait(lambda: page.all('[data-metric="cpi"]') and "reading" not in page.notices())
+        assert "metric.dc_power" not in frame_requests(page)[-1]
+        page.assert_clean()

@@ -4,7 +4,7 @@ import { keepFocus } from "shared/focus.js";
 import { installTheme } from "shared/theme.js";
 import { sayLacking } from "shared/url.js";
 import { Course } from "report/course.js";
-import { Follower } from "report/follower.js";
+import { Follower } from "report/live/follower.js";
 import { drawGpuTable } from "report/gpu.js";
 import { Panels } from "report/panels.js";
 import { PowerCard } from "report/power.js";
@@ -21,7 +21,7 @@ import { unpackFrame, unpackPower } from "report/unpack.js";
 
 /** @type {Description} */
 const written = pageData();
-const follower = written.frames ? null : new Follower();
+const follower = written.frames ? null : new Follower((changed) => (changed ? draw() : drawLiveStatus()));
 /** @type {Frame[]} */
 let writtenFrames = [];
 /** @type {Row[] | null} */
@@ -33,11 +33,14 @@ const nodePanels = new Panels(byId("node-panels"));
 const gpuPanels = new Panels(byId("gpu-panels"));
 
 function currentScene() {
-  const description = follower?.description ?? written;
+  const description = follower?.state?.description ?? written;
   if (!description.job) return null;
   const scene = makeScene(description, description.job);
-  const { frames, nodeFrames } = follower?.framesFor(scene) ?? { frames: writtenFrames, nodeFrames: [] };
-  return { ...scene, frames: framesIn(scene, frames), nodeFrames };
+  return follower?.complete(scene) ?? { ...scene, frames: framesIn(scene, writtenFrames) };
+}
+
+function drawLiveStatus() {
+  drawStatus(follower?.state?.description?.job ?? null, follower);
 }
 
 /**
@@ -67,7 +70,7 @@ function drawSeries(scene) {
   byId("series-scope").textContent = scope.filter(Boolean).join(" · ");
   byId("series-hint").hidden = scope.some(Boolean) || !scene.job.has_loops;
   byId("gpu").hidden = gpuMetrics.length === 0 || scene.frames.length === 0;
-  drawResolution(scene, follower !== null);
+  drawResolution(scene, follower);
   course.draw(scene);
   power.draw(scene, writtenPower);
   drawAbsent(scene);
@@ -88,6 +91,8 @@ function draw() {
     `Made by earviz ${release}. Times on the axes are since the job's start. Charts by uPlot.`;
   byId("help").hidden = !scene?.job.has_loops;
   drawStatus(scene?.job ?? null, follower);
+  byId("toolbar").hidden ||= !scene;
+  for (const section of document.querySelectorAll("section")) section.hidden ||= !scene;
   if (!scene) return;
   // Parts are empty for a moment while they are rebuilt, which must not move the page.
   document.body.style.minHeight = `${document.body.offsetHeight}px`;
@@ -110,7 +115,7 @@ writtenFrames = await Promise.all((written.frames ?? []).map(unpackFrame));
 if (written.power) writtenPower = await unpackPower(written.power);
 onChoice(() => {
   draw();
-  follower?.wake(currentScene());
+  follower?.wake();
 });
 draw();
 
@@ -120,6 +125,4 @@ new ResizeObserver(() => {
   drawnWidth = document.body.clientWidth;
 }).observe(document.body);
 
-follower?.run(currentScene, (changed) =>
-  changed ? draw() : drawStatus(follower.description?.job ?? null, follower),
-);
+follower?.run();

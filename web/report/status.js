@@ -1,77 +1,87 @@
 // What the reader must know before trusting the charts: whether the job runs, and what the data are.
+import { pageAddress, stateBadge, timeOfDay } from "shared/connection.js";
 import { byId, element, fill } from "shared/dom.js";
-import { counted, duration } from "shared/format.js";
+import { counted, duration, percent, quantity } from "shared/format.js";
+import { setNotice } from "shared/notices.js";
 import { devicesOf } from "report/bins.js";
 
+/** @import { Status } from "shared/live.js" */
+/** @import { Follower } from "report/live/follower.js" */
 /** @import { Job, Scene } from "report/types.js" */
-/** @typedef {{ now: number, connected: boolean, busy: boolean }} Connection */
-
-const MOST_NAMES = 6;
 
 /**
- * @param {Job} job
+ * @param {Status} status
  * @param {number} now
  */
-function quietTracks(job, now) {
-  return (job.track_deadlines ?? []).flatMap((deadline, track) =>
-    deadline !== null && now > deadline ? [track] : [],
+function stateNotice({ state, newest, quiet, first_quiet }, now) {
+  const since = (/** @type {number} */ time) => duration(Math.max(0, Math.round((now - time) / 1000)));
+  const names = first_quiet.map(([name, last]) => `${name} (${since(last)})`);
+  const more = quiet > names.length ? ` and ${quiet - names.length} more` : "";
+  return {
+    running: quiet > 0 && `Gone quiet: ${names.join(", ")}${more}.`,
+    "between-steps": `The last step ended ${since(newest)} ago. The job has finished, or its next step will appear here.`,
+    silent: `No node has reported for ${since(newest)}. The job may have been killed or suspended, or be stuck.`,
+    finished: null,
+    snapshot:
+      `These records end at ${timeOfDay(newest)}, before the job did. ` +
+      "They are not timelines, so they were read once: start the server again for newer ones.",
+  }[state];
+}
+
+/**
+ * @param {Job | null} job
+ * @param {Follower | null} follower
+ */
+function badgeOf(job, follower) {
+  const status = follower?.state?.status;
+  if (follower) return follower.connection.badge() ?? (status ? stateBadge(status) : badge("Waiting", ""));
+  return job?.unfinished ? badge("Unfinished", "warning") : badge("Finished", "");
+}
+
+/**
+ * @param {string} text
+ * @param {string} kind
+ */
+const badge = (text, kind) => element("span", { class: `badge ${kind}` }, text);
+
+/** @param {Follower} follower */
+function drawLiveFacts({ state, connection, failure }) {
+  const status = state?.status;
+  const hasPower = status?.state === "running" && status.power_w !== null && !connection.fault;
+  byId("power-now").textContent = hasPower
+    ? `Now ${quantity(status.power_w, "W")}, ${status.power_quality}`
+    : "";
+  byId("all-jobs").hidden = !state?.has_list;
+  byId("all-jobs").setAttribute("href", pageAddress());
+  setNotice("problem", status?.problem && `Warning: ${status.problem}`, { closable: true });
+  setNotice(
+    "charts",
+    failure &&
+      !connection.fault &&
+      `Since ${timeOfDay(failure.since)} the charts cannot be fetched, and show only what came before. ` +
+        `The page keeps trying; if that does not help, reload it. The reason: ${failure.reason}`,
   );
 }
 
 /**
- * @param {Job} job
- * @param {number} now
- */
-function quietNotice(job, now) {
-  const quiet = quietTracks(job, now);
-  if (quiet.length === 0) return null;
-  const silence = (/** @type {number} */ end) => duration(Math.round((now - end) / 1000));
-  if (quiet.length === job.track_labels.length && quiet.length > 1)
-    return `All nodes have been quiet for ${silence(job.to)}. The job may have been killed, or be stuck.`;
-  const names = quiet
-    .slice(0, MOST_NAMES)
-    .map((track) => `${job.track_labels[track]} (${silence(job.track_ends?.[track] ?? now)})`);
-  return `Gone quiet: ${names.join(", ")}${quiet.length > MOST_NAMES ? ` and ${quiet.length - MOST_NAMES} more` : ""}.`;
-}
-
-/**
  * @param {Job | null} job
- * @param {Connection | null} connection
- * @returns {[string, string]} a text and a kind of badge
+ * @param {Follower | null} follower null in a file
  */
-function state(job, connection) {
-  if (connection && !connection.connected) return ["Disconnected", "warning"];
-  if (!job) return ["Waiting", ""];
-  if (connection?.busy) return ["Reading samples…", ""];
-  if (!job.unfinished) return ["Finished", ""];
-  if (!connection) return ["Unfinished", "warning"];
-  const quiet = quietTracks(job, connection.now).length;
-  if (quiet > 0 && quiet === job.track_deadlines?.filter((deadline) => deadline !== null).length)
-    return ["Quiet", "warning"];
-  return quiet > 0 ? [`Live · ${quiet} quiet`, "warning"] : ["Live", "good"];
-}
-
-/**
- * @param {Job | null} job
- * @param {Connection | null} connection null in a file
- */
-export function drawStatus(job, connection) {
-  const [text, kind] = state(job, connection);
+export function drawStatus(job, follower) {
+  const shown = badgeOf(job, follower);
   // Screen readers announce every change of it.
-  if (byId("status").textContent !== text)
-    fill(byId("status"), element("span", { class: `badge ${kind}` }, text));
+  if (byId("status").textContent !== shown.textContent) fill(byId("status"), shown);
+  if (follower) drawLiveFacts(follower);
+  const { status, awaited, now = 0 } = follower?.state ?? {};
   const notices = {
-    disconnected:
-      connection?.connected === false &&
-      "The server does not answer. This is the last that it sent; the page keeps trying.",
-    waiting: !job && "Waiting for the job's first record. It will appear here by itself.",
-    quiet: job && connection?.connected && quietNotice(job, connection.now),
+    waiting: awaited && `Waiting for the first record of ${awaited}. It will appear here by itself.`,
+    state: status && !follower?.connection.fault && stateNotice(status, now),
     "whole-node":
       job?.whole_node &&
       "These are whole-node data from EAR's daemon, not the application's own: they are coarser, and include whatever else ran on the nodes.",
     "no-loops":
       job?.has_loops === false &&
-      (connection && job.unfinished
+      (status?.state === "running"
         ? "The job has started, and has no loop record yet. The charts will appear with the first."
         : "This job has totals but no loop records, so its metrics cannot be drawn over time."),
   };
@@ -86,15 +96,24 @@ export function drawStatus(job, connection) {
 /**
  * Says whether the charts show the samples themselves.
  * @param {Scene} scene
- * @param {boolean} served
+ * @param {Follower | null} follower
  */
-export function drawResolution(scene, served) {
+export function drawResolution(scene, follower) {
   const reduced = scene.frames.filter(({ layers }) => layers[0].use !== "samples");
-  const badge = (/** @type {string} */ text, /** @type {string} */ kind) =>
-    element("span", { class: `badge ${kind}` }, text);
+  const served = follower !== null;
+  const isStalled = follower?.failure || follower?.connection.fault;
+  setNotice(
+    "reading",
+    scene.readShare !== undefined &&
+      `${isStalled ? "T" : "Reading the samples: t"}he charts show the last ${percent(scene.readShare)} of this time so far.`,
+  );
+  const awaited = isStalled ? "The charts could not be fetched." : "Fetching the samples…";
   if (scene.frames.length === 0)
-    return fill(byId("resolution"), served ? "Fetching the samples…" : "No samples in this window.");
+    return fill(byId("resolution"), served ? awaited : "No samples in this window.");
   if (scene.tracks.length === 0) return fill(byId("resolution"), "This step has no loop records.");
+  const isAwaited = (/** @type {import("report/types.js").Metric} */ metric) =>
+    served && !metric.empty && devicesOf(scene, metric).length === 0;
+  if (scene.metrics.length > 0 && scene.metrics.every(isAwaited)) return fill(byId("resolution"), awaited);
   if (!scene.metrics.some((metric) => devicesOf(scene, metric).length > 0))
     return fill(
       byId("resolution"),

@@ -57,9 +57,10 @@ export interface Job extends Span {
   nodes: string[];
   track_labels: string[];
   track_nodes: number[];
-  /** Served only: up to when a track has reported, and when it counts as quiet, or null if it has ended. */
-  track_ends?: number[];
-  track_deadlines?: (number | null)[];
+  /** Served only: when each track began, up to when it has reported, and the number of all samples. */
+  track_starts?: (number | null)[];
+  track_ends?: (number | null)[];
+  loop_count?: number;
   steps: Step[];
   metrics: Metric[];
   first_metrics: string[];
@@ -93,6 +94,21 @@ export interface PackedPower {
   curves: (Span & { step?: number; bin: number })[];
   digits: number;
   pack: string;
+}
+
+/** What a server says of its job. */
+export interface State {
+  now: number;
+  /** Whether it follows other jobs too. */
+  has_list: boolean;
+  version: string;
+  /** Changes when the timelines are read afresh, which voids all frames. */
+  reading: string;
+  /** There is one of these two. */
+  status?: import("shared/live.js").Status;
+  awaited?: string;
+  /** Left out if the request names the present version. */
+  description?: Description;
 }
 
 interface FrameHead extends Span {
@@ -184,4 +200,6 @@ export interface Scene extends Span {
   findings: Finding[];
   frames: Frame[];
   nodeFrames: Frame[];
+  /** Set while a served page has read only this share of the chosen time, to which the scene is then cut. */
+  readShare?: number;
 }

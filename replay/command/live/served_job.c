@@ -136,6 +136,7 @@ static bool read_frame_request(const struct server_request *request, const struc
     uint64_t to_ms;
     uint64_t percent;
     uint64_t node = 0;
+    frame->only_metrics = server_parameter(request, "only_metrics") != NULL;
     frame->only_node = server_parameter(request, "node") != NULL;
     if (!server_read_number(request, "to", INT64_MAX / 2, &to_ms) ||
         !server_read_number(request, "from", to_ms, &from_ms) || from_ms == to_ms ||

@@ -37,37 +37,19 @@ static void put_names(struct json *json, const struct grid_tracks *tracks)
     json_close(json);
 }
 
-/* When the lane's silence becomes a gap, were its usual distance the mean one; NaN if it has ended. */
-static double deadline_ms(const struct lane *lane)
-{
-    if (!lane->unfinished)
-        return NAN;
-    double usual_ms = (double)(lane->end_ms - lane->start_ms) / (double)MAX_OF(lane->loops.count, 1U);
-    return (double)lane->end_ms +
-           ceil(fmax((double)lane->rule->least_ms, lane->rule->usual_distances * usual_ms));
-}
-
 static void put_progress(struct json *json, const struct grid_tracks *tracks)
 {
-    /* A node without loops has a track without lanes. Its latest lane stands in. */
-    const struct group *group = &tracks->job->group;
-    const struct lane **of_node = memory_zeroed(group->node_count, sizeof(struct lane *));
-    for (size_t i = 0; i < group->lane_count; i++) {
-        const struct lane **latest = &of_node[group->lanes[i]->node_index];
-        *latest = *latest && (*latest)->end_ms >= group->lanes[i]->end_ms ? *latest : group->lanes[i];
-    }
-    double *deadlines = memory_zeroed(tracks->count, sizeof *deadlines);
-    json_open_array(json, "track_ends");
-    for (const struct grid_track *track = tracks->items; track < tracks->items + tracks->count; track++) {
-        const struct lane *lane =
-            track->lane_count > 0 ? track->lanes[track->lane_count - 1] : of_node[track->node_index];
-        json_integer(json, NULL, lane->end_ms);
-        deadlines[track - tracks->items] = deadline_ms(lane);
-    }
+    const struct grid_track *end = tracks->items + tracks->count;
+    json_open_array(json, "track_starts");
+    for (const struct grid_track *track = tracks->items; track < end; track++)
+        json_number(json, NULL, track->lane_count > 0 ? (double)track->lanes[0]->start_ms : NAN);
     json_close(json);
-    json_numbers(json, "track_deadlines", deadlines, tracks->count);
-    free(deadlines);
-    free(of_node);
+    json_open_array(json, "track_ends");
+    for (const struct grid_track *track = tracks->items; track < end; track++)
+        json_number(json, NULL,
+                    track->lane_count > 0 ? (double)track->lanes[track->lane_count - 1]->end_ms : NAN);
+    json_close(json);
+    json_integer(json, "loop_count", (int64_t)tracks->job->group.loop_count);
 }
 
 static bool is_in_step(const struct grid_tracks *tracks, size_t track, const struct step *step)

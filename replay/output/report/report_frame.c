@@ -47,6 +47,8 @@ struct frame *frame_open(const struct frame_request *request, struct pass *pass)
         frame_bins_plan_limits(&frame->bins, channels, pass);
         frame_samples_plan(&frame->samples, channels, pass);
     }
+    if (request->only_metrics)
+        return frame;
     size_t points = MAX_OF(request->most_values / VALUES_PER_POINT, (size_t)LEAST_POINTS);
     roofline_add_to_pass(pass, &frame->roofline, &channels->tracks, frame_window(request, points));
     phases_add_to_pass(pass, &frame->phases, &channels->tracks, frame_window(request, PHASE_COLUMNS));
@@ -155,7 +157,7 @@ void frame_read_and_write(struct buffer *text, const struct frame_request *reque
     pass.to_ms = request->to_ms;
     struct frame *frame = frame_open(request, &pass);
     frame_choose_nodes(frame, &request->node, request->only_node, &pass);
-    if (!request->only_node)
+    if (!request->only_node && !request->only_metrics)
         total_power_add_curve(&frame->power, pass.job, request->step,
                               frame_window(request, request->most_values / VALUES_PER_POWER_BIN));
     total_power_add_to_pass(&pass, &frame->power);

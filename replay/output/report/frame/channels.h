@@ -17,6 +17,7 @@ struct frame_request {
     size_t measure_count;
     bool only_node; /* leave out the samples of all nodes but this one: */
     size_t node;
+    bool only_metrics;  /* leave out the roofline, the phases and the total power */
     size_t most_values; /* samples or bins, over all measures: it sets the frame's size */
 };
 
