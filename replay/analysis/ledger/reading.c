@@ -168,6 +168,7 @@ VECTORISED void readings_of_block(struct readings *readings, const struct lane *
         readings->rates[RATE_DRAM][row] = reading.rates[RATE_DRAM];
         readings->total_w[row] = reading.total_w;
         readings->share[row] = reading.share;
+        readings->share_is_all[row] = reading.share_is_all;
         readings->cpu_share[row] = reading.cpu_share;
         readings->busy_cpus[row] = reading.busy_cpus;
         readings->other_jobs[row] = reading.other_jobs;

@@ -39,6 +39,7 @@ struct readings {
     double total_w[SAMPLE_BLOCK_ROWS], gpus_w[SAMPLE_BLOCK_ROWS];
     double share[SAMPLE_BLOCK_ROWS], cpu_share[SAMPLE_BLOCK_ROWS];
     double busy_cpus[SAMPLE_BLOCK_ROWS], other_jobs[SAMPLE_BLOCK_ROWS];
+    bool share_is_all[SAMPLE_BLOCK_ROWS];
     unsigned doubts[SAMPLE_BLOCK_ROWS];
     unsigned gpus;
 };
@@ -58,6 +59,7 @@ static inline void reading_in_short(struct reading *reading, const struct readin
     reading->rates[RATE_DRAM] = readings->rates[RATE_DRAM][row];
     reading->total_w = readings->total_w[row];
     reading->share = readings->share[row];
+    reading->share_is_all = readings->share_is_all[row];
     reading->cpu_share = readings->cpu_share[row];
     reading->busy_cpus = readings->busy_cpus[row];
     reading->other_jobs = readings->other_jobs[row];
