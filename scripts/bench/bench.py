@@ -15,6 +15,7 @@ import rows_fleet
 import rows_incumbent
 import rows_recording
 import rows_scale
+import rows_serve
 from rig import ROOT, BenchError, Rig, Scale, Shape
 from table import Line, cells, render
 
@@ -27,6 +28,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Line]]] = {
     "long-trace": rows_scale.long_trace,
     "long-csv": rows_scale.long_csv,
     **rows_database.ROWS,
+    **rows_serve.ROWS,
     "plugin": rows_recording.plugin,
     "size": rows_recording.size,
     "emmy": rows_recording.emmy,

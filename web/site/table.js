@@ -29,7 +29,7 @@ function figure(value, unit, quality, method) {
 }
 
 /** @param {Row} job */
-const findingsOf = (job) => [job.problem && "Damaged timelines", ...(job.findings ?? [])].filter(Boolean);
+const findingsOf = (job) => [job.problem && "Warning", ...(job.findings ?? [])].filter(Boolean);
 
 /**
  * What a narrow screen has no columns for.

@@ -210,9 +210,21 @@ static bool summarise_next_job(struct site *site)
     return !summary->task.started;
 }
 
+/* These are not held to the budget. */
+static void visit_viewed_jobs(struct site *site)
+{
+    int64_t now_ms = moment_now_ms();
+    for (size_t i = 0; i < site->jobs.count; i++) {
+        struct site_job *job = site->jobs.items[i];
+        if (site_job_is_viewed(job, now_ms) && site_job_is_due(job, site->index, now_ms))
+            site_job_visit(job, site->session, site->index);
+    }
+}
+
 bool site_work(struct site *site)
 {
     list_directories(site, false);
+    visit_viewed_jobs(site);
     for (int64_t start_ms = moment_now_ms(); llabs(moment_now_ms() - start_ms) < WORK_MS;)
         if (!visit_next_job(site) && !summarise_next_job(site))
             return false;
@@ -229,7 +241,8 @@ struct served_job *site_view_job(struct site *site, uint64_t id, struct error *e
     }
     struct site_job *job = find_or_add_job(site, id);
     job->viewed_ms = moment_now_ms();
-    if (!job->served || site_job_is_due(job, site->index, job->viewed_ms))
+    /* A child that answers a request comes here too, and must find the job as its parent did. */
+    if (!job->served)
         site_job_visit(job, site->session, site->index);
     if (!job->served)
         error_format(error, "%s", job->failure);

@@ -112,6 +112,7 @@ void site_job_visit(struct site_job *job, const struct session *session, const s
         job->served = served_job_create(
             session, live_open_indexed(&session->sources, &session->options->selection, index, job->id));
     read_job(job);
+    job->visited_ms = moment_now_ms();
     if (job->failure || (may_close && is_settled(job, now_ms)))
         close_job(job, changes);
 }
