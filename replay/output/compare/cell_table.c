@@ -134,18 +134,36 @@ void latex_put_text(FILE *stream, const char *text)
     free(shown);
 }
 
+/* Units stand under their labels, which keeps the table narrow. */
+static void put_latex_headings(const struct cell_table *table, FILE *stream)
+{
+    for (int of_units = 0; of_units < 2; of_units++) {
+        for (size_t at = 0; at < table->columns.count; at++) {
+            const char *heading = table->columns.items[at].cells.items[0];
+            size_t length = strcspn(heading, "(");
+            char *part = of_units ? text_copy(heading + length) : text_format("%.*s", (int)length, heading);
+            fputs(at > 0 ? " & " : "", stream);
+            latex_put_text(stream, part);
+            free(part);
+        }
+        fputs(" \\\\\n", stream);
+    }
+}
+
 void cell_table_write_latex(const struct cell_table *table, FILE *stream)
 {
     fputs("\\begin{tabular}{", stream);
     for (size_t at = 0; at < table->columns.count; at++)
         fputc(table->columns.items[at].is_number ? 'r' : 'l', stream);
     fputs("}\n\\hline\n", stream);
-    for (size_t row = 0; row < row_count(table); row++) {
+    put_latex_headings(table, stream);
+    fputs("\\hline\n", stream);
+    for (size_t row = 1; row < row_count(table); row++) {
         for (size_t at = 0; at < table->columns.count; at++) {
             fputs(at > 0 ? " & " : "", stream);
             latex_put_text(stream, table->columns.items[at].cells.items[row]);
         }
-        fputs(row == 0 ? " \\\\\n\\hline\n" : " \\\\\n", stream);
+        fputs(" \\\\\n", stream);
     }
     fputs("\\hline\n\\end{tabular}\n", stream);
 }

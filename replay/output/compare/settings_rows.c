@@ -49,7 +49,6 @@ static void describe_setting(const struct run_comparison *comparison, const stru
     facts_add_text(row, KEY_ENERGY_METHOD, repeats->weakest->method);
     facts_add_flag(row, facts_key_for(row, "ranked"), repeats->ranked);
     facts_add_flag(row, facts_key_for(row, "best_trade_off"), repeats->best_trade_off);
-    facts_add_text(row, facts_key_for(row, "srun_options"), repeats->srun_options);
 }
 
 static void write_run(struct json *json, const struct compared_run *run)
@@ -77,6 +76,7 @@ static void write_settings(struct json *json, const struct run_comparison *compa
         json_open_object(json, NULL);
         for (size_t at = 0; at < row.count; at++)
             fact_write_json(json, row.items[at].name, &row.items[at]);
+        json_text(json, "srun_options", setting->srun_options);
         json_open_array(json, "runs");
         for (size_t at = 0; at < setting->count; at++)
             write_run(json, setting->runs[at]);
@@ -142,6 +142,10 @@ static void add_csv_columns(const struct run_comparison *comparison, const struc
             buffer_format(&best, "%s%s", best.size > 0 ? " " : "", goal_names[goal]);
     for (size_t i = 0; i < setting->count; i++)
         buffer_format(&runs, "%s%s", i > 0 ? " " : "", compared_run_name(setting->runs[i]).text);
+    /* A spreadsheet would take the options alone for a formula. */
+    char *command = text_format("srun %s", setting->srun_options);
+    facts_add_text(row, facts_key_for(row, "srun_command"), command);
+    free(command);
     facts_add_text(row, facts_key_for(row, "best"), best.data ? best.data : "");
     facts_add_text(row, facts_key_for(row, "run_ids"), runs.data);
     free(best.data);

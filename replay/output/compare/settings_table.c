@@ -86,22 +86,28 @@ struct cell_table settings_table_make(const struct run_comparison *comparison, s
     const struct repeats *first = comparison->settings.items;
     const struct repeats *end = first + comparison->settings.count;
     struct cell_table table = {0};
-    bool all_measured = true;
+    bool needs_quality = !style.for_paper;
+    bool needs_runs = !style.for_paper;
     struct texts *cells = cell_table_add_column(&table, "Setting", "", false);
     for (const struct repeats *setting = first; setting < end; setting++) {
         texts_add(cells, setting->label);
-        all_measured &= setting->weakest->quality == QUALITY_MEASURED;
+        /* The figures themselves show a lower bound. */
+        needs_quality |=
+            setting->weakest->quality != QUALITY_MEASURED && setting->weakest->quality != QUALITY_LOWER_BOUND;
+        needs_runs |= setting->count > 1;
     }
     for (enum run_figure kind = 0; kind < RUN_FIGURES; kind++) {
         add_figures(&table, comparison, kind, style);
         if (!style.for_paper && (kind == RUN_TIME || kind == RUN_ENERGY))
             add_excess(&table, comparison, kind);
     }
-    if (!(all_measured && style.for_paper)) {
+    if (needs_quality) {
         cells = cell_table_add_column(&table, "Quality", "", false);
         for (const struct repeats *setting = first; setting < end; setting++)
             texts_add(cells, energy_quality_name(setting->weakest->quality));
     }
+    if (!needs_runs)
+        return table;
     cells = cell_table_add_column(&table, "Runs", "", style.for_paper);
     for (const struct repeats *setting = first; setting < end; setting++)
         *ARRAY_PUSH(cells) = style.for_paper ? text_format("%zu", setting->count) : name_runs(setting);

@@ -134,6 +134,33 @@ static struct box label_box(const struct plot_area *area, const struct plot_poin
                         LABEL_HEIGHT};
 }
 
+static void add_line(struct obstacles *obstacles, struct box ends)
+{
+    enum { DOT_DISTANCE = 8 };
+    size_t dots = 1 + (size_t)(hypot(ends.width, ends.height) / DOT_DISTANCE);
+    for (size_t i = 0; i < dots; i++)
+        *ARRAY_PUSH(&obstacles->lines) =
+            (struct box){ends.x + ends.width * (double)i / (double)dots - 1,
+                         ends.y + ends.height * (double)i / (double)dots - 1, 2, 2};
+}
+
+/* From a point to the nearest edge of its label. */
+static struct box leader_of(const struct plot_area *area, const struct plot_point *point, struct box label)
+{
+    double x = plot_area_x(area, point->x);
+    double y = plot_area_y(area, point->y);
+    return (struct box){x, y, fmax(label.x, fmin(x, label.x + label.width)) - x,
+                        fmax(label.y, fmin(y, label.y + label.height)) - y};
+}
+
+/* The marks and labels that a leader passes, besides its own mark. */
+static size_t count_passed(struct box leader, const struct obstacles *obstacles)
+{
+    struct box around = {fmin(leader.x, leader.x + leader.width), fmin(leader.y, leader.y + leader.height),
+                         fabs(leader.width), fabs(leader.height)};
+    return MAX_OF(count_overlaps(around, obstacles->boxes.items, obstacles->boxes.count), (size_t)1) - 1;
+}
+
 static void place_label(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
                         struct obstacles *obstacles)
 {
@@ -146,6 +173,8 @@ static void place_label(struct canvas *canvas, const struct plot_area *area, con
         struct box box = label_box(area, point, width, place);
         size_t cost =
             count_overlaps(box, obstacles->lines.items, obstacles->lines.count) + 2 * (place / SIDES);
+        if (place >= SIDES)
+            cost += RING_DISTANCE * count_passed(leader_of(area, point, box), obstacles);
         if (box.y < area->box.y || box.y + box.height > area->box.y + area->box.height ||
             cost >= least_cost || count_overlaps(box, obstacles->boxes.items, obstacles->boxes.count) > 0)
             continue;
@@ -156,26 +185,15 @@ static void place_label(struct canvas *canvas, const struct plot_area *area, con
         return;
     struct box box = label_box(area, point, width, best);
     if (best >= SIDES) {
-        double x = plot_area_x(area, point->x);
-        double y = plot_area_y(area, point->y);
-        cairo_move_to(canvas->cairo, x, y);
-        cairo_line_to(canvas->cairo, fmax(box.x, fmin(x, box.x + width)),
-                      fmax(box.y, fmin(y, box.y + box.height)));
+        struct box leader = leader_of(area, point, box);
+        cairo_move_to(canvas->cairo, leader.x, leader.y);
+        cairo_rel_line_to(canvas->cairo, leader.width, leader.height);
         canvas_stroke(canvas, 1, INK_GREY);
+        add_line(obstacles, leader);
     }
     canvas_fill(canvas, (struct box){box.x, box.y + 2, box.width, box.height - 4}, INK_WHITE);
     canvas_text(canvas, font, box.x, box.y + box.height / 2, ANCHOR_LEFT, width, point->label);
     *ARRAY_PUSH(&obstacles->boxes) = (struct box){box.x - 6, box.y, box.width + 12, box.height};
-}
-
-static void add_line(struct obstacles *obstacles, struct box ends)
-{
-    enum { DOT_DISTANCE = 8 };
-    size_t dots = 1 + (size_t)(hypot(ends.width, ends.height) / DOT_DISTANCE);
-    for (size_t i = 0; i < dots; i++)
-        *ARRAY_PUSH(&obstacles->lines) =
-            (struct box){ends.x + ends.width * (double)i / (double)dots - 1,
-                         ends.y + ends.height * (double)i / (double)dots - 1, 2, 2};
 }
 
 static void find_obstacles(const struct plot_area *area, const struct plot_series *series,
