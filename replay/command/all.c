@@ -3,8 +3,8 @@
 #include "replay/command/job_context.h"
 #include "replay/command/measures.h"
 #include "replay/command/totals.h"
+#include "replay/output/compare/pair_text.h"
 #include "replay/output/export/summary_rows.h"
-#include "replay/output/terminal/comparison_text.h"
 #include "replay/output/terminal/summary_text.h"
 
 #include <inttypes.h>
@@ -94,7 +94,7 @@ static bool present(struct job_context *job_context, const struct job *job, stru
     totals_show_summary(session, &results.summary, &lines);
     if (compares) {
         fputc('\n', stdout);
-        comparison_text(&lines, &results.summary, &other);
+        pair_text_write(&lines, &results.summary, &other);
     }
     fflush(stdout);
     bool done = write_folder(session, &results, compares ? &other : NULL, error);

@@ -1,11 +1,11 @@
-#include "replay/analysis/summary/comparison.h"
+#include "replay/analysis/compare/run_pair.h"
 #include "replay/command/commands.h"
 #include "replay/command/job_context.h"
 #include "replay/command/totals.h"
 #include "replay/model/job/job_filter.h"
+#include "replay/output/compare/pair_text.h"
 #include "replay/output/export/summary_rows.h"
 #include "replay/output/picture/canvas.h"
-#include "replay/output/terminal/comparison_text.h"
 #include "replay/output/terminal/fact_lines.h"
 #include "replay/output/terminal/step_list.h"
 #include "replay/output/terminal/summary_text.h"
@@ -139,11 +139,11 @@ static bool list_pair(struct summary_listing *listing, const struct summary *fir
 {
     if (listing->rows) {
         for (size_t i = 0; i < other->job->step_count; i++)
-            comparison_add_facts(first, other, &other->steps[i].facts);
+            run_pair_add_facts(first, other, &other->steps[i].facts);
         add_job(listing, other);
     } else {
         fputs(listing->count++ > 0 ? "\n" : "", listing->lines.stream);
-        comparison_text(&listing->lines, first, other);
+        pair_text_write(&listing->lines, first, other);
     }
     const char *output = listing->options->output;
     if (!names_picture(output) && (listing->rows || (output && !destination_is_directory(output))))

@@ -11,9 +11,11 @@ static const double SAME_WORK = 1.15, SAME_TIME = 1.25, SAME_CLOCK = 1.05;
 /* Without repeats, a smaller lead is pointed out. */
 static const double CLOSE = 0.01;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `setting` */
 #define EACH_SETTING(setting, comparison)                              \
     for (const struct repeats *setting = (comparison)->settings.items; \
          setting < (comparison)->settings.items + (comparison)->settings.count; setting++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 PRINTF_LIKE(2, 3) static void say(struct texts *texts, const char *format, ...)
 {
@@ -150,6 +152,7 @@ static void doubt_tasks(const struct run_comparison *comparison, struct texts *d
     double least_gflop = NAN;
     double most_gflop = NAN;
     bool partial = false;
+    struct name_list mixed = {0};
     EACH_SETTING(setting, comparison)
     {
         double lowest_khz = NAN;
@@ -162,6 +165,8 @@ static void doubt_tasks(const struct run_comparison *comparison, struct texts *d
             most_gflop = fmax(most_gflop, gflop);
             lowest_khz = fmin(lowest_khz, run->clock_khz > 0 ? run->clock_khz : NAN);
             highest_khz = fmax(highest_khz, run->clock_khz);
+            if (!run->has_one_setting)
+                list_add(&mixed, compared_run_name(run).text);
             partial |= run->job->lacks_time || run->job->lacks_nodes || run->job->lacks_apps;
         }
         if (setting->figures[RUN_TIME].max > SAME_TIME * setting->figures[RUN_TIME].min)
@@ -176,6 +181,8 @@ static void doubt_tasks(const struct run_comparison *comparison, struct texts *d
     list_say(&uneven, doubts, "Repeats differ in time by over a quarter, and may not be of one task: ", ".");
     list_say(&unsteady, doubts,
              "Repeats ran at mean clocks over 5% apart, though EAR's setting was the same: ", ".");
+    list_say(&mixed, doubts,
+             "These jobs have steps at several settings, and are labelled by the largest: ", ".");
     if (partial)
         say(doubts, "The figures are only of the selected time, nodes or applications.");
 }

@@ -216,6 +216,9 @@ static void run_destroy(struct compared_run *run)
 void compared_runs_choose(struct compared_runs *runs, enum run_kind kind)
 {
     align_clocks(runs);
+    struct compared_run *end = runs->items + runs->count;
+    for (struct compared_run *run = runs->items; run < end; run++)
+        run->has_one_setting = run->step || examine_job(run, end).steps != STEPS_VARY;
     if (kind == RUNS_AS_FOUND && (kind = find_kind(runs)) == RUNS_ARE_STEPS)
         set_minor_steps_aside(runs);
     size_t kept = 0;

@@ -17,6 +17,7 @@ struct compared_run {
     char *method;
     char *set_aside; /* why it is not compared, or NULL */
     bool steps_overlap;
+    bool has_one_setting; /* false for a job whose steps differ in EAR's settings; set when runs are chosen */
 };
 
 /* "7.0", or "7" for a whole job. */

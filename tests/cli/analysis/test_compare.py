@@ -264,3 +264,10 @@ def test_the_guide_shows_what_its_command_prints():
     guide = (ROOT / "docs/guide-clock.md").read_text()
     Path("sweep.csv").write_text(re.search("<<'END'\n(.*?)END", guide, re.DOTALL)[1])
     assert f"```text\n{replay('sweep.csv', '--format', 'compare').stdout}```" in guide
+
+
+def test_two_runs_side_by_side_name_their_settings_and_an_unfinished_one():
+    path = write_runs([*SWEEP[:2], run(100, 300, killed=True)])
+    assert "2.6 GHz against 2.4 GHz" in replay(path, "-j", 1, "--compare", 2, "--format", "summary").stdout
+    text = replay(path, "-j", 1, "--compare", 3, "--format", "summary").stdout
+    assert "Job 3.0 is not fit to compare (unfinished" in text

@@ -1,6 +1,6 @@
 /* Two runs side by side. */
-#ifndef EARVIZ_COMPARISON_H
-#define EARVIZ_COMPARISON_H
+#ifndef EARVIZ_RUN_PAIR_H
+#define EARVIZ_RUN_PAIR_H
 
 #include "replay/analysis/summary/summary.h"
 
@@ -12,12 +12,12 @@ extern const struct compared {
 } compared_figures[];
 
 /* A figure of a whole run, or NaN. */
-double comparison_figure(const struct summary *run, enum key key);
+double run_pair_figure(const struct summary *run, enum key key);
 
 /* Whether the two energies are of the same quality. */
-bool comparison_is_like(const struct summary *first, const struct summary *second);
+bool run_pair_is_like(const struct summary *first, const struct summary *second);
 
 /* Adds KEY_difference (second minus first) and KEY_change_frac for each figure that both have. */
-void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts);
+void run_pair_add_facts(const struct summary *first, const struct summary *second, struct facts *facts);
 
 #endif

@@ -1,11 +1,11 @@
 /* Two runs side by side, for people. */
-#ifndef EARVIZ_COMPARISON_TEXT_H
-#define EARVIZ_COMPARISON_TEXT_H
+#ifndef EARVIZ_PAIR_TEXT_H
+#define EARVIZ_PAIR_TEXT_H
 
 #include "replay/analysis/summary/summary.h"
 #include "replay/output/terminal/text_lines.h"
 
-void comparison_text(const struct text_lines *lines, const struct summary *first,
+void pair_text_write(const struct text_lines *lines, const struct summary *first,
                      const struct summary *second);
 
 #endif

@@ -1,6 +1,7 @@
-#include "replay/output/terminal/comparison_text.h"
+#include "replay/output/compare/pair_text.h"
 
-#include "replay/analysis/summary/comparison.h"
+#include "replay/analysis/compare/compared_runs.h"
+#include "replay/analysis/compare/run_pair.h"
 #include "replay/output/terminal/fact_phrase.h"
 #include "replay/output/terminal/summary_text.h"
 
@@ -27,11 +28,12 @@ static void put_caveats(const struct text_lines *lines, const struct summary *ru
 }
 
 static void put_differences(const struct text_lines *lines, const struct summary *first,
-                            const struct summary *second)
+                            const struct summary *second, const struct compared_run runs[2])
 {
-    /* Shares, estimates and bounds may differ for reasons that are not the runs'. */
-    bool is_measured = comparison_is_like(first, second) &&
-                       energy_quality(&first->energy, &first->extent) == QUALITY_MEASURED;
+    /* Shares, estimates, bounds and unfinished runs may differ for reasons that are not the runs'. */
+    bool is_measured = true;
+    for (unsigned i = 0; i < 2; i++)
+        is_measured &= runs[i].quality == QUALITY_MEASURED && !runs[i].set_aside;
     put_pair(lines, TONE_STRONG, "Job", job_label(first->job).text, job_label(second->job).text);
     text_lines_say(lines, NULL, TONE_STRONG, "Difference");
     static const enum key texts[] = {KEY_POLICIES, KEY_ENERGY_QUALITY};
@@ -45,8 +47,8 @@ static void put_differences(const struct text_lines *lines, const struct summary
              fact_phrase(&second->facts, KEY_ENERGY_COVERAGE).text);
     fputc('\n', lines->stream);
     for (const struct compared *figure = compared_figures; figure->key; figure++) {
-        double before = comparison_figure(first, figure->key);
-        double after = comparison_figure(second, figure->key);
+        double before = run_pair_figure(first, figure->key);
+        double after = run_pair_figure(second, figure->key);
         if (isnan(before) && isnan(after))
             continue;
         const char *unit = key_table[figure->key].unit;
@@ -77,7 +79,7 @@ static void put_quality_note(const struct text_lines *lines, const struct summar
 {
     const char *methods[] = {facts_text(&first->facts, KEY_ENERGY_METHOD),
                              facts_text(&second->facts, KEY_ENERGY_METHOD)};
-    if (!comparison_is_like(first, second))
+    if (!run_pair_is_like(first, second))
         text_lines_say(
             lines, "Note", TONE_BAD,
             "The energies are not of like quality, so their difference does not show which run used less.");
@@ -90,7 +92,23 @@ static void put_quality_note(const struct text_lines *lines, const struct summar
                        methods[0], methods[1]);
 }
 
-void comparison_text(const struct text_lines *lines, const struct summary *first,
+/* A job's setting is that of its largest step, so it is told only where that is all of it. */
+static void put_settings(const struct text_lines *lines, const struct compared_run runs[2])
+{
+    unsigned varied = run_setting_differences(&runs[0].setting, &runs[1].setting);
+    char *labels[] = {run_setting_label(&runs[0].setting, varied),
+                      run_setting_label(&runs[1].setting, varied)};
+    if (varied && runs[0].has_one_setting && runs[1].has_one_setting)
+        text_lines_say(lines, "Settings", TONE_PLAIN, "%s against %s", labels[0], labels[1]);
+    for (unsigned i = 0; i < 2; i++) {
+        if (runs[i].set_aside)
+            text_lines_say(lines, "Note", TONE_BAD, "Job %s is not fit to compare (%s).",
+                           job_label(runs[i].job).text, runs[i].set_aside);
+        free(labels[i]);
+    }
+}
+
+void pair_text_write(const struct text_lines *lines, const struct summary *first,
                      const struct summary *second)
 {
     for (unsigned i = 0; i < 2; i++) {
@@ -99,7 +117,11 @@ void comparison_text(const struct text_lines *lines, const struct summary *first
             text_lines_say(lines, "Selection", TONE_STRONG, "Of job %s, only %s.", job_name(run->job).text,
                            facts_text(&run->facts, KEY_SELECTION));
     }
-    put_differences(lines, first, second);
+    struct compared_runs runs = {0};
+    compared_runs_add(&runs, first);
+    compared_runs_add(&runs, second);
+    compared_runs_choose(&runs, RUNS_ARE_JOBS);
+    put_differences(lines, first, second, runs.items);
     fputc('\n', lines->stream);
     summary_text_logs(lines, first, NULL);
     summary_text_logs(lines, second, NULL);
@@ -108,6 +130,8 @@ void comparison_text(const struct text_lines *lines, const struct summary *first
         text_lines_say(lines, "Note", TONE_BAD,
                        "The coverages differ: the run with less lacks more of its energy.");
     put_quality_note(lines, first, second);
+    put_settings(lines, runs.items);
+    compared_runs_destroy(&runs);
     put_caveats(lines, first);
     put_caveats(lines, second);
 }

@@ -1,4 +1,4 @@
-#include "replay/analysis/summary/comparison.h"
+#include "replay/analysis/compare/run_pair.h"
 
 #include <stdio.h>
 
@@ -24,26 +24,26 @@ const struct compared compared_figures[] = {{KEY_DURATION_S, -1, NULL},
                                             {KEY_GPU_UTIL_MEAN, 1, NULL},
                                             {KEY_NONE, 0, NULL}};
 
-double comparison_figure(const struct summary *run, enum key key)
+double run_pair_figure(const struct summary *run, enum key key)
 {
     if (key == KEY_ENERGY_DELAY_JS)
         return facts_number(&run->facts, KEY_ENERGY_J) * facts_number(&run->facts, KEY_DURATION_S);
     return facts_number(&run->facts, key);
 }
 
-bool comparison_is_like(const struct summary *first, const struct summary *second)
+bool run_pair_is_like(const struct summary *first, const struct summary *second)
 {
     return strcmp(facts_text(&first->facts, KEY_ENERGY_QUALITY),
                   facts_text(&second->facts, KEY_ENERGY_QUALITY)) == 0;
 }
 
-void comparison_add_facts(const struct summary *first, const struct summary *second, struct facts *facts)
+void run_pair_add_facts(const struct summary *first, const struct summary *second, struct facts *facts)
 {
     facts_add_integer(facts, KEY_COMPARED_TO, (int64_t)first->job->id);
-    facts_add_flag(facts, KEY_ENERGY_QUALITIES_DIFFER, !comparison_is_like(first, second));
+    facts_add_flag(facts, KEY_ENERGY_QUALITIES_DIFFER, !run_pair_is_like(first, second));
     for (const struct compared *figure = compared_figures; figure->key; figure++) {
-        double before = comparison_figure(first, figure->key);
-        double difference = comparison_figure(second, figure->key) - before;
+        double before = run_pair_figure(first, figure->key);
+        double difference = run_pair_figure(second, figure->key) - before;
         char name[64];
         snprintf(name, sizeof name, "%s_difference", key_table[figure->key].name);
         facts_add_figure(facts, facts_key_for(facts, name), difference);
