@@ -8,6 +8,8 @@ bool dashboard_open(struct dashboard *dashboard, const struct session *session, 
 {
     *dashboard = (struct dashboard){
         .report = {.title = session->options->title, .settings = measures_pass_settings(session)}};
+    dashboard->report.peak_gflops = config_item(&session->config, "roofline.peak_gflops")->valuedouble;
+    dashboard->report.peak_gbs = config_item(&session->config, "roofline.peak_gbs")->valuedouble;
     if (!job)
         return true;
     struct measures *measures = &dashboard->measures;

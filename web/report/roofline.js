@@ -1,6 +1,6 @@
 // The samples of the window, by arithmetic intensity and floating-point rate.
 import { byId, element } from "shared/dom.js";
-import { counted, quantity } from "shared/format.js";
+import { counted, percent, quantity } from "shared/format.js";
 import { token } from "shared/theme.js";
 import { hideTooltip, showTooltip } from "shared/tooltip.js";
 import { rangeOf } from "report/bins.js";
@@ -181,10 +181,20 @@ function listenToPointer(chart, scene, points) {
  */
 function note(scene, points, gflops, gbs) {
   const thinned = scene.frames.some((frame) => frame.points_thinned);
+  const { peak_gflops: peakGflops, peak_gbs: peakGbs } = scene.description;
+  /** @type {(best: number, peak: number, unit: string) => string} */
+  const part = (best, peak, unit) =>
+    peak
+      ? `${quantity(peak, unit)} (the configured peak; the samples reach ${percent(best / peak)}` +
+        `${best > peak ? ", so it is not of these nodes" : ""})`
+      : `${quantity(best, unit)} (the best sample)`;
+  const roof =
+    peakGflops || peakGbs
+      ? `at ${part(gbs, peakGbs, "GB/s")} and ${part(gflops, peakGflops, "GFLOPS")}`
+      : `the best of them, ${quantity(gbs, "GB/s")} and ${quantity(gflops, "GFLOPS")}, and not the hardware's peak`;
   return (
     `${counted(points.length, "sample")} of the nodes' CPUs${thinned ? ", a random choice that includes the extremes" : ""}` +
-    `${scene.node ? `; those of ${scene.node.name} in orange` : ""}. The dashed roof is the best of them, ` +
-    `${quantity(gbs, "GB/s")} and ${quantity(gflops, "GFLOPS")}, and not the hardware's peak.`
+    `${scene.node ? `; those of ${scene.node.name} in orange` : ""}. The dashed roof is ${roof}.`
   );
 }
 
@@ -208,6 +218,12 @@ export function drawRoofline(scene) {
     (/** @type {Point} */ p) => p.gbs,
   ].map((field) => rangeOf([points.map(field)]));
   byId("roofline-note").textContent = note(scene, points, ys[1], gbs);
+  const roof = { gflops: scene.description.peak_gflops || ys[1], gbs: scene.description.peak_gbs || gbs };
+  // The hardware's roof is in view with its corner, however far from it the samples are.
+  if (scene.description.peak_gflops || scene.description.peak_gbs) {
+    const corner = roof.gflops / roof.gbs;
+    [xs[0], xs[1], ys[1]] = [Math.min(xs[0], corner), Math.max(xs[1], corner), Math.max(ys[1], roof.gflops)];
+  }
   /** @type {(label: string, unit: string, size: number) => Plot.Axis} */
   const axis = (label, unit, size) => ({
     ...axisStyle(),
@@ -238,7 +254,7 @@ export function drawRoofline(scene) {
             chart.ctx.save();
             drawPoints(chart, all, scene.node ? "muted" : "series-0");
             drawPoints(chart, chosen, "series-5");
-            drawRoof(chart, ys[1], gbs);
+            drawRoof(chart, roof.gflops, roof.gbs);
             chart.ctx.restore();
           },
         ],

@@ -78,6 +78,9 @@ export interface Description {
   /** The heatmaps' scale from low to high, and the colour of what is beyond it, as 0xRRGGBB. */
   palette: number[];
   outlier_colour: number;
+  /** Of a node's hardware, from the configuration; 0 where it has none. */
+  peak_gflops: number;
+  peak_gbs: number;
   keys: Record<string, Key>;
   /** The keys of the phases' shares, in the order of EAR's numbers from 1. */
   phase_keys: string[];

@@ -15,7 +15,8 @@ struct report {
     const struct summary *summary; /* for a file only */
     const struct measure *measures; /* all that the page may offer */
     size_t measure_count;
-    size_t first_count; /* the first so many are shown at first */
+    size_t first_count;           /* the first so many are shown at first */
+    double peak_gflops, peak_gbs; /* of a node's hardware, for the roofline; 0 where unknown */
     bool served;
     struct pass_settings settings;
 

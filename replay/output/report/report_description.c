@@ -260,6 +260,8 @@ void report_describe(struct json *json, const char *name, const struct report *r
     char *title = report_title(report);
     json_text(json, "title", title);
     free(title);
+    json_number(json, "peak_gflops", report->peak_gflops);
+    json_number(json, "peak_gbs", report->peak_gbs);
     put_keys(json);
     if (report->tracks)
         put_job(json, report, summary);
