@@ -15,6 +15,8 @@ static const struct command commands[] = {
     {"ear2prv", command_ear2prv, "a Paraver trace with ready-made views",
      "a trace is a .prv file and others beside it", ".prv .prv.gz ", true},
     {"report", command_report, "a dashboard in one HTML file", "a report is .html", ".html .htm ", false},
+    {"plot", command_plot, "line plots of total power, energy and metrics", "a picture is .png, .pdf or .svg",
+     ".png .pdf .svg ", false},
     {"compare", command_compare, "runs at several settings, and which one to use",
      "a comparison is text, .json, .csv, .md, .tex, .png, .pdf, .svg or .html",
      ".json .csv .md .markdown .tex .latex .png .pdf .svg .html .htm ", false},

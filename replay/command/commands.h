@@ -9,6 +9,7 @@ MUST_CHECK bool command_all(struct session *session, struct error *error);
 MUST_CHECK bool command_summary(struct session *session, struct error *error);
 MUST_CHECK bool command_compare(struct session *session, struct error *error);
 MUST_CHECK bool command_runtime(struct session *session, struct error *error);
+MUST_CHECK bool command_plot(struct session *session, struct error *error);
 MUST_CHECK bool command_ear2prv(struct session *session, struct error *error);
 MUST_CHECK bool command_report(struct session *session, struct error *error);
 MUST_CHECK bool command_fleet(struct session *session, struct error *error);

@@ -22,7 +22,7 @@ struct pictured_run {
 
 struct planned_overview {
     struct pictured_run run;
-    const struct figure_shape *shape;
+    struct figure_shape shape;
     bool possible;
     struct error error; /* why not */
 };
@@ -74,6 +74,23 @@ static void open_grids(const struct session *session, struct pictured_run *runs,
         texts_add(&runs->warnings, warning);
         free(warning);
     }
+}
+
+static struct figure_shape fit_shape(const struct session *session, const struct figure_shape *shape,
+                                     const struct pictured_run *run)
+{
+    return figure_shape_fit(shape, canvas_pixels(session->options->width_in), run->grids.items,
+                            run->grids.count);
+}
+
+/* The user's title, none for -t '', or else `usual`, which it takes over. */
+static char *choose_title(const struct session *session, char *usual)
+{
+    const char *title = session->options->title;
+    if (!title)
+        return usual;
+    free(usual);
+    return *title ? text_copy(title) : NULL;
 }
 
 static void plan_grids(struct pass *pass, struct pictured_run *run, const struct figure_shape *shape,
@@ -196,16 +213,18 @@ static bool open_runs(const struct session *session, struct pictured_run *runs, 
     return done;
 }
 
-static bool write_single(struct session *session, const struct grid *grid, const struct facts *energy,
-                         const char *before, const char *after, struct error *error)
+static bool write_single(struct session *session, const struct figure_shape *shape, const struct grid *grid,
+                         const struct facts *energy, const char *before, const char *after,
+                         struct error *error)
 {
     const char *title = session->options->title;
     const struct measure *measure = &grid->measure;
-    struct figure figure = {.shape = &FIGURE_SINGLE};
-    figure.title = title && *title
-                       ? text_format("%s: %s", title, measure->label)
-                       : text_format("%s, job %s", measure->label, job_label(grid->tracks->job).text);
-    add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), NULL, false}, "");
+    struct figure figure = {.shape = shape};
+    figure.title = title && *title ? text_format("%s: %s", title, measure->label)
+                                   : choose_title(session, text_format("%s, job %s", measure->label,
+                                                                       job_label(grid->tracks->job).text));
+    char *heading = figure.title ? NULL : text_copy(measure->label);
+    add_panel(session, &figure, (struct panel){grid, choose_scale(session, &grid, 1), heading, false}, "");
     describe_run(session, &figure, grid, 1, energy, "");
 
     /* Users' configurations name the measures. */
@@ -225,13 +244,14 @@ bool pictures_write_each(struct session *session, const struct job *job, const c
     struct pictured_run run;
     bool done = open_runs(session, &run, &job, 1, error);
     say_warnings(session, &run);
+    struct figure_shape shape = fit_shape(session, &FIGURE_SINGLE, &run);
     for (size_t first = 0; done && first < run.grids.count; first += GRIDS_PER_PASS) {
         struct pictured_run batch = run;
         batch.grids.items += first;
         batch.grids.count = MIN_OF(run.grids.count - first, (size_t)GRIDS_PER_PASS);
-        fill_grids(session, &batch, 1, &FIGURE_SINGLE);
+        fill_grids(session, &batch, 1, &shape);
         for (size_t i = 0; done && i < batch.grids.count; i++) {
-            done = write_single(session, &batch.grids.items[i], &batch.energy, before, after, error);
+            done = write_single(session, &shape, &batch.grids.items[i], &batch.energy, before, after, error);
             grid_close(&batch.grids.items[i]);
         }
         facts_destroy(&batch.energy);
@@ -260,9 +280,10 @@ struct planned_overview *plan_overview(const struct session *session, struct pas
     struct planned_overview *plan = memory_zeroed(1, sizeof *plan);
     plan->possible = open_runs(session, &plan->run, &pass->job, 1, &plan->error) &&
                      check_room(&plan->run, 1, &plan->error);
-    plan->shape = plan->run.grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED;
+    plan->shape =
+        fit_shape(session, plan->run.grids.count > 3 ? &FIGURE_PAIRED : &FIGURE_STACKED, &plan->run);
     if (plan->possible)
-        plan_grids(pass, &plan->run, plan->shape, pass->job->group.to_ms - pass->job->group.from_ms);
+        plan_grids(pass, &plan->run, &plan->shape, pass->job->group.to_ms - pass->job->group.from_ms);
     return plan;
 }
 
@@ -281,9 +302,8 @@ bool produce_overview(struct session *session, struct planned_overview *plan, co
         *error = plan->error;
     if (!plan->possible || is_empty(session, run))
         return plan->possible;
-    const char *title = session->options->title;
-    struct figure figure = {.shape = plan->shape, .findings = &summary->findings};
-    figure.title = title && *title ? text_copy(title) : text_format("Job %s", job_label(summary->job).text);
+    struct figure figure = {.shape = &plan->shape, .findings = &summary->findings};
+    figure.title = choose_title(session, text_format("Job %s", job_label(summary->job).text));
     for (const struct grid *grid = run->grids.items; grid < run->grids.items + run->grids.count; grid++)
         add_panel(
             session, &figure,
@@ -295,12 +315,13 @@ bool produce_overview(struct session *session, struct planned_overview *plan, co
 static bool write_comparison(struct session *session, struct pictured_run runs[2], const char *path,
                              struct error *error)
 {
-    const char *title = session->options->title;
     struct phrase ids[] = {job_label(runs[0].tracks.job), job_label(runs[1].tracks.job)};
     char *prefixes[] = {text_format("Job %s: ", ids[0].text), text_format("Job %s: ", ids[1].text)};
-    struct figure figure = {.shape = &FIGURE_PAIRED};
-    figure.title = title && *title ? text_copy(title)
-                                   : text_format("Jobs %s and %s on common scales", ids[0].text, ids[1].text);
+    struct figure_shape shapes[] = {fit_shape(session, &FIGURE_PAIRED, &runs[0]),
+                                    fit_shape(session, &FIGURE_PAIRED, &runs[1])};
+    struct figure figure = {.shape = &shapes[shapes[1].left > shapes[0].left]};
+    figure.title =
+        choose_title(session, text_format("Jobs %s and %s on common scales", ids[0].text, ids[1].text));
     fill_grids(session, runs, 2, figure.shape);
     for (size_t i = 0; i < runs->grids.count; i++) {
         const struct grid *pair[] = {&runs[0].grids.items[i], &runs[1].grids.items[i]};

@@ -236,26 +236,37 @@ double canvas_text(struct canvas *canvas, struct font font, double x, double y, 
     return width;
 }
 
+/* The bytes of the whole words that fit; or of the characters, and at least one, if no word does. */
+static size_t fitting_bytes(struct canvas *canvas, char *text, double room)
+{
+    size_t fitting = 0;
+    size_t words = 0;
+    while (text[fitting]) {
+        size_t end = (size_t)(display_text_skip(text + fitting, 1) - text);
+        char after = text[end];
+        text[end] = '\0';
+        bool fits = advance(canvas, text) <= room;
+        text[end] = after;
+        if (!fits)
+            return words > 0 ? words : fitting > 0 ? fitting : end;
+        fitting = end;
+        words = after == ' ' ? end : words;
+    }
+    return fitting;
+}
+
 void canvas_wrap(struct canvas *canvas, struct font font, double room, size_t most, const char *text,
                  struct texts *lines)
 {
     char *words = display_text_prepare(text, canvas->ascii_only);
     use_font(canvas, font);
     char *line = words;
-    char *fitting = NULL; /* the blank up to which the line is known to fit */
-    for (char *end = words; *end && most > 1;) {
-        end = strchrnul(end + 1, ' ');
-        char after = *end;
-        *end = '\0';
-        if (fitting && advance(canvas, line) > room) {
-            *fitting = '\0';
-            texts_add(lines, line);
-            line = fitting + 1;
-            most--;
-        }
-        *end = after;
-        fitting = end;
+    for (; most > 1 && *line && advance(canvas, line) > room; most--) {
+        size_t bytes = fitting_bytes(canvas, line, room);
+        *ARRAY_PUSH(lines) = text_format("%.*s", (int)bytes, line);
+        line += bytes + strspn(line + bytes, " ");
     }
-    texts_add(lines, line);
+    if (*line || line == words)
+        texts_add(lines, line);
     free(words);
 }

@@ -76,7 +76,7 @@ enum anchor { ANCHOR_LEFT, ANCHOR_MIDDLE, ANCHOR_RIGHT };
 double canvas_text(struct canvas *canvas, struct font font, double x, double y, enum anchor anchor,
                    double room, const char *text);
 
-/* Breaks a text at blanks into at most `most` lines. All but the last fit `room` if their words do. */
+/* Breaks a text into at most `most` lines, at blanks where it can. All but the last fit `room`. */
 void canvas_wrap(struct canvas *canvas, struct font font, double room, size_t most, const char *text,
                  struct texts *lines);
 

@@ -16,11 +16,13 @@ enum {
     FINDING_INDENT = 42,
     MOST_FINDINGS = 9,
     MOST_NOTES = 100,
+    MOST_TITLE_LINES = 200,
+    USUAL_WIDTH = 1400,
 };
 
-const struct figure_shape FIGURE_SINGLE = {1, 1200, 1024, 120};
-const struct figure_shape FIGURE_STACKED = {1, 1200, 384, 96};
-const struct figure_shape FIGURE_PAIRED = {2, 840, 256, 80};
+const struct figure_shape FIGURE_SINGLE = {1, 1200, 1024, 120, 0, 0};
+const struct figure_shape FIGURE_STACKED = {1, 1200, 384, 96, 0, 0};
+const struct figure_shape FIGURE_PAIRED = {2, 840, 256, 80, 0, 0};
 
 static const struct font TITLE_FONT = {30, true, INK_BLACK};
 static const struct font NOTE_FONT = {20, false, INK_GREY};
@@ -40,7 +42,8 @@ static void put_paragraph(struct figure_layout *layout, struct font font, double
     double room = layout->width - 2 * MARGIN - indent;
     double pitch = font.bold ? TITLE_LINE : LINE;
     struct texts lines = {0};
-    canvas_wrap(&layout->canvas, font, room, most_lines, text, &lines);
+    canvas_wrap(&layout->canvas, font, room, most_lines * (size_t)ceil(USUAL_WIDTH / layout->width), text,
+                &lines);
     for (size_t i = 0; i < lines.count; i++) {
         if (layout->drawing)
             canvas_text(&layout->canvas, font, MARGIN + indent, layout->y + pitch / 2, ANCHOR_LEFT, room,
@@ -64,7 +67,8 @@ static void place_panels(struct figure_layout *layout, size_t first)
     double top = 0;
     double height = 0;
     for (size_t i = first; i < end; i++) {
-        top = fmax(top, panel_top(&figure->panels[i]));
+        top =
+            fmax(top, panel_top(&layout->canvas, &figure->panels[i], layout->left + (double)shape->columns));
         height = fmax(height, panel_map_height(&figure->panels[i], (double)shape->most_bands));
     }
     for (size_t i = first; i < end; i++) {
@@ -196,10 +200,11 @@ static void put_all(struct figure_layout *layout)
 {
     const struct figure *figure = layout->figure;
     layout->y = MARGIN - 8;
-    put_paragraph(layout, TITLE_FONT, 0, 3, figure->title);
-    for (size_t i = 0; i < figure->subtitles.count; i++)
+    if (figure->title)
+        put_paragraph(layout, TITLE_FONT, 0, MOST_TITLE_LINES, figure->title);
+    for (size_t i = 0; i < figure->subtitles.count && figure->title; i++)
         put_paragraph(layout, NOTE_FONT, 0, 2, figure->subtitles.items[i]);
-    layout->y += figure->panels[0].heading ? PANEL_GAP : 2;
+    layout->y += figure->panels[0].heading && figure->title ? PANEL_GAP : 2;
     put_panels(layout);
     layout->y -= 8;
     put_legend(layout);
@@ -209,6 +214,26 @@ static void put_all(struct figure_layout *layout)
     layout->y += MARGIN - 12;
 }
 
+struct figure_shape figure_shape_fit(const struct figure_shape *shape, unsigned width,
+                                     const struct grid *grids, size_t count)
+{
+    struct figure_shape fitted = *shape;
+    if (width == 0)
+        return fitted;
+    fitted.width = width;
+    fitted.across = width < USUAL_WIDTH ? 1 : shape->across;
+    double panel = floor((fitted.width - MARGIN) / (double)fitted.across);
+    struct canvas canvas;
+    canvas_open(&canvas);
+    for (size_t i = 0; i < count; i++)
+        fitted.left = fmax(fitted.left, panel_left(&canvas, &(struct panel){.grid = &grids[i]}));
+    canvas_close(&canvas);
+    fitted.left = fmin(fitted.left, floor(0.3 * panel));
+    fitted.columns = (size_t)(panel - fitted.left - PANEL_RIGHT);
+    fitted.most_bands = MIN_OF(shape->most_bands, MAX_OF(fitted.columns, FIGURE_PAIRED.most_bands));
+    return fitted;
+}
+
 bool figure_write(const struct figure *figure, enum canvas_format format, FILE *stream, struct error *error)
 {
     struct figure_layout layout = {.figure = figure};
@@ -216,9 +241,14 @@ bool figure_write(const struct figure *figure, enum canvas_format format, FILE *
     for (size_t i = 0; i < figure->panel_count; i++)
         layout.left = fmax(layout.left, panel_left(&layout.canvas, &figure->panels[i]));
     layout.width = MARGIN + (double)figure->shape->across * panel_width(&layout);
+    if (figure->shape->width > 0) {
+        layout.width = figure->shape->width;
+        layout.left = figure->shape->left;
+    }
     put_all(&layout);
     canvas_begin(&layout.canvas,
-                 &(struct canvas_page){format, (int)layout.width, (int)layout.y, figure->title,
+                 &(struct canvas_page){format, (int)layout.width, (int)layout.y,
+                                       figure->title ? figure->title : "",
                                        figure->panels[0].grid->window.to_ms},
                  stream);
     layout.drawing = true;

@@ -10,15 +10,20 @@ struct figure_shape {
     size_t across;
     size_t columns, most_bands;
     double strip_height;
+    double width, left; /* of the page and of the rows' labels; 0 where the labels decide */
 };
 
 extern const struct figure_shape FIGURE_SINGLE, FIGURE_STACKED, FIGURE_PAIRED;
+
+/* The shape on a page of `width` pixels, with room for the labels of these grids. 0 leaves it as it is. */
+struct figure_shape figure_shape_fit(const struct figure_shape *shape, unsigned width,
+                                     const struct grid *grids, size_t count);
 
 enum { FIGURE_MAX_PANELS = 48 };
 
 struct figure {
     const struct figure_shape *shape;
-    char *title;
+    char *title; /* NULL for none, and then the subtitles are left out too */
     struct texts subtitles;
     struct panel panels[FIGURE_MAX_PANELS]; /* at least one, in the order of reading */
     size_t panel_count;

@@ -14,6 +14,10 @@ enum {
     LEAST_LEFT = 90,
     MOST_LEFT = 380,
     HEADING_HEIGHT = 42,
+    HEADING_PITCH = 30,
+    HEADING_GAP = 20,
+    HEADING_OVERHANG = PANEL_RIGHT - HEADING_GAP, /* above the colour bar */
+    MOST_HEADING_LINES = 20,
     STEPS_HEIGHT = 26,
     LEAST_RULED_HEIGHT = 12, /* of a row or node that a white line sets off */
     BAR_GAP = 22,
@@ -62,9 +66,26 @@ bool panel_shows_steps(const struct job *job)
     return count > 1 && count <= PANEL_MOST_STEPS;
 }
 
-double panel_top(const struct panel *panel)
+/* The heading's own lines; none if it fits beside the statistics. */
+static struct texts wrap_heading(struct canvas *canvas, const struct panel *panel, double width)
 {
-    return HEADING_HEIGHT + (panel_shows_steps(panel->grid->tracks->job) ? STEPS_HEIGHT : 0);
+    struct texts lines = {0};
+    char *statistics = caption_statistics(panel->grid);
+    if (panel->heading && canvas_text_width(canvas, HEADING_FONT, panel->heading) + HEADING_GAP +
+                                  canvas_text_width(canvas, ASIDE_FONT, statistics) >
+                              width)
+        canvas_wrap(canvas, HEADING_FONT, width + HEADING_OVERHANG, MOST_HEADING_LINES, panel->heading,
+                    &lines);
+    free(statistics);
+    return lines;
+}
+
+double panel_top(struct canvas *canvas, const struct panel *panel, double width)
+{
+    struct texts lines = wrap_heading(canvas, panel, width);
+    double top = HEADING_HEIGHT + HEADING_PITCH * (double)lines.count;
+    texts_destroy(&lines);
+    return top + (panel_shows_steps(panel->grid->tracks->job) ? STEPS_HEIGHT : 0);
 }
 
 double panel_map_height(const struct panel *panel, double most)
@@ -386,14 +407,22 @@ static void draw_bar(struct canvas *canvas, const struct panel *panel, const str
 
 static void draw_heading(struct canvas *canvas, const struct panel *panel, const struct panel_place *place)
 {
-    struct box map = place->map;
-    double y = place->strip.y - panel_top(panel) + 16;
+    double x = place->map.x - place->left;
+    double width = place->left + place->map.width;
+    double y = place->strip.y - panel_top(canvas, panel, width) + 16;
+    struct texts lines = wrap_heading(canvas, panel, width);
+    for (size_t i = 0; i < lines.count; i++) {
+        canvas_text(canvas, HEADING_FONT, x, y, ANCHOR_LEFT, width + HEADING_OVERHANG, lines.items[i]);
+        y += HEADING_PITCH;
+    }
+    if (panel->heading && lines.count == 0)
+        canvas_text(canvas, HEADING_FONT, x, y, ANCHOR_LEFT, width, panel->heading);
+    texts_destroy(&lines);
     char *statistics = caption_statistics(panel->grid);
-    double taken = canvas_text(canvas, ASIDE_FONT, map.x + map.width, y, ANCHOR_RIGHT, map.width, statistics);
+    double right =
+        x + fmax(width, fmin(canvas_text_width(canvas, ASIDE_FONT, statistics), width + HEADING_OVERHANG));
+    canvas_text(canvas, ASIDE_FONT, right, y, ANCHOR_RIGHT, right - x, statistics);
     free(statistics);
-    if (panel->heading)
-        canvas_text(canvas, HEADING_FONT, map.x - place->left, y, ANCHOR_LEFT,
-                    place->left + map.width - taken - 20, panel->heading);
 }
 
 void panel_draw(struct canvas *canvas, const struct panel *panel, const struct panel_place *place)

@@ -34,7 +34,7 @@ bool panel_shows_steps(const struct job *job);
 
 /* The room that the panel's labels need on the left, and its heading and steps above the strip. */
 double panel_left(struct canvas *canvas, const struct panel *panel);
-double panel_top(const struct panel *panel);
+double panel_top(struct canvas *canvas, const struct panel *panel, double width); /* of labels and map */
 
 /* The height that suits its rows, up to `most`. */
 double panel_map_height(const struct panel *panel, double most);

@@ -14,7 +14,7 @@ enum {
     COLUMN_GAP = 30,
     ROW_GAP = 20,
     KEY_WIDTH = 30,
-    MOST_LINES = 40
+    MOST_LINES = 200
 };
 
 static const struct font TITLE_FONT = {27, true, INK_BLACK};
@@ -148,12 +148,16 @@ static void put_row(struct plot_layout *layout, const struct plot *plots, size_t
         width -= lefts[i];
     }
     width = floor(width / (double)count);
-    layout->y += named_rows ? TICK_GAP : LINE + TICK_GAP;
+    /* A plot alone in its row may have a metric's long name. */
+    if (count == 1 && !named_rows)
+        put_paragraph(layout, AXIS_FONT, areas[0].y.title);
+    layout->y += named_rows || count == 1 ? TICK_GAP : LINE + TICK_GAP;
     double x = MARGIN;
     for (size_t i = 0; i < count; i++) {
         areas[i].box = (struct box){x + lefts[i], layout->y, width, height};
-        plot_scale_fit(&areas[i].x, &plots[i], true, (size_t)(width / 110) + 2);
-        put_text(layout, AXIS_FONT, x, layout->y - 22, ANCHOR_LEFT, lefts[i] + width, areas[i].y.title);
+        plot_scale_fit(&areas[i].x, &plots[i], true, (size_t)(width / 110) + 1);
+        if (count > 1)
+            put_text(layout, AXIS_FONT, x, layout->y - 22, ANCHOR_LEFT, lefts[i] + width, areas[i].y.title);
         if (layout->height > 0) {
             draw_axes(layout, &areas[i], lefts[i]);
             plot_area_draw(&layout->canvas, &areas[i]);
