@@ -1,5 +1,7 @@
 #include "common/block_reader.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -39,7 +41,7 @@ struct block_reader *block_reader_create(const uint16_t *slots, size_t count, si
         reader->wanted[i].twin = reader->place[slots[i]];
         reader->place[slots[i]] = (uint16_t)(i + 1);
     }
-    reader->values = malloc((count * chunk_rows + 1) * sizeof *reader->values);
+    reader->values = calloc(count * chunk_rows + VECTOR_WIDTH, sizeof *reader->values);
     reader->present = malloc((count * chunk_rows + 1) * sizeof *reader->present);
     if (!reader->values || !reader->present) {
         block_reader_destroy(reader);

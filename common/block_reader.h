@@ -29,7 +29,7 @@ void block_reader_destroy(struct block_reader *reader);
 MUST_CHECK bool block_reader_load(struct block_reader *reader, const uint8_t *bytes,
                                   const struct block_header *header, struct extras *extras, ZSTD_DCtx *zstd);
 
-/* Rows of the loaded block, which last until the next call. */
+/* Rows of the loaded block, which last until the next call. A vector may be read from any of the values. */
 struct block_chunk {
     size_t rows;
     const int64_t *times_ms;

@@ -69,8 +69,9 @@ enum conversion { AS_IT_IS, FROM_DECIMAL, FROM_FLOAT32, FROM_NATURAL, FROM_INTEG
  */
 INLINED union value convert(uint64_t integer, enum conversion conversion, double divisor)
 {
+    uint32_t bits = (uint32_t)integer;
     float narrow;
-    memcpy(&narrow, &integer, sizeof narrow);
+    memcpy(&narrow, &bits, sizeof narrow);
     switch (conversion) {
     case FROM_DECIMAL:
         return (union value){.real = (double)(int64_t)integer / divisor};
@@ -90,6 +91,10 @@ INLINED uint64_t read_high(struct wire *high, const uint8_t **at, const uint8_t 
 {
     if (__builtin_expect(*at < end && **at < 0x80, 1))
         return *(*at)++;
+    if (end - *at >= 2 && (*at)[1] < 0x80) {
+        *at += 2;
+        return ((*at)[-2] & 0x7fU) | (uint64_t)(*at)[-1] << 7;
+    }
     high->at = *at;
     uint64_t part = wire_read_varint(high);
     *at = high->at;
@@ -161,29 +166,31 @@ INLINED void unpack_low(const uint8_t *low, size_t bits, size_t count, vector_na
     }
 }
 
-INLINED void add_high(struct wire *high, size_t low_bits, size_t count, vector_natural *residuals)
+/* Returns a number that no high part is above. Those of a group mostly have one byte each. */
+INLINED uint64_t add_high(struct wire *high, size_t low_bits, size_t count, vector_natural *residuals)
 {
     const vector_natural places = {0, 8, 16, 24};
     const uint8_t *at = high->at;
+    const uint8_t *end = high->end;
+    uint64_t most = 0x7f;
     for (size_t row = 0; row < count; row += GROUP_ROWS, residuals += 2) {
-        if (high->end - at >= GROUP_ROWS && !(wire_load(at, 8) & UINT64_C(0x8080808080808080))) {
+        if (end - at >= GROUP_ROWS && !(wire_load(at, 8) & UINT64_C(0x8080808080808080))) {
             vector_natural bytes = vector_natural_of(wire_load(at, 8));
             residuals[0] |= (bytes >> places & 0xff) << low_bits;
             residuals[1] |= (bytes >> (places + 32) & 0xff) << low_bits;
             at += GROUP_ROWS;
             continue;
         }
-        for (size_t i = 0; i < GROUP_ROWS; i++)
-            residuals[i / VECTOR_WIDTH][i % VECTOR_WIDTH] |= read_high(high, &at, high->end) << low_bits;
+        for (size_t half = 0; half < 2; half++) {
+            uint64_t parts[VECTOR_WIDTH];
+#pragma GCC unroll 4
+            for (size_t i = 0; i < VECTOR_WIDTH; i++)
+                most |= parts[i] = read_high(high, &at, end);
+            residuals[half] |= (vector_natural){parts[0], parts[1], parts[2], parts[3]} << low_bits;
+        }
     }
     high->at = at;
-}
-
-/* Of numbers from -2^51 to 2^51. AVX2 has no instruction for it. */
-INLINED vector_real to_reals(vector_natural integers)
-{
-    const vector_real shift = vector_of(0x1.8p52);
-    return (vector_real)(integers + (vector_natural)shift) - shift;
+    return most;
 }
 
 /* Turns zigzag codes of differences into their sums so far. */
@@ -200,77 +207,98 @@ INLINED void sum_up(vector_natural *codes, size_t count)
     }
 }
 
-/*
- * Decodes whole groups of rows as reals, computing in doubles, which is exact while no number passes 2^52.
- * False if one might, and the reader is then as it was. Natural numbers must not come out negative either.
- */
-VECTORISED static bool read_groups(struct column_reader *reader, size_t count, double *out, bool natural)
+/* `steps` count the scale from the reader's value. */
+INLINED void convert_bits(const struct column_reader *reader, const vector_natural *steps, size_t count,
+                          union value *out, enum conversion conversion)
 {
-    vector_natural residuals[COLUMN_READ_MAX / VECTOR_WIDTH];
-    struct wire high = reader->high;
-    bool delta = reader->mode == MODE_DELTA;
-    unpack_low(reader->low + reader->low_at / 8, reader->low_bits, count, residuals);
-    uint64_t most = (UINT64_C(1) << reader->low_bits) - 1;
-    if (high.end) {
-        add_high(&high, reader->low_bits, count, residuals);
-        vector_natural all = {0};
-        for (size_t i = 0; i < count / VECTOR_WIDTH; i++)
-            all |= residuals[i];
-        most = all[0] | all[1] | all[2] | all[3];
+    uint64_t base = reader->value;
+    uint64_t scale = reader->scale;
+    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
+        vector_natural integers = base + steps[i] * scale;
+        memcpy(out + i * VECTOR_WIDTH, &integers, sizeof integers);
     }
+    for (size_t i = 0; conversion == FROM_FLOAT32 && i < count; i++)
+        out[i] = convert(out[i].natural, FROM_FLOAT32, 1);
+}
+
+/*
+ * The same for numbers, of which no step is beyond `most`. It computes in doubles, which is exact while none
+ * passes 2^51. False if one might, or if a natural number comes out negative.
+ */
+INLINED bool convert_numbers(const struct column_reader *reader, const vector_natural *steps, double most,
+                             size_t count, double *out, enum conversion conversion)
+{
     double base = (double)(int64_t)reader->value;
     double scale = (double)reader->scale;
-    double reach = ((double)most + 1) * MAX_OF(scale, 1) * (delta ? COLUMN_READ_MAX : 1);
-    if (!(fabs(base) + reach < 0x1p51) || (natural && base < 0))
+    if (!(fabs(base) + most * MAX_OF(scale, 1) < 0x1p51))
         return false;
-    if (delta)
-        sum_up(residuals, count);
-    if (reader->form == FORM_DECIMAL) {
+    if (conversion == FROM_DECIMAL) {
         double divisor = column_powers_of_ten[reader->decimals];
         for (size_t i = 0; i < count / VECTOR_WIDTH; i++)
-            vector_store(out + i * VECTOR_WIDTH, (base + to_reals(residuals[i]) * scale) / divisor);
-    } else {
-        vector_natural signs = {0};
-        for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
-            vector_real values = base + to_reals(residuals[i]) * scale;
-            signs |= (vector_natural)values;
-            vector_store(out + i * VECTOR_WIDTH, values);
-        }
-        if (natural && (signs[0] | signs[1] | signs[2] | signs[3]) >> 63)
-            return false;
+            vector_store(out + i * VECTOR_WIDTH, (base + vector_to_reals(steps[i]) * scale) / divisor);
+        return true;
     }
+    vector_mask signs = {0};
+    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
+        vector_real values = base + vector_to_reals(steps[i]) * scale;
+        signs |= (vector_mask)values;
+        vector_store(out + i * VECTOR_WIDTH, values);
+    }
+    return conversion == FROM_INTEGER || (signs[0] | signs[1] | signs[2] | signs[3]) >= 0;
+}
+
+/* Decodes whole groups of rows. False if it cannot do so exactly, and the reader is then as it was. */
+VECTORISED static bool read_groups(struct column_reader *reader, size_t count, union value *out,
+                                   enum conversion conversion)
+{
+    vector_natural steps[COLUMN_READ_MAX / VECTOR_WIDTH];
+    struct wire high = reader->high;
+    bool delta = reader->mode == MODE_DELTA;
+    unpack_low(reader->low + reader->low_at / 8, reader->low_bits, count, steps);
+    uint64_t most_high = high.end ? add_high(&high, reader->low_bits, count, steps) : 0;
+    double most = ((double)most_high + 1) * (double)(INT64_C(1) << reader->low_bits);
     if (delta)
-        reader->value += residuals[count / VECTOR_WIDTH - 1][VECTOR_WIDTH - 1] * reader->scale;
+        sum_up(steps, count);
+    if (conversion == AS_IT_IS || conversion == FROM_FLOAT32)
+        convert_bits(reader, steps, count, out, conversion);
+    else if (!convert_numbers(reader, steps, delta ? most * COLUMN_READ_MAX : most, count, &out->real,
+                              conversion))
+        return false;
+    if (delta)
+        reader->value += steps[count / VECTOR_WIDTH - 1][VECTOR_WIDTH - 1] * reader->scale;
     reader->high = high;
     reader->low_at += (uint32_t)(count * reader->low_bits);
     return true;
 }
 
-static bool suits_groups(const struct column_reader *reader, const struct column_output *output)
+static enum conversion conversion_of(const struct column_reader *reader, const struct column_output *output)
 {
-    bool whole_as_real = reader->form == FORM_INTEGER && output->as_real;
-    return reader->mode != MODE_CONSTANT && reader->low_at % 8 == 0 &&
-           (reader->form == FORM_DECIMAL || whole_as_real);
+    return reader->form == FORM_DECIMAL                      ? FROM_DECIMAL
+           : reader->form == FORM_FLOAT32                    ? FROM_FLOAT32
+           : output->as_real && output->type == TYPE_NATURAL ? FROM_NATURAL
+           : output->as_real && output->type == TYPE_INTEGER ? FROM_INTEGER
+                                                             : AS_IT_IS;
 }
 
 static void read_values(struct column_reader *reader, size_t count, union value *out, size_t stride,
                         const struct column_output *output)
 {
+    enum conversion conversion = conversion_of(reader, output);
     size_t grouped = count - count % GROUP_ROWS;
-    if (stride == 1 && grouped > 0 && suits_groups(reader, output) &&
-        read_groups(reader, grouped, &out->real, output->type == TYPE_NATURAL)) {
+    if (stride == 1 && grouped > 0 && reader->mode != MODE_CONSTANT && reader->low_at % 8 == 0 &&
+        read_groups(reader, grouped, out, conversion)) {
         out += grouped;
         count -= grouped;
     }
     if (count == 0)
         return;
-    if (reader->form == FORM_DECIMAL)
+    if (conversion == FROM_DECIMAL)
         read_converted(reader, count, out, stride, FROM_DECIMAL);
-    else if (reader->form == FORM_FLOAT32)
+    else if (conversion == FROM_FLOAT32)
         read_converted(reader, count, out, stride, FROM_FLOAT32);
-    else if (output->as_real && output->type == TYPE_NATURAL)
+    else if (conversion == FROM_NATURAL)
         read_converted(reader, count, out, stride, FROM_NATURAL);
-    else if (output->as_real && output->type == TYPE_INTEGER)
+    else if (conversion == FROM_INTEGER)
         read_converted(reader, count, out, stride, FROM_INTEGER);
     else
         read_converted(reader, count, out, stride, AS_IT_IS);

@@ -51,6 +51,13 @@ INLINED void vector_store(double *values, vector_real vector)
     memcpy(values, &vector, sizeof vector);
 }
 
+/* Of numbers from -2^51 to 2^51. AVX2 has no instruction for it. */
+INLINED vector_real vector_to_reals(vector_natural integers)
+{
+    const vector_real shift = vector_of(0x1.8p52);
+    return (vector_real)(integers + (vector_natural)shift) - shift;
+}
+
 /* These two give `b` where either is NaN. */
 INLINED vector_real vector_min(vector_real a, vector_real b)
 {
@@ -91,6 +98,11 @@ INLINED void vector_transpose(vector_real a, vector_real b, vector_real c, vecto
 INLINED vector_real vector_where(vector_mask mask, vector_real vector)
 {
     return (vector_real)(mask & (vector_mask)vector);
+}
+
+INLINED vector_real vector_choose(vector_mask mask, vector_real where_set, vector_real elsewhere)
+{
+    return (vector_real)((mask & (vector_mask)where_set) | (~mask & (vector_mask)elsewhere));
 }
 
 INLINED double vector_sum(vector_real vector)

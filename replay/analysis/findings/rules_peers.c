@@ -57,22 +57,15 @@ static float select_nth(float *values, float *spare, size_t count, size_t nth)
     }
 }
 
-/* For each bin, the median over the nodes: of two, the higher if `upper`. NaN with fewer. For free(). */
-static float *medians(const struct rule_input *input, enum trend trend, bool upper)
+/* The median of a trend over some nodes: of two, the higher if `upper`. NaN with fewer. */
+static float median_of(const float *const *means, size_t nodes, enum trend trend, bool upper, float *room)
 {
-    size_t nodes = input->step->group.node_count;
-    float *usual = memory_zeroed(input->binning.count + 2 * nodes, sizeof *usual);
-    float *values = usual + input->binning.count;
-    for (size_t bin = 0; bin < input->binning.count; bin++) {
-        size_t count = 0;
-        for (size_t node = 0; node < nodes; node++) {
-            const float *means = means_at(input, node, bin);
-            if (means && !isnan(means[trend]))
-                values[count++] = means[trend];
-        }
-        usual[bin] = count > 1 ? select_nth(values, values + nodes, count, (count - !upper) / 2) : NAN;
+    size_t count = 0;
+    for (size_t node = 0; node < nodes; node++) {
+        room[count] = means[node][trend];
+        count += !isnan(room[count]);
     }
-    return usual;
+    return count > 1 ? select_nth(room, room + nodes, count, (count - !upper) / 2) : NAN;
 }
 
 /* The median node, bin by bin. */
@@ -80,6 +73,41 @@ struct peers {
     float *khz, *set_khz, *activity, *gflops, *mpi, *io;
     float *lower_mpi; /* of two nodes, only this shows which one waits */
 };
+
+/* Takes all trends of a bin together, while its means are in the cache. Only a clock needs the first four. */
+static struct peers find_peers(const struct rule_input *input, bool for_clocks)
+{
+    struct peers peers;
+    const struct {
+        float **medians;
+        enum trend trend;
+        bool upper, is_wanted;
+    } lists[] = {{&peers.khz, TREND_FREQUENCY, true, for_clocks},
+                 {&peers.set_khz, TREND_SET_FREQUENCY, true, for_clocks},
+                 {&peers.activity, TREND_ACTIVITY, true, for_clocks},
+                 {&peers.gflops, TREND_GFLOPS, true, for_clocks},
+                 {&peers.mpi, TREND_MPI, true, true},
+                 {&peers.io, TREND_IO, true, true},
+                 {&peers.lower_mpi, TREND_MPI, false, true}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        *lists[i].medians = lists[i].is_wanted ? memory_zeroed(input->binning.count, sizeof(float)) : NULL;
+    size_t nodes = input->step->group.node_count;
+    const float **means = memory_zeroed(nodes, sizeof *means);
+    float *room = memory_zeroed(2 * nodes, sizeof *room);
+    for (size_t bin = 0; bin < input->binning.count; bin++) {
+        size_t count = 0;
+        for (size_t node = 0; node < nodes; node++) {
+            means[count] = means_at(input, node, bin);
+            count += means[count] != NULL;
+        }
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            if (lists[i].is_wanted)
+                (*lists[i].medians)[bin] = median_of(means, count, lists[i].trend, lists[i].upper, room);
+    }
+    free(room);
+    free(means);
+    return peers;
+}
 
 static bool writes_for_others(const struct rule_input *input, const float *means, const struct peers *peers,
                               size_t bin)
@@ -297,10 +325,7 @@ void rule_throttle(struct rule_input *input, struct finding_builder *builder)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
-    struct peers peers = {medians(input, TREND_FREQUENCY, true), medians(input, TREND_SET_FREQUENCY, true),
-                          medians(input, TREND_ACTIVITY, true),  medians(input, TREND_GFLOPS, true),
-                          medians(input, TREND_MPI, true),       medians(input, TREND_IO, true),
-                          medians(input, TREND_MPI, false)};
+    struct peers peers = find_peers(input, true);
     bool *slow = memory_zeroed(nodes, bins);
     struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
     for (size_t node = 0; node < nodes; node++)
@@ -396,9 +421,7 @@ void rule_straggler(struct rule_input *input, struct finding_builder *builder)
 {
     size_t nodes = input->step->group.node_count;
     size_t bins = input->binning.count;
-    struct peers peers = {.mpi = medians(input, TREND_MPI, true),
-                          .lower_mpi = medians(input, TREND_MPI, false),
-                          .io = medians(input, TREND_IO, true)};
+    struct peers peers = find_peers(input, false);
     bool *priced = memory_zeroed(nodes, bins);
     struct interval_sum *slow_times = memory_zeroed(nodes, sizeof *slow_times);
     double *own_mpi_s = memory_zeroed(nodes, sizeof *own_mpi_s);

@@ -1,6 +1,6 @@
 #include "replay/analysis/pass/node_cursor.h"
 
-#include "common/vector.h"
+#include "replay/analysis/pass/span_rows.h"
 
 enum { NO_SLOT = SLOT_COUNT };
 
@@ -10,6 +10,14 @@ static const struct {
 } job_shares[] = {{SLOT_DC_JOB_POWER, SLOT_DC_POWER},
                   {SLOT_PCK_JOB_POWER, SLOT_PCK_POWER},
                   {SLOT_DRAM_JOB_POWER, SLOT_DRAM_POWER}};
+
+/* One row of a span_block. */
+struct span {
+    int64_t begin_ms, end_ms, gap_ms;
+    double seconds, bridged_s, count_share;
+    unsigned records, basis;
+    bool divided;
+};
 
 /* A lane that is being read, and its current sample. */
 struct lane_input {
@@ -431,17 +439,64 @@ static const double *merge_next(struct node_cursor *node)
     return values;
 }
 
+static void put_span(struct span_block *spans, size_t row, const struct span *span)
+{
+    spans->begin_ms[row] = span->begin_ms;
+    spans->end_ms[row] = span->end_ms;
+    spans->gap_ms[row] = span->gap_ms;
+    spans->seconds[row] = span->seconds;
+    spans->bridged_s[row] = span->bridged_s;
+    spans->count_shares[row] = span->count_share;
+    spans->records[row] = span->records;
+    spans->timed |= (uint64_t)(span->seconds != 0) << row;
+    spans->incomplete |= (uint64_t)(span->gap_ms != 0 || span->bridged_s != 0) << row;
+    spans->divided |= (uint64_t)span->divided << row;
+    spans->by_records |= (uint64_t)(span->basis == BASIS_APPLICATIONS) << row;
+    spans->bases |= span->seconds != 0 ? span->basis : 0;
+}
+
+/* As put_span for each sample of a block. False unless all have a length, are whole and follow no gap. */
+VECTORISED static bool put_whole_samples(struct span_block *spans, const struct lane_block *block,
+                                         unsigned basis)
+{
+    const struct sample_block *samples = &block->samples;
+    size_t rows = samples->rows;
+    int64_t flaws = 0;
+    for (size_t row = 0; row < rows; row++) {
+        int64_t length_ms = samples->length_ms[row];
+        flaws |= (samples->end_ms[row] - samples->begin_ms[row] - length_ms) | samples->gap_ms[row] |
+                 samples->bridged_ms[row] | (length_ms <= 0);
+    }
+    if (flaws != 0 || block->impossible_rows)
+        return false;
+    memcpy(spans->begin_ms, samples->begin_ms, sizeof spans->begin_ms);
+    memcpy(spans->end_ms, samples->end_ms, sizeof spans->end_ms);
+    EACH_VECTOR (row, spans) {
+        vector_natural length_ms;
+        memcpy(&length_ms, samples->length_ms + row, sizeof length_ms);
+        vector_store(spans->seconds + row, vector_to_reals(length_ms) / 1000);
+        vector_store(spans->count_shares + row, vector_of(1));
+        vector_store(spans->records + row, vector_of(1));
+    }
+    memset(spans->gap_ms, 0, sizeof spans->gap_ms);
+    memset(spans->bridged_s, 0, sizeof spans->bridged_s);
+    spans->timed = UINT64_MAX >> (SAMPLE_BLOCK_ROWS - rows);
+    spans->divided = block->divided_rows;
+    spans->bases = basis;
+    return true;
+}
+
 /* Several lanes, or application records, are merged row by row. */
 static void merge_rows(struct node_cursor *node)
 {
     struct span_block *spans = &node->spans;
     if (!node->columns)
-        node->columns = memory_resize(NULL, node->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
+        node->columns = memory_zeroed(node->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
     for (size_t i = 0; i < node->slot_count; i++)
         spans->values[node->slots[i]] = node->columns + i * SAMPLE_BLOCK_ROWS;
     for (const double *values; spans->rows < SAMPLE_BLOCK_ROWS && (values = merge_next(node));
          spans->rows++) {
-        spans->items[spans->rows] = node->merged;
+        put_span(spans, spans->rows, &node->merged);
         for (size_t i = 0; i < node->slot_count; i++)
             node->columns[i * SAMPLE_BLOCK_ROWS + spans->rows] = values[node->slots[i]];
     }
@@ -450,7 +505,7 @@ static void merge_rows(struct node_cursor *node)
 bool node_cursor_next(struct node_cursor *node)
 {
     struct span_block *spans = &node->spans;
-    spans->rows = 0;
+    spans->rows = spans->timed = spans->incomplete = spans->divided = spans->by_records = spans->bases = 0;
     if (node->lane_count == 1 && node->next_lane == 0)
         add_input(node);
     struct lane_input *input = node->inputs.items;
@@ -459,8 +514,11 @@ bool node_cursor_next(struct node_cursor *node)
     } else if ((input->block = lane_reader_next(input->reader))) {
         /* The columns of a lone lane serve as they are. */
         spans->rows = input->block->samples.rows;
-        for (size_t row = 0; row < spans->rows; row++)
-            take_row(node, input, row, &spans->items[row]);
+        bool is_put = put_whole_samples(spans, input->block, input->loop_basis);
+        for (size_t row = 0; !is_put && row < spans->rows; row++) {
+            take_row(node, input, row, &input->span);
+            put_span(spans, row, &input->span);
+        }
         for (size_t i = 0; i < node->slot_count; i++)
             spans->values[node->slots[i]] = column_of(node, input, input->block, i);
     }
@@ -470,14 +528,11 @@ bool node_cursor_next(struct node_cursor *node)
 VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slot,
                                     double sums[SAMPLE_BLOCK_ROWS])
 {
-    memset(sums, 0, spans->rows * sizeof *sums);
+    EACH_VECTOR (row, spans)
+        vector_store(sums + row, vector_of(0));
     for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {
         const double *values = spans->values[slot + (unsigned)__builtin_ctz(rest)];
-        size_t row = 0;
-        for (; row + VECTOR_WIDTH <= spans->rows; row += VECTOR_WIDTH)
-            vector_store(sums + row,
-                         vector_load(sums + row) + vector_max(vector_load(values + row), vector_of(0)));
-        for (; row < spans->rows; row++)
-            sums[row] += known(values[row]);
+        EACH_VECTOR (row, spans)
+            vector_store(sums + row, vector_load(sums + row) + vector_known(values + row));
     }
 }

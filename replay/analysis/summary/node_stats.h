@@ -52,10 +52,12 @@ struct node_stats {
     ARRAY(struct interval_sum) silences;
 };
 
-/* Arithmetic and GPU work as one rate, in which a percent of a GPU counts as 100 GFLOPS. */
+enum { GFLOPS_PER_GPU_PERCENT = 100 };
+
+/* Arithmetic and GPU work as one rate. */
 static inline double work_of(double gflops, double gpu_util)
 {
-    return known(gflops) + 100 * known(gpu_util);
+    return known(gflops) + GFLOPS_PER_GPU_PERCENT * known(gpu_util);
 }
 
 /* Reads stats->lanes through the feed. Without `complete`, only what findings need is decoded. */

@@ -29,22 +29,17 @@ struct statistics_builder *statistics_builder_open(const struct span_block *span
     return builder;
 }
 
-/* What each span of a block stands for. */
-struct weights {
-    double seconds[SAMPLE_BLOCK_ROWS], count_shares[SAMPLE_BLOCK_ROWS], records[SAMPLE_BLOCK_ROWS];
-};
-
 static void add_rows(struct metric_stats *stats, const double *values, const double *factors,
-                     const struct weights *weights, size_t first, size_t end)
+                     const struct span_block *spans, size_t first, size_t end)
 {
     for (size_t row = first; row < end; row++) {
         double value = values[row];
         if (isnan(value)) {
-            stats->seconds += weights->seconds[row];
-            stats->count += (uint64_t)weights->records[row];
+            stats->seconds += spans->seconds[row];
+            stats->count += (uint64_t)spans->records[row];
             continue;
         }
-        stats->zeros += value == 0 ? (uint64_t)weights->records[row] : 0;
+        stats->zeros += value == 0 ? (uint64_t)spans->records[row] : 0;
         stats->total += value * factors[row];
         stats->min = MIN_OF(stats->min, value);
         stats->max = MAX_OF(stats->max, value);
@@ -56,7 +51,7 @@ enum { STEP_ROWS = 2 * VECTOR_WIDTH };
 
 /* The same for whole steps of rows. False, with nothing added, if a value is absent. */
 INLINED bool add_steps(struct metric_stats *stats, const double *values, const double *factors,
-                       const struct weights *weights, size_t rows)
+                       const struct span_block *spans, size_t rows)
 {
     vector_real totals[2] = {{0}};
     vector_real least = vector_of(INFINITY);
@@ -81,38 +76,32 @@ INLINED bool add_steps(struct metric_stats *stats, const double *values, const d
         return true;
     vector_real zeros = {0};
     for (size_t row = 0; row < rows; row += VECTOR_WIDTH)
-        zeros += vector_where(vector_load(values + row) == 0, vector_load(weights->records + row));
+        zeros += vector_where(vector_load(values + row) == 0, vector_load(spans->records + row));
     stats->zeros += (uint64_t)vector_sum(zeros);
     return true;
 }
 
-VECTORISED static void add_columns(struct statistics_builder *builder, const struct weights *weights)
-{
-    size_t rows = builder->spans->rows;
-    size_t stepped = rows - rows % STEP_ROWS;
-    for (struct metric_stats *stats = builder->columns; stats < builder->columns + builder->count; stats++) {
-        const double *values = builder->spans->values[stats->slot];
-        const double *factors =
-            slotset_has(&builder->counts, stats->slot) ? weights->count_shares : weights->seconds;
-        size_t done = stepped > 0 && add_steps(stats, values, factors, weights, stepped) ? stepped : 0;
-        if (done < rows)
-            add_rows(stats, values, factors, weights, done, rows);
-    }
-}
-
-void statistics_builder_add(struct statistics_builder *builder)
+VECTORISED void statistics_builder_add(struct statistics_builder *builder)
 {
     const struct span_block *spans = builder->spans;
-    struct weights weights;
+    size_t rows = spans->rows;
     double seconds = builder->seconds;
-    for (size_t row = 0; row < spans->rows; row++) {
-        seconds += weights.seconds[row] = spans->items[row].seconds;
-        builder->records += spans->items[row].records;
-        weights.records[row] = spans->items[row].records;
-        weights.count_shares[row] = spans->items[row].count_share;
+    double records = 0;
+    for (size_t row = 0; row < rows; row++) {
+        seconds += spans->seconds[row];
+        records += spans->records[row];
     }
     builder->seconds = seconds;
-    add_columns(builder, &weights);
+    builder->records += (uint64_t)records;
+    size_t stepped = rows - rows % STEP_ROWS;
+    for (struct metric_stats *stats = builder->columns; stats < builder->columns + builder->count; stats++) {
+        const double *values = spans->values[stats->slot];
+        const double *factors =
+            slotset_has(&builder->counts, stats->slot) ? spans->count_shares : spans->seconds;
+        size_t done = stepped > 0 && add_steps(stats, values, factors, spans, stepped) ? stepped : 0;
+        if (done < rows)
+            add_rows(stats, values, factors, spans, done, rows);
+    }
 }
 
 /* `at` is where the search starts, and moves on. */

@@ -32,11 +32,10 @@ static struct implausible expect_spans(struct sketch *sketch, const char *expect
     double sum_j = 0;
     while (node_cursor_next(cursor)) {
         for (size_t row = 0; row < spans->rows; row++) {
-            const struct span *span = &spans->items[row];
-            buffer_format(&text, "%d-%d:%g%s ", (int)(span->begin_ms - SKETCH_START_MS) / 1000,
-                          (int)(span->end_ms - SKETCH_START_MS) / 1000, spans->values[SLOT_DC_POWER][row],
-                          span->divided ? "*" : "");
-            sum_j += known(spans->values[SLOT_DC_POWER][row]) * span->seconds;
+            buffer_format(&text, "%d-%d:%g%s ", (int)(spans->begin_ms[row] - SKETCH_START_MS) / 1000,
+                          (int)(spans->end_ms[row] - SKETCH_START_MS) / 1000,
+                          spans->values[SLOT_DC_POWER][row], spans->divided >> row & 1 ? "*" : "");
+            sum_j += known(spans->values[SLOT_DC_POWER][row]) * spans->seconds[row];
         }
     }
     if (expected)

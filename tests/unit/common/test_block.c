@@ -113,14 +113,41 @@ static void expect_records(struct block_bytes block, const struct record *record
     block_reader_destroy(reader);
 }
 
+/* Columns of reals are decoded a vector at a time wherever that is exact. */
+static void expect_real_columns(struct block_bytes block, const struct record *records)
+{
+    uint16_t slots[SLOT_EXTRA];
+    size_t count = 0;
+    for (uint16_t slot = 0; slot < SLOT_EXTRA; slot++)
+        if (catalogue_at(slot)->type != TYPE_TEXT)
+            slots[count++] = slot;
+    struct block_header header;
+    assert_int_equal(block_parse_header(block.data, block.size, &header), BLOCK_OK);
+    struct block_reader *reader = block_reader_create(slots, count, COLUMN_READ_MAX, BLOCK_REAL_COLUMNS);
+    ZSTD_DCtx *zstd = ZSTD_createDCtx();
+    assert_true(block_reader_load(reader, block.data, &header, &extras, zstd));
+    for (struct block_chunk chunk; block_reader_next(reader, &chunk) && chunk.rows > 0;
+         records += chunk.rows) {
+        for (size_t i = 0; i < count * chunk.rows; i++) {
+            union value expected = {.real = record_number(&records[i % chunk.rows], slots[i / chunk.rows])};
+            union value found = chunk.values[i / chunk.rows * COLUMN_READ_MAX + i % chunk.rows];
+            if (found.natural != expected.natural && !(isnan(found.real) && isnan(expected.real)))
+                fail_msg("slot %u is %a, not %a", slots[i / chunk.rows], found.real, expected.real);
+        }
+    }
+    ZSTD_freeDCtx(zstd);
+    block_reader_destroy(reader);
+}
+
 static void expect_random_records(struct block_encoder *encoder)
 {
     uint64_t seed = unit_seed();
     struct batch *batch = memory_zeroed(1, sizeof *batch);
     for (size_t round = 0; round < unit_rounds(300); round++) {
         struct record *records = draw_records(&seed, batch);
-        expect_records(block_encode(encoder, &label, batch->rows, batch->count), records, batch->count,
-                       1 + unit_random(&seed) % COLUMN_READ_MAX);
+        struct block_bytes block = block_encode(encoder, &label, batch->rows, batch->count);
+        expect_records(block, records, batch->count, 1 + unit_random(&seed) % COLUMN_READ_MAX);
+        expect_real_columns(block, records);
         free(records);
     }
     free(batch);
