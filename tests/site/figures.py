@@ -17,6 +17,7 @@ SOURCES = {
     "database": (["--db", DATABASE], {}),
     "eacct": ([], {name: USER_ENVIRONMENT[name] for name in ("PATH", "EAR_ETC")}),
     "inside-eard": ([SHARED / "recorded-by-eard"], {}),
+    "both-plugins": ([SHARED / "timelines", SHARED / "recorded-by-eard"], {}),
 }
 
 

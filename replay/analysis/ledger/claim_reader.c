@@ -412,8 +412,14 @@ static void fill_holes(struct claim_reader *reader, struct claim_reader *whole)
         if (hole < end)
             node = estimate_holes(whole, &node.reading, hole_s);
     }
-    for (; hole < end; hole++)
-        emit(reader, *hole, &node, false, NULL);
+    for (; hole < end; hole++) {
+        /* A record does not say how its energy was spread over the time that a window cuts. */
+        struct node_reading part = node;
+        if (hole->from_ms + CLOCK_ROUNDING_MS < reader->context.from_ms ||
+            hole->to_ms - CLOCK_ROUNDING_MS > reader->context.to_ms)
+            reading_assume(&part.reading, HELD_ERROR);
+        emit(reader, *hole, &part, false, NULL);
+    }
 }
 
 static void add_last_hole(struct claim_reader *reader)

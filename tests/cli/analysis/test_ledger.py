@@ -67,6 +67,11 @@ def test_windows_add_up_also_where_the_record_fills_in(tmp_path, cut):
     assert sum(parts) == pytest.approx(600 * 28)
 
 
+def test_a_window_within_a_record_is_an_estimate(tmp_path):
+    job = [], [application(0, 1000, **earl(400))]
+    assert figures(rows_of(tmp_path, job, arguments=("--to", 250))) == [(400 * 250, "estimated")]
+
+
 def test_the_start_that_earl_discards_in_an_mpi_program_is_not_in_its_records_mean(tmp_path):
     def values(second):
         return earl(300 if second <= 40 else 500) | {"WINDOW_SEC": 10.0}
