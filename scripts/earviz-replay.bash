@@ -15,9 +15,10 @@ _earviz_replay() {
     [[ $current == -* ]] && option=-
 
     case $option in
-    -) words=$("$program" --help | sed -n 's/^  ....\(--[a-z-]*\).*/\1/p') ;;
-    --format) words=$("$program" --help | sed -n '/^Formats:/,/^$/s/^  \([a-z0-9]*\) .*/\1/p') ;;
+    -) words=$("$program" --help-all | sed -n 's/^  ....\(--[a-z-]*\).*/\1/p') ;;
+    --format) words=$("$program" --help-all | sed -n '/^Formats:/,/^$/s/^  \([a-z0-9]*\) .*/\1/p') ;;
     -m) words=$("$program" --avail-metrics | sed -n 's/^Available .* metrics://p') ;;
+    --by) words=$("$program" --by '?' 2>&1 | sed -n 's/.*choose from //p') ;;
     --aggregate) words='mean min max' ;;
     -s | --step-id) words='batch interactive' ;;
     esac

@@ -95,6 +95,12 @@ static bool store(struct options *options, const struct option_row *row, const c
            error_set(error, "--%s: %s", row->name, error->text);
 }
 
+static bool ignores_later_words(const struct command *command)
+{
+    return strcmp(command->name, "help") == 0 || strcmp(command->name, "help-all") == 0 ||
+           strcmp(command->name, "version") == 0;
+}
+
 static bool read_words(struct options *options, const struct grammar *grammar, int argc, char **argv,
                        struct error *error)
 {
@@ -116,8 +122,7 @@ static bool read_words(struct options *options, const struct grammar *grammar, i
             text = argv[optind++];
         if (!store(options, row, text, error))
             return false;
-        if (options->command &&
-            (strcmp(options->command->name, "help") == 0 || strcmp(options->command->name, "version") == 0))
+        if (options->command && ignores_later_words(options->command))
             return true;
         repeating = row->repeats ? row : NULL;
     }

@@ -1,4 +1,4 @@
-/* The parser of the command line, and its part of --help. */
+/* The parser of the command line, and its part of --help-all. */
 #ifndef EARVIZ_COMMAND_LINE_H
 #define EARVIZ_COMMAND_LINE_H
 
@@ -12,7 +12,7 @@ void options_destroy(struct options *options);
 /* Warns of each option that the command will ignore, and of a time that could be two. */
 void options_warn(const struct options *options, struct reporter *reporter);
 
-/* Appends the options' part of --help. */
+/* Appends the options' part of --help-all. */
 void options_describe(struct buffer *text);
 
 #endif

@@ -34,6 +34,7 @@ static const struct command commands[] = {
     {"avail-metrics", command_avail_metrics, .help = NULL},
     {"version", command_version, .help = NULL},
     {"help", command_help, .help = NULL},
+    {"help-all", command_help_all, .help = NULL},
     {0},
 };
 

@@ -358,7 +358,8 @@ const struct option_row option_rows[] = {
      .commands = NULL},
     {"quiet", NULL, "print only warnings and errors on stderr", store_flag, AT(quiet), .letter = 'q'},
     {"version", NULL, "print the version", store_command, 0, .incumbent = true},
-    {"help", NULL, "print this help", store_command, 0, .letter = 'h', .incumbent = true},
+    {"help", NULL, "print the common uses", store_command, 0, .letter = 'h', .incumbent = true},
+    {"help-all", NULL, "print this list", store_command, 0, .commands = NULL},
 };
 const size_t option_row_count = COUNT_OF(option_rows);
 _Static_assert(COUNT_OF(option_rows) <= 64, "options.given has a bit for each row");

@@ -1,4 +1,4 @@
-/* The options, as one table for the parser and for --help. */
+/* The options, as one table for the parser and for --help-all. */
 #ifndef EARVIZ_OPTION_TABLE_H
 #define EARVIZ_OPTION_TABLE_H
 

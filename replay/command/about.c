@@ -11,28 +11,55 @@ bool command_version(struct session *session, struct error *error)
     return true;
 }
 
+static void put_usage(struct buffer *text, const char *program)
+{
+    buffer_format(text,
+                  "Usage: %s [PATH...] [-j JOB[.STEP]] [OPTION...]\n\n"
+                  "Shows what a job measured by EAR did and cost. PATH is timelines, EAR's CSV\n"
+                  "files or directories. Without it, EARVIZ_PREFIX and the working directory are\n"
+                  "searched, then EAR's database and eacct.\n",
+                  program);
+}
+
+/* With the usage, this must fit a screen of 80 columns and 24 lines. */
 bool command_help(struct session *session, struct error *error)
 {
     (void)error;
-    const char *program = session->options->program;
-    struct buffer text = {0};
-    buffer_format(&text,
-                  "Usage: %s [PATH...] [-j JOB[.STEP]] [--format FORMAT] [-o OUT] [OPTION...]\n\n"
-                  "Shows what a job measured by EAR did and cost. PATH is any mix of timelines, EAR CSV\n"
-                  "files and directories; without it, EARVIZ_PREFIX and the working directory are searched,\n"
-                  "then EAR's database and eacct. Without --format it prints the summary and writes the\n"
-                  "trace, overview and report to earviz-JOB/.\n\nExamples:\n",
-                  program);
-    static const char *const examples[] = {
-        "-j 1234",
-        "-j 1234.0 --format runtime -m dc_power gpu_util -o job.pdf",
-        "runs/ --format ear2prv --nodes 'cn[01-16]' --from 15m --to 1h -o part",
-        "-j 1234 --format summary --compare 1230",
-        "-j 1234 --serve",
+    static const struct {
+        const char *arguments, *result;
+    } uses[] = {
+        {"-j 1234", "the summary, and files in earviz-1234/"},
+        {"-j 1234 --format summary", "the summary alone; --json for scripts"},
+        {"-j 1234 -m dc_power --format runtime", "a heatmap; --avail-metrics lists more"},
+        {"-j 1230-1234 --by job --co2 250", "totals, with their carbon"},
+        {"-j 1230-1234 --format compare", "which clock or policy to use"},
+        {"-j 1234 --watch", "follow it here; --serve for a browser"},
+        {"--doctor", "why a job left no data"},
     };
-    for (size_t i = 0; i < COUNT_OF(examples); i++)
-        buffer_format(&text, "  %s %s\n", program, examples[i]);
-    buffer_put(&text, "\nFormats:\n");
+    struct buffer text = {0};
+    put_usage(&text, session->options->program);
+    buffer_put(&text, "\nCommon uses:\n");
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        buffer_format(&text, "  %-38s %s\n", uses[i].arguments, uses[i].result);
+    buffer_put(&text, "\nFormats:");
+    for (const struct command *command = session->options->commands; command->name; command++)
+        if (command->help)
+            buffer_format(&text, " %s", command->name);
+    buffer_put(&text, "\n-s, --nodes, --from and --to take a part of the job, and -o names the output.\n\n"
+                      "--help-all lists every option. The manual is 'man earviz-replay'.\n");
+    fputs(text.data, stdout);
+    free(text.data);
+    return true;
+}
+
+/* scripts/make-man and the completion read this text. */
+bool command_help_all(struct session *session, struct error *error)
+{
+    (void)error;
+    struct buffer text = {0};
+    put_usage(&text, session->options->program);
+    buffer_put(&text, "\nWithout --format it prints the summary, and writes the trace, an overview and\n"
+                      "the report to earviz-JOB/.\n\nFormats:\n");
     for (const struct command *command = session->options->commands; command->name; command++)
         if (command->help)
             buffer_format(&text, "  %-9s %s\n", command->name, command->help);

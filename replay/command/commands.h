@@ -22,6 +22,7 @@ MUST_CHECK bool command_print_config(struct session *session, struct error *erro
 MUST_CHECK bool command_avail_metrics(struct session *session, struct error *error);
 MUST_CHECK bool command_version(struct session *session, struct error *error);
 MUST_CHECK bool command_help(struct session *session, struct error *error);
+MUST_CHECK bool command_help_all(struct session *session, struct error *error);
 
 /* What the formats write, for commands that combine them. */
 

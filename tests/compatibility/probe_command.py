@@ -29,7 +29,7 @@ def resolve_valued(word):
 
 def options():
     """WORD OPTION KIND: each spelling, shortened ones too, the option that it means and what that takes."""
-    listing = re.findall(r"^  (?:(-\w),|   ) --([\w-]+)", replay("--help").stdout, re.MULTILINE)
+    listing = re.findall(r"^  (?:(-\w),|   ) --([\w-]+)", replay("--help-all").stdout, re.MULTILINE)
     names = [name for _, name in listing] + UNLISTED_OPTIONS
     for word in {f"--{name[:length]}" for name in names for length in range(1, len(name) + 1)}:
         if meaning := resolve(word):

@@ -42,7 +42,7 @@ def test_the_commands_shown_succeed(page, demo):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_option_shown_exists(page):
-    known = set(re.findall(r"--[a-z-]+", subprocess.check_output([REPLAY, "--help"], text=True)))
+    known = set(re.findall(r"--[a-z-]+", subprocess.check_output([REPLAY, "--help-all"], text=True)))
     lines = re.findall(r"^(?:\$ )?earviz-replay ([^|#\n]*)", page.read_text(), re.MULTILINE)
     assert {option for line in lines for option in re.findall(r"--[a-z-]+", line)} <= known
 
@@ -85,6 +85,7 @@ def test_man_pages_render_without_warnings(name, phrase):
         ("--format = ru", ["runtime"]),
         ("-m cpi gpu_ut", ["gpu_util"]),
         ("-m cpi,dc_p", ["cpi,dc_power"]),
+        ("--by a", ["array", "app", "account"]),
         ("-m cpi --ag", ["--aggregate"]),
         ("-m cpi -o gpu_", []),
     ],

@@ -115,8 +115,22 @@ def test_an_option_without_effect_is_pointed_out(job):
     assert "--prv-classic has no effect" in replay(job, "--format", "csv", "-o", "x", "--prv-classic").stderr
 
 
-def test_help_fits_a_terminal_and_the_version_is_a_number():
-    assert max(map(len, replay("--help").stdout.splitlines())) <= 100
+@pytest.mark.parametrize("word", ["-h", "--h", "--he", "--hel", "--help"])
+def test_help_fits_a_screen_with_the_prompt_and_names_the_full_list(word):
+    lines = replay(word).stdout.splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines)) <= 80
+    assert "--help-all" in lines[-1]
+
+
+def test_the_full_list_has_every_option_that_the_help_names():
+    full = replay("--help-all", "--no-such-option").stdout
+    assert max(map(len, full.splitlines())) <= 100
+    named = set(re.findall(r"--[a-z0-9-]+", replay("--help").stdout))
+    assert {"--by", "--doctor"} <= named <= set(re.findall(r"^  .{4}(--[a-z0-9-]+)", full, re.MULTILINE))
+
+
+def test_the_version_is_a_number():
     assert re.fullmatch(r"earviz-replay \d+\.\d+\.\d+\n", replay("--version").stdout)
 
 
