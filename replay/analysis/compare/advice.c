@@ -219,7 +219,8 @@ static void add_notes(const struct run_comparison *comparison, struct texts *not
                          "of a program, give their jobs different names, or use --compare."
                        : "There is only one run to compare; name several with -j.");
     if (measured & FACTOR_BIT(CLOCK))
-        say(notes, "Where the records do not say which clock was set, the label has the measured mean.");
+        say(notes, "Where the records do not say which clock was set, the label has the measured mean, and "
+                   "srun's options lack it.");
     if (measured & FACTOR_BIT(GPU_CLOCK))
         say(notes, "The records do not say which GPU clock was set, so it is the highest measured. Check "
                    "EAR_GPU_DEF_FREQ against the value in your script.");

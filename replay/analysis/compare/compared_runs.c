@@ -163,7 +163,11 @@ static void set_stopped_aside(struct compared_run **runs, size_t count)
         amounts[i] = counted ? runs[i]->work_gflop : node_s(runs[i]);
     memory_sort(amounts, count, sizeof *amounts, compare_numbers);
     double usual = amounts[(count - 1) / 2];
-    for (size_t i = 0; i < count; i++) {
+    /* Runs of all sizes have no usual one. */
+    size_t near = 0;
+    for (size_t i = 0; i < count; i++)
+        near += counted ? !differ(amounts[i], usual) : amounts[i] <= 2 * usual && usual <= 2 * amounts[i];
+    for (size_t i = 0; i < count && 2 * near > count; i++) {
         double share = (counted ? runs[i]->work_gflop : node_s(runs[i])) / usual;
         if (share < (counted ? LEAST_WORK : LEAST_NODE_TIME))
             runs[i]->set_aside = text_format("seems to have stopped early, with %.2g%% of the usual %s",

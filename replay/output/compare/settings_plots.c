@@ -23,7 +23,7 @@ static struct plot_point point_of(const struct run_comparison *comparison, const
     double deviation = fmax(setting->figures[kind].deviation, 0);
     return (struct plot_point){.x = x,
                                .y = setting->figures[kind].mean,
-                               .below = deviation,
+                               .below = fmin(deviation, setting->figures[kind].mean),
                                .above = deviation,
                                .mark = mark_of(setting, kind),
                                .item = (size_t)(setting - comparison->settings.items) + 1};
@@ -64,7 +64,8 @@ static void add_trade_offs(struct plot_figure *figure, const struct run_comparis
     for (size_t i = 0; i < comparison->settings.count; i++) {
         const struct repeats *setting = &comparison->settings.items[i];
         struct plot_point point = point_of(comparison, setting, RUN_ENERGY, setting->figures[RUN_TIME].mean);
-        point.left = point.right = fmax(setting->figures[RUN_TIME].deviation, 0);
+        point.right = fmax(setting->figures[RUN_TIME].deviation, 0);
+        point.left = fmin(point.right, point.x);
         point.label = setting->label;
         point.strong = is_best(comparison, setting);
         size_t series = setting->best_trade_off   ? FRONT

@@ -182,6 +182,12 @@ def test_runs_that_ended_early_are_set_aside():
     assert "5.0: unfinished" in replay("in", "-j", 5, "--format", "compare", status=1).stderr
 
 
+def test_runs_of_all_sizes_are_doubted_but_none_is_taken_to_have_failed():
+    result = compare([run(seconds, 400, CPU_GFLOPS=50.0) for seconds in (30, 100, 300, 1000, 3000)])
+    assert result["set_aside"] == []
+    assert "100 times the floating-point work" in result["cautions"][0]
+
+
 def test_only_measured_energies_are_ranked():
     whole = {"PCK_POWER_W": 200.0, "CPU_POWER0": 200.0}
     shared = {"PCK_POWER_W": 200.0, "CPU_POWER0": 200.0, "DC_JOB_POWER_W": 30.0}
