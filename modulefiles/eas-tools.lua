@@ -14,6 +14,7 @@ Adds earviz.so to the plug-ins that EARL loads, and earviz-replay to PATH.
 MPI, OpenMP, MKL, CUDA and SYCL programs, python and julia need no EAR_LOADER_APPLICATION.
 After sbatch --export=NONE, set HOME and add --export=ALL to srun.
 
+To learn what each part of a program used, see 'earviz-mark --help'.
 See 'man earviz' and 'man earviz-replay'. If a job left no data, run 'earviz-replay --doctor'.
 ]])
 
@@ -44,6 +45,12 @@ end
 local root = find_root()
 local plugin = root .. "/lib/earviz.so"
 prepend_path("PATH", root .. "/bin")
+-- The markers of regions.
+if isFile(root .. "/include/earviz_mark.h") or mode() == "unload" then
+    append_path("CPATH", root .. "/include")
+    append_path("PYTHONPATH", root .. "/share/earviz/python")
+    setenv("EARVIZ_MARK_H", root .. "/include/earviz_mark.h")
+end
 -- Where MANPATH is unset, man follows PATH; setting it would hide the system's pages.
 if (os.getenv("MANPATH") or "") ~= "" and isDir(root .. "/share/man") then
     prepend_path("MANPATH", root .. "/share/man")
