@@ -10,6 +10,9 @@
 
 #define TIMELINE_SUFFIX ".evz"
 
+/* In place of that, for the file in which the markers note a node's regions. */
+#define MARKS_SUFFIX ".marks"
+
 /*
  * The node's file: `P_<node>_<job>.evz`, or `earviz_<node>_<job>.evz` within P if P ends in a slash or is a
  * directory. Characters of `node` that do not belong in a file name become '-'. False if it does not fit.

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(gcc libc6-dev make pkg-config libzstd-dev zlib1g-dev libcjson-dev libpcre2-dev libcairo2-dev
     libpq-dev libmariadb-dev libmicrohttpd-dev libyaml-dev fonts-dejavu-core)
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-selenium python3-pil python3-numpy zstd strace
-    python3-h5py
+    python3-h5py python3-pandas r-base-core gfortran
     postgresql mariadb-server mariadb-client chromium chromium-driver firefox-esr prometheus poppler-utils lmod man-db git
     clang libclang-rt-dev slurmctld slurmd slurm-client iproute2)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck mypy)

@@ -19,6 +19,7 @@ struct command {
     const char *writes;  /* for messages; NULL if it writes no file */
     const char *endings; /* those that -o may have, each followed by a space */
     bool writes_several; /* files, always */
+    bool shows_regions;  /* of its one job, in a picture, a page or a trace */
 };
 
 /* Strings point into argv, and are NULL where the option was not given. */
@@ -52,6 +53,7 @@ struct options {
     ARRAY(struct job_spec) compared; /* with --format compare they are in the selection too */
     double max_slowdown_pct;
     const struct grouping *by;
+    const char *marks;
     struct site_factors factors; /* session.factors also has the configuration's */
 
     unsigned port; /* 0: any free one */

@@ -40,7 +40,15 @@ const struct view *session_load(struct session *session, const struct selection 
                                 struct error *error)
 {
     struct load *load = *ARRAY_PUSH(&session->loads) = memory_zeroed(1, sizeof *load);
-    return load_open(load, &session->sources, selection, error) ? &load->view : NULL;
+    if (!load_open(load, &session->sources, selection, error))
+        return NULL;
+    /* A later load is of a run to compare with. */
+    if (session->options->command->shows_regions && session->loads.count == 1 && load->view.job_count == 1) {
+        if (!session_load_regions(&load->regions, session, load->view.jobs, error))
+            return NULL;
+        load->view.jobs->regions = load->regions.spans.count > 0 ? &load->regions : NULL;
+    }
+    return &load->view;
 }
 
 const struct job *session_load_job(struct session *session, struct error *error)

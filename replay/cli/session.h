@@ -36,6 +36,13 @@ MUST_CHECK const struct job *session_load_job(struct session *session, struct er
 MUST_CHECK const struct job *session_load_compared(struct session *session, size_t index,
                                                    struct error *error);
 
+/*
+ * A loaded job's regions: those of --marks, or else those that the markers recorded; maybe none. Only --marks can make it fail.
+ * Destroy the regions in any case.
+ */
+MUST_CHECK bool session_load_regions(struct regions *regions, const struct session *session,
+                                     const struct job *job, struct error *error);
+
 /* For a whole summary, with the configuration's thresholds. */
 struct summary_settings session_summary_settings(const struct session *session);
 

@@ -14,6 +14,7 @@ MUST_CHECK bool command_ear2prv(struct session *session, struct error *error);
 MUST_CHECK bool command_report(struct session *session, struct error *error);
 MUST_CHECK bool command_fleet(struct session *session, struct error *error);
 MUST_CHECK bool command_csv(struct session *session, struct error *error);
+MUST_CHECK bool command_table(struct session *session, struct error *error);
 MUST_CHECK bool command_stream(struct session *session, struct error *error);
 MUST_CHECK bool command_serve(struct session *session, struct error *error);
 MUST_CHECK bool command_watch(struct session *session, struct error *error);

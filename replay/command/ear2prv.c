@@ -20,6 +20,7 @@ struct planned_trace {
 static struct paraver_request make_request(const struct session *session, const struct job *job)
 {
     return (struct paraver_request){.job = job,
+                                    .regions = job->regions,
                                     .slots = config_trace_slots(&session->config, job->extras),
                                     .classic = session->options->prv_classic,
                                     .staging = session->staging,
@@ -114,12 +115,17 @@ bool produce_trace(const struct planned_trace *plan, const struct summary *summa
                          full_size.text);
     if (plan->fit.bytes + paraver_size_of_findings(request.findings) > COARSE_TRACE_BYTES)
         request.findings = &none;
-    reporter_say(request.reporter, REPORT_WARNING,
-                 "the full trace would take about %s, so this one has a mean every %s%s%s; --format ear2prv "
-                 "writes the full one, or with --every any other",
-                 full_size.text, quantity_duration(plan->fit.every_ms).text,
-                 request.without_events ? ", and none of EAR's events" : "",
-                 request.findings == &none ? ", and no findings" : "");
+    if (plan->fit.bytes + paraver_size_of_findings(request.findings) + paraver_size_of_regions(&request) >
+        COARSE_TRACE_BYTES)
+        request.regions = NULL;
+    reporter_say(
+        request.reporter, REPORT_WARNING,
+        "the full trace would take about %s, so this one has a mean every %s%s%s%s; --format ear2prv "
+        "writes the full one, or with --every any other",
+        full_size.text, quantity_duration(plan->fit.every_ms).text,
+        request.without_events ? ", and none of EAR's events" : "",
+        request.findings == &none ? ", and no findings" : "",
+        request.regions != request.job->regions ? ", and no regions" : "");
     return paraver_write(&request, error);
 }
 

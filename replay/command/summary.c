@@ -1,6 +1,7 @@
 #include "replay/analysis/compare/run_pair.h"
 #include "replay/command/commands.h"
 #include "replay/command/job_context.h"
+#include "replay/command/regions/region_totals.h"
 #include "replay/command/totals.h"
 #include "replay/model/job/job_filter.h"
 #include "replay/output/compare/pair_text.h"
@@ -201,6 +202,9 @@ static bool list(struct summary_listing *listing, struct error *error)
         facts_add_text(&listing->shard, KEY_SHARD, shard);
         free(shard);
     }
+    if (options->by && !options->by->find_row)
+        return region_totals_write(listing->job_context.session, listing->rows, &listing->shard,
+                                   &listing->lines, error);
     if (options->by)
         return totals_write(listing->job_context.session, listing->rows, &listing->shard, &listing->lines,
                             error);

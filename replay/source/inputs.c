@@ -69,6 +69,8 @@ static void add_file(struct inputs *inputs, const char *path, const struct stat 
     /* A pipe can be read only once, so it is left to the reader of CSV. */
     if (S_ISREG(status->st_mode) && is_timeline(path))
         texts_add(&inputs->timelines, path);
+    else if (S_ISREG(status->st_mode) && text_ends_with(path, MARKS_SUFFIX))
+        texts_add(&inputs->marks, path);
     else
         *ARRAY_PUSH(&inputs->others) =
             (struct input){text_copy(path), way == FILE_NAMED, way == FILE_GUESSED};
@@ -91,7 +93,8 @@ static int add_directory(struct inputs *inputs, const char *directory, struct in
         const char *name = entries[i]->d_name;
         bool hidden = *name == '.' && *search.name_start != '.';
         bool wanted = !hidden && strncmp(name, search.name_start, strlen(search.name_start)) == 0 &&
-                      (!search.only_timelines || text_ends_with(name, TIMELINE_SUFFIX));
+                      (!search.only_timelines || text_ends_with(name, TIMELINE_SUFFIX) ||
+                       text_ends_with(name, MARKS_SUFFIX));
         char *path = file_join(directory, name);
         struct stat status;
         /* What has vanished since the listing is a tail that was sealed. */
@@ -173,6 +176,13 @@ static void add_tails(struct inputs *inputs, const char *node_path)
     }
 }
 
+static void add_marks(struct inputs *inputs, const char *node_path)
+{
+    char *path = text_format("%.*s" MARKS_SUFFIX, (int)timeline_stem_length(node_path), node_path);
+    inputs_add_optional(inputs, path);
+    free(path);
+}
+
 bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter, struct error *error)
 {
     struct input_search search = {.name_start = "", .reporter = reporter};
@@ -188,8 +198,10 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
         cause = add_directory(inputs, path, search);
     } else if (cause == 0) {
         add_file(inputs, path, &status, FILE_NAMED);
-        if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path))
+        if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path)) {
             add_tails(inputs, path);
+            add_marks(inputs, path);
+        }
     }
     bool like_job = cause == ENOENT && *path && path[strspn(path, "0123456789._")] == '\0';
     return cause == 0 || error_set(error, "cannot read %s: %s%s", path, strerror(cause),
@@ -234,6 +246,7 @@ void inputs_destroy(struct inputs *inputs)
 {
     inputs_clear(inputs);
     free(inputs->others.items);
+    texts_destroy(&inputs->marks);
     hash_table_destroy(&inputs->listed, free);
     *inputs = (struct inputs){0};
 }

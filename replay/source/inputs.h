@@ -17,6 +17,7 @@ struct input {
 struct inputs {
     struct texts timelines;
     ARRAY(struct input) others; /* CSV files, or anything else that lay in a directory */
+    struct texts marks;         /* what the markers wrote; inputs_clear keeps them */
     struct hash_table listed;
     size_t met;         /* files, those listed before too */
     struct texts tails; /* all that lie in tails_directory */
@@ -25,7 +26,7 @@ struct inputs {
 
 /*
  * Adds a file, a directory with all below it that is not hidden, or the files that have `path` as their
- * prefix. A node's file brings its tails.
+ * prefix. A node's file brings its tails and marks.
  */
 MUST_CHECK bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *reporter,
                                 struct error *error);

@@ -99,6 +99,7 @@ void load_close(struct load *load)
     if (!load->dataset)
         return;
     store_report_damage(load->dataset->builder.store, load->dataset->reporter);
+    regions_destroy(&load->regions);
     view_close(&load->view);
     dataset_destroy(load->dataset);
 }

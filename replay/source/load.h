@@ -2,14 +2,16 @@
 #ifndef EARVIZ_LOAD_H
 #define EARVIZ_LOAD_H
 
+#include "replay/model/job/regions.h"
 #include "replay/model/view.h"
 #include "replay/source/source.h"
 
 struct load {
     struct dataset *dataset;
     struct view view;
-    bool is_unselected; /* opening failed only because the selection takes none of the records */
-    bool is_empty;      /* opening failed only because there is no record at all */
+    struct regions regions; /* for whoever gives them to the view's job */
+    bool is_unselected;     /* opening failed only because the selection takes none of the records */
+    bool is_empty;          /* opening failed only because there is no record at all */
 };
 
 /* The selection must outlast the load. Close it whether or not this succeeds. */

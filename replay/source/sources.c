@@ -183,6 +183,8 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
     if (done && !is_served(&search))
         explain_unasked(&search);
     timeline_source_destroy(search.timelines);
+    for (size_t i = 0; i < search.inputs.marks.count; i++)
+        texts_add(&dataset->marks_files, search.inputs.marks.items[i]);
     inputs_destroy(&search.inputs);
     free(search.missing.specs.items);
     return done;

@@ -24,6 +24,9 @@ enum doubt {
     DOUBT_ASSUMED,
     DOUBT_STUCK,
     DOUBT_NO_METER,
+    DOUBT_REGION_EDGES, /* these three are of a region's sum only */
+    DOUBT_REGION_FITTED,
+    DOUBT_REGION_BY_TIME,
     DOUBT_CLAMPED,
     DOUBT_PARTS_ONLY,
     DOUBT_MISSING, /* of sums only */

@@ -60,6 +60,7 @@ const struct grouping groupings[] = {
     {"user", "USER", KEY_USER, find_user, ROWS_OF_ALL, .by_energy = true},
     {"account", "ACCOUNT", KEY_ACCOUNT, find_account, ROWS_OF_ALL, .by_energy = true},
     {"month", "MONTH", KEY_MONTH, find_month, .reach = ROWS_OF_ALL},
+    {.name = "region"},
     {0},
 };
 

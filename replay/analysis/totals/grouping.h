@@ -19,7 +19,8 @@ struct grouping {
     const char *name;    /* after --by */
     const char *heading; /* of the first column on the screen */
     enum key key;        /* that gets a row's label, or KEY_NONE where a row has the job's or array's id */
-    /* The label of the row, or "" if the records do not say. Threads call it at the same time. */
+    /* The label of the row, or "" if the records do not say. Threads call it at the same time. NULL for
+     * regions, which are not cut by time alone: see analysis/regions/. */
     const char *(*find_row)(struct row_query *query);
     enum { ROWS_OF_JOB, ROWS_OF_VIEW, ROWS_OF_ALL } reach; /* a row is complete after that much */
     bool of_lanes;  /* a row has some of the applications on a node, and not all that the job did there */

@@ -63,6 +63,7 @@ struct job {
     const char *selection; /* in words, what the options select; the view owns it */
     unsigned origins;      /* a bit for each enum origin among the lanes */
     const struct extras *extras;
+    const struct regions *regions; /* NULL unless it has some, and the command shows them */
 };
 
 /*

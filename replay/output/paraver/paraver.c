@@ -80,7 +80,7 @@ static void write_records(struct paraver_trace *trace, const struct paraver_obje
                           const struct paraver_request *request)
 {
     static const char task[] = "writing the trace";
-    struct paraver_marks marks = paraver_marks_make(objects, request->findings);
+    struct paraver_marks marks = paraver_marks_make(objects, request->findings, request->regions);
     size_t count = objects->task_count;
     struct merged_task *heap = memory_zeroed(count, sizeof *heap);
     for (size_t i = 0; i < count; i++)
@@ -175,6 +175,7 @@ bool paraver_write(const struct paraver_request *request, struct error *error)
     paraver_objects_open(&objects, request->job, &request->frame, &request->slots, request->classic);
     paraver_types_open(&types, request->job, &request->slots, request->findings, &request->frame,
                        request->coarse != NULL);
+    paraver_types_add_regions(&types, request->regions);
     paraver_objects_warn(&objects, request->reporter);
     /* The trace comes first, because only reading it all tells which of EAR's events there are. */
     bool done = write_trace(request, &objects, &types, error);

@@ -9,6 +9,7 @@
 struct paraver_request {
     const struct job *job;
     const struct findings *findings;
+    const struct regions *regions; /* NULL: none */
     struct paraver_frame frame;
     struct app_records *app_records; /* those of the frame's application trace, or NULL */
     struct coarse_samples *coarse;   /* NULL: every sample is written */

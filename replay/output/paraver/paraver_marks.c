@@ -1,5 +1,6 @@
 #include "replay/output/paraver/paraver_marks.h"
 
+#include "replay/analysis/regions/region_track.h"
 #include "replay/output/paraver/paraver_types.h"
 
 /* Where a finding's place begins or ends. */
@@ -106,8 +107,29 @@ static unsigned costliest_open(const struct sweep *sweep)
     return 0;
 }
 
+static void mark_regions(struct sweep *sweep, const struct paraver_objects *objects,
+                         const struct regions *regions)
+{
+    struct region_track track = {0};
+    for (const struct paraver_task *task = objects->tasks; task < objects->tasks + objects->task_count;
+         task++) {
+        uint32_t shown = REGION_UNMARKED;
+        region_track_move(&track, regions, task->lane->node_index);
+        REGION_TRACK_EACH (piece, &track, task->from_ms, task->to_ms) {
+            if (piece.region != shown)
+                mark(sweep, &(struct mark_edge){.task = task, .time_ms = piece.from_ms}, PARAVER_ID_REGION,
+                     piece.region);
+            shown = piece.region;
+        }
+        if (shown != REGION_UNMARKED)
+            mark(sweep, &(struct mark_edge){.task = task, .time_ms = task->to_ms}, PARAVER_ID_REGION,
+                 REGION_UNMARKED);
+    }
+    region_track_destroy(&track);
+}
+
 struct paraver_marks paraver_marks_make(const struct paraver_objects *objects,
-                                        const struct findings *findings)
+                                        const struct findings *findings, const struct regions *regions)
 {
     struct sweep sweep = {0};
     list_edges(&sweep, objects, findings);
@@ -123,6 +145,8 @@ struct paraver_marks paraver_marks_make(const struct paraver_objects *objects,
             mark(&sweep, edge, PARAVER_ID_FINDING, costliest);
         shown = costliest;
     }
+    if (regions)
+        mark_regions(&sweep, objects, regions);
     free(sweep.edges.items);
     free(sweep.kinds.items);
     memory_sort(sweep.marks.items, sweep.marks.count, sizeof(struct paraver_mark), compare_marks);

@@ -1,6 +1,7 @@
 #include "replay/output/paraver/paraver_size.h"
 
 #include "replay/analysis/bins/resampler.h"
+#include "replay/model/job/regions.h"
 #include "replay/output/paraver/task_writer.h"
 
 enum {
@@ -86,7 +87,7 @@ uint64_t paraver_size_estimate(const struct paraver_request *request, int64_t ev
     struct trace_draft draft;
     draft_open(&draft, request);
     double samples_bound = 0;
-    double other_bytes = 0;
+    double other_bytes = (double)paraver_size_of_regions(request);
     for (size_t i = 0; i < draft.objects.task_count; i++) {
         const struct paraver_task *task = &draft.objects.tasks[i];
         const struct lane *lane = task->lane;
@@ -141,6 +142,22 @@ struct paraver_fit paraver_size_fit(const struct paraver_request *request, uint6
     draft_close(&draft);
     fit.bytes = (uint64_t)bound;
     return fit.bytes <= bytes ? fit : (struct paraver_fit){0};
+}
+
+uint64_t paraver_size_of_regions(const struct paraver_request *request)
+{
+    const struct group *group = &request->job->group;
+    double spans = 0;
+    for (size_t i = 0; request->regions && i < group->lane_count; i++) {
+        const struct lane *lane = group->lanes[i];
+        size_t own;
+        size_t common;
+        regions_on_node(request->regions, (uint32_t)lane->node_index, &own);
+        regions_on_node(request->regions, REGION_ALL_NODES, &common);
+        spans += (double)(own + common) * (double)(lane->to_ms - lane->from_ms + 1) /
+                 (double)(group->to_ms - group->from_ms + 1);
+    }
+    return (uint64_t)(2 * spans * USUAL_EVENT_BYTES);
 }
 
 uint64_t paraver_size_of_findings(const struct findings *findings)

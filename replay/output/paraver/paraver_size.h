@@ -19,4 +19,7 @@ struct paraver_fit paraver_size_fit(const struct paraver_request *request, uint6
 /* The most that findings add. */
 uint64_t paraver_size_of_findings(const struct findings *findings);
 
+/* About what regions add. */
+uint64_t paraver_size_of_regions(const struct paraver_request *request);
+
 #endif

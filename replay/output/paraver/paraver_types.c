@@ -150,6 +150,17 @@ void paraver_types_open(struct paraver_types *types, const struct job *job, cons
     }
 }
 
+void paraver_types_add_regions(struct paraver_types *types, const struct regions *regions)
+{
+    types->regions = regions;
+    if (!regions)
+        return;
+    char *label = text_copy(label_is_taken(types, "region") ? "marked_region" : "region");
+    struct paraver_type *type = add(types, PARAVER_ID_REGION, label, text_copy("Regions"));
+    type->name = "region";
+    type->shown = true;
+}
+
 static void destroy_type(void *item)
 {
     struct paraver_type *type = item;
@@ -204,10 +215,17 @@ static void describe_findings(const struct paraver_types *types, const struct pa
     describe_value(text, 0, "none");
     for (size_t i = 0; i < types->all.count; i++) {
         const struct paraver_type *kind = types->all.items[i];
-        bool is_kind = kind->id > PARAVER_ID_FINDING && kind->id < PARAVER_ID_METRIC;
+        bool is_kind = kind->id > PARAVER_ID_FINDING && kind->id < PARAVER_ID_REGION;
         if (is_kind && (kind == type || type->id == PARAVER_ID_FINDING))
             describe_value(text, kind->id - PARAVER_ID_FINDING, kind->label + strlen("finding_"));
     }
+}
+
+static void describe_regions(const struct regions *regions, struct buffer *text)
+{
+    buffer_put(text, "VALUES\n");
+    for (uint32_t region = 0; region <= regions->labels.count; region++)
+        describe_value(text, region, regions_label(regions, region));
 }
 
 void paraver_types_describe(const struct paraver_types *types, struct buffer *text)
@@ -224,8 +242,10 @@ void paraver_types_describe(const struct paraver_types *types, struct buffer *te
         const struct paraver_type *type = types->all.items[i];
         buffer_format(text, "\nEVENT_TYPE\n0\t%" PRIu32 "\t%s\n", type->id + types->frame->id_offset,
                       type->label);
-        if (type->id >= PARAVER_ID_FINDING && type->id < PARAVER_ID_METRIC)
+        if (type->id >= PARAVER_ID_FINDING && type->id < PARAVER_ID_REGION)
             describe_findings(types, type, text);
+        if (type->id == PARAVER_ID_REGION)
+            describe_regions(types->regions, text);
         if (!type->event || !type->event->values)
             continue;
         buffer_put(text, "VALUES\n");

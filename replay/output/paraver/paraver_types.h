@@ -4,11 +4,13 @@
 
 #include "common/event.h"
 #include "replay/analysis/findings/finding.h"
+#include "replay/model/job/regions.h"
 #include "replay/output/paraver/paraver_objects.h"
 
 /* Users' views hold these ids, so they never change. Those below 1000 are the catalogue's frozen ones. */
 enum {
     PARAVER_ID_FINDING = 1000,     /* alone: the costliest finding; plus a finding's number: that one */
+    PARAVER_ID_REGION = 9000,      /* the user's innermost region */
     PARAVER_ID_METRIC = 10000,     /* plus ten times the catalogue's id, plus the socket */
     PARAVER_ID_EAR_EVENT = 100000, /* plus EAR's type */
     PARAVER_ID_EXTRA = 1000000,    /* plus a hash of the column's name */
@@ -38,6 +40,7 @@ struct paraver_types {
     struct paraver_type *of_slot[SLOT_COUNT][2]; /* scaled, then as an exact count; NULL where not written */
     struct slotset opening_only;                 /* always zero, so written once for views to find them */
     const struct findings *findings;
+    const struct regions *regions;
     const struct paraver_frame *frame;
     bool coarse;
 };
@@ -45,6 +48,7 @@ struct paraver_types {
 /* Makes the types of the job's metrics and findings. In a `coarse` trace all values are real. */
 void paraver_types_open(struct paraver_types *types, const struct job *job, const struct slotset *slots,
                         const struct findings *findings, const struct paraver_frame *frame, bool coarse);
+void paraver_types_add_regions(struct paraver_types *types, const struct regions *regions);
 void paraver_types_close(struct paraver_types *types);
 
 /* The type of one of EAR's events, which is made if it is new. NULL for a number too large to have an id. */

@@ -152,6 +152,10 @@ char *paraver_view_make(const struct asset *asset, const struct paraver_objects 
     cJSON *view = memory_checked(cJSON_Parse(asset->data));
     struct draft draft = {.objects = objects};
     bool applies = objects->frame->app || !cJSON_HasObjectItem(view, "merged_only");
+    bool has_needed = !cJSON_HasObjectItem(view, "needs");
+    for (size_t i = 0; i < types->all.count; i++)
+        has_needed |= strcmp(types->all.items[i]->name, text_at(view, "needs", "")) == 0;
+    applies &= has_needed;
     const cJSON *windows = applies ? cJSON_GetObjectItemCaseSensitive(view, "windows") : NULL;
     const cJSON *entry;
     cJSON_ArrayForEach (entry, windows)

@@ -5,9 +5,22 @@
 #include "replay/analysis/totals/grouping.h"
 #include "replay/output/terminal/text_lines.h"
 
-/* Set `grouping`, and leave the rest zero. */
+enum { TOTALS_TEXT_MOST_COLUMNS = 16 };
+
+/* A table's first has the rows' labels. */
+struct totals_column {
+    const char *heading;
+    enum key key;
+    const char *unit; /* where it is not the key's */
+    bool of_jobs;     /* only where the rows are jobs */
+};
+
+/* Set either `grouping` or the columns, and leave the rest zero. */
 struct totals_text {
     const struct grouping *grouping;
+    const struct totals_column *columns;
+    size_t column_count;
+    bool has_total;
     struct buffer cells; /* row after row, each cell ended by a zero byte */
     size_t rows;
 };

@@ -23,7 +23,7 @@ static void check(const struct span *spans, size_t count, const char *expected)
         *ARRAY_PUSH(&findings) = (struct finding){.number = spans[i].number, .places = {&places[i], 1, 1}};
     }
     struct paraver_marks marks =
-        paraver_marks_make(&(struct paraver_objects){.tasks = &task, .task_count = 1}, &findings);
+        paraver_marks_make(&(struct paraver_objects){.tasks = &task, .task_count = 1}, &findings, NULL);
     struct buffer text = {0};
     for (const struct paraver_mark *mark = marks.items; mark < marks.items + marks.count; mark++)
         buffer_format(&text, "%" PRId64 "/%u:%u=%u ", mark->time_ms, mark->thread, mark->type, mark->value);
