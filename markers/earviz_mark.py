@@ -13,6 +13,7 @@ import contextlib
 import os
 import pwd
 import re
+import stat
 import time
 
 __all__ = ["begin", "end", "region"]
@@ -33,21 +34,45 @@ def _setting(name: str) -> str:
 
 def _user() -> str:
     try:
-        return pwd.getpwuid(os.getuid()).pw_name
+        return pwd.getpwuid(os.geteuid()).pw_name
     except KeyError:
-        return os.environ["USER"]
+        return os.environ.get("USER") or str(os.geteuid())
 
 
-def _prefix() -> str:
-    return (
-        _setting("EARVIZ_PREFIX")
-        or _setting("EAR_USER_DB_PATHNAME")
-        or re.sub(
-            "%[uYm%]",
-            lambda field: _user() if field.group() == "%u" else time.strftime(field.group()),
-            _setting("EARVIZ_SITE_PREFIX"),
-        )
+def _expand(pattern: str) -> str:
+    now = time.gmtime()
+    return re.sub(
+        "%[uYm%]", lambda field: _user() if field[0] == "%u" else time.strftime(field[0], now), pattern
     )
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    return status.st_uid in (0, os.geteuid())
+
+
+def _private_mode(directory: str) -> int:
+    status = os.stat(directory)
+    return 0o750 if _is_trusted(status) and status.st_mode & stat.S_ISGID else 0o700
+
+
+def _enter_site(pattern: str, path: str) -> int:
+    """Makes and checks a file's directories, and returns its mode. Those above the user's are shared."""
+    own_from = len(_expand(pattern.partition("%u")[0])) if "%u" in pattern else len(path)
+    above = "/"
+    for slash in list(re.finditer("/", path))[1:]:
+        directory, own = path[: slash.start()], slash.start() > own_from
+        if not os.path.lexists(directory):
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(directory, _private_mode(above) if own else 0o1777)
+                if not own:
+                    os.chmod(directory, 0o1777)
+        checked = [os.lstat(directory), os.stat(above)] if os.path.islink(directory) else []
+        if not all(map(_is_trusted, checked + ([os.stat(directory)] if own else []))):
+            raise PermissionError(directory)
+        above = directory
+    if os.path.lexists(path) and not _is_trusted(os.lstat(path)):
+        raise PermissionError(path)
+    return _private_mode(above) & 0o666
 
 
 def _leading_digits(*names: str) -> str:
@@ -55,13 +80,13 @@ def _leading_digits(*names: str) -> str:
     return re.split("[^0-9]", value)[0]
 
 
-def _append(path: str, line: bytes) -> None:
+def _append(path: str, mode: int, line: bytes) -> None:
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
     try:
-        descriptor = os.open(path, flags, 0o644)
+        descriptor = os.open(path, flags, mode)
     except FileNotFoundError:
         os.makedirs(os.path.dirname(path), 0o775, exist_ok=True)
-        descriptor = os.open(path, flags, 0o644)
+        descriptor = os.open(path, flags, mode)
     try:
         os.write(descriptor, line)
     finally:
@@ -71,17 +96,19 @@ def _append(path: str, line: bytes) -> None:
 def _mark(kind: str, label: object) -> None:
     with contextlib.suppress(Exception):
         now = time.time()
-        prefix = _prefix()
-        if not prefix:
+        own = _setting("EARVIZ_PREFIX") or _setting("EAR_USER_DB_PATHNAME")
+        pattern = _setting("EARVIZ_SITE_PREFIX") if _setting("EARVIZ_OPT_OUT") in ("", "0") else ""
+        if not own and not pattern.startswith("/"):
             return
-        prefix = os.path.join(_START_DIRECTORY, prefix)
+        prefix = os.path.join(_START_DIRECTORY, own) if own else _expand(pattern)
         if prefix.endswith("/") or os.path.isdir(prefix):
             prefix = os.path.join(prefix, "earviz")
         node = os.uname().nodename.partition(".")[0]
         job = _leading_digits("SLURM_JOB_ID", "PBS_JOBID", "OAR_JOB_ID") or "0"
         start = f"{now:.3f},{kind},{_leading_digits('SLURM_STEP_ID')},{os.getpid()},"
         text = re.sub("[\r\n\0]", " ", str(label)).encode("utf-8", "replace")[:_MOST_LABEL_BYTES]
-        _append(f"{prefix}_{node}_{job}.marks", start.encode() + text + b"\n")
+        path = f"{prefix}_{node}_{job}.marks"
+        _append(path, 0o644 if own else _enter_site(pattern, path), start.encode() + text + b"\n")
 
 
 def begin(label: object) -> None:

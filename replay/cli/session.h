@@ -37,8 +37,8 @@ MUST_CHECK const struct job *session_load_compared(struct session *session, size
                                                    struct error *error);
 
 /*
- * A loaded job's regions: those of --marks, or else those that the markers recorded; maybe none. Only --marks can make it fail.
- * Destroy the regions in any case.
+ * A loaded job's regions: those of --marks, or else those that the markers recorded; maybe none. Only --marks
+ * can make it fail. Destroy the regions in any case.
  */
 MUST_CHECK bool session_load_regions(struct regions *regions, const struct session *session,
                                      const struct job *job, struct error *error);

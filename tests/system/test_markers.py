@@ -80,15 +80,25 @@ def test_the_replay_finds_the_marks(mark):
         ({}, None),
         ({"EARVIZ_PREFIX": "a/b/run", "EAR_USER_DB_PATHNAME": "no"}, "a/b/run_NODE_7"),
         ({"SLURM_EAR_USER_DB_PATHNAME": "db", "EARVIZ_SITE_PREFIX": "no"}, "db_NODE_7"),
-        ({"EARVIZ_SITE_PREFIX": "s/%u/%Y-%m/"}, f"s/{getpass.getuser()}/%Y-%m/earviz_NODE_7"),
+        ({"EARVIZ_SITE_PREFIX": "relative/%u/"}, None),
         ({"PBS_EARVIZ_PREFIX": "p", "SLURM_JOB_ID": None, "PBS_JOBID": "12.server"}, "p_NODE_12"),
     ],
-    ids=["none", "own", "ear", "site", "pbs"],
+    ids=["none", "own", "ear", "relative-site", "pbs"],
 )
 def test_the_file_lies_where_the_timeline_does(mark, variables, expected):
-    assert mark(**variables) == (
-        [time.strftime(expected).replace("NODE", NODE) + ".marks"] if expected else []
-    )
+    assert mark(**variables) == ([expected.replace("NODE", NODE) + ".marks"] if expected else [])
+
+
+def test_under_the_sites_prefix_the_users_directory_is_private(mark):
+    pattern = f"{Path.cwd()}/%Y-%m/%u/"
+    assert mark(EARVIZ_SITE_PREFIX=pattern, EARVIZ_OPT_OUT=1) == []
+    file = Path(time.strftime("%Y-%m", time.gmtime()), getpass.getuser(), f"earviz_{NODE}_7.marks")
+    assert mark(EARVIZ_SITE_PREFIX=pattern) == [str(file)]
+    assert [path.stat().st_mode & 0o7777 for path in (file, *file.parents[:2])] == [0o600, 0o700, 0o1777]
+    if os.geteuid() == 0:
+        file.unlink()
+        os.chown(file.parent, 12345, -1)
+        assert mark(EARVIZ_SITE_PREFIX=pattern) == []
 
 
 def test_what_cannot_be_written_is_dropped_in_silence(mark):

@@ -132,7 +132,8 @@ struct region_piece region_track_next(const struct region_track *track, struct r
     return piece_of(track, piece.segment + 1, piece.to_ms, to_ms);
 }
 
-struct main_region region_track_main(const struct region_track *track, int64_t from_ms, int64_t to_ms, int64_t *zeros)
+struct main_region region_track_main(const struct region_track *track, int64_t from_ms, int64_t to_ms,
+                                     int64_t *zeros)
 {
     struct main_region most = {REGION_UNMARKED, 0};
     REGION_TRACK_EACH (piece, track, from_ms, to_ms) {

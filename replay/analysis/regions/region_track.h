@@ -46,7 +46,8 @@ struct main_region {
 };
 
 /* The region that has most of a stretch of time. `zeros` has one for each region, and is left so. */
-struct main_region region_track_main(const struct region_track *track, int64_t from_ms, int64_t to_ms, int64_t *zeros);
+struct main_region region_track_main(const struct region_track *track, int64_t from_ms, int64_t to_ms,
+                                     int64_t *zeros);
 
 #define REGION_TRACK_EACH(piece, track, from, to)                                                          \
     for (struct region_piece piece = region_track_first(track, from, to); (piece).from_ms < (piece).to_ms; \

@@ -49,7 +49,7 @@ bool command_table(struct session *session, struct error *error)
     if (!view)
         return false;
     struct sample_table table = {.extras = view->job_count > 0 ? view->jobs->extras : NULL,
-                          .every_ms = session->options->every_ms};
+                                 .every_ms = session->options->every_ms};
     struct regions *regions = memory_zeroed(view->job_count, sizeof *regions);
     bool done = choose_columns(session, view, &table, error);
     for (size_t i = 0; done && i < view->job_count; i++) {

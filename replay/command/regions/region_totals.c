@@ -28,7 +28,7 @@ static void write_job(struct region_output *output, const struct job *job, const
     if (!output->rows) {
         fputs(output->jobs > 0 ? "\n" : "", output->lines->stream);
         text_lines_say(output->lines, NULL, TONE_STRONG, "Job %s%s", job_label(job).text,
-                       job_is_partial(job) ? ", the selected part" : "");
+                       job->lacks_time || job->lacks_nodes || job->lacks_apps ? ", the selected part" : "");
         region_text_put(output->lines, &rows);
     }
     output->jobs++;

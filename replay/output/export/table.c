@@ -195,7 +195,9 @@ static int64_t find_row_end(const struct lane_store *store, const struct stored_
 {
     int64_t sample_ms = sample ? sample->begin_ms : INT64_MAX;
     if (store->every_ms == 0)
-        return sample && sample_ms <= left->from_ms ? sample->end_ms : MIN_OF(sample_ms, left->next ? left->next->end_ms : INT64_MAX);
+        return sample && sample_ms <= left->from_ms
+                   ? sample->end_ms
+                   : MIN_OF(sample_ms, left->next ? left->next->end_ms : INT64_MAX);
     int64_t from_ms = MIN_OF(sample_ms, left->from_ms);
     /* The daemon's records may begin before the origin. */
     int64_t into_ms = ((from_ms - store->origin_ms) % store->every_ms + store->every_ms) % store->every_ms;

@@ -146,8 +146,8 @@ static bool refuse_time(const char *text, struct error *error)
                      text);
 }
 
-static bool read_times(const struct log_reader *reader, const struct log_fields *fields, struct region_span *span,
-                       struct error *error)
+static bool read_times(const struct log_reader *reader, const struct log_fields *fields,
+                       struct region_span *span, struct error *error)
 {
     const char *start_text = fields->items[reader->columns[ROLE_START]];
     const char *end_text = fields->items[reader->columns[ROLE_END]];
