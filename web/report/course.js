@@ -1,7 +1,8 @@
-// The course of the job on the charts' time axis: steps, EAR's phases, frequency changes and findings.
+// The course of the job on the charts' time axis: steps, regions, EAR's phases, frequency changes and findings.
 import { element, fill, swatch } from "shared/dom.js";
 import { counted, quantity } from "shared/format.js";
 import { heading, line } from "report/readout.js";
+import { regionLegend, regionMarks } from "report/regions.js";
 import { choose, chooseStep, fitted, overlap } from "report/scene.js";
 import { Surface } from "report/surface.js";
 import { across, elapsedSpan, placeSpan, timeAxis } from "report/time.js";
@@ -157,6 +158,7 @@ export function chartMarks(scene) {
     text: "",
   }));
   return [
+    ...drawMarks(scene, regionMarks(scene), "region", false),
     ...drawMarks(scene, phaseMarks(scene), "phase", false),
     ...drawMarks(scene, findings, "finding", false),
     ...drawMarks(scene, frequencyMarks(scene), "frequency", false),
@@ -182,6 +184,7 @@ function linesOf(scene) {
       kind: "step",
       marks: scene.job.steps.length > 1 ? steps.sort((a, b) => b.to - b.from - (a.to - a.from)) : [],
     },
+    { label: "Regions", kind: "region", marks: regionMarks(scene) },
     { label: "EAR phase", kind: "phase", marks: phaseMarks(scene) },
     { label: "Frequency", kind: "frequency", marks: frequencyMarks(scene) },
     ...findingLines.map((marks, i) => ({ label: i === 0 ? "Findings" : "", kind: "finding", marks })),
@@ -203,7 +206,7 @@ export class Course {
   /** @param {HTMLElement} card */
   constructor(card) {
     this.card = card;
-    this.surface = new Surface("Steps, phases, frequency changes and findings over time");
+    this.surface = new Surface("Steps, regions, phases, frequency changes and findings over time");
     this.lines = element("div");
     this.foot = element("div");
     card.append(element("div", { class: "plot" }, this.lines, this.surface.element), this.foot);
@@ -231,7 +234,9 @@ export class Course {
     const key = (/** @type {string} */ kind, /** @type {string} */ text) =>
       lines.some((line) => line.kind === kind) &&
       element("span", {}, element("i", { class: `swatch ${kind}-key` }), text);
-    const legend = phases.map(({ name, colour }) => element("span", {}, swatch(colour), name));
+    const legend = [...regionLegend(scene), ...phases].map(({ name, colour }) =>
+      element("span", {}, swatch(colour), name),
+    );
     fill(
       this.foot,
       timeAxis(scene, widthPx),

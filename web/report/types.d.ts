@@ -45,6 +45,18 @@ export interface Finding extends Span {
   places: [number, number, number, number, number][];
 }
 
+export interface Regions {
+  /** Whose regions these are, if the nodes have their own. */
+  node: string | null;
+  /** There were too many, so a band is the region that had most of its time. */
+  reduced: boolean;
+  /** So many of the first labels have a colour of their own. */
+  coloured: number;
+  labels: string[];
+  /** Start since the job's `from`, length, and place among the labels. */
+  bands: [number, number, number][];
+}
+
 export interface Job extends Span {
   /** The whole job's start, whatever is selected. */
   zero: number;
@@ -62,6 +74,7 @@ export interface Job extends Span {
   track_ends?: (number | null)[];
   loop_count?: number;
   steps: Step[];
+  regions?: Regions;
   metrics: Metric[];
   first_metrics: string[];
   /** Null while a server is still working out the summary. */

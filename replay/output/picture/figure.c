@@ -2,6 +2,7 @@
 
 #include "replay/output/palette.h"
 #include "replay/output/picture/marks.h"
+#include "replay/output/picture/region_ribbon.h"
 
 #include <math.h>
 
@@ -66,9 +67,11 @@ static void place_panels(struct figure_layout *layout, size_t first)
     size_t end = MIN_OF(first + shape->across, figure->panel_count);
     double top = 0;
     double height = 0;
+    double gap = STRIP_GAP;
     for (size_t i = first; i < end; i++) {
         top =
             fmax(top, panel_top(&layout->canvas, &figure->panels[i], layout->left + (double)shape->columns));
+        gap = fmax(gap, STRIP_GAP + region_ribbon_height(&figure->panels[i]));
         height = fmax(height, panel_map_height(&figure->panels[i], (double)shape->most_bands));
     }
     for (size_t i = first; i < end; i++) {
@@ -76,11 +79,11 @@ static void place_panels(struct figure_layout *layout, size_t first)
                             layout->y + top, (double)shape->columns, shape->strip_height};
         layout->places[i] =
             (struct panel_place){.strip = strip,
-                                 .map = {strip.x, strip.y + strip.height + STRIP_GAP, strip.width, height},
+                                 .map = {strip.x, strip.y + strip.height + gap, strip.width, height},
                                  .left = layout->left,
                                  .names_time = i + shape->across >= figure->panel_count};
     }
-    layout->y += top + shape->strip_height + STRIP_GAP + height + PANEL_BOTTOM + PANEL_GAP;
+    layout->y += top + shape->strip_height + gap + height + PANEL_BOTTOM + PANEL_GAP;
     layout->y += end == figure->panel_count ? PANEL_AXIS_TITLE : 0;
 }
 
@@ -98,6 +101,7 @@ static void put_panels(struct figure_layout *layout)
         return;
     for (size_t i = 0; i < figure->panel_count; i++) {
         panel_draw(&layout->canvas, &figure->panels[i], &layout->places[i]);
+        region_ribbon_draw(&layout->canvas, &figure->panels[i], &layout->places[i]);
         marks_draw_steps(&layout->canvas, figure->panels[i].grid, &layout->places[i]);
         marks_draw_stops(&layout->canvas, figure->panels[i].grid, layout->places[i].map);
     }
@@ -208,6 +212,9 @@ static void put_all(struct figure_layout *layout)
     put_panels(layout);
     layout->y -= 8;
     put_legend(layout);
+    layout->y +=
+        region_ribbon_legend(&layout->canvas, figure->panels,
+                             (struct box){MARGIN, layout->y, layout->width - 2 * MARGIN, 0}, layout->drawing);
     put_findings(layout);
     for (size_t i = 0; i < MIN_OF(figure->notes.count, (size_t)MOST_NOTES); i++)
         put_paragraph(layout, NOTE_FONT, 0, 3, figure->notes.items[i]);

@@ -5,6 +5,7 @@
 #include "replay/output/palette.h"
 #include "replay/output/report/frame/power.h"
 #include "replay/output/report/report_frame.h"
+#include "replay/output/report/report_regions.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -226,6 +227,7 @@ static void put_job(struct json *json, const struct report *report, const char *
     if (report->served)
         put_progress(json, report->tracks);
     put_steps(json, report->tracks);
+    report_regions_write(json, job);
     put_metrics(json, report);
     if (summary) {
         json_raw(json, NULL, summary);
