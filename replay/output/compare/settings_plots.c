@@ -51,7 +51,7 @@ static void add_trade_offs(struct plot_figure *figure, const struct run_comparis
 {
     enum { FRONT, OTHERS, UNRANKED, BOUNDS, LIMIT };
     struct plot *plot = plot_figure_add(figure, labels[RUN_TIME], "s", labels[RUN_ENERGY], "J");
-    plot->tall = true;
+    plot->has_labels = true;
     plot_add_series(plot, "best trade-offs", plot_colour(0), LINE_SOLID);
     plot_add_series(plot, "other settings", INK_GREY, LINE_NONE);
     plot_add_series(plot, "not ranked", INK_GREY, LINE_NONE);

@@ -45,8 +45,8 @@ struct plot_axis {
 struct plot {
     struct plot_axis x, y;
     ARRAY(struct plot_series) series;
-    bool joins_row; /* it stands beside the plot before it, where the figure is wide enough */
-    bool tall;
+    bool joins_row;  /* it stands beside the plot before it, where the figure is wide enough */
+    bool has_labels; /* it is taller, and has room for them around its points */
 };
 
 enum { PLOT_COLOURS = 8 };

@@ -2,7 +2,15 @@
 
 #include <math.h>
 
-enum { MARK_RADIUS = 7, LABEL_HEIGHT = 24, MOST_LABELS = 40, SIDES = 8, RINGS = 4, RING_DISTANCE = 26 };
+enum {
+    MARK_RADIUS = 7,
+    LABEL_HEIGHT = 24,
+    MOST_LABELS = 40,
+    CLEARANCE = 20,
+    SIDES = 8,
+    RINGS = 4,
+    RING_DISTANCE = 26
+};
 
 const struct font PLOT_FONT = {22, false, INK_BLACK};
 
@@ -108,6 +116,7 @@ static void draw_point(struct canvas *canvas, const struct plot_area *area, cons
 struct obstacles {
     ARRAY(struct box) boxes; /* marks and labels */
     ARRAY(struct box) lines; /* dots along them; crossed only if there is no other place */
+    size_t marks;            /* the first so many boxes */
     size_t labels;
 };
 
@@ -153,12 +162,26 @@ static struct box leader_of(const struct plot_area *area, const struct plot_poin
                         fmax(label.y, fmin(y, label.y + label.height)) - y};
 }
 
-/* The marks and labels that a leader passes, besides its own mark. */
-static size_t count_passed(struct box leader, const struct obstacles *obstacles)
+/* How much is in the way of a label, or SIZE_MAX if it has no room or would seem to be another mark's. */
+static size_t cost_of_place(const struct plot_area *area, const struct plot_point *point, struct box label,
+                            size_t ring, const struct obstacles *obstacles)
 {
-    struct box around = {fmin(leader.x, leader.x + leader.width), fmin(leader.y, leader.y + leader.height),
+    const struct box *boxes = obstacles->boxes.items;
+    struct box leader = leader_of(area, point, label);
+    size_t own_marks = count_overlaps((struct box){leader.x, leader.y, 0, 0}, boxes, obstacles->marks);
+    struct box passed = {fmin(leader.x, leader.x + leader.width), fmin(leader.y, leader.y + leader.height),
                          fabs(leader.width), fabs(leader.height)};
-    return MAX_OF(count_overlaps(around, obstacles->boxes.items, obstacles->boxes.count), (size_t)1) - 1;
+    struct box near = {label.x - CLEARANCE, label.y - CLEARANCE / 2.0, label.width + 2 * CLEARANCE,
+                       label.height + CLEARANCE};
+    if (label.y < area->box.y || label.y + label.height > area->box.y + area->box.height ||
+        count_overlaps(label, boxes, obstacles->boxes.count) > 0 ||
+        count_overlaps(passed, boxes, obstacles->marks) > own_marks ||
+        count_overlaps(near, boxes, obstacles->marks) > (ring > 0 ? 0 : own_marks))
+        return SIZE_MAX;
+    size_t labels_passed =
+        count_overlaps(passed, boxes + obstacles->marks, obstacles->boxes.count - obstacles->marks);
+    return count_overlaps(label, obstacles->lines.items, obstacles->lines.count) + 2 * ring +
+           RING_DISTANCE * labels_passed;
 }
 
 static void place_label(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
@@ -170,13 +193,9 @@ static void place_label(struct canvas *canvas, const struct plot_area *area, con
     size_t best = 0;
     size_t least_cost = SIZE_MAX;
     for (size_t place = 0; place < (size_t)SIDES * RINGS; place++) {
-        struct box box = label_box(area, point, width, place);
         size_t cost =
-            count_overlaps(box, obstacles->lines.items, obstacles->lines.count) + 2 * (place / SIDES);
-        if (place >= SIDES)
-            cost += RING_DISTANCE * count_passed(leader_of(area, point, box), obstacles);
-        if (box.y < area->box.y || box.y + box.height > area->box.y + area->box.height ||
-            cost >= least_cost || count_overlaps(box, obstacles->boxes.items, obstacles->boxes.count) > 0)
+            cost_of_place(area, point, label_box(area, point, width, place), place / SIDES, obstacles);
+        if (cost >= least_cost)
             continue;
         best = place;
         least_cost = cost;
@@ -225,6 +244,7 @@ static void draw_labels(struct canvas *canvas, const struct plot_area *area)
     struct obstacles obstacles = {0};
     for (const struct plot_series *series = first; series < end; series++)
         find_obstacles(area, series, &obstacles);
+    obstacles.marks = obstacles.boxes.count;
     for (int strong = 1; strong >= 0; strong--)
         for (const struct plot_series *series = first; series < end; series++)
             for (size_t i = 0; i < series->points.count; i++)

@@ -129,7 +129,7 @@ static double row_height(const struct plot_layout *layout, const struct plot *pl
 {
     if (plot->y.ticks.count > 0)
         return 1.3 * LINE * (double)plot->y.ticks.count;
-    return round(plot->tall ? 280 + 0.16 * layout->width : 150 + 0.1 * layout->width);
+    return round(plot->has_labels ? 340 + 0.14 * layout->width : 150 + 0.1 * layout->width);
 }
 
 static void put_row(struct plot_layout *layout, const struct plot *plots, size_t count)

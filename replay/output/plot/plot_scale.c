@@ -30,12 +30,13 @@ static void cover_points(struct plot_scale *scale, const struct plot *plot, bool
         scale->min = scale->max = 0;
 }
 
-static void add_margins(struct plot_scale *scale, const struct plot_axis *axis, bool is_x)
+static void add_margins(struct plot_scale *scale, const struct plot *plot, bool is_x)
 {
+    const struct plot_axis *axis = is_x ? &plot->x : &plot->y;
     double span = scale->max - scale->min;
     bool not_negative = scale->min >= 0;
     double least = axis->ticks.count > 0 ? 0 : NARROWEST * fabs(scale->max);
-    double margin = fmax(0.08 * span, (least - span) / 2);
+    double margin = fmax((plot->has_labels && !is_x ? 0.2 : 0.08) * span, (least - span) / 2);
     /* Names down the y axis are one apart. */
     margin = axis->ticks.count > 0 && !is_x ? 0.6 : margin > 0 ? margin : 1;
     scale->max += margin;
@@ -58,7 +59,7 @@ void plot_scale_fit(struct plot_scale *scale, const struct plot *plot, bool is_x
     if (axis->from_zero)
         extend(scale, 0);
     if (!is_time || scale->max == scale->min)
-        add_margins(scale, axis, is_x);
+        add_margins(scale, plot, is_x);
     for (size_t i = 0; i < axis->ticks.count; i++)
         *ARRAY_PUSH(&scale->ticks) =
             (struct plot_tick){axis->ticks.items[i].value, text_copy(axis->ticks.items[i].name)};
