@@ -7,6 +7,9 @@ import { timeAxis } from "report/time.js";
 
 /** @import { Metric, Scene } from "report/types.js" */
 
+/** With more, drawing takes so long that the panels in view go first. */
+const MANY_TRACKS = 256;
+
 class Panel {
   /** @param {Metric} metric */
   constructor(metric) {
@@ -26,6 +29,12 @@ class Panel {
     );
   }
 
+  /** One that was never drawn has no size to go by. */
+  isOutOfView() {
+    const { top, bottom } = this.element.getBoundingClientRect();
+    return this.axis.hasChildNodes() && (bottom < 0 || top > innerHeight);
+  }
+
   /** @param {Scene} scene */
   draw(scene) {
     const devices = devicesOf(scene, this.metric);
@@ -41,6 +50,7 @@ class Panel {
 export class Panels {
   /** @type {Map<string, Panel>} */
   #panels = new Map();
+  #timer = 0;
 
   /** @param {HTMLElement} container */
   constructor(container) {
@@ -60,6 +70,22 @@ export class Panels {
     if ([...panels.keys()].join() !== [...this.#panels.keys()].join())
       fill(this.container, ...[...panels.values()].map((panel) => panel.element));
     this.#panels = panels;
-    for (const panel of panels.values()) panel.draw(scene);
+    clearTimeout(this.#timer);
+    const mayWait = scene.tracks.length > MANY_TRACKS && !document.body.classList.contains("printing");
+    const waiting = [...panels.values()].filter((panel) => mayWait && panel.isOutOfView());
+    for (const panel of panels.values()) if (!waiting.includes(panel)) panel.draw(scene);
+    this.#drawInTurn(scene, waiting);
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Panel[]} panels
+   */
+  #drawInTurn(scene, [first, ...rest]) {
+    if (!first) return;
+    this.#timer = setTimeout(() => {
+      first.draw(scene);
+      this.#drawInTurn(scene, rest);
+    });
   }
 }

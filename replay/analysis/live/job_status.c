@@ -167,8 +167,8 @@ static int compare_addresses(const void *a, const void *b)
 void job_status_compute(struct job_status *status, const struct job *job, int64_t now_ms)
 {
     job_status_destroy(status);
-    status->expiry_ms = INT64_MAX;
-    status->nodes = memory_zeroed(job->group.node_count, sizeof *status->nodes);
+    *status = (struct job_status){.expiry_ms = INT64_MAX,
+                                  .nodes = memory_zeroed(job->group.node_count, sizeof *status->nodes)};
     struct open_lanes open = list_open_lanes(status, job);
     status->state = find_state(status, job, &open, now_ms);
     if (status->state != JOB_FINISHED && status->state != JOB_BETWEEN_STEPS)
@@ -183,7 +183,7 @@ void job_status_destroy(struct job_status *status)
     free(status->quiet_nodes);
     free(status->nodes);
     free(status->lanes.items);
-    *status = (struct job_status){0};
+    memset(status, 0, sizeof *status);
 }
 
 bool job_status_lane_runs(const struct job_status *status, const struct lane *lane)

@@ -40,6 +40,11 @@ void live_summary_collect(struct live_summary *live_summary, const struct job *j
         schedule_next(live_summary);
 }
 
+bool live_summary_takes_long(const struct job *job)
+{
+    return job->group.loop_count > MOST_AWAITED_LOOPS;
+}
+
 void live_summary_renew(struct live_summary *live_summary, const struct job *job)
 {
     live_summary_collect(live_summary, job, 0);
@@ -49,7 +54,7 @@ void live_summary_renew(struct live_summary *live_summary, const struct job *job
         return;
     live_summary->stale = false;
     live_summary->start_ms = now_ms;
-    if (job->group.loop_count > MOST_AWAITED_LOOPS) {
+    if (live_summary_takes_long(job)) {
         forked_task_start(&live_summary->task, summarise, live_summary);
         return;
     }

@@ -31,7 +31,10 @@ struct live_summary {
 /* Takes a summary that is ready within `wait_ms` (-1: any time). `job` is the present state, or NULL. */
 void live_summary_collect(struct live_summary *live_summary, const struct job *job, int wait_ms);
 
-/* The same without waiting, and begins the next if it is due. A small job's is ready on return. */
+/* Whether it is made by a child. */
+bool live_summary_takes_long(const struct job *job);
+
+/* Collects without waiting, and begins the next if it is due. A small job's is ready on return. */
 void live_summary_renew(struct live_summary *live_summary, const struct job *job);
 
 /* Forgets the summary. Another can be made afterwards. */

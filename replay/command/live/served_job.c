@@ -15,6 +15,9 @@ enum { MOST_AWAITED_SAMPLES = 100000 };
 
 enum { SUMMARY_REST_FACTOR = 4 };
 
+/* A long summary leaves the CPUs to a page's first charts for this long. */
+enum { FIRST_CHARTS_MS = 1000 };
+
 /* The texts that a summary is kept as, each followed by a NUL. */
 enum summary_text { FOR_PAGE, FOR_PROMETHEUS, FOR_LIST, SUMMARY_TEXTS };
 
@@ -98,7 +101,11 @@ void served_job_write_state(struct served_job *served, const struct server_reque
                             struct json *json)
 {
     struct followed_job *followed = &served->followed;
-    live_summary_renew(&followed->summary, followed->job);
+    int64_t now_ms = moment_now_ms();
+    served->first_asked_ms = served->first_asked_ms ? served->first_asked_ms : now_ms;
+    if (!followed->job || !live_summary_takes_long(followed->job) ||
+        llabs(now_ms - served->first_asked_ms) > FIRST_CHARTS_MS)
+        live_summary_renew(&followed->summary, followed->job);
     char *reading = text_format("%" PRIu64 ".%" PRIu64, served->serial, followed->restarts);
     char *version = text_format("%" PRIu64, served->serial + version_of(served));
     const char *known = server_parameter(request, "known");

@@ -11,6 +11,7 @@ struct served_job {
     struct dashboard dashboard;
     bool dashboard_is_current;
     uint64_t serial; /* no other served job has it, whether of this server or of an earlier one */
+    int64_t first_asked_ms;
     struct buffer metrics;
     uint64_t metrics_version;
 };

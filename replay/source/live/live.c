@@ -8,6 +8,9 @@
 
 #include <unistd.h>
 
+/* A directory of many files is listed less often than the known files are read. */
+enum { LISTING_REST_FACTOR = 15, MOST_LISTING_REST_MS = 10000 };
+
 struct live {
     struct reporter reporter; /* passes messages on, and keeps what they say of damage */
     const struct source_request *request;
@@ -23,6 +26,7 @@ struct live {
     uint64_t changes;
     bool prefix_serves; /* EARVIZ_PREFIX has timelines */
     const struct job *job;
+    int64_t listed_ms, listing_rest_ms;
     struct file_marks marks;
     uint64_t restarts;
     char *damage;
@@ -111,6 +115,17 @@ static void end_reading(struct live *live)
     live->damage = NULL;
     live->job = NULL;
     live->changes = live->last_serial = 0;
+    live->listing_rest_ms = 0;
+}
+
+static void list_inputs_if_due(struct live *live)
+{
+    int64_t start_ms = moment_now_ms();
+    if (llabs(start_ms - live->listed_ms) < live->listing_rest_ms)
+        return;
+    list_inputs(live);
+    live->listed_ms = moment_now_ms();
+    live->listing_rest_ms = MIN_OF(LISTING_REST_FACTOR * (live->listed_ms - start_ms), MOST_LISTING_REST_MS);
 }
 
 static void list_and_mark_inputs(struct live *live)
@@ -118,7 +133,7 @@ static void list_and_mark_inputs(struct live *live)
     if (live->index)
         list_indexed_inputs(live);
     else
-        list_inputs(live);
+        list_inputs_if_due(live);
     for (size_t i = 0; i < live->inputs.timelines.count; i++)
         if (!timeline_is_tail(live->inputs.timelines.items[i]))
             file_marks_add(&live->marks, live->inputs.timelines.items[i]);
