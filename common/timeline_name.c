@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #define TAIL_MARK ".tail-"
+#define DAEMON_MARK "_eard_"
 
 /* Built by hand: the plug-in names files inside signal handlers, where snprintf is not safe. */
 struct name {
@@ -67,7 +68,7 @@ bool timeline_name(char *path, size_t size, const char *prefix, const char *node
 
 bool timeline_daemon_name(char *path, size_t size, const char *prefix, const char *node, uint64_t job)
 {
-    return name_file(path, size, prefix, "_eard_", node, job);
+    return name_file(path, size, prefix, DAEMON_MARK, node, job);
 }
 
 bool timeline_tail_name(char *path, size_t size, const char *node_path, uint64_t writer, uint64_t number)
@@ -104,4 +105,36 @@ size_t timeline_stem_length(const char *path)
 bool timeline_is_tail(const char *path)
 {
     return timeline_stem_length(path) < length_without_suffix(path);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool timeline_is_of_daemon(const char *path)
+{
+    return strstr(base_name(path), DAEMON_MARK) != NULL;
+}
+
+bool timeline_named_job(const char *path, uint64_t *job)
+{
+    enum { MOST_DIGITS = 19 };
+    const char *name = base_name(path);
+    const char *suffix = strrchr(name, '.');
+    bool has_marks = suffix && strcmp(suffix, MARKS_SUFFIX) == 0;
+    if (!suffix || (!has_marks && strcmp(suffix, TIMELINE_SUFFIX) != 0))
+        return false;
+    const char *end = has_marks ? suffix : name + timeline_stem_length(name);
+    const char *start = end;
+    while (start > name && start[-1] >= '0' && start[-1] <= '9')
+        start--;
+    /* One underscore stands before the job, and another before the node. */
+    if (start == end || start == name || end - start > MOST_DIGITS || start[-1] != '_' ||
+        strchr(name, '_') == start - 1)
+        return false;
+    for (*job = 0; start < end; start++)
+        *job = *job * 10 + (uint64_t)(*start - '0');
+    return true;
 }

@@ -29,6 +29,10 @@ MUST_CHECK bool timeline_tail_name(char *path, size_t size, const char *node_pat
 
 bool timeline_is_tail(const char *path);
 
+/* These two go by the name alone, which a user may have changed. */
+bool timeline_is_of_daemon(const char *path);
+MUST_CHECK bool timeline_named_job(const char *path, uint64_t *job);
+
 /* The length of the part that a node's file and its tails have in common. */
 size_t timeline_stem_length(const char *path);
 

@@ -76,46 +76,69 @@ static void add_file(struct inputs *inputs, const char *path, const struct stat 
             (struct input){text_copy(path), way == FILE_NAMED, way == FILE_GUESSED};
 }
 
-static int compare_entries(const struct dirent **a, const struct dirent **b)
+static bool is_wanted(const char *name, const struct input_search *search)
 {
-    return text_compare_natural((*a)->d_name, (*b)->d_name);
+    bool hidden = *name == '.' && *search->name_start != '.';
+    return !hidden && strncmp(name, search->name_start, strlen(search->name_start)) == 0 &&
+           (!search->only_timelines || text_ends_with(name, TIMELINE_SUFFIX) || text_ends_with(name, MARKS_SUFFIX));
+}
+
+/* The wanted names that inputs->named does not take, sorted. Returns 0, or why there is no listing. */
+static int list_names(struct inputs *inputs, const char *directory, const struct input_search *search,
+                      struct texts *names)
+{
+    DIR *listing = opendir(*directory ? directory : ".");
+    if (!listing)
+        return errno;
+    char *start = file_join(directory, "");
+    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
+        if (!is_wanted(entry->d_name, search))
+            continue;
+        if (inputs->named && entry->d_type != DT_DIR && named_files_add(inputs->named, start, entry->d_name))
+            inputs->met++;
+        else
+            texts_add(names, entry->d_name);
+    }
+    int cause = errno;
+    closedir(listing);
+    free(start);
+    memory_sort(names->items, names->count, sizeof(char *), text_compare_items);
+    return cause;
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
 /* Returns 0, or why the directory cannot be listed. */
 /* NOLINTNEXTLINE(misc-no-recursion): search.depth bounds it */
 static int add_directory(struct inputs *inputs, const char *directory, struct input_search search)
 {
-    struct dirent **entries;
-    int count = scandir(*directory ? directory : ".", &entries, NULL, compare_entries);
-    if (count < 0)
-        return errno;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        bool hidden = *name == '.' && *search.name_start != '.';
-        bool wanted = !hidden && strncmp(name, search.name_start, strlen(search.name_start)) == 0 &&
-                      (!search.only_timelines || text_ends_with(name, TIMELINE_SUFFIX) ||
-                       text_ends_with(name, MARKS_SUFFIX));
-        char *path = file_join(directory, name);
+    struct texts names = {0};
+    int unlisted = list_names(inputs, directory, &search, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = file_join(directory, names.items[i]);
         struct stat status;
         /* What has vanished since the listing is a tail that was sealed. */
-        if (wanted && stat(path, &status) == 0) {
+        if (stat(path, &status) == 0) {
             struct input_search below = search;
             below.depth--;
             int cause = 0;
             if (S_ISREG(status.st_mode) &&
                 (!search.guessed || access(path, R_OK) == 0 || search.only_timelines))
                 add_file(inputs, path, &status, search.guessed ? FILE_GUESSED : FILE_IN_NAMED_PLACE);
-            else if (S_ISDIR(status.st_mode) && search.depth > 0 && entries[i]->d_type != DT_LNK)
+            else if (S_ISDIR(status.st_mode) && search.depth > 0 && !is_link(path))
                 cause = add_directory(inputs, path, below);
             if (cause != 0)
                 reporter_say(search.reporter, REPORT_DAMAGE, "skipped the directory %s: %s", path,
                              strerror(cause));
         }
         free(path);
-        free(entries[i]);
     }
-    free(entries);
-    return 0;
+    texts_destroy(&names);
+    return unlisted;
 }
 
 /* Adds the files that start as the plug-in's and EAR's do under a file name prefix. */

@@ -6,6 +6,7 @@
 #include "replay/base/hash_table.h"
 #include "replay/base/reporter.h"
 #include "replay/base/text.h"
+#include "replay/source/timeline/named_files.h"
 
 struct input {
     char *path;
@@ -22,6 +23,7 @@ struct inputs {
     size_t met;         /* files, those listed before too */
     struct texts tails; /* all that lie in tails_directory */
     char *tails_directory;
+    struct named_files *named; /* if set, it gets those files of directories whose names state a job */
 };
 
 /*

@@ -15,6 +15,7 @@ enum { MOST_IDS_ASKED = 1000 };
 struct source_search {
     struct missing_jobs missing;
     struct inputs inputs;
+    struct named_files named;
     struct timeline_source *timelines; /* one for all places, since it knows which records it has taken */
 };
 
@@ -70,9 +71,18 @@ static bool is_served(struct source_search *search)
     return served;
 }
 
-static bool load_inputs(struct source_search *search, struct error *error)
+/* Loads what has been listed. Of the files whose names state a job, that is all with `every_name`. */
+static bool load_inputs(struct source_search *search, bool every_name, struct error *error)
 {
     struct inputs *inputs = &search->inputs;
+    struct texts named = {0};
+    if (every_name)
+        named_files_take_rest(&search->named, &named);
+    else
+        named_files_take_selected(&search->named, search->missing.dataset->selection, &named);
+    for (size_t i = 0; i < named.count; i++)
+        inputs_add_optional(inputs, named.items[i]);
+    texts_destroy(&named);
     bool done =
         inputs->timelines.count == 0 || timeline_source_read(search->timelines, &inputs->timelines, error);
     done = done &&
@@ -96,7 +106,7 @@ static bool check_no_login(const struct texts *paths, struct error *error)
     return true;
 }
 
-static bool load_files(struct source_search *search, struct error *error)
+static bool load_places(struct source_search *search, struct error *error)
 {
     const struct texts *paths = search->missing.request->paths;
     struct reporter *reporter = search->missing.request->reporter;
@@ -109,11 +119,40 @@ static bool load_files(struct source_search *search, struct error *error)
         inputs_add_optional(&search->inputs, search->missing.request->optional_path);
     if (paths->count == 0)
         inputs_add_recorded(&search->inputs, reporter);
-    bool done = load_inputs(search, error);
+    bool done = load_inputs(search, false, error);
     if (!done || paths->count > 0 || is_served(search))
         return done;
     inputs_add_working_directory(&search->inputs, reporter);
-    return load_inputs(search, error);
+    return load_inputs(search, false, error);
+}
+
+static bool lacks_a_job(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->selection->jobs.count; i++) {
+        struct job_spec spec = selection_job(dataset->selection, i);
+        if (selection_may_want_job(dataset->selection, spec.job) && !dataset_has(dataset, &spec))
+            return true;
+    }
+    return false;
+}
+
+/* Files that were passed over for their names are read after all if a job is missing, or a name was false. */
+static bool load_files(struct source_search *search, struct error *error)
+{
+    const struct dataset *dataset = search->missing.dataset;
+    if (dataset->selection->jobs.count > 0 || dataset->selection->shard_count > 0)
+        search->inputs.named = &search->named;
+    if (!load_places(search, error))
+        return false;
+    const char *misnamed = timeline_source_misnamed(search->timelines);
+    if (search->named.left == 0 || (!misnamed && !lacks_a_job(dataset)))
+        return true;
+    if (misnamed && dataset->selection->shard_count > 1)
+        reporter_say(dataset->reporter, REPORT_DAMAGE,
+                     "%s holds another job than its name states, which other shards may miss; give it a name "
+                     "that does not end in a number",
+                     misnamed);
+    return load_inputs(search, true, error);
 }
 
 static bool has_any_job(const struct dataset *dataset)
@@ -186,6 +225,7 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
     for (size_t i = 0; i < search.inputs.marks.count; i++)
         texts_add(&dataset->marks_files, search.inputs.marks.items[i]);
     inputs_destroy(&search.inputs);
+    named_files_destroy(&search.named);
     free(search.missing.specs.items);
     return done;
 }

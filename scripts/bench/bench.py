@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import rows_database
+import rows_directory
 import rows_fleet
 import rows_incumbent
 import rows_recording
@@ -27,6 +28,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Line]]] = {
     "killed": rows_scale.killed,
     "long-trace": rows_scale.long_trace,
     "long-csv": rows_scale.long_csv,
+    "directory": rows_directory.directory,
     **rows_database.ROWS,
     **rows_serve.ROWS,
     "plugin": rows_recording.plugin,

@@ -15,6 +15,7 @@ struct timeline_source {
     struct block_loader loader;
     bool follow;
     ARRAY(struct timeline_file) files;
+    char *misnamed;
 };
 
 struct timeline_source *timeline_source_create(struct dataset *dataset, bool follow)
@@ -33,12 +34,18 @@ void timeline_source_destroy(struct timeline_source *source)
     for (size_t i = 0; i < source->files.count; i++)
         free(source->files.items[i].path);
     free(source->files.items);
+    free(source->misnamed);
     free(source);
 }
 
 uint64_t timeline_source_changes(const struct timeline_source *source)
 {
     return source->loader.changes;
+}
+
+const char *timeline_source_misnamed(const struct timeline_source *source)
+{
+    return source->misnamed;
 }
 
 /* Whether a block is being written at the end of the file just now. */
@@ -53,6 +60,8 @@ static bool is_growing(const char *path, uint64_t size)
 static bool take_file(struct timeline_source *source, struct timeline_file *file, struct block_finder *finder,
                       struct error *error)
 {
+    uint64_t named_job;
+    bool names_job = timeline_named_job(file->path, &named_job);
     for (enum find_result result; (result = block_finder_next(finder)) != FIND_END;
          file->offset = finder->next) {
         if (result == FIND_FAILED)
@@ -65,6 +74,8 @@ static bool take_file(struct timeline_source *source, struct timeline_file *file
                              file->path, finder->offset, finder->header.version, BLOCK_VERSION);
         if (result == FIND_CUT && (source->follow || is_growing(file->path, finder->file_size)))
             break;
+        if (result == FIND_BLOCK && names_job && finder->header.label.lane.job != named_job && !source->misnamed)
+            source->misnamed = text_copy(file->path);
         if (result != FIND_BLOCK)
             block_loader_damage(&source->loader, file, finder);
         else if (!block_loader_add(&source->loader, file, finder, error))
@@ -88,12 +99,8 @@ static int open_tail(struct timeline_source *source, struct timeline_file *file,
 /* Goes by the name alone, so it is only for a file that cannot be read. */
 static bool is_of_unwanted_job(struct dataset *dataset, const struct timeline_file *file)
 {
-    char *stem = text_format("%.*s", (int)file->stem_length, file->path);
-    const char *mark = strrchr(stem, '_');
     uint64_t job;
-    bool unwanted = mark && text_to_natural(mark + 1, &job) && !dataset_wants_job(dataset, job);
-    free(stem);
-    return unwanted;
+    return timeline_named_job(file->path, &job) && !dataset_wants_job(dataset, job);
 }
 
 /*

@@ -23,6 +23,9 @@ void timeline_source_destroy(struct timeline_source *source);
 MUST_CHECK bool timeline_source_read(struct timeline_source *source, const struct texts *paths,
                                      struct error *error);
 
+/* The first file that was found to hold another job than its name states, or NULL. */
+const char *timeline_source_misnamed(const struct timeline_source *source);
+
 /* A number that rises whenever the source changes the dataset. */
 uint64_t timeline_source_changes(const struct timeline_source *source);
 
