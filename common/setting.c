@@ -30,3 +30,8 @@ const char *setting_prefix(void)
     const char *prefix = setting_get("EARVIZ_PREFIX");
     return prefix ? prefix : setting_get("EAR_USER_DB_PATHNAME");
 }
+
+const char *setting_site_prefix(void)
+{
+    return setting_prefix() || setting_is_on("EARVIZ_OPT_OUT") ? NULL : setting_get("EARVIZ_SITE_PREFIX");
+}

@@ -10,7 +10,11 @@ const char *setting_get(const char *name);
 /* Whether the variable is set to something other than 0. */
 bool setting_is_on(const char *name);
 
-/* Where the plug-in records: EARVIZ_PREFIX, else the prefix of srun --ear-user-db. NULL with neither. */
+/* The user's own prefix: EARVIZ_PREFIX, else that of srun --ear-user-db. NULL with neither. */
 const char *setting_prefix(void);
+
+/* EARVIZ_SITE_PREFIX if the plug-in records there: the user has no prefix and has not opted out. Else NULL.
+ */
+const char *setting_site_prefix(void);
 
 #endif

@@ -12,12 +12,14 @@ $(BUILD)/man/%: docs/man/%.in scripts/make-man $(REPLAY)
 
 # Each entry is MODE:SOURCE:DESTINATION, or link:TARGET:DESTINATION.
 INSTALLED_PLUGIN := 755:$(BUILD)/lib/earviz.so:lib/earviz.so \
-                    644:modulefiles/eas-tools.lua:share/modulefiles/eas-tools.lua
+                    644:modulefiles/eas-tools.lua:share/modulefiles/eas-tools.lua \
+                    644:modulefiles/eas-tools.tcl:share/modulefiles-tcl/eas-tools
 INSTALLED := $(INSTALLED_PLUGIN) \
     755:$(REPLAY):bin/earviz-replay $(INCUMBENT_NAMES:%=link:earviz-replay:bin/%) \
     755:markers/earviz-mark:bin/earviz-mark 644:markers/earviz_mark.h:include/earviz_mark.h \
     644:markers/earviz_mark.py:share/earviz/python/earviz_mark.py \
     755:scripts/earviz-fleet:bin/earviz-fleet \
+    755:kit/earviz-job-end:bin/earviz-job-end 755:kit/earviz-retire:bin/earviz-retire \
     644:scripts/earviz-replay.bash:share/bash-completion/completions/earviz-replay \
     $(INCUMBENT_NAMES:%=link:earviz-replay:share/bash-completion/completions/%) \
     $(foreach page,$(MAN_PAGES),644:$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
@@ -49,7 +51,7 @@ uninstall: ## remove what install put there
 DIST_NAME := earviz-$(VERSION)
 DIST_CONTENT := Makefile README.md package.json package-lock.json pyproject.toml \
                 .ci .clang-format .clang-tidy .prettierrc eslint.config.js tsconfig.json \
-                common config docs markers mk modulefiles plugin replay scripts tests web $(PAGE_LIBRARIES)
+                common config docs kit markers mk modulefiles plugin replay scripts tests web $(PAGE_LIBRARIES)
 
 dist: ## make the source archive, which builds without network, git or Node.js
 	@$(if $(MISSING_PAGE_LIBRARIES),echo "The archive must hold uPlot and d3: run 'npm ci --omit=dev' first." >&2; exit 1)

@@ -1,5 +1,6 @@
 #include "plugin/notice.h"
 
+#include "common/site_prefix.h"
 #include "plugin/guard.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ static const char *cause_text(int cause)
         {ENFILE, "Too many open files in system"},
         {ESTALE, "Stale file handle"},
         {ENOMEM, "Out of memory"},
+        {SITE_PREFIX_FOREIGN, SITE_PREFIX_FOREIGN_TEXT},
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].cause == cause)

@@ -43,6 +43,31 @@ static int make_directories(char *path, enum outlet_kind kind)
     return cause;
 }
 
+static int open_under_site(const struct site_prefix *site, const char *path, int flags)
+{
+    int directory = site_prefix_open_directory(site, path, true);
+    if (directory < 0)
+        return -1;
+    int descriptor =
+        openat(directory, strrchr(path, '/') + 1, flags, site_prefix_own_mode(directory) & FILE_MODE);
+    int cause = errno;
+    close(directory);
+    errno = cause;
+    return descriptor;
+}
+
+/* As open, but makes the directories that are missing. */
+static int open_file(const struct outlet *outlet, char *path, int flags)
+{
+    if (outlet->site)
+        return open_under_site(outlet->site, path, flags);
+    int descriptor = open(path, flags, FILE_MODE);
+    if (descriptor >= 0 || errno != ENOENT)
+        return descriptor;
+    errno = make_directories(path, outlet->kind);
+    return errno != 0 ? -1 : open(path, flags, FILE_MODE);
+}
+
 /* Sets errno if the file is not one to append to. One that others could write to loses that right. */
 static bool accept_file(const struct outlet *outlet, int descriptor)
 {
@@ -50,7 +75,9 @@ static bool accept_file(const struct outlet *outlet, int descriptor)
     errno = ENXIO;
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    errno = EPERM;
+    errno = outlet->site ? SITE_PREFIX_FOREIGN : EPERM;
+    if (outlet->site && status.st_uid != geteuid())
+        return false;
     if (outlet->kind == OUTLET_DAEMON && (status.st_uid != geteuid() || status.st_nlink > 1))
         return false;
     /* Some file systems have no modes, which is no reason to record nothing. */
@@ -81,13 +108,7 @@ int outlet_open(struct outlet *outlet)
     outlet->descriptor = 0;
     /* Names are predictable, so a link or a pipe under ours must neither mislead nor block. */
     int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-    int descriptor = open(outlet->path, flags, FILE_MODE);
-    if (descriptor < 0 && errno == ENOENT) {
-        int cause = make_directories(outlet->path, outlet->kind);
-        if (cause != 0)
-            return cause;
-        descriptor = open(outlet->path, flags, FILE_MODE);
-    }
+    int descriptor = open_file(outlet, outlet->path, flags);
     return descriptor < 0 ? errno : adopt(outlet, descriptor);
 }
 
@@ -170,14 +191,15 @@ uint64_t outlet_deleted_inode(const struct outlet *outlet)
 int outlet_copy(const struct outlet *outlet, char *path)
 {
     struct stat status;
-    int cause = fstat(outlet->descriptor, &status) == 0 ? make_directories(path, outlet->kind) : errno;
-    int copy = cause == 0 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE) : -1;
+    int copy = fstat(outlet->descriptor, &status) == 0
+                   ? open_file(outlet, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
+                   : -1;
     if (copy < 0)
-        return cause != 0 ? cause : errno;
+        return errno;
     ssize_t sent = 1;
     for (off_t done = 0; sent > 0 && done < status.st_size;)
         sent = sendfile(copy, outlet->descriptor, &done, (size_t)(status.st_size - done));
-    cause = sent < 0 ? errno : 0;
+    int cause = sent < 0 ? errno : 0;
     guard_forget_signal(cause);
     close(copy);
     if (cause != 0)

@@ -6,6 +6,7 @@
 #define EARVIZ_OUTLET_H
 
 #include "common/block_encoder.h"
+#include "common/site_prefix.h"
 
 #include <limits.h>
 
@@ -18,7 +19,8 @@ enum outlet_kind {
 
 struct outlet {
     enum outlet_kind kind;
-    int descriptor; /* 0 while closed: ours are never below 3 */
+    const struct site_prefix *site; /* NULL unless the path is under the site's prefix */
+    int descriptor;                 /* 0 while closed: ours are never below 3 */
     char path[PATH_MAX];
 };
 

@@ -110,6 +110,7 @@ static bool create_recorder(pid_t pid)
 static bool prepare_for_job(void)
 {
     context_read(&recorder->context, recorder->extractor.layout.name, recorder->setup.host.version);
+    recorder->writer.site = recorder->setup.uses_site ? &recorder->setup.site : NULL;
     neighbours_start(&recorder->neighbours);
     return true;
 }
@@ -128,8 +129,7 @@ static bool begin(pid_t pid, const void *caller)
         writer_finish(&recorder->writer);
         start_afresh();
     }
-    const char *prefix = setting_prefix();
-    if (!prefix)
+    if (!setting_prefix() && !setting_site_prefix())
         return false;
     notice_prepare();
     if (!recorder && !create_recorder(pid)) {
@@ -140,7 +140,7 @@ static bool begin(pid_t pid, const void *caller)
     recorder->inherited = recorder->called = false;
     memset(recorder->checked, 0, sizeof recorder->checked);
     sanity_start(&recorder->sanity, &recorder->setup);
-    if (setup_read(&recorder->setup, &recorder->extractor, prefix, caller, &recorder->error) &&
+    if (setup_read(&recorder->setup, &recorder->extractor, caller, &recorder->error) &&
         (recorder->setup.in_daemon ? prepare_for_daemon() : prepare_for_job()))
         return true;
     NOTICE("not recording: ", recorder->error.text);

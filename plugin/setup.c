@@ -7,14 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-static bool resolve_prefix(struct setup *setup, const char *prefix, struct error *error)
+static bool make_absolute(struct setup *setup, const char *prefix, struct error *error)
 {
-    /* A forked child is set up anew, perhaps in another directory, and belongs with its parent. */
-    if (strcmp(prefix, setup->given_prefix) == 0)
-        return true;
-    setup->given_prefix[0] = setup->prefix[0] = '\0';
     if (prefix[0] != '/' && !getcwd(setup->prefix, sizeof setup->prefix))
         return error_set(error, "cannot find the directory that %.1000s is relative to: %s.", prefix,
                          strerror(errno));
@@ -22,7 +19,24 @@ static bool resolve_prefix(struct setup *setup, const char *prefix, struct error
     size_t room = sizeof setup->prefix - used;
     if ((size_t)snprintf(setup->prefix + used, room, "%s%s", used > 0 ? "/" : "", prefix) >= room)
         return error_set(error, "the prefix %.200s... is too long for a path.", prefix);
-    snprintf(setup->given_prefix, sizeof setup->given_prefix, "%s", prefix);
+    return true;
+}
+
+static bool resolve_prefix(struct setup *setup, struct error *error)
+{
+    const char *pattern = setting_site_prefix();
+    const char *given = pattern ? pattern : setting_prefix();
+    if (pattern && setup->in_daemon)
+        return error_set(error, "eard does not use EARVIZ_SITE_PREFIX. Give it an EARVIZ_PREFIX.");
+    /* A forked child is set up anew, perhaps in another directory or month, and belongs with its parent. */
+    if (strcmp(given, setup->given_prefix) == 0)
+        return true;
+    setup->given_prefix[0] = setup->prefix[0] = '\0';
+    setup->uses_site = pattern != NULL;
+    if ((pattern && !site_prefix_expand(&setup->site, pattern, time(NULL), error)) ||
+        !make_absolute(setup, pattern ? setup->site.text : given, error))
+        return false;
+    snprintf(setup->given_prefix, sizeof setup->given_prefix, "%s", given);
     return true;
 }
 
@@ -104,17 +118,15 @@ static bool is_called_from(const char *name, const void *caller)
     return strcmp(slash ? slash + 1 : place.dli_fname, name) == 0;
 }
 
-bool setup_read(struct setup *setup, struct extractor *extractor, const char *prefix, const void *caller,
-                struct error *error)
+bool setup_read(struct setup *setup, struct extractor *extractor, const void *caller, struct error *error)
 {
     if (is_called_from("eardbd", caller))
         return error_set(error, "eardbd cannot record timelines. List earviz.so in EARDReportPlugins, not in "
                                 "EARDBDReportPlugins.");
     void *opened = open_caller(caller);
     void *library = opened ? opened : RTLD_DEFAULT;
-    bool done =
-        resolve_prefix(setup, prefix, error) && choose_layout(setup, &extractor->layout, library, error);
     setup->in_daemon = is_called_from("eard", caller) || ear_host_function(library, "eard_power_monitoring");
+    bool done = resolve_prefix(setup, error) && choose_layout(setup, &extractor->layout, library, error);
     extractor->locate_dcgm = (dcgm_locator *)ear_host_function(library, "dcgmi_lib_get_event_info");
     extractor->describe_profiler = (profiler_describer *)ear_host_function(library, "gpuprof_get_info");
     if (opened)

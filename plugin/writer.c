@@ -49,6 +49,7 @@ static bool start(struct writer *writer, const struct lane_key *lane)
     writer->file.kind = OUTLET_NODE;
     writer->tail.kind = OUTLET_TAIL;
     writer->spare.kind = OUTLET_SPARE;
+    writer->file.site = writer->tail.site = writer->spare.site = writer->site;
     writer->id = writer_fresh_id(writer->node);
     writer->looked_s = guard_steady_seconds();
     if (timeline_name(writer->file.path, PATH_MAX, writer->prefix, writer->node, lane->job) &&

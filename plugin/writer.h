@@ -13,10 +13,11 @@
 
 enum { WRITER_SEAL_RECORDS = 256, WRITER_LOOK_SECONDS = 60, WRITER_BACKLOG_BYTES = 32 << 10 };
 
-/* Starts as zero bytes, with the first three members set. */
+/* Starts as zero bytes, with the first four members set. */
 struct writer {
     struct block_encoder *encoder;
     const char *prefix;
+    const struct site_prefix *site; /* NULL unless the prefix is the site's */
     const struct record *context;
 
     uint64_t id; /* 0 until the first record, which is also when files appear */

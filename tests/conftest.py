@@ -29,3 +29,10 @@ def each_browser(request, monkeypatch):
 def server(request):
     """Each real database server in turn, as its module in support/."""
     return importlib.import_module(f"support.{request.param}")
+
+
+@pytest.fixture
+def users():
+    """A site's prefix and its users, from support/users.py."""
+    with importlib.import_module("support.users").site_with_users() as site:
+        yield site

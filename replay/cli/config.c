@@ -5,7 +5,33 @@
 void config_destroy(struct config *config)
 {
     cJSON_Delete(config->root);
-    config->root = NULL;
+    for (enum config_layer layer = 0; layer < CONFIG_LAYERS; layer++) {
+        free(config->files[layer].path);
+        texts_destroy(&config->files[layer].keys);
+    }
+    *config = (struct config){0};
+}
+
+const char *config_origin(const struct config *config, const char *path)
+{
+    const char *origin = NULL;
+    for (const struct config_file *file = config->files; file < config->files + CONFIG_LAYERS; file++)
+        if (file->keys.count > 0 && texts_allow(&file->keys, path, false))
+            origin = file->path;
+    return origin;
+}
+
+char *config_describe_file(const struct config *config, enum config_layer layer)
+{
+    const struct config_file *file = &config->files[layer];
+    struct buffer text = {0};
+    buffer_format(&text, "%s %s sets", layer == CONFIG_SITE ? "the site's" : "your", file->path);
+    size_t count = 0;
+    for (size_t i = 0; i < file->keys.count; i++)
+        if (layer == CONFIG_USER || config_origin(config, file->keys.items[i]) == file->path)
+            buffer_format(&text, "%s %s", count++ > 0 ? "," : "", file->keys.items[i]);
+    buffer_put(&text, count > 0 ? "" : " nothing that is in force");
+    return buffer_take(&text);
 }
 
 const cJSON *config_item(const struct config *config, const char *path)

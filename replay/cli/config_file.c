@@ -1,10 +1,13 @@
 #include "replay/cli/config_file.h"
 
+#include "common/setting.h"
 #include "replay/base/asset.h"
 #include "replay/base/os/file.h"
 #include "replay/cli/config_metrics.h"
 
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 enum { CONFIG_MAX_BYTES = 1 << 20 };
 
@@ -29,6 +32,7 @@ struct config_merge {
     const char *file;
     struct reporter *reporter;
     struct error *error;
+    struct texts *keys; /* gets those of the values that are taken; may be NULL */
 };
 
 static bool is_open_section(const char *key)
@@ -72,6 +76,18 @@ static void put_copy(cJSON *object, const cJSON *item)
         cJSON_AddItemToObject(object, item->string, copy);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): cJSON bounds the nesting */
+static void note_keys(const struct config_merge *merge, const cJSON *item, const char *key)
+{
+    if (merge->keys && !cJSON_IsObject(item))
+        texts_add(merge->keys, key);
+    for (const cJSON *member = cJSON_IsObject(item) ? item->child : NULL; member; member = member->next) {
+        char *below = text_format("%s.%s", key, member->string);
+        note_keys(merge, member, below);
+        free(below);
+    }
+}
+
 /* Lays `patch` over `base`. In an open section keys may be added and removed; elsewhere they keep their
  * types. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than the defaults */
@@ -82,11 +98,15 @@ static bool lay_over(const struct config_merge *merge, cJSON *base, const cJSON 
     for (const cJSON *item = patch->child; item && valid; item = item->next) {
         char *key = text_format("%s%s%s", path, *path ? "." : "", item->string);
         cJSON *known = cJSON_GetObjectItemCaseSensitive(base, item->string);
-        if (cJSON_IsObject(known) && cJSON_IsObject(item))
+        bool descends = cJSON_IsObject(known) && cJSON_IsObject(item);
+        bool unknown = !known && !open && !is_open_section(key);
+        if (!descends && !unknown)
+            note_keys(merge, item, key);
+        if (descends)
             valid = lay_over(merge, known, item, key, open || is_open_section(key));
         else if (open && cJSON_IsNull(item))
             cJSON_DeleteItemFromObjectCaseSensitive(base, item->string);
-        else if (!known && !open && !is_open_section(key))
+        else if (unknown)
             warn_unknown(merge, base, item, key);
         else if (!open && known && strcmp(type_name(known), type_name(item)) != 0)
             valid = error_set(merge->error, "%s: %s must be %s, not %s", merge->file, key, type_name(known),
@@ -181,29 +201,65 @@ static bool load_defaults(struct config *config, struct error *error)
             !text_ends_with(asset->name, ".json"))
             continue;
         cJSON *part = cJSON_Parse(asset->data);
-        valid = cJSON_IsObject(part)
-                    ? lay_over(&(struct config_merge){asset->name, NULL, error}, config->root, part, "", true)
-                    : error_set(error, "the built-in %s is not valid JSON", asset->name);
+        valid = cJSON_IsObject(part) ? lay_over(&(struct config_merge){asset->name, NULL, error, NULL},
+                                                config->root, part, "", true)
+                                     : error_set(error, "the built-in %s is not valid JSON", asset->name);
         cJSON_Delete(part);
     }
     return valid;
 }
 
-bool config_load(struct config *config, const char *path, struct reporter *reporter, struct error *error)
+/* `path` is the configuration's from here on, and may be NULL. */
+static bool load_file(struct config *config, enum config_layer layer, char *path, struct reporter *reporter,
+                      struct error *error)
 {
-    *config = (struct config){.path = path};
-    if (!load_defaults(config, error))
-        return false;
     if (!path)
         return true;
+    config->path = config->files[layer].path = path;
     cJSON *own = parse_file(path, error);
     if (!own)
         return false;
     lift_flat_form(own);
     config_metrics_drop_headings(config->root, own);
     config_metrics_make_way(config->root, own);
-    bool valid = lay_over(&(struct config_merge){path, reporter, error}, config->root, own, "", false) &&
-                 config_metrics_check(config, error);
+    struct config_merge merge = {path, reporter, error, &config->files[layer].keys};
+    bool valid = lay_over(&merge, config->root, own, "", false) && config_metrics_check(config, error);
     cJSON_Delete(own);
     return valid;
+}
+
+char *config_installed_path(void)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    for (int level = 0; level < 2 && program && strchr(program, '/'); level++)
+        *strrchr(program, '/') = '\0';
+    char *path = text_format("%s/etc/earviz/config.json", program ? program : "");
+    free(program);
+    return path;
+}
+
+/* For free(), or NULL. A file that is there but closed to this user is an error later, not a silent default.
+ */
+static char *find_site_file(void)
+{
+    const char *named = setting_get("EARVIZ_SITE_CONFIG");
+    if (named)
+        return strcmp(named, "none") == 0 ? NULL : text_copy(named);
+    char *path = config_installed_path();
+    if (access(path, F_OK) == 0 || errno == EACCES)
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool config_load(struct config *config, const char *path, struct reporter *reporter, struct error *error)
+{
+    *config = (struct config){0};
+    if (!load_defaults(config, error))
+        return false;
+    if (!load_file(config, CONFIG_SITE, find_site_file(), reporter, error)) {
+        error_append(error, "\nThat is the site's configuration. EARVIZ_SITE_CONFIG=none runs without it.");
+        return false;
+    }
+    return load_file(config, CONFIG_USER, path ? text_copy(path) : NULL, reporter, error);
 }

@@ -5,10 +5,12 @@
 bool config_site_read(const struct config *config, struct site_factors *factors, struct reporter *reporter,
                       struct error *error)
 {
-    const char *file = config->path ? config->path : "the site's configuration";
     const cJSON *section = config_item(config, "site");
     const cJSON *item;
     cJSON_ArrayForEach (item, section) {
+        char *key = text_format("site.%s", item->string);
+        const char *file = config_origin(config, key) ? config_origin(config, key) : config->path;
+        free(key);
         enum site_factor factor = site_factor_by_name(item->string);
         struct site_factors overridden = {0};
         if (strcmp(item->string, "currency") == 0) {

@@ -76,6 +76,14 @@ bool command_print_config(struct session *session, struct error *error)
     char *text = memory_checked(cJSON_Print(session->config.root));
     puts(text);
     cJSON_free(text);
+    /* Without a site's file, all that is not a default is the user's own. */
+    for (enum config_layer layer = 0; layer < CONFIG_LAYERS && session->config.files[CONFIG_SITE].path; layer++) {
+        char *origin =
+            session->config.files[layer].path ? config_describe_file(&session->config, layer) : NULL;
+        if (origin)
+            reporter_say(session->reporter, REPORT_NOTE, "%s", origin);
+        free(origin);
+    }
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "common/setting.h"
 #include "common/timeline_name.h"
 #include "replay/base/os/file.h"
+#include "replay/source/timeline/site_places.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +18,8 @@ struct input_search {
     const char *name_start;
     unsigned depth; /* levels of directories still to enter */
     bool only_timelines;
-    bool guessed; /* the user did not name the place, so what cannot be read there is no loss */
+    bool only_own; /* other users can write in the directory, and their files are left out */
+    bool guessed;  /* the user did not name the place, so what cannot be read there is no loss */
     struct reporter *reporter;
 };
 
@@ -94,7 +96,8 @@ static int list_names(struct inputs *inputs, const char *directory, const struct
     for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
         if (!is_wanted(entry->d_name, search))
             continue;
-        if (inputs->named && entry->d_type != DT_DIR && named_files_add(inputs->named, start, entry->d_name))
+        if (inputs->named && !search->only_own && entry->d_type != DT_DIR &&
+            named_files_add(inputs->named, start, entry->d_name))
             inputs->met++;
         else
             texts_add(names, entry->d_name);
@@ -122,7 +125,7 @@ static int add_directory(struct inputs *inputs, const char *directory, struct in
         char *path = file_join(directory, names.items[i]);
         struct stat status;
         /* What has vanished since the listing is a tail that was sealed. */
-        if (stat(path, &status) == 0) {
+        if (stat(path, &status) == 0 && (!search.only_own || status.st_uid == geteuid())) {
             struct input_search below = search;
             below.depth--;
             int cause = 0;
@@ -238,15 +241,37 @@ void inputs_add_optional(struct inputs *inputs, const char *path)
         add_file(inputs, path, &status, FILE_IN_NAMED_PLACE);
 }
 
+static void add_recorded(struct inputs *inputs, const char *prefix, bool only_own, struct reporter *reporter)
+{
+    struct input_search search = {.name_start = "",
+                                  .only_timelines = true,
+                                  .only_own = only_own,
+                                  .guessed = true,
+                                  .reporter = reporter};
+    if (file_is_directory(prefix))
+        add_directory(inputs, prefix, search);
+    else
+        add_prefixed(inputs, prefix, search);
+}
+
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter)
 {
     const char *prefix = setting_get("EARVIZ_PREFIX");
-    struct input_search search = {
-        .name_start = "", .only_timelines = true, .guessed = true, .reporter = reporter};
-    if (prefix && file_is_directory(prefix))
-        add_directory(inputs, prefix, search);
-    else if (prefix)
-        add_prefixed(inputs, prefix, search);
+    if (prefix)
+        add_recorded(inputs, prefix, false, reporter);
+}
+
+void inputs_add_site(struct inputs *inputs, struct reporter *reporter)
+{
+    struct texts prefixes = {0};
+    site_places_list(&prefixes, reporter);
+    for (size_t i = 0; i < prefixes.count; i++) {
+        struct stat status;
+        bool is_private = stat(prefixes.items[i], &status) == 0 && status.st_uid == geteuid() &&
+                          !(status.st_mode & (S_IWGRP | S_IWOTH));
+        add_recorded(inputs, prefixes.items[i], !is_private, reporter);
+    }
+    texts_destroy(&prefixes);
 }
 
 void inputs_add_working_directory(struct inputs *inputs, struct reporter *reporter)

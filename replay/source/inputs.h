@@ -39,6 +39,9 @@ void inputs_add_optional(struct inputs *inputs, const char *path);
 /* Adds the timelines that the plug-in wrote under EARVIZ_PREFIX, if that is set. */
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter);
 
+/* Adds this user's timelines of all months under EARVIZ_SITE_PREFIX, if that is set. */
+void inputs_add_site(struct inputs *inputs, struct reporter *reporter);
+
 /* Adds the files of the working directory, but none below it. */
 void inputs_add_working_directory(struct inputs *inputs, struct reporter *reporter);
 

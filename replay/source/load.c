@@ -65,6 +65,8 @@ static void explain_places(const struct texts *paths, struct error *error)
         error_append(error, "the working directory, nor a timeline under EARVIZ_PREFIX, %.200s", prefix);
     else
         error_append(error, "the working directory, and EARVIZ_PREFIX is not set");
+    if (paths->count == 0 && setting_get("EARVIZ_SITE_PREFIX"))
+        error_append(error, "; none of yours is under the site's %.200s", setting_get("EARVIZ_SITE_PREFIX"));
     error_append(error, "; --doctor checks why a job left none");
 }
 

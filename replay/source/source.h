@@ -6,7 +6,7 @@
 
 /* Where to look for records. */
 struct source_request {
-    const struct texts *paths; /* empty: EARVIZ_PREFIX, then the working directory. NULL: no files */
+    const struct texts *paths; /* empty: the prefixes and the working directory. NULL: no files */
     const char *database;      /* --db, or NULL */
     bool keep_csv;             /* leave eacct's files in the working directory */
     struct interval_rule rule;

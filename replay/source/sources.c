@@ -117,13 +117,19 @@ static bool load_places(struct source_search *search, struct error *error)
             return false;
     if (search->missing.request->optional_path)
         inputs_add_optional(&search->inputs, search->missing.request->optional_path);
-    if (paths->count == 0)
-        inputs_add_recorded(&search->inputs, reporter);
-    bool done = load_inputs(search, false, error);
-    if (!done || paths->count > 0 || is_served(search))
-        return done;
-    inputs_add_working_directory(&search->inputs, reporter);
-    return load_inputs(search, false, error);
+    if (paths->count > 0)
+        return load_inputs(search, false, error);
+    /* Without -j, files in the working directory are meant, rather than all that the user ever ran. */
+    bool names_jobs = search->missing.dataset->selection->jobs.count > 0;
+    void (*const places[])(struct inputs *, struct reporter *) = {
+        inputs_add_recorded, names_jobs ? inputs_add_site : inputs_add_working_directory,
+        names_jobs ? inputs_add_working_directory : inputs_add_site};
+    for (size_t i = 0; i < COUNT_OF(places) && (i == 0 || !is_served(search)); i++) {
+        places[i](&search->inputs, reporter);
+        if (!load_inputs(search, false, error))
+            return false;
+    }
+    return true;
 }
 
 static bool lacks_a_job(const struct dataset *dataset)

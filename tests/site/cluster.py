@@ -149,9 +149,9 @@ def start_ear(site):
         prioritise_accepting_thread(eard)
 
 
-def start_slurm(site):
+def start_slurm(site, settings):
     (site.shared / "slurm").mkdir()
-    write_slurm_conf(site.shared / "etc", site.nodes)
+    write_slurm_conf(site.shared / "etc", site.nodes, settings)
     site.start_daemon(site.login, "slurmctld", "slurmctld", "-D", "-i")
     for name, host in site.hosts.items():
         site.start_daemon(host, "slurmd", "slurmd", "-D", "-N", name)
@@ -159,10 +159,10 @@ def start_slurm(site):
 
 
 @contextmanager
-def login_only():
+def login_only(only_nodes=None):
     """A site with no compute nodes yet: earviz, eacct and EAR's empty database."""
     ear, gpu_ear = installed_ear()
-    nodes = site_nodes(with_gpus=gpu_ear is not None)
+    nodes = site_nodes(with_gpus=gpu_ear is not None)[:only_nodes]
     umask = os.umask(0o022)
     try:
         with tempfile.TemporaryDirectory(prefix="earviz-site-") as directory:
@@ -180,13 +180,13 @@ def login_only():
 
 
 @contextmanager
-def whole_site():
+def whole_site(only_nodes=None, **slurm_settings):
     """A site that takes jobs."""
-    with login_only() as site:
+    with login_only(only_nodes) as site:
         site.login.run("install", "-d", "-m775", f"-g{GROUP}", SHARED / "timelines")
         site.login.run("install", "-d", SHARED / "recorded-by-eard")
         start_meter(site)
         site.hosts = {node.name: compute_node(site.login, node) for node in site.nodes}
         start_ear(site)
-        start_slurm(site)
+        start_slurm(site, slurm_settings)
         yield site

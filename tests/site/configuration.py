@@ -86,7 +86,7 @@ def write_ear_conf(etc, nodes, ear):
     path.chmod(0o640)
 
 
-def write_slurm_conf(etc, nodes):
+def write_slurm_conf(etc, nodes, changes):
     # EARL divides power by CPU masks, so nodes have this machine's real CPUs, and tasks are bound to them.
     found = subprocess.check_output(["/usr/sbin/slurmd", "-C"], text=True).splitlines()[0]
     hardware = " ".join(found.split()[1:])
@@ -100,6 +100,7 @@ def write_slurm_conf(etc, nodes):
         "TaskPlugin": "task/affinity",
         "GresTypes": "gpu",
         "PlugStackConfig": ETC / "plugstack.conf",
+        **changes,
     }
     (etc / "slurm.conf").write_text(slurm.configuration(SHARED / "slurm", lines, **settings))
     (etc / "plugstack.conf").write_text(

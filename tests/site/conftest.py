@@ -37,6 +37,8 @@ def run(request, tmp_path_factory):
     if not option("--judge-only", False):
         patterns = (option("--scenarios", None) or "*").split()
         chosen = [s for s in SCENARIOS if any(fnmatch(s.name, pattern) for pattern in patterns)]
+        if not chosen and any(fnmatch("kit", pattern) for pattern in patterns):
+            pytest.skip("only the site kit was chosen")
         assert chosen, f"no scenario is called {' or '.join(patterns)}"
         run_site(chosen, directory)
     return directory

@@ -1,4 +1,4 @@
-"""`module load eas-tools` under real Lmod."""
+"""`module load eas-tools` under real Lmod and Environment Modules."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.installation import lmod_init
+from support.installation import lmod_init, modules_init
 from support.programs import PLUGIN, ROOT, environment
 
 SHOW = "/usr/bin/python3 -c 'import json, os; print(json.dumps(dict(os.environ)))'"
@@ -19,13 +19,15 @@ def prefix():
     for source, place in ((PLUGIN, "lib"), (ROOT / "modulefiles/eas-tools.lua", "share/modulefiles")):
         (root / place).mkdir(parents=True)
         shutil.copy(source, root / place)
+    (root / "share/modulefiles-tcl").mkdir()
+    shutil.copy(ROOT / "modulefiles/eas-tools.tcl", root / "share/modulefiles-tcl/eas-tools")
     return root
 
 
-def environments(modules, commands, **variables):
-    """The variables that are not Lmod's own: at the start, and after each command."""
+def environments(modules, commands, init=lmod_init, **variables):
+    """The variables that are not the module system's own: at the start, and after each command."""
     script = "; ".join(
-        [f"set -e; source {lmod_init()}", SHOW, *(f"{command}; {SHOW}" for command in commands)]
+        [f"set -e; source {init()}", SHOW, *(f"{command}; {SHOW}" for command in commands)]
     )
     env = environment(PATH="/usr/bin:/bin", MODULEPATH=modules, HOME=Path.cwd(), **variables)
     result = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True)
@@ -56,9 +58,10 @@ def environments(modules, commands, **variables):
     ],
     ids=["alone", "bare", "prefixed", "both"],
 )
-def test_loading_keeps_other_plugins_and_unloading_restores_them(prefix, before, loaded):
+@pytest.mark.parametrize(("init", "folder"), [(lmod_init, "modulefiles"), (modules_init, "modulefiles-tcl")])
+def test_loading_keeps_other_plugins_and_unloading_restores_them(prefix, before, loaded, init, folder):
     commands = ["module load eas-tools", "module load eas-tools", "module unload eas-tools"]
-    start, once, twice, end = environments(prefix / "share/modulefiles", commands, **before)
+    start, once, twice, end = environments(prefix / "share" / folder, commands, init, **before)
     lists = {name: value for name, value in once.items() if name.endswith("EAR_REPORT_ADD")}
     assert lists == {name: value.format(prefix / "lib/earviz.so") for name, value in loaded.items()}
     assert once["PATH"].split(":")[0] == str(prefix / "bin")
@@ -76,6 +79,13 @@ def test_a_link_in_the_sites_own_tree_finds_the_installation(prefix):
     Path("site/eas-tools").mkdir(parents=True)
     Path("site/eas-tools/1.0.lua").symlink_to(prefix / "share/modulefiles/eas-tools.lua")
     _, loaded = environments(Path("site").resolve(), ["module load eas-tools/1.0"])
+    assert loaded["EAR_REPORT_ADD"] == str(prefix / "lib/earviz.so")
+
+
+def test_a_link_to_the_tcl_module_finds_the_installation(prefix):
+    Path("site/eas-tools").mkdir(parents=True)
+    Path("site/eas-tools/1.0").symlink_to(prefix / "share/modulefiles-tcl/eas-tools")
+    _, loaded = environments(Path("site").resolve(), ["module load eas-tools/1.0"], modules_init)
     assert loaded["EAR_REPORT_ADD"] == str(prefix / "lib/earviz.so")
 
 

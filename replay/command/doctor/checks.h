@@ -25,5 +25,6 @@ void doctor_check_activation(struct doctor *doctor);
 void doctor_check_variables(struct doctor *doctor);
 void doctor_check_destination(struct doctor *doctor);
 void doctor_check_ear(struct doctor *doctor);
+void doctor_check_config(struct doctor *doctor);
 
 #endif

@@ -13,6 +13,7 @@ bool command_doctor(struct session *session, struct error *error)
         {"variables", doctor_check_variables},
         {"destination", doctor_check_destination},
         {"EAR", doctor_check_ear},
+        {"config", doctor_check_config},
     };
     struct doctor doctor = {.session = session};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

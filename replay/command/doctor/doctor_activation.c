@@ -50,7 +50,8 @@ static bool export_passes(const char *list, const char *name)
 /* Appends those of our variables that --export=`list` drops. Slurm always passes on names with SLURM_. */
 static void list_dropped(const char *list, struct buffer *dropped)
 {
-    static const char *const names[] = {"EAR_REPORT_ADD", "EARVIZ_PREFIX", "EAR_LOADER_APPLICATION"};
+    static const char *const names[] = {"EAR_REPORT_ADD", "EARVIZ_PREFIX", "EARVIZ_SITE_PREFIX",
+                                        "EAR_LOADER_APPLICATION"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *prefixed = text_format("SLURM_%s", names[i]);
         if (getenv(names[i]) && !getenv(prefixed) && !export_passes(list, names[i]))

@@ -6,6 +6,7 @@
 #include "replay/base/moment.h"
 #include "replay/base/os/file.h"
 #include "replay/source/timeline/block_finder.h"
+#include "replay/source/timeline/site_places.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -321,8 +322,14 @@ bool job_index_update(struct job_index *index)
     const char *prefix = setting_get("EARVIZ_PREFIX");
     for (size_t i = 0; i < index->paths->count; i++)
         add_path(index, index->paths->items[i], MOST_DEPTH);
-    if (index->paths->count == 0)
-        add_path(index, prefix ? prefix : ".", 0);
+    struct texts places = {0};
+    if (index->paths->count == 0) {
+        texts_add(&places, prefix ? prefix : ".");
+        site_places_list(&places, NULL);
+    }
+    for (size_t i = 0; i < places.count; i++)
+        add_path(index, places.items[i], 0);
+    texts_destroy(&places);
     index->changed = index->lost_job = false;
     size_t kept = 0;
     /* A listing may add directories at the end. */

@@ -65,6 +65,8 @@ static void list_inputs(struct live *live)
     live->prefix_serves |= live->inputs.timelines.count > 0;
     if (live->selection.jobs.count > 0 || !live->prefix_serves)
         inputs_add_working_directory(&live->inputs, NULL);
+    if (live->selection.jobs.count > 0)
+        inputs_add_site(&live->inputs, NULL);
 }
 
 /* Without -j, the job that was found first stays the one shown when others appear beside it. */

@@ -4,7 +4,8 @@
 #include "common/timeline_name.h"
 #include "replay/base/os/file.h"
 
-/* So few cost little to read. Of more, a sample shows whether their names are true, and what jobs there are. */
+/* So few cost little to read. Of more, a sample shows whether their names are true, and what jobs there are.
+ */
 enum { MOST_READ_WHOLE = 1000, SAMPLE_FILES = 16, FIRST_BLOCK_MAX_BYTES = 4096 };
 
 bool named_files_add(struct named_files *named, const char *directory, const char *name)

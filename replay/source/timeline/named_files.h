@@ -21,7 +21,8 @@ struct named_files {
     size_t left;       /* not taken */
 };
 
-/* Lists a file, without touching it. False if its name states no job. `directory` is "" or ends in a slash. */
+/* Lists a file, without touching it. False if its name states no job. `directory` is "" or ends in a slash.
+ */
 bool named_files_add(struct named_files *named, const char *directory, const char *name);
 
 /* Appends the paths of those, listed since the last call, that the selection is likely to need. */

@@ -74,7 +74,8 @@ static bool take_file(struct timeline_source *source, struct timeline_file *file
                              file->path, finder->offset, finder->header.version, BLOCK_VERSION);
         if (result == FIND_CUT && (source->follow || is_growing(file->path, finder->file_size)))
             break;
-        if (result == FIND_BLOCK && names_job && finder->header.label.lane.job != named_job && !source->misnamed)
+        if (result == FIND_BLOCK && names_job && finder->header.label.lane.job != named_job &&
+            !source->misnamed)
             source->misnamed = text_copy(file->path);
         if (result != FIND_BLOCK)
             block_loader_damage(&source->loader, file, finder);
