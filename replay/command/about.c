@@ -16,8 +16,8 @@ static void put_usage(struct buffer *text, const char *program)
     buffer_format(text,
                   "Usage: %s [PATH...] [-j JOB[.STEP]] [OPTION...]\n\n"
                   "Shows what a job measured by EAR did and cost. PATH is timelines, EAR's CSV\n"
-                  "files or directories. Without it, EARVIZ_PREFIX and the working directory are\n"
-                  "searched, then EAR's database and eacct.\n",
+                  "files or directories. Without it, EARVIZ_PREFIX, the site's prefix and the\n"
+                  "working directory are searched, then EAR's database and eacct.\n",
                   program);
 }
 
@@ -77,7 +77,8 @@ bool command_print_config(struct session *session, struct error *error)
     puts(text);
     cJSON_free(text);
     /* Without a site's file, all that is not a default is the user's own. */
-    for (enum config_layer layer = 0; layer < CONFIG_LAYERS && session->config.files[CONFIG_SITE].path; layer++) {
+    for (enum config_layer layer = 0; layer < CONFIG_LAYERS && session->config.files[CONFIG_SITE].path;
+         layer++) {
         char *origin =
             session->config.files[layer].path ? config_describe_file(&session->config, layer) : NULL;
         if (origin)

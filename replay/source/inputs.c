@@ -82,7 +82,8 @@ static bool is_wanted(const char *name, const struct input_search *search)
 {
     bool hidden = *name == '.' && *search->name_start != '.';
     return !hidden && strncmp(name, search->name_start, strlen(search->name_start)) == 0 &&
-           (!search->only_timelines || text_ends_with(name, TIMELINE_SUFFIX) || text_ends_with(name, MARKS_SUFFIX));
+           (!search->only_timelines || text_ends_with(name, TIMELINE_SUFFIX) ||
+            text_ends_with(name, MARKS_SUFFIX));
 }
 
 /* The wanted names that inputs->named does not take, sorted. Returns 0, or why there is no listing. */

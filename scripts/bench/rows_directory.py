@@ -45,7 +45,7 @@ def record(rig: Rig, place: Path, job: int, **variables: Word) -> Path:
 
 
 def write_jobs(rig: Rig, place: Path, count: int) -> None:
-    """A checksum is linear in its input, so each file is an earlier one with the changes of one bit of the id."""
+    """A checksum is linear in its input, so each file is an earlier one changed for one bit of the id."""
     timeline = record(rig, place, FIRST_JOB).read_bytes()
     files = [renumbered(timeline, 0)]
     changes = [renumbered(timeline, 1 << bit) ^ files[0] for bit in range(count.bit_length())]
@@ -78,4 +78,6 @@ def directory(rig: Rig) -> Iterator[Line]:
             os.link(crowded / name, alone / name)
         among, apart = (rig.measure(rig.replay, place, *options, *SUMMARY) for place in (crowded, alone))
         figure = Figure(f"{work} among {count} jobs", "CPU", among.cpu_s, "s")
-        yield figure.times("ls -f, plus its files alone,", listing.cpu_s + apart.cpu_s, Target("at most", bound))
+        yield figure.times(
+            "ls -f, plus its files alone,", listing.cpu_s + apart.cpu_s, Target("at most", bound)
+        )

@@ -89,18 +89,28 @@ def test_the_epilog_leaves_each_user_a_summary_and_a_report_and_drains_no_node(k
     for job, user in ((1, "alice"), (2, "bob")):
         summary, report = (kit.shared / f"home/{user}/earviz-{job}.{kind}" for kind in ("txt", "html"))
         assert "EUR" in summary.read_text() and "</html>" in report.read_text()
-        assert {(p.stat().st_uid, stat.S_IMODE(p.stat().st_mode)) for p in (summary, report)} == {(USERS[user], 0o600)}
+        assert {(p.stat().st_uid, stat.S_IMODE(p.stat().st_mode)) for p in (summary, report)} == {
+            (USERS[user], 0o600)
+        }
     assert kit.slurm("sinfo", "-h", "-o%T").split() == ["idle"]
 
 
 def test_a_user_who_opted_out_ran_and_left_nothing(kit, metered_j):
     assert OPTED_OUT in metered_j
-    assert not [*kit.shared.glob(f"for-all/**/*_{OPTED_OUT}.*"), *kit.shared.glob(f"home/bob/earviz-{OPTED_OUT}.*")]
+    assert not [
+        *kit.shared.glob(f"for-all/**/*_{OPTED_OUT}.*"),
+        *kit.shared.glob(f"home/bob/earviz-{OPTED_OUT}.*"),
+    ]
 
 
 def test_the_monthly_report_has_each_accounts_energy(kit, metered_j):
     """It is run as in the next month: the commands' `date` starts from that month's first day."""
-    next_month = 'date() { case $1 in -d) command date "$@" ;; *) command date -d "$(command date +%Y-%m-01) +1 month" "$@" ;; esac; }'
+    next_month = """date() {
+        case $1 in
+        -d) command date "$@" ;;
+        *) command date -d "$(command date +%Y-%m-01) +1 month" "$@" ;;
+        esac
+    }"""
     shell(kit, "root", f"{next_month}\n{from_guide('--by account')}")
     (path,) = kit.shared.glob("home/root/accounts-*.csv")
     found = {row["account"]: float(row["energy_j"]) for row in csv.DictReader(path.read_text().splitlines())}
@@ -109,10 +119,17 @@ def test_the_monthly_report_has_each_accounts_energy(kit, metered_j):
 
 def test_retired_timelines_leave_rows_that_the_fleet_reads(kit, metered_j, request):
     kit.login.run("cp", "-a", SHARED / "for-all", SHARED / "saved")
-    request.addfinalizer(lambda: shutil.rmtree(kit.shared / "for-all") or (kit.shared / "saved").rename(kit.shared / "for-all"))
+    request.addfinalizer(
+        lambda: shutil.rmtree(kit.shared / "for-all") or (kit.shared / "saved").rename(kit.shared / "for-all")
+    )
     kit.login.run("find", SHARED / "for-all", "-type", "f", "-exec", "touch", "-d", "181 days ago", "{}", "+")
     shell(kit, "root", from_guide("earviz-retire"))
     assert not list(kit.shared.glob("for-all/**/*.evz"))
     rows = [row for path in kit.shared.glob("kept/rows/steps/*") for row in json.loads(path.read_text())]
-    assert {row["job_id"]: row["energy_j"] for row in rows} == approx({1: metered_j[1], 2: metered_j[2]}, rel=0.05)
-    assert "biology" in shell(kit, "root", f"earviz-replay {SHARED}/kept/rows/steps --format fleet --json -o -").stdout
+    assert {row["job_id"]: row["energy_j"] for row in rows} == approx(
+        {1: metered_j[1], 2: metered_j[2]}, rel=0.05
+    )
+    assert (
+        "biology"
+        in shell(kit, "root", f"earviz-replay {SHARED}/kept/rows/steps --format fleet --json -o -").stdout
+    )

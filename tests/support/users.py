@@ -71,7 +71,12 @@ def site_with_users():
     require_program("setpriv")
     with tempfile.TemporaryDirectory(prefix="earviz-users-", dir="/tmp") as directory:
         users = Users(Path(directory))
-        for place, mode in ((users.root, 0o755), (users.bin, 0o755), (users.root / "empty", 0o755), (users.top, 0o1777)):
+        for place, mode in (
+            (users.root, 0o755),
+            (users.bin, 0o755),
+            (users.root / "empty", 0o755),
+            (users.top, 0o1777),
+        ):
             place.mkdir(exist_ok=True)
             place.chmod(mode)
         for program in (HOST, PLUGIN, REPLAY, *(ROOT / "kit").iterdir()):

@@ -26,8 +26,12 @@ def test_the_first_node_leaves_the_results_with_the_jobs_owner(users):
     assert results(users) == []
     end_job(users, 1, users.top)
     assert results(users) == ["earviz-1.html", "earviz-1.txt"]
-    assert {(path.stat().st_uid, mode_of(path)) for path in users.top.glob("earviz-*")} == {(ALICE.uid, 0o600)}
-    assert (users.top / "earviz-1.txt").read_text().startswith(users.replay(ALICE, "--format", "summary").stdout)
+    assert {(path.stat().st_uid, mode_of(path)) for path in users.top.glob("earviz-*")} == {
+        (ALICE.uid, 0o600)
+    }
+    assert (
+        (users.top / "earviz-1.txt").read_text().startswith(users.replay(ALICE, "--format", "summary").stdout)
+    )
 
 
 def test_where_the_owner_cannot_write_the_results_go_beside_the_timelines(users):
@@ -53,7 +57,9 @@ def age(paths, days):
 
 def retire(users, *options, status=0):
     places = sorted(users.top.iterdir())
-    return users.run(None, users.bin / "earviz-retire", *options, 30, users.root / "rows", *places, status=status)
+    return users.run(
+        None, users.bin / "earviz-retire", *options, 30, users.root / "rows", *places, status=status
+    )
 
 
 def test_retiring_keeps_the_rows_of_old_jobs_and_all_files_of_a_job_with_a_recent_one(users):
@@ -61,16 +67,25 @@ def test_retiring_keeps_the_rows_of_old_jobs_and_all_files_of_a_job_with_a_recen
     users.record(ALICE, 2, "--nodes", 2)
     users.record(BOB, 3)
     age([path for path in users.top.rglob("*.evz") if "cn02" not in path.name], 31)
-    before = {row["job_id"]: row["energy_j"] for row in json.loads(users.replay(None, users.top, "--json").stdout)}
+    before = {
+        row["job_id"]: row["energy_j"] for row in json.loads(users.replay(None, users.top, "--json").stdout)
+    }
     files = sorted(users.top.rglob("*.evz"))
     retire(users, "--dry-run")
     assert sorted(users.top.rglob("*.evz")) == files
     retire(users)
     retire(users)
-    assert sorted(path.name for path in users.top.rglob("*.evz")) == ["earviz_cn01_2.evz", "earviz_cn02_2.evz"]
+    assert sorted(path.name for path in users.top.rglob("*.evz")) == [
+        "earviz_cn01_2.evz",
+        "earviz_cn02_2.evz",
+    ]
     steps = [row for path in sorted(users.root.glob("rows/steps/*")) for row in json.loads(path.read_text())]
     assert [(row["job_id"], row["energy_j"]) for row in steps] == [(1, before[1]), (3, before[3])]
-    jobs = [row for path in sorted(users.root.glob("rows/jobs/*")) for row in csv.DictReader(path.read_text().splitlines())]
+    jobs = [
+        row
+        for path in sorted(users.root.glob("rows/jobs/*"))
+        for row in csv.DictReader(path.read_text().splitlines())
+    ]
     assert [row["job_id"] for row in jobs] == ["1", "3"]
 
 

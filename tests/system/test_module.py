@@ -26,9 +26,7 @@ def prefix():
 
 def environments(modules, commands, init=lmod_init, **variables):
     """The variables that are not the module system's own: at the start, and after each command."""
-    script = "; ".join(
-        [f"set -e; source {init()}", SHOW, *(f"{command}; {SHOW}" for command in commands)]
-    )
+    script = "; ".join([f"set -e; source {init()}", SHOW, *(f"{command}; {SHOW}" for command in commands)])
     env = environment(PATH="/usr/bin:/bin", MODULEPATH=modules, HOME=Path.cwd(), **variables)
     result = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -71,7 +71,9 @@ def test_a_set_group_id_directory_of_roots_lets_its_group_read(users):
 def test_a_user_can_opt_out_or_name_a_prefix(users):
     users.record(ALICE, 1, env={"EARVIZ_OPT_OUT": 1})
     assert not list(users.top.iterdir())
-    assert "EARVIZ_OPT_OUT is set" in users.replay(ALICE, "--doctor", env={"EARVIZ_OPT_OUT": 1}, status=1).stdout
+    assert (
+        "EARVIZ_OPT_OUT is set" in users.replay(ALICE, "--doctor", env={"EARVIZ_OPT_OUT": 1}, status=1).stdout
+    )
     users.record(ALICE, 2, env={"EARVIZ_PREFIX": users.top / "own"})
     assert [path.name for path in users.top.iterdir()] == ["own_cn01_2.evz"]
 
