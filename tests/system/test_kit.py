@@ -64,8 +64,8 @@ def retire(users, *options, status=0):
 
 def test_retiring_keeps_the_rows_of_old_jobs_and_all_files_of_a_job_with_a_recent_one(users):
     users.record(ALICE, 1, "--end", "sigkill")
-    users.record(ALICE, 2, "--nodes", 2)
-    users.record(BOB, 3)
+    users.record(ALICE, 2, "--nodes", 2, "--start", 1_700_000_000)
+    users.record(BOB, 3, "--start", 1_710_000_000)
     age([path for path in users.top.rglob("*.evz") if "cn02" not in path.name], 31)
     before = {
         row["job_id"]: row["energy_j"] for row in json.loads(users.replay(None, users.top, "--json").stdout)
