@@ -28,16 +28,35 @@ def demo(tmp_path_factory):
     return next(directory.rglob("*.evz")).parent
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
-def test_the_commands_shown_succeed(page, demo):
+def run_commands(page, demo):
+    """Returns what the page's commands print."""
     env = environment(EARVIZ_PREFIX=f"{demo}/", HOME=Path.cwd())
     env["PATH"] = f"{REPLAY.parent}:{env['PATH']}"
+    printed = ""
     for block in commands_of(page):
         result = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", block], env=env, capture_output=True, text=True
         )
         assert result.returncode == 0, f"{block}\n{result.stderr}"
         assert "has no effect" not in result.stderr, block
+        printed += result.stdout + result.stderr
+    return printed
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
+def test_the_commands_shown_succeed(page, demo):
+    run_commands(page, demo)
+
+
+@pytest.mark.parametrize("name", ["first-job", "summary", "clock", "regions", "extrae"])
+def test_a_guide_quotes_what_its_commands_print(name, demo):
+    """Blocks marked `text` are output. A line that ends in three points is cut there."""
+    page = ROOT / f"docs/guide-{name}.md"
+    printed = " ".join(run_commands(page, demo).split())
+    blocks = re.findall(r"^```text\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    quoted = [" ".join(line.removesuffix("...").split()) for line in "".join(blocks).splitlines()]
+    assert quoted
+    assert [line for line in quoted if line not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
