@@ -27,6 +27,9 @@ export function phasesOf({ description: { keys, phase_keys } }) {
 
 const MOST_FINDING_LINES = 6;
 
+/** More regions than this would only blur a chart. */
+const MOST_TINTS = 100;
+
 /** Around a finding that is only a moment: enough for several samples. */
 const MARGIN_MS = 120000;
 
@@ -153,12 +156,13 @@ function labelBeside(scene, [mark, ...others], widthPx) {
  * @param {Scene} scene
  */
 export function chartMarks(scene) {
+  const regions = regionMarks(scene);
   const findings = joined(scene.findings.flatMap((finding) => finding.places)).map((span) => ({
     ...span,
     text: "",
   }));
   return [
-    ...drawMarks(scene, regionMarks(scene), "region", false),
+    ...drawMarks(scene, regions.length > MOST_TINTS ? [] : regions, "region", false),
     ...drawMarks(scene, phaseMarks(scene), "phase", false),
     ...drawMarks(scene, findings, "finding", false),
     ...drawMarks(scene, frequencyMarks(scene), "frequency", false),

@@ -67,7 +67,8 @@ static void add_row(struct region_rows *rows, struct region_sums *sums, uint32_t
         facts_add_integer(row, KEY_COUNT, (int64_t)sum->count);
     facts_add_figure(row, KEY_DURATION_S, extent.duration_s);
     facts_add_figure(row, KEY_NODE_HOURS, extent.node_s / 3600);
-    if (extent.node_s > 0)
+    /* Time without records may be only the rounding of EAR's clocks. */
+    if (sum->energy.last_ms != 0 || extent.duration_s * 1000 > CLOCK_ROUNDING_MS)
         add_energy_facts(sum, &extent, row);
     else
         facts_add_figure(row, KEY_ENERGY_J, 0);

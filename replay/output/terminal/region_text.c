@@ -4,6 +4,9 @@
 
 enum { MOST_NAMED = 6 };
 
+/* The slivers that are left between inner regions need no note. */
+static const double LEAST_EXPLAINED = 0.0005;
+
 static const struct totals_column energy_columns[] = {
     {.heading = "REGION"},
     {"COUNT", .key = KEY_COUNT},
@@ -72,7 +75,8 @@ static void explain_split(const struct text_lines *lines, const struct region_ro
     struct buffer names = {0};
     size_t count = 0;
     for (const struct facts *row = rows->rows.items; row < rows->rows.items + rows->rows.count; row++)
-        if (strcmp(facts_text(row, KEY_ENERGY_SPLIT), split) == 0 && count++ < MOST_NAMED)
+        if (strcmp(facts_text(row, KEY_ENERGY_SPLIT), split) == 0 &&
+facts_number(row, KEY_ENERGY_FRAC) >= LEAST_EXPLAINED && count++ < MOST_NAMED)
             buffer_format(&names, "%s%s", count > 1 ? ", " : "", facts_text(row, KEY_REGION));
     if (count > MOST_NAMED)
         buffer_format(&names, " and %zu more", count - MOST_NAMED);

@@ -196,6 +196,8 @@ static bool read_mark(struct log_reader *reader, const struct log_fields *fields
     char *label = read_label(reader, fields);
     bool done = *label ? regions_number(reader->regions, label, &span.region, error)
                        : !has_end || error_set(error, "the region has no label");
+    if (done && !has_end && read_time(label, &moment) && moment.kind == MOMENT_ABSOLUTE)
+        done = error_set(error, "the region has a start and an end, but no label");
     free(label);
     reader->marks++;
     if (has_end)
@@ -208,13 +210,15 @@ static bool read_mark(struct log_reader *reader, const struct log_fields *fields
 static bool read_line(struct log_reader *reader, const char *line, struct error *error)
 {
     const char *start = line + strspn(line, " \t\"");
-    if (*start == '#' && reader->separator)
+    /* A spreadsheet's #VALUE! or #N/A is no comment. */
+    bool is_error_cell = *start == '#' && isupper((unsigned char)start[1]) && strpbrk(start, "!?/");
+    if (*start == '#' && !is_error_cell && reader->separator)
         return true;
     if (!reader->separator)
         find_layout(reader, line);
     /* A title may precede the marks, but a mark that cannot be read must not pass for one. */
     if (!reader->separator)
-        return !isdigit((unsigned char)*start) ||
+        return (!isdigit((unsigned char)*start) && !is_error_cell) ||
                error_set(
                    error,
                    "'%.60s' is neither start,end,label nor time,label, with Unix seconds or dates such as "

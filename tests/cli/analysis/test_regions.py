@@ -216,6 +216,8 @@ def test_a_log_is_read_as_people_save_it(text):
         ("01/02/2026 10:00,a\n", "log.csv:1: '01/02/2026 10:00,a' is neither"),
         (f"{START},12.5,a\n", "not its length"),
         ("1,2,a\n3,4,\n", "log.csv:2: the region has no label"),
+        ("1,2,a\n#VALUE!,4,b\n", "log.csv:2: '#VALUE!' is not a time"),
+        (f"{START},{START + 5}\n", "log.csv:1: the region has a start and an end, but no label"),
         ("1,a\n3,4,b\n", "log.csv:2: this line has an end"),
         ("start,end,label\n1.76723E+09,1.76724E+09,a\n", "'1.76723E+09' is not a time"),
         (f"{START + 7200},{START + 7300},a\n", "1 of the 1 regions in log.csv lie outside job 7"),
