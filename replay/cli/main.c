@@ -17,7 +17,7 @@ static const struct command commands[] = {
     {"report", command_report, "a dashboard in one HTML file", "a report is .html", ".html .htm ", false,
      .shows_regions = true},
     {"plot", command_plot, "line plots of total power, energy and metrics", "a picture is .png, .pdf or .svg",
-     ".png .pdf .svg ", .writes_several = false},
+     ".png .pdf .svg ", false, .shows_regions = true},
     {"compare", command_compare, "runs at several settings, and which one to use",
      "a comparison is text, .json, .csv, .md, .tex, .png, .pdf, .svg or .html",
      ".json .csv .md .markdown .tex .latex .png .pdf .svg .html .htm ", .writes_several = false},

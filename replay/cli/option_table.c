@@ -325,7 +325,7 @@ const struct option_row option_rows[] = {
     {"by", "WHAT", "totals by job, array, app, node, user, account, month or region", store_grouping, AT(by),
      " summary compare ", .heading = "Totals"},
     {"marks", "FILE", "regions from your log: start,end,label or time,label", store_text, AT(marks),
-     .commands = PICTURES "report ear2prv table "},
+     .commands = PICTURES "plot report ear2prv table "},
     {"pue", "X", "the facility's energy over its computers'", store_factor, AT(factors),
      .commands = WITH_CARBON},
     {"co2", "G_PER_KWH", "grams of CO2 per kWh, for carbon", store_factor, AT(factors),

@@ -21,3 +21,9 @@ uint32_t palette_colour(double share)
     }
     return colour;
 }
+
+uint32_t palette_region_colour(size_t place)
+{
+    static const uint32_t colours[] = {0xf3c466, 0x7fd1b5, 0xe3a9ca, 0x9adcf5, 0xf0a070, 0xe8e27a, 0xb9b0ec};
+    return place < sizeof colours / sizeof *colours ? colours[place] : 0xbdbdbd;
+}

@@ -71,3 +71,8 @@ size_t region_bands_colour(const struct region_bands *bands, uint32_t region)
             return i;
     return REGION_COLOURS;
 }
+
+const char *region_bands_name(const struct region_bands *bands, const struct job *job, size_t colour)
+{
+    return colour < REGION_COLOURS ? regions_label(job->regions, bands->coloured[colour]) : "other regions";
+}

@@ -29,4 +29,7 @@ void region_bands_destroy(struct region_bands *bands);
 /* Its place in `coloured`, or REGION_COLOURS. */
 size_t region_bands_colour(const struct region_bands *bands, uint32_t region);
 
+/* What a legend calls that place. */
+const char *region_bands_name(const struct region_bands *bands, const struct job *job, size_t colour);
+
 #endif

@@ -5,6 +5,7 @@
 #include "replay/command/measures.h"
 #include "replay/output/picture/caption.h"
 #include "replay/output/plot/plot_figure.h"
+#include "replay/output/plot/region_tints.h"
 #include "replay/output/plot/time_plots.h"
 
 #include <math.h>
@@ -147,6 +148,7 @@ static bool write_plots(struct session *session, const struct job_plots *plots, 
         else
             add_total(&figure, plots, plots->kinds[i]);
     }
+    region_tints_add(&figure, plots->job);
     add_words(&figure, plots, options->title);
     char *name = text_format("earviz-%s-plot.png", job_label(plots->job).text);
     char *path = destination_file(options->output, name);

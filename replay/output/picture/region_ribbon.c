@@ -1,6 +1,7 @@
 #include "replay/output/picture/region_ribbon.h"
 
 #include "replay/analysis/regions/region_bands.h"
+#include "replay/output/palette.h"
 
 #include <math.h>
 
@@ -13,9 +14,6 @@ enum {
     LONGEST_NAME = 400
 };
 
-/* Light enough for black text. The last is for all other regions. */
-static const uint32_t colours[REGION_COLOURS + 1] = {0xf3c466, 0x7fd1b5, 0xe3a9ca, 0x9adcf5,
-                                                     0xf0a070, 0xe8e27a, 0xb9b0ec, 0xbdbdbd};
 static const struct font BAND_FONT = {18, false, INK_BLACK};
 
 static const struct job *job_of(const struct panel *panel)
@@ -51,7 +49,7 @@ void region_ribbon_draw(struct canvas *canvas, const struct panel *panel, const 
         size_t colour = region_bands_colour(&bands, band->region);
         /* A hairline parts the other regions, which have one colour. */
         width -= colour == REGION_COLOURS && width > 3;
-        canvas_fill(canvas, (struct box){x, ribbon.y, width, ribbon.height}, colours[colour]);
+        canvas_fill(canvas, (struct box){x, ribbon.y, width, ribbon.height}, palette_region_colour(colour));
         const char *label = regions_label(regions, band->region);
         if (width > ribbon.height && canvas_text_width(canvas, BAND_FONT, label) + 8 < width)
             canvas_text(canvas, BAND_FONT, x + width / 2, middle, ANCHOR_MIDDLE, width, label);
@@ -64,8 +62,7 @@ void region_ribbon_draw(struct canvas *canvas, const struct panel *panel, const 
 
 double region_ribbon_legend(struct canvas *canvas, const struct panel *panel, struct box room, bool drawing)
 {
-    const struct regions *regions = job_of(panel)->regions;
-    if (!regions)
+    if (!job_of(panel)->regions)
         return 0;
     struct region_bands bands;
     make_bands(&bands, panel);
@@ -76,7 +73,7 @@ double region_ribbon_legend(struct canvas *canvas, const struct panel *panel, st
     if (drawing)
         canvas_text(canvas, PANEL_FONT, room.x, room.y + KEY_LINE / 2.0, ANCHOR_LEFT, room.width, heading);
     for (size_t i = 0; i < MIN_OF(bands.region_count, (size_t)REGION_COLOURS + 1); i++) {
-        const char *name = i < REGION_COLOURS ? regions_label(regions, bands.coloured[i]) : "others";
+        const char *name = region_bands_name(&bands, job_of(panel), i);
         double width = fmin(LONGEST_NAME, ceil(canvas_text_width(canvas, PANEL_FONT, name)));
         if (x + KEY_WIDTH + 10 + width > room.width) {
             x = 0;
@@ -84,7 +81,7 @@ double region_ribbon_legend(struct canvas *canvas, const struct panel *panel, st
         }
         if (drawing) {
             canvas_fill(canvas, (struct box){round(room.x + x), room.y + y + 4, KEY_WIDTH, KEY_HEIGHT},
-                        colours[i]);
+                        palette_region_colour(i));
             canvas_text(canvas, PANEL_FONT, room.x + x + KEY_WIDTH + 10, room.y + y + KEY_LINE / 2.0,
                         ANCHOR_LEFT, width, name);
         }

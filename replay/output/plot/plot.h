@@ -21,6 +21,7 @@ enum plot_line {
     LINE_SOLID,
     LINE_BAND,  /* solid, within a band in place of bars */
     LINE_LIMIT, /* dashed and upright through its one point, if that is in view */
+    LINE_TINT,  /* the plot's whole height behind the lines, from each point to its `right` */
 };
 
 struct plot_series {

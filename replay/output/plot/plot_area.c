@@ -81,10 +81,31 @@ bool plot_area_shows(const struct plot_area *area, const struct plot_series *ser
            (series->line != LINE_LIMIT || series->points.items[0].x <= area->x.max);
 }
 
+/* The grid shows through. */
+static void draw_tint(struct canvas *canvas, struct box box, uint32_t colour)
+{
+    cairo_set_source_rgba(canvas->cairo, (colour >> 16) / 255.0, (colour >> 8 & 255) / 255.0,
+                          (colour & 255) / 255.0, 0.35);
+    cairo_rectangle(canvas->cairo, box.x, box.y, box.width, box.height);
+    cairo_fill(canvas->cairo);
+}
+
+static void draw_tints(struct canvas *canvas, const struct plot_area *area, const struct plot_series *series)
+{
+    for (size_t i = 0; series->line == LINE_TINT && i < series->points.count; i++) {
+        const struct plot_point *point = &series->points.items[i];
+        double left = fmax(area->box.x, plot_area_x(area, point->x));
+        double right = fmin(area->box.x + area->box.width, plot_area_x(area, point->x + point->right));
+        if (left < right)
+            draw_tint(canvas, (struct box){left, area->box.y, right - left, area->box.height},
+                      series->colour);
+    }
+}
+
 static void draw_line(struct canvas *canvas, const struct plot_area *area, const struct plot_series *series)
 {
     const struct plot_point *points = series->points.items;
-    if (series->line == LINE_NONE || !plot_area_shows(area, series))
+    if (series->line == LINE_NONE || series->line == LINE_TINT || !plot_area_shows(area, series))
         return;
     if (series->line == LINE_LIMIT) {
         draw_segment(canvas, (struct box){plot_area_x(area, points->x), area->box.y, 0, area->box.height},
@@ -261,6 +282,8 @@ void plot_area_draw(struct canvas *canvas, const struct plot_area *area)
     const struct plot_series *end = first + area->plot->series.count;
     cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
     for (const struct plot_series *series = first; series < end; series++)
+        draw_tints(canvas, area, series);
+    for (const struct plot_series *series = first; series < end; series++)
         draw_line(canvas, area, series);
     for (const struct plot_series *series = first; series < end; series++)
         for (size_t i = 0; i < series->points.count; i++)
@@ -276,6 +299,8 @@ void plot_draw_key(struct canvas *canvas, const struct plot_series *series, stru
         canvas_fill(canvas, box, lightened(series->colour));
     if (series->line == LINE_NONE)
         draw_mark(canvas, series->points.items[0].mark, box.x + box.width / 2, y, series->colour);
+    else if (series->line == LINE_TINT)
+        draw_tint(canvas, box, series->colour);
     else if (series->line == LINE_LIMIT)
         draw_segment(canvas, (struct box){box.x, y, box.width, 0}, series->colour, true);
     else

@@ -20,7 +20,8 @@ static void cover_points(struct plot_scale *scale, const struct plot *plot, bool
 {
     for (const struct plot_series *series = plot->series.items;
          series < plot->series.items + plot->series.count; series++) {
-        for (size_t i = 0; i < series->points.count && series->line != LINE_LIMIT; i++) {
+        for (size_t i = 0;
+             i < series->points.count && series->line != LINE_LIMIT && series->line != LINE_TINT; i++) {
             const struct plot_point *point = &series->points.items[i];
             extend(scale, is_x ? point->x - point->left : point->y - point->below);
             extend(scale, is_x ? point->x + point->right : point->y + point->above);

@@ -7,6 +7,9 @@ enum { MOST_NAMED = 6 };
 /* The slivers that are left between inner regions need no note. */
 static const double LEAST_EXPLAINED = 0.0005;
 
+/* A smaller error would suggest a precision that no meter has. */
+static const double LEAST_ERROR_SHOWN = 0.005;
+
 static const struct totals_column energy_columns[] = {
     {.heading = "REGION"},
     {"COUNT", .key = KEY_COUNT},
@@ -42,7 +45,8 @@ static void put_energy(const struct text_lines *lines, struct region_rows *rows)
         facts_merge(&shown, &rows->rows.items[i]);
         if (!holds_others(&shown))
             facts_remove(&shown, KEY_ENERGY_INCLUSIVE_J);
-        if (!(facts_number(&shown, KEY_ENERGY_ERROR_J) >= 0.0005 * facts_number(&shown, KEY_ENERGY_J)))
+        if (!(facts_number(&shown, KEY_ENERGY_ERROR_J) >=
+              LEAST_ERROR_SHOWN * facts_number(&shown, KEY_ENERGY_J)))
             facts_remove(&shown, KEY_ENERGY_ERROR_J);
         totals_text_add(&table, facts_text(&shown, KEY_REGION), &shown);
         facts_destroy(&shown);
@@ -76,7 +80,7 @@ static void explain_split(const struct text_lines *lines, const struct region_ro
     size_t count = 0;
     for (const struct facts *row = rows->rows.items; row < rows->rows.items + rows->rows.count; row++)
         if (strcmp(facts_text(row, KEY_ENERGY_SPLIT), split) == 0 &&
-facts_number(row, KEY_ENERGY_FRAC) >= LEAST_EXPLAINED && count++ < MOST_NAMED)
+            facts_number(row, KEY_ENERGY_FRAC) >= LEAST_EXPLAINED && count++ < MOST_NAMED)
             buffer_format(&names, "%s%s", count > 1 ? ", " : "", facts_text(row, KEY_REGION));
     if (count > MOST_NAMED)
         buffer_format(&names, " and %zu more", count - MOST_NAMED);

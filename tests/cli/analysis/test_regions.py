@@ -2,9 +2,12 @@
 
 import csv
 import random
+import re
 from pathlib import Path
 
+import numpy
 import pytest
+from PIL import Image
 from pytest import approx
 
 from support.csvjob import START, application, loop, write_job
@@ -165,6 +168,15 @@ def test_one_nodes_marks_hold_for_its_step_and_several_nodes_have_their_own():
     assert [rows[label]["energy_j"] for label in ("x", "y", "script")] == approx([80e3, 240e3, 100e3])
 
 
+@pytest.mark.parametrize("way", ["directory", "file", "EARVIZ_PREFIX", "EARVIZ_SITE_PREFIX"])
+def test_marks_are_found_wherever_the_timelines_are(way):
+    replay(steady_job("job", nodes="a", seconds=100), "--format", "stream", "-o", "runs/")
+    write_marks("runs", "a", [(10, "begin", "x"), (30, "end", "x")])
+    paths = {"directory": ["runs"], "file": ["runs/earviz_a_7.evz"]}.get(way, [])
+    env = {} if paths else {way: f"{Path.cwd()}/runs/"}
+    assert summarise(*paths, "-j", 7, "--by", "region", env=env)[0]["energy_j"] == 8000
+
+
 def test_processes_that_run_a_region_together_count_once():
     steady_job("job", nodes="a")
     for process in range(4):
@@ -246,3 +258,30 @@ def test_a_trace_has_each_nodes_innermost_region_as_named_events():
     assert Path("t.regions.cfg").exists()
     replay("job/job_loops.csv", "--format", "ear2prv", "-o", "plain.prv")
     assert not Path("plain.regions.cfg").exists()
+
+
+def test_a_merged_trace_takes_the_regions_along():
+    steady_job("job", nodes="a", seconds=100)
+    write_marks("job", "a", [(10, "begin", "solve"), (40, "end", "")])
+    Path("app.prv").write_text("#Paraver (01/01/2026 at 00:00):100000_ms:1(1):1:1(1:1)\n2:1:1:1:1:5:7:1\n")
+    Path("app.pcf").write_text("EVENT_TYPE\n0 7 own\n")
+    Path("app.row").write_text("LEVEL NODE SIZE 1\na\n")
+    replay("job", "--format", "ear2prv", "--merge", "app.prv", "--trace-start", 0)
+    kind = re.search(r"\t(\d+)\tregion\nVALUES\n.*\n1\tsolve\n", Path("app-ear.pcf").read_text())[1]
+    events = re.findall(rf":(\d+):{kind}:(\d)$", Path("app-ear.prv").read_text(), re.MULTILINE)
+    assert events == [("10000", "1"), ("40000", "0")]
+
+
+@pytest.mark.parametrize(
+    ("options", "colour"), [(("runtime", "-m", "dc_power"), (243, 196, 102)), (("plot",), (251, 234, 201))]
+)
+def test_a_picture_has_a_band_as_long_as_the_region(options, colour):
+    steady_job("job", nodes="a")
+    widths = []
+    for end in (500, 1000):
+        Path("log.csv").write_text(f"0,{end},a\n")
+        replay("job", "--marks", "log.csv", "--format", *options, "-o", f"{end}/")
+        pixels = numpy.asarray(Image.open(next(Path(str(end)).glob("*.png"))).convert("RGB"), int)
+        widths.append((abs(pixels - colour).max(axis=2) <= 1).sum(axis=1).max())
+    assert widths[0] > 100
+    assert widths[1] == approx(2 * widths[0], rel=0.03)
