@@ -126,7 +126,7 @@ static void invert(struct equations *sums, size_t count)
     double(*matrix)[GROUPS] = sums->inverse;
     for (size_t i = 0; i < count; i++) {
         memcpy(matrix[i], sums->parts[i], count * sizeof **matrix);
-        matrix[i][i] *= 1 + 1e-11;
+        matrix[i][i] *= 1 + 1e-13;
     }
     for (size_t pivot = 0; pivot < count; pivot++) {
         double scale = 1 / matrix[pivot][pivot];
