@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 
 MAN_PAGES := $(patsubst docs/man/%.in,$(BUILD)/man/%,$(wildcard docs/man/*.in))
-MANUAL := README.md $(wildcard docs/*.md docs/images/*) common/metrics.def config/grafana/earviz.json
+MANUAL := README.md $(wildcard docs/*.md docs/images/*) common/metrics.def replay/model/keys.def \
+    config/grafana/earviz.json
 
 $(BUILD)/man/%: docs/man/%.in scripts/make-man $(REPLAY)
 	@mkdir -p $(@D)
