@@ -1,48 +1,33 @@
 #include "replay/analysis/pass/node_cursor.h"
 
+#include "replay/analysis/pass/span_merger.h"
 #include "replay/analysis/pass/span_rows.h"
 
 enum { NO_SLOT = SLOT_COUNT };
 
-/* EARL's shares by CPUs, each with the power that it is a share of. */
-static const struct {
-    uint16_t slot, whole;
-} job_shares[] = {{SLOT_DC_JOB_POWER, SLOT_DC_POWER},
-                  {SLOT_PCK_JOB_POWER, SLOT_PCK_POWER},
-                  {SLOT_DRAM_JOB_POWER, SLOT_DRAM_POWER}};
-
-/* One row of a span_block. */
-struct span {
-    int64_t begin_ms, end_ms, gap_ms;
-    double seconds, bridged_s, count_share;
-    unsigned records, basis;
-    bool divided;
-};
-
 /* A lane that is being read, and its current sample. */
 struct lane_input {
+    struct lane_sample sample; /* by the node's slots. It comes first, so that it leads back to its input */
+    size_t place;              /* among the node's inputs */
     const struct lane *lane;
     struct lane_reader *reader; /* NULL if application records stand in */
     const struct lane_block *block;
     unsigned loop_basis;
-    size_t next; /* row of the block, or application record */
-    struct span span;
-    double *values;    /* by the node's slot */
-    uint16_t *sources; /* for each of the node's `slots`, the lane's own or NO_SLOT */
+    size_t next;        /* row of the block, or application record */
+    uint16_t sources[]; /* for each of the node's `slots`, the lane's own or NO_SLOT */
 };
 
 struct node_cursor {
     const struct lane_feed *feed;
     struct lane *const *lanes;
     size_t lane_count, next_lane;
-    ARRAY(struct lane_input) inputs;
-    int64_t now_ms;
-    struct span merged;
+    ARRAY(struct lane_input *) inputs;
+    struct span_merger *merger; /* NULL for a lone lane */
     struct implausible implausible;
     struct span_block spans;
     uint16_t slots[SLOT_COUNT]; /* those that are not always zero; no others are decoded */
     size_t slot_count;
-    double zeros[SAMPLE_BLOCK_ROWS], absent[SAMPLE_BLOCK_ROWS], values[SLOT_COUNT];
+    double zeros[SAMPLE_BLOCK_ROWS], absent[SAMPLE_BLOCK_ROWS];
     double *columns;                 /* of merged spans, one for each of `slots` */
     const struct lane *decoded_lane; /* whose application `decoded` is */
     size_t decoded_index;
@@ -129,6 +114,7 @@ struct node_cursor *node_cursor_open(const struct lane_feed *feed, struct lane *
         SLOTSET_EACH (slot, &spans->nonzero)
             if ((catalogue_at(slot)->nature == NATURE_COUNT) == counts)
                 node->slots[node->slot_count++] = (uint16_t)slot;
+    node->merger = count > 1 ? span_merger_open(node->slots, node->slot_count) : NULL;
     for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row++)
         node->absent[row] = NAN;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
@@ -141,19 +127,21 @@ const struct span_block *node_cursor_spans(const struct node_cursor *node)
     return &node->spans;
 }
 
-static void drop_input(struct node_cursor *node, size_t index)
+static void drop_input(struct node_cursor *node, struct lane_input *input)
 {
-    lane_reader_close(node->inputs.items[index].reader);
-    free(node->inputs.items[index].values);
-    free(node->inputs.items[index].sources);
-    node->inputs.items[index] = node->inputs.items[--node->inputs.count];
+    struct lane_input *last = node->inputs.items[--node->inputs.count];
+    last->place = input->place;
+    node->inputs.items[last->place] = last;
+    lane_reader_close(input->reader);
+    free(input);
 }
 
 struct implausible node_cursor_close(struct node_cursor *node)
 {
     struct implausible implausible = node->implausible;
     for (size_t i = node->inputs.count; i-- > 0;)
-        drop_input(node, i);
+        drop_input(node, node->inputs.items[i]);
+    span_merger_close(node->merger);
     free(node->inputs.items);
     free(node->columns);
     free(node);
@@ -186,7 +174,7 @@ static void take_values(const struct node_cursor *node, struct lane_input *input
                         const struct lane_block *block, size_t row)
 {
     for (size_t i = 0; i < node->slot_count; i++)
-        input->values[node->slots[i]] = column_of(node, input, block, i)[row];
+        input->sample.values[node->slots[i]] = column_of(node, input, block, i)[row];
 }
 
 static struct slotset source_slots(const struct node_cursor *node, const struct lane_input *input)
@@ -257,25 +245,26 @@ static bool advance(struct node_cursor *node, struct lane_input *input)
         if (!input->block)
             return false;
         size_t row = input->next++;
-        take_row(node, input, row, &input->span);
+        take_row(node, input, row, &input->sample.span);
         take_values(node, input, input->block, row);
         return true;
     }
     for (const struct record *record; (record = application(node, lane, input->next++));) {
         struct sample sample = application_sample(lane, record);
         /* A run may be reported twice, by EARL and by the daemon; a requeued one starts later. */
-        if (sample.end_ms < sample.begin_ms || sample.begin_ms < input->span.end_ms)
+        if (sample.end_ms < sample.begin_ms || sample.begin_ms < input->sample.span.end_ms)
             continue;
-        input->span =
+        input->sample.span =
             span_of_sample(sample, BASIS_APPLICATIONS | (node->decoded_by_daemon ? BASIS_WHOLE_NODE : 0));
         struct slotset slots = source_slots(node, input);
         struct true_record cleaned;
         true_values_of_record(record, node->feed->thresholds, &slots, &cleaned);
-        count_implausible(node, input, &cleaned.block, 0, &input->span);
+        count_implausible(node, input, &cleaned.block, 0, &input->sample.span);
         take_values(node, input, &cleaned.block, 0);
         const struct lane_stage *stage = &node->feed->stage;
         if (stage->correct_record && !node->decoded_by_daemon)
-            input->span.divided = stage->correct_record(stage->context, lane, sample.begin_ms, input->values);
+            input->sample.span.divided =
+                stage->correct_record(stage->context, lane, sample.begin_ms, input->sample.values);
         return true;
     }
     return false;
@@ -291,13 +280,14 @@ static unsigned lane_slot(const struct lane *lane, unsigned slot)
     return gpu < 0 ? NO_SLOT : metric->slot + (unsigned)gpu;
 }
 
-static void add_input(struct node_cursor *node)
+static struct lane_input *add_input(struct node_cursor *node)
 {
     struct lane *const *lane = &node->lanes[node->next_lane++];
-    struct lane_input *input = ARRAY_PUSH(&node->inputs);
-    *input = (struct lane_input){.lane = *lane, .values = memory_zeroed(SLOT_COUNT, sizeof(double))};
+    struct lane_input *input = memory_zeroed(1, sizeof *input + node->slot_count * sizeof *input->sources);
+    input->lane = *lane;
+    input->place = node->inputs.count;
+    *ARRAY_PUSH(&node->inputs) = input;
     input->loop_basis = lane_is_whole_node(*lane) ? BASIS_WHOLE_NODE : BASIS_LOOPS;
-    input->sources = memory_resize(NULL, node->slot_count, sizeof *input->sources);
     for (size_t i = 0; i < node->slot_count; i++)
         input->sources[i] = (uint16_t)lane_slot(*lane, node->slots[i]);
     struct slotset slots = source_slots(node, input);
@@ -305,138 +295,32 @@ static void add_input(struct node_cursor *node)
         input->reader = lane_reader_open(node->feed, lane, &slots);
     else
         lane_reader_close(lane_reader_open(node->feed, lane, NULL)); /* its consumers still hear of it */
-    if (node->lane_count > 1 && !advance(node, input))
-        drop_input(node, node->inputs.count - 1);
+    return input;
 }
 
-/* Whether a lane's span counts towards the merged one. */
-static bool takes_part(const struct node_cursor *node, const struct span *span)
+static void offer_next_sample(struct node_cursor *node, struct lane_input *input)
 {
-    return span->begin_ms <= node->merged.begin_ms &&
-           (span->basis & BASIS_WHOLE_NODE) == (node->merged.basis & BASIS_WHOLE_NODE);
+    if (advance(node, input))
+        span_merger_put(node->merger, &input->sample);
+    else
+        drop_input(node, input);
 }
 
-static double merge_slot(const struct node_cursor *node, unsigned slot)
+/* Sets the next span and returns its values by slot, or NULL at the end. */
+static const double *merge_next(struct node_cursor *node, struct span *span)
 {
-    const struct metric *metric = catalogue_at(slot);
-    double sum = 0;
-    unsigned parts = 0;
-    unsigned nonzero = 0;
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const struct span *span = &node->inputs.items[i].span;
-        double value = node->inputs.items[i].values[slot];
-        if (!takes_part(node, span) || isnan(value))
-            continue;
-        if (metric->nature == NATURE_COUNT && span->seconds > 0)
-            value *= span->count_share * node->merged.seconds / span->seconds;
-        sum += value;
-        parts++;
-        nonzero += value != 0;
+    if (!node->merger) {
+        struct lane_input *input = node->inputs.items[0];
+        bool found = advance(node, input);
+        *span = input->sample.span;
+        return found ? input->sample.values : NULL;
     }
-    bool adds = metric->scope == SCOPE_NODE && (metric->nature != NATURE_LEVEL || slot == SLOT_CPU_UTIL) &&
-                !(node->merged.basis & BASIS_WHOLE_NODE);
-    return parts == 0 ? NAN : adds || nonzero == 0 ? sum : sum / nonzero;
-}
-
-/* By how much the merged shares by CPUs exceed the node, which the sockets' powers describe whole. */
-static double excess_of_job_shares(const struct node_cursor *node)
-{
-    double sockets_w = 0;
-    for (unsigned slot = SLOT_SOCKET_POWER; slot <= SLOT_SOCKET_POWER_LAST; slot++)
-        sockets_w += known(node->values[slot]);
-    return sockets_w > 0 ? fmax(1, node->values[SLOT_PCK_JOB_POWER] / sockets_w) : 1;
-}
-
-/*
- * An application's share by CPUs counts all the CPUs that it may run on and all the GPUs that it sees, and
- * others may count the same. So together they have no more than their part of the node, or than one of them.
- */
-static void limit_job_shares(struct node_cursor *node)
-{
-    double excess = excess_of_job_shares(node);
-    for (size_t pair = 0; pair < COUNT_OF(job_shares); pair++) {
-        unsigned slot = job_shares[pair].slot;
-        if (!slotset_has(&node->spans.nonzero, slot))
-            continue;
-        double most_w = fmin(known(node->values[job_shares[pair].whole]), node->values[slot] / excess);
-        for (size_t i = 0; i < node->inputs.count; i++)
-            if (takes_part(node, &node->inputs.items[i].span))
-                most_w = fmax(most_w, node->inputs.items[i].values[slot]);
-        if (node->values[slot] > most_w)
-            node->values[slot] = most_w;
-    }
-}
-
-/* Completes the merged span, and returns its values by slot. */
-static const double *merge_values(struct node_cursor *node)
-{
-    struct span *merged = &node->merged;
-    const struct lane_input *last = NULL;
-    unsigned parts = 0;
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const struct span *span = &node->inputs.items[i].span;
-        if (!takes_part(node, span))
-            continue;
-        last = &node->inputs.items[i];
-        parts++;
-        merged->basis |= span->basis;
-        merged->divided |= span->divided;
-        merged->records += span->end_ms <= merged->end_ms;
-        merged->gap_ms = MAX_OF(merged->gap_ms, MIN_OF(span->gap_ms, merged->begin_ms - node->now_ms));
-        if (span->seconds > 0)
-            merged->bridged_s = fmax(merged->bridged_s, span->bridged_s * merged->seconds / span->seconds);
-    }
-    if (parts == 1) {
-        merged->count_share =
-            last->span.count_share * (last->span.seconds > 0 ? merged->seconds / last->span.seconds : 1);
-        return last->values;
-    }
-    for (size_t i = 0; i < node->slot_count; i++)
-        node->values[node->slots[i]] = merge_slot(node, node->slots[i]);
-    limit_job_shares(node);
-    return node->values;
-}
-
-/* Finds the next stretch of time in which no sample begins or ends. */
-static void delimit(struct node_cursor *node)
-{
-    struct span *merged = &node->merged;
-    *merged = (struct span){
-        .begin_ms = INT64_MAX, .end_ms = INT64_MAX, .count_share = 1, .basis = BASIS_WHOLE_NODE};
-    for (size_t i = 0; i < node->inputs.count; i++)
-        merged->begin_ms = MIN_OF(merged->begin_ms, node->inputs.items[i].span.begin_ms);
-    merged->begin_ms = MAX_OF(merged->begin_ms, node->now_ms);
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const struct span *span = &node->inputs.items[i].span;
-        bool begun = span->begin_ms <= merged->begin_ms;
-        merged->end_ms = MIN_OF(merged->end_ms, begun ? span->end_ms : span->begin_ms);
-        if (begun && !(span->basis & BASIS_WHOLE_NODE))
-            merged->basis = 0;
-    }
-    merged->end_ms = MAX_OF(merged->end_ms, merged->begin_ms);
-    merged->seconds = (double)(merged->end_ms - merged->begin_ms) / 1000;
-}
-
-/* Sets the merged span and returns its values by slot, or NULL at the end. */
-static const double *merge_next(struct node_cursor *node)
-{
-    if (node->lane_count == 1) {
-        bool found = advance(node, node->inputs.items);
-        node->merged = node->inputs.items->span;
-        return found ? node->inputs.items->values : NULL;
-    }
-    for (size_t i = node->inputs.count; i-- > 0;)
-        if (node->inputs.items[i].span.end_ms <= node->now_ms && !advance(node, &node->inputs.items[i]))
-            drop_input(node, i);
-    for (delimit(node);
-         node->next_lane < node->lane_count && node->lanes[node->next_lane]->from_ms < node->merged.end_ms;
-         delimit(node))
-        add_input(node);
-    if (node->inputs.count == 0)
-        return NULL;
-    const double *values = merge_values(node);
-    node->now_ms = node->merged.end_ms;
-    return values;
+    for (struct lane_sample *ended; (ended = span_merger_take_ended(node->merger));)
+        offer_next_sample(node, (struct lane_input *)ended);
+    while (node->next_lane < node->lane_count &&
+           span_merger_needs(node->merger, node->lanes[node->next_lane]->from_ms))
+        offer_next_sample(node, add_input(node));
+    return span_merger_next(node->merger, span);
 }
 
 static void put_span(struct span_block *spans, size_t row, const struct span *span)
@@ -494,9 +378,10 @@ static void merge_rows(struct node_cursor *node)
         node->columns = memory_zeroed(node->slot_count * SAMPLE_BLOCK_ROWS, sizeof(double));
     for (size_t i = 0; i < node->slot_count; i++)
         spans->values[node->slots[i]] = node->columns + i * SAMPLE_BLOCK_ROWS;
-    for (const double *values; spans->rows < SAMPLE_BLOCK_ROWS && (values = merge_next(node));
+    struct span span;
+    for (const double *values; spans->rows < SAMPLE_BLOCK_ROWS && (values = merge_next(node, &span));
          spans->rows++) {
-        put_span(spans, spans->rows, &node->merged);
+        put_span(spans, spans->rows, &span);
         for (size_t i = 0; i < node->slot_count; i++)
             node->columns[i * SAMPLE_BLOCK_ROWS + spans->rows] = values[node->slots[i]];
     }
@@ -508,16 +393,16 @@ bool node_cursor_next(struct node_cursor *node)
     spans->rows = spans->timed = spans->incomplete = spans->divided = spans->by_records = spans->bases = 0;
     if (node->lane_count == 1 && node->next_lane == 0)
         add_input(node);
-    struct lane_input *input = node->inputs.items;
-    if (node->lane_count > 1 || !input->reader) {
+    struct lane_input *input = node->merger ? NULL : node->inputs.items[0];
+    if (!input || !input->reader) {
         merge_rows(node);
     } else if ((input->block = lane_reader_next(input->reader))) {
         /* The columns of a lone lane serve as they are. */
         spans->rows = input->block->samples.rows;
         bool is_put = put_whole_samples(spans, input->block, input->loop_basis);
         for (size_t row = 0; !is_put && row < spans->rows; row++) {
-            take_row(node, input, row, &input->span);
-            put_span(spans, row, &input->span);
+            take_row(node, input, row, &input->sample.span);
+            put_span(spans, row, &input->sample.span);
         }
         for (size_t i = 0; i < node->slot_count; i++)
             spans->values[node->slots[i]] = column_of(node, input, input->block, i);
