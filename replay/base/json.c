@@ -7,10 +7,12 @@
 
 enum { FLUSH_BYTES = 1 << 16 };
 
+/* Without branches, which the megabytes of base64 in a page would keep mispredicting. */
 static bool is_plain(unsigned char byte)
 {
-    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\' && byte != '<' && byte != '>' &&
-           byte != '&';
+    const uint64_t escaped =
+        UINT32_MAX | UINT64_C(1) << '"' | UINT64_C(1) << '&' | UINT64_C(1) << '<' | UINT64_C(1) << '>';
+    return ((byte >= 64) | !(escaped >> byte % 64 & 1)) & (byte < 0x7f) & (byte != '\\');
 }
 
 /* Appends a run of bytes beyond ASCII, and returns its length. */

@@ -53,7 +53,7 @@ struct filling {
 /* The part of a sample that lies in one column. */
 struct piece {
     uint16_t sample;
-    uint16_t in_column; /* this one and those that follow it in its column */
+    uint16_t in_column; /* of the first of a column: how many pieces that has */
     uint32_t column;
     double weight;
 };
@@ -174,23 +174,23 @@ static size_t cut_samples(struct lane_binner *binner, const struct sample_block 
     const struct grid_window window = binner->window;
     const double columns = (double)window.columns;
     const double width = (double)(window.to_ms - window.from_ms);
-    size_t count = 0;
+    struct piece *piece = binner->pieces;
+    struct piece *leading = piece; /* the first of the current column */
+    uint32_t column = binner->column;
+    double edge = column + 1 < window.columns ? (double)(column + 1) * width : INFINITY;
     for (size_t row = first; row < samples->rows; row++) {
         double at = (double)MAX_OF(samples->begin_ms[row] - window.from_ms, 0) * columns;
         double end = (double)(samples->end_ms[row] - window.from_ms) * columns;
         while (at < end) {
-            while (at >= (double)(binner->column + 1) * width && binner->column + 1 < window.columns)
-                binner->column++;
-            double until =
-                binner->column + 1 < window.columns ? MIN_OF(end, (double)(binner->column + 1) * width) : end;
-            binner->pieces[count++] = (struct piece){(uint16_t)row, 1, binner->column, until - at};
-            at = until;
+            for (; at >= edge; leading = piece)
+                edge = ++column + 1 < window.columns ? (double)(column + 1) * width : INFINITY;
+            *piece++ = (struct piece){(uint16_t)row, 0, column, MIN_OF(end, edge) - at};
+            leading->in_column = (uint16_t)(piece - leading);
+            at = edge;
         }
     }
-    for (size_t i = count; i-- > 1;)
-        if (binner->pieces[i - 1].column == binner->pieces[i].column)
-            binner->pieces[i - 1].in_column += binner->pieces[i].in_column;
-    return count;
+    binner->column = column;
+    return (size_t)(piece - binner->pieces);
 }
 
 static void merge_omission(struct grid_omission *all, const struct grid_omission *more)
@@ -243,9 +243,9 @@ INLINED bool gather_rows(const double *const *values, size_t count, vector_real 
     return vector_sum(sizes) <= FLT_MAX;
 }
 
-/* As add_row, for as many rows side by side as a vector holds. */
-INLINED void add_rows(const struct lane_row *rows, const vector_real *samples, const struct piece *piece,
-                      const struct piece *end)
+/* As add_row, for up to a vector of rows side by side. */
+INLINED void add_rows(const struct lane_row *rows, size_t count, const vector_real *samples,
+                      const struct piece *piece, const struct piece *end)
 {
     while (piece < end) {
         uint32_t column = piece->column;
@@ -262,8 +262,9 @@ INLINED void add_rows(const struct lane_row *rows, const vector_real *samples, c
         }
 #pragma GCC unroll 4
         for (size_t i = 0; i < VECTOR_WIDTH; i++)
-            sum_merge(&rows[i].sums[column],
-                      &(struct cell_sum){areas[i], weight, (float)least[i], (float)most[i]});
+            if (i < count)
+                sum_merge(&rows[i].sums[column],
+                          &(struct cell_sum){areas[i], weight, (float)least[i], (float)most[i]});
     }
 }
 
@@ -283,9 +284,11 @@ VECTORISED static void add_block(void *state, const struct lane_block *block)
             if (block->impossible_rows)
                 count_impossible(&rows[at + i], block, first);
         }
+        for (size_t i = count; i < VECTOR_WIDTH; i++)
+            values[i] = values[0];
         vector_real samples[SAMPLE_BLOCK_ROWS];
-        if (count == VECTOR_WIDTH && gather_rows(values, block->samples.rows, samples))
-            add_rows(rows + at, samples, binner->pieces, end);
+        if (gather_rows(values, block->samples.rows, samples))
+            add_rows(rows + at, count, samples, binner->pieces, end);
         else
             for (size_t i = 0; i < count; i++)
                 add_row(&rows[at + i], values[i], binner->pieces, end);

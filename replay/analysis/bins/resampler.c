@@ -1,5 +1,7 @@
 #include "replay/analysis/bins/resampler.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 struct resampled_column {
@@ -62,28 +64,15 @@ void resampler_feed(struct resampler *resampler, const struct sample_block *bloc
         resampler->columns[i].values = columns[i];
 }
 
-/* Four sums side by side, so that no addition waits for the one before it. */
-static double weighted_sum(const double *values, const double *weights, size_t count)
-{
-    double sums[4] = {0};
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4)
-        for (size_t part = 0; part < 4; part++)
-            sums[part] += values[i + part] * weights[i + part];
-    for (; i < count; i++)
-        sums[0] += values[i] * weights[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-static void add_column(struct resampled_value *sum, const struct resampled_column *column,
-                       const struct row_weights *rows)
+INLINED void add_column(struct resampled_value *sum, const struct resampled_column *column,
+                        const struct row_weights *rows)
 {
     const double *values = column->values + rows->first;
-    double integral_ms = weighted_sum(values, rows->ms, rows->count);
+    double integral_ms = vector_dot(values, rows->ms, rows->count);
     if (isfinite(integral_ms)) {
         sum->integral_ms += integral_ms;
         sum->present_ms += (double)rows->sum_ms;
-        sum->total += column->is_count ? weighted_sum(values, rows->shares, rows->count) : 0;
+        sum->total += column->is_count ? vector_dot(values, rows->shares, rows->count) : 0;
         return;
     }
     for (size_t i = 0; i < rows->count; i++) {
@@ -93,6 +82,12 @@ static void add_column(struct resampled_value *sum, const struct resampled_colum
         sum->present_ms += rows->ms[i];
         sum->total += column->is_count ? values[i] * rows->shares[i] : 0;
     }
+}
+
+VECTORISED static void add_columns(struct resampler *resampler, const struct row_weights *rows)
+{
+    for (size_t i = 0; i < resampler->count && rows->count > 0; i++)
+        add_column(&resampler->values[i], &resampler->columns[i], rows);
 }
 
 /* Takes rows into the open interval. True if one is left that belongs, at least in part, to a later one. */
@@ -139,8 +134,7 @@ const struct resampled *resampler_next(struct resampler *resampler)
         rows.count = 0;
         rows.sum_ms = 0;
         complete = take_rows(resampler, &rows);
-        for (size_t i = 0; i < resampler->count && rows.count > 0; i++)
-            add_column(&resampler->values[i], &resampler->columns[i], &rows);
+        add_columns(resampler, &rows);
     }
     if (!complete)
         resampler->block = NULL;

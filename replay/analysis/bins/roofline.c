@@ -51,7 +51,11 @@ static void offer_extreme(struct thinning *thinning, const struct roofline_point
     double intensity = point->gflops / point->gbs;
     const double scores[EXTREME_COUNT] = {point->gflops, -point->gflops, point->gbs,
                                           -point->gbs,   intensity,      -intensity};
-    for (size_t i = 0; i < EXTREME_COUNT; i++) {
+    bool is_inside = thinning->extremes->lane != NULL;
+#pragma GCC unroll 6
+    for (size_t i = 0; i < EXTREME_COUNT; i++)
+        is_inside &= scores[i] < thinning->scores[i];
+    for (size_t i = 0; i < EXTREME_COUNT && !is_inside; i++) {
         if (!thinning->extremes[i].lane || scores[i] > thinning->scores[i] ||
             (scores[i] == thinning->scores[i] && compare_points(point, &thinning->extremes[i]) < 0)) {
             thinning->extremes[i] = *point;

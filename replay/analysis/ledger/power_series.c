@@ -73,6 +73,12 @@ void power_series_add_run(struct power_series *series, const struct entry_run *r
 {
     int64_t time_ms = run->mean.begin_ms;
     int64_t before = 0;
+    /* An atomic addition waits for its memory, so all of that is asked for first. */
+    for (size_t i = 0; i < run->count; i++) {
+        uint64_t second = (uint64_t)((run->end_ms[i] + 500) / 1000 - series->first_s);
+        if (second < (uint64_t)series->second_count)
+            __builtin_prefetch((const void *)&series->by_second[second], 1);
+    }
     for (size_t i = 0; i < run->count; time_ms = run->end_ms[i++]) {
         int64_t microwatts = microwatts_of(run->power_w[i]);
         add_change(series, time_ms, microwatts - before);

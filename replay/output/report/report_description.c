@@ -53,12 +53,26 @@ static void put_progress(struct json *json, const struct grid_tracks *tracks)
     json_integer(json, "loop_count", (int64_t)tracks->job->group.loop_count);
 }
 
-static bool is_in_step(const struct grid_tracks *tracks, size_t track, const struct step *step)
+static int compare_tracks(const void *a, const void *b)
 {
-    for (size_t i = 0; track < tracks->count && i < tracks->items[track].lane_count; i++)
-        if (tracks->items[track].lanes[i]->key.step == step->id)
-            return true;
-    return false;
+    return COMPARE(*(const size_t *)a, *(const size_t *)b);
+}
+
+/* The first and last of each run of neighbouring tracks that show the step. */
+static void put_step_tracks(struct json *json, const struct grid_tracks *tracks, const struct step *step)
+{
+    const struct track_place *places = tracks->places + (step->group.lanes - tracks->job->group.lanes);
+    ARRAY(size_t) shown = {0};
+    for (size_t i = 0; i < step->group.lane_count; i++)
+        if (places[i].shown)
+            *ARRAY_PUSH(&shown) = places[i].track;
+    memory_sort(shown.items, shown.count, sizeof *shown.items, compare_tracks);
+    for (size_t first = 0, last = 0; first < shown.count; first = ++last) {
+        while (last + 1 < shown.count && shown.items[last + 1] <= shown.items[last] + 1)
+            last++;
+        json_numbers(json, NULL, (double[]){(double)shown.items[first], (double)shown.items[last]}, 2);
+    }
+    free(shown.items);
 }
 
 static void put_steps(struct json *json, const struct grid_tracks *tracks)
@@ -71,12 +85,7 @@ static void put_steps(struct json *json, const struct grid_tracks *tracks)
         put_span(json, step->group.from_ms, step->group.to_ms);
         json_text(json, "name", step_name(step->id).text);
         json_open_array(json, "tracks");
-        for (size_t first = 0, end = 0; first < tracks->count; first = ++end) {
-            while (is_in_step(tracks, end, step))
-                end++;
-            if (end > first)
-                json_numbers(json, NULL, (double[]){(double)first, (double)end - 1}, 2);
-        }
+        put_step_tracks(json, tracks, step);
         json_close(json);
         json_close(json);
     }

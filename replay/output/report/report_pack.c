@@ -23,20 +23,19 @@ void pack_integer(struct buffer *pack, int64_t integer)
 /* A page packs millions of values, and log10 and exp10 would take most of that time. */
 static double power_of_ten(int exponent)
 {
-#define TEN(tens)                                                                                           \
-    1e##tens##0, 1e##tens##1, 1e##tens##2, 1e##tens##3, 1e##tens##4, 1e##tens##5, 1e##tens##6, 1e##tens##7, \
-        1e##tens##8, 1e##tens##9
-    static const double powers[] = {TEN(0), TEN(1), TEN(2), TEN(3), TEN(4)};
+#define TEN(e) e##0, e##1, e##2, e##3, e##4, e##5, e##6, e##7, e##8, e##9
+    static const double powers[][50] = {{TEN(1e0), TEN(1e1), TEN(1e2), TEN(1e3), TEN(1e4)},
+                                        {TEN(1e-0), TEN(1e-1), TEN(1e-2), TEN(1e-3), TEN(1e-4)}};
 #undef TEN
-    return exponent < 0 ? 1 / powers[-exponent] : powers[exponent];
+    return powers[exponent < 0][abs(exponent)];
 }
 
 /* The exponent of two puts that of ten at one of two values. */
 static int exponent_of(double size)
 {
-    enum { OFFSET = 400 }; /* keeps the estimate positive, so that it rounds down */
+    /* 1233 / 4096 is close enough to log10(2). Counting from 10^-400 makes the division round down. */
     int binary = (int)((union value){.real = size}.natural >> 52) - 1023;
-    int exponent = (int)(binary * (M_LN2 / M_LN10) + OFFSET) - OFFSET;
+    int exponent = (int)((unsigned)(binary * 1233 + 400 * 4096) / 4096) - 400;
     return exponent + (size >= power_of_ten(exponent + 1));
 }
 
