@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { FIRST_CAPACITY = 64 };
+
 enum key facts_key_for(struct facts *facts, const char *name)
 {
     enum key key = key_by_name(name);
@@ -16,9 +18,12 @@ static void add(struct facts *facts, enum key key, struct fact fact)
 {
     fact.key = key < KEY_END ? key : KEY_NONE;
     fact.name = key < KEY_END ? key_table[key].name : facts->names.items[key - KEY_END];
-    *ARRAY_PUSH(facts) = fact;
-    if (!facts->places)
+    if (!facts->places) {
         facts->places = memory_zeroed(KEY_END, sizeof *facts->places);
+        /* Thousands of rows that each grow from one fact would leave the heap full of holes. */
+        facts->items = memory_reserve(facts->items, &facts->capacity, FIRST_CAPACITY, sizeof *facts->items);
+    }
+    *ARRAY_PUSH(facts) = fact;
     if (key < KEY_END && facts->places[key] == 0)
         facts->places[key] = (uint32_t)facts->count;
 }
