@@ -1,6 +1,7 @@
 # The benchmarks, which docs/performance.md explains.
 #
 #   ROWS="trace plugin"   only these
+#   ROWS=all              also those that take minutes each
 #   SCALE=quick           small inputs, for trying it out
 
 METER := $(BUILD)/tests/meter

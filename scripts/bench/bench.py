@@ -10,9 +10,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import rows_command
 import rows_database
 import rows_directory
 import rows_fleet
+import rows_growth
 import rows_incumbent
 import rows_recording
 import rows_scale
@@ -21,6 +23,11 @@ from rig import ROOT, BenchError, Rig, Scale, Shape
 from table import Line, cells, render
 
 ROWS: dict[str, Callable[[Rig], Iterator[Line]]] = {
+    "command": rows_command.cpu,
+    "wall": rows_command.wall,
+    "applications": rows_growth.applications,
+    "steps": rows_growth.steps,
+    "start": rows_command.start,
     "trace": rows_incumbent.trace,
     "heatmap": rows_incumbent.heatmap,
     "public": rows_incumbent.public_heatmap,
@@ -37,6 +44,9 @@ ROWS: dict[str, Callable[[Rig], Iterator[Line]]] = {
     "fleet": rows_fleet.fleet,
 }
 
+# Each of these takes minutes, mostly for a peer or a server.
+LONG_ROWS = {"trace", "heatmap", "long-trace", *rows_database.ROWS, "site", "fleet"}
+
 SCALES = {
     "full": Scale(
         trace=Shape(256, 720),
@@ -46,8 +56,10 @@ SCALES = {
         million=Shape(256, 3910),
         plugin_records=10_000,
         fleet_jobs=100_000,
+        applications=130,
+        steps=20_000,
         most_runs=7,
-        patience_s=10,
+        patience_s=5,
         disk_gib=10,
     ),
     "quick": Scale(
@@ -58,6 +70,8 @@ SCALES = {
         million=Shape(8, 200),
         plugin_records=1000,
         fleet_jobs=2000,
+        applications=10,
+        steps=100,
         most_runs=1,
         patience_s=0,
         disk_gib=0.2,
@@ -100,11 +114,12 @@ def measure(rig: Rig, names: list[str]) -> tuple[list[Line], bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)}; by default all")
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)}; or all; by default the short ones")
     parser.add_argument("--scale", choices=SCALES, default="full")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     arguments = parser.parse_args()
-    names = " ".join(arguments.rows).replace(",", " ").split() or list(ROWS)
+    names = " ".join(arguments.rows).replace(",", " ").split()
+    names = list(ROWS) if names == ["all"] else names or [name for name in ROWS if name not in LONG_ROWS]
     for name in names:
         if name not in ROWS:
             parser.error(f"there is no row '{name}'; choose from {', '.join(ROWS)}")

@@ -49,6 +49,8 @@ class Scale:
     million: Shape
     plugin_records: int
     fleet_jobs: int
+    applications: int  # at once on a node
+    steps: int
     most_runs: int  # of one command,
     patience_s: float  # which is not started again once its runs have taken this long
     disk_gib: float

@@ -37,7 +37,6 @@ def day(rig: Rig) -> Iterator[Line]:
 
     overview = rig.measure(rig.replay, job, "--format", "runtime", writes="*.png")
     yield from wall_and_memory(f"Overview of {shape}", overview, md5sum)
-    yield from wall_and_memory(f"Summary of {shape}", rig.measure(rig.replay, job, *SUMMARY), md5sum)
 
 
 def killed(rig: Rig) -> Iterator[Line]:

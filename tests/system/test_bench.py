@@ -41,7 +41,7 @@ def test_without_peers_every_row_has_our_figure_or_names_the_variable_that_it_ne
     postgres.find_programs()
     mariadb.find_programs()
     require_program("strace")
-    rows = table(bench())
+    rows = table(bench("all"))
     for row in rows:
         if row["earviz"] == "not run":
             assert row["peer"] == "set EARVIZ_REFERENCE"
@@ -52,7 +52,7 @@ def test_without_peers_every_row_has_our_figure_or_names_the_variable_that_it_ne
     wanted = {row["peer"].removeprefix("set EARVIZ_") for row in rows if row["peer"].startswith("set ")}
     assert wanted == {"INCUMBENT", "EAR", "SKLEARN", "REFERENCE"}
     assert {"md5sum", "psql", "mariadb", "CSV"} <= {row["peer"].split(" ")[0] for row in rows}
-    assert sum(row["target"] == "at most 11x" for row in rows) == 4
+    assert sum(row["target"] == "at most 11x" for row in rows) == 8
 
 
 def test_the_chosen_rows_run_and_a_ratio_is_that_of_its_figures():
@@ -70,7 +70,7 @@ def test_a_peer_that_writes_nothing_fails_its_row_and_the_others_still_run():
 
 
 def test_an_unknown_row_is_refused_with_the_choices():
-    assert "choose from trace, heatmap" in bench("traces", status=2).stderr
+    assert "choose from command, wall" in bench("traces", status=2).stderr
 
 
 def test_the_meter_gives_the_memory_of_the_command_and_not_of_its_caller():
