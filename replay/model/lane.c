@@ -87,12 +87,13 @@ bool application_is_by_earl(const struct lane *lane, const struct record *applic
     if (!(record_number(application, SLOT_DC_POWER) > 0) &&
         record_number(application, SLOT_DAEMON_DC_POWER) > 0)
         return false;
-    if (record_has(application, SLOT_EARL_ENABLED))
-        return record_number(application, SLOT_EARL_ENABLED) != 0;
-    /* Up to 5.1 no column says that EARL was off. The daemon gives no counters, and a clock but no policy. */
+    /* The daemon gives no counters. */
     if (record_number(application, SLOT_CPI) > 0 || record_number(application, SLOT_CYCLES) > 0 ||
         record_number(application, SLOT_GFLOPS) > 0)
         return true;
+    if (record_has(application, SLOT_EARL_ENABLED))
+        return record_number(application, SLOT_EARL_ENABLED) != 0;
+    /* Up to 5.1 no column says that EARL was off. The daemon gives a clock, but no policy. */
     if (step_is_allocation(lane->key.step) && lane->key.app == 0)
         return lane->loops.count > 0 && !lane_is_whole_node(lane);
     const char *policy = record_text(application, SLOT_POLICY);

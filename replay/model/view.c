@@ -1,6 +1,7 @@
 #include "replay/model/view.h"
 
 #include "replay/model/job/gpu_identity.h"
+#include "replay/model/job/lane_description.h"
 #include "replay/model/job/node_lanes.h"
 #include "replay/model/selection_error.h"
 
@@ -14,7 +15,7 @@ struct view_builder {
     struct dataset *dataset;
     const struct selection *selection;
     struct selection_counts counts;
-    size_t job_capacity, jobs_met, by_node_count;
+    size_t job_capacity, lane_capacity, by_node_capacity, jobs_met, by_node_count;
     ARRAY(struct lane_range) ranges;           /* for each of the view's jobs */
     ARRAY(struct lane *) prepared;             /* of the job id at hand, by step and node */
     struct runs runs;                          /* likewise */
@@ -132,7 +133,6 @@ static void add_job(struct view_builder *builder, size_t first, size_t end)
     int64_t start_ms = runs[first].from_ms;
     struct job job = {.id = builder->prepared.items[0]->key.job,
                       .number = builder->jobs_met++,
-                      .group.lanes = view->lanes + view->lane_count,
                       .window_from_ms = moment_resolve(builder->selection->from, start_ms, INT64_MIN),
                       .window_to_ms = moment_resolve(builder->selection->to, start_ms, INT64_MAX),
                       .zero_ms = start_ms,
@@ -144,15 +144,23 @@ static void add_job(struct view_builder *builder, size_t first, size_t end)
     for (size_t run = first; run < end; run++)
         *ARRAY_PUSH(&job.runs) = runs[run];
     struct lane_range range = {builder->by_node_count, 0};
+    size_t room = builder->prepared.count;
+    view->lanes =
+        memory_reserve(view->lanes, &builder->lane_capacity, view->lane_count + room, sizeof(struct lane *));
+    view->by_node =
+        memory_reserve(view->by_node, &builder->by_node_capacity, range.first + room, sizeof(struct lane *));
     for (size_t i = 0; i < builder->prepared.count; i++) {
         struct lane *lane = builder->prepared.items[i];
-        if ((first > 0 && lane->start_ms <= runs[first - 1].to_ms) ||
-            (end < builder->runs.count && lane->start_ms > runs[end - 1].to_ms))
+        bool is_earlier = first > 0 && lane->start_ms <= runs[first - 1].to_ms;
+        bool is_later = end < builder->runs.count && lane->end_ms >= runs[end].from_ms;
+        if ((is_earlier && lane->end_ms < start_ms) || (is_later && lane->start_ms > runs[end - 1].to_ms))
             continue;
+        if (is_earlier || is_later)
+            lane = *ARRAY_PUSH(&view->lane_parts) = lane_part_create(lane, start_ms, runs[end - 1].to_ms);
         view->by_node[range.first + range.count++] = lane;
         apply_window(builder, &job, lane);
         if (lane->selected)
-            job.group.lanes[job.group.lane_count++] = lane;
+            view->lanes[view->lane_count + job.group.lane_count++] = lane;
     }
     builder->by_node_count += range.count;
     study_nodes(view, &job, view->by_node + range.first, range.count);
@@ -184,9 +192,7 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
     struct lane **lanes = dataset->lanes.items;
     size_t count = dataset->lanes.count;
     memory_sort(lanes, count, sizeof(struct lane *), compare_keys);
-    *view = (struct view){.lanes = memory_zeroed(count, sizeof(struct lane *)),
-                          .by_node = memory_zeroed(count, sizeof(struct lane *)),
-                          .selection = selection_describe(selection)};
+    *view = (struct view){.selection = selection_describe(selection)};
     struct view_builder builder = {.view = view, .dataset = dataset, .selection = selection};
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first; end < count && lanes[end]->key.job == lanes[first]->key.job;)
@@ -195,8 +201,9 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
             add_jobs_of_id(&builder, lanes + first, end - first);
     }
     tenancies_sort(&view->tenancies);
-    for (size_t i = 0; i < builder.ranges.count; i++) {
+    for (size_t i = 0, first = 0; i < builder.ranges.count; first += view->jobs[i++].group.lane_count) {
         struct job *job = &view->jobs[i];
+        job->group.lanes = view->lanes + first;
         struct lane_range range = builder.ranges.items[i];
         job_describe(job, view->by_node + range.first, range.count, &view->tenancies);
     }
@@ -217,6 +224,9 @@ void view_close(struct view *view)
     free(view->jobs);
     free(view->lanes);
     free(view->by_node);
+    for (size_t i = 0; i < view->lane_parts.count; i++)
+        lane_part_destroy(view->lane_parts.items[i]);
+    free(view->lane_parts.items);
     free(view->selection);
     free(view->tenancies.items);
     *view = (struct view){0};

@@ -13,7 +13,8 @@ struct view {
     size_t job_count;
     struct lane **lanes; /* the selected ones, job after job */
     size_t lane_count;
-    struct lane **by_node; /* what the jobs' on_node point into */
+    struct lane **by_node;           /* what the jobs' on_node point into */
+    ARRAY(struct lane *) lane_parts; /* of lanes that served several jobs with one id */
     struct tenancies tenancies;
     char *selection; /* as selection_describe puts it */
 };

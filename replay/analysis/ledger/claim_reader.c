@@ -14,6 +14,8 @@ enum { PERIOD_MS = 10000, SHORT_HEAD_MS = 6000 };
 static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.06, SHARED_GPU_RECORD_NOISE = 0.12;
 /* By this share a power may be off that is held on for a time which nothing else tells about. */
 static const double HELD_ERROR = 1.0 / 3;
+/* Samples that cover this much of a claim leave its record little room to differ. */
+static const double MOSTLY = 0.8;
 /* What is left of a record's energy is believed for holes this long, if it is within these factors of the
  * samples. */
 static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
@@ -437,6 +439,19 @@ static bool has_hole_in_window(const struct claim_reader *reader)
     return false;
 }
 
+/* Without the sockets' powers, a record far above its samples is all that shows that these are a share. */
+static double disputed_j(const struct claim_reader *reader)
+{
+    const struct claim *claim = reader->claim;
+    double span_s = (double)(claim->end_ms - claim->begin_ms) / 1000;
+    double excess_w = claim->record.total_w - reader->highest_w;
+    bool is_disputed = claim->has_record && claim->samples == SAMPLES_MEASURE && claim->scale == 1 &&
+                       isnan(claim->record.share) && reader->covered_s > MOSTLY * span_s &&
+                       excess_w > (1 - MOSTLY) * claim->record.total_w &&
+                       claim->record.total_w < MOST_FACTOR * reader->highest_w;
+    return is_disputed ? excess_w * reader->covered_s : 0;
+}
+
 static void emit_closing_entry(const struct claim_reader *reader)
 {
     const struct claim *claim = reader->claim;
@@ -452,6 +467,7 @@ static void emit_closing_entry(const struct claim_reader *reader)
                                  .step_part = portion.of_step,
                                  .job_part = portion.of_job,
                                  .yielded_s = claim->rank == RANK_BATCH ? reader->yielded_s : 0,
+                                 .disputed_j = disputed_j(reader),
                                  .rounding_s = claim->rounding_s,
                                  .unseen_s = at_ms == claim->end_ms ? claim->unseen_s : 0};
     context->receive(context->receiver, &entry);

@@ -3,9 +3,6 @@
 #include <math.h>
 
 enum {
-    /* By this much EAR's start and end, in whole seconds, can be further apart than the time that it
-       measured. */
-    MOST_ROUNDING_MS = 3000,
     /* What a killed application ran unseen: half a period after its last loop, and the time before its first.
      */
     UNSEEN_AFTER_KILL_S = 15,
@@ -34,6 +31,7 @@ static void fit_duration(struct claim *claim, double duration_s)
     const struct lane *lane = claim->lane;
     int64_t span_ms = claim->end_ms - claim->begin_ms;
     int64_t length_ms = duration_s > 0 && duration_s < 1e9 ? llround(duration_s * 1000) : span_ms;
+    claim->reported_s = (double)length_ms / 1000;
     bool holds_samples = claim->samples == SAMPLES_MEASURE && !lane->ran_repeatedly;
     if (length_ms > span_ms + CLOCK_ROUNDING_MS) {
         /* The duration is by a steady clock, so the node's was set back. */
@@ -41,8 +39,12 @@ static void fit_duration(struct claim *claim, double duration_s)
         length_ms = span_ms;
     }
     claim->record_spans_it = !holds_samples || length_ms >= last_sample_ms(lane) - first_sample_ms(lane);
-    if (!claim->record_spans_it)
+    if (!claim->record_spans_it) {
+        /* The node's clock was set forward, and the loops are bridged over time that never was. */
+        bool jumped = 2 * length_ms > span_ms && span_ms - length_ms > MOST_ROUNDING_MS + span_ms / 50;
+        claim->doubts |= jumped ? DOUBT_BIT(CLOCK) : 0;
         return;
+    }
     int64_t spare_ms = MAX_OF(0, span_ms - length_ms);
     claim->rounding_s = (double)MIN_OF(spare_ms, MOST_ROUNDING_MS) / 1000;
     claim->begin_ms += spare_ms <= MOST_ROUNDING_MS ? spare_ms / 2 : 0;
@@ -54,11 +56,13 @@ static void fit_duration(struct claim *claim, double duration_s)
 
 static struct claim new_claim(const struct lane *lane, int64_t begin_ms, int64_t end_ms)
 {
+    bool has_start = begin_ms > 0;
     if (lane->untimed || begin_ms == 0)
         begin_ms = lane->start_ms;
     if (lane->untimed || end_ms < begin_ms)
         end_ms = lane->end_ms;
-    return (struct claim){.lane = lane, .begin_ms = begin_ms, .end_ms = end_ms, .scale = 1};
+    return (struct claim){
+        .lane = lane, .begin_ms = begin_ms, .end_ms = end_ms, .has_start = has_start, .scale = 1};
 }
 
 static void add_earl_claim(struct claims *claims, const struct lane *lane, const struct record *record,
@@ -167,6 +171,9 @@ static void drop_repeats(struct claims *claims, size_t first)
             claims->items[kept++] = *claim;
         else if (isnan(last->record.share) && !isnan(claim->record.share))
             *last = *claim;
+        /* EAR 4.3 gives no start, so another run under the same key can be seen but not placed. */
+        else if (fabs(claim->reported_s - last->reported_s) * 1000 > MOST_ROUNDING_MS && !claim->has_start)
+            last->unseen_s += fmin(claim->reported_s, last->reported_s);
     }
     claims->count = kept;
 }

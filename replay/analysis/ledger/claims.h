@@ -30,7 +30,8 @@ struct claim {
     bool has_record;      /* with a usable power */
     bool record_spans_it; /* the record's duration is that of the claim, so it can vouch for holes */
     bool repeats_earl;    /* the daemon copied EARL's power, as it does on a shared node */
-    bool uses_mpi;
+    bool uses_mpi, has_start;
+    double reported_s; /* the record's duration */
     struct reading record;
     double rounding_s, unseen_s; /* as in struct ledger_entry */
 

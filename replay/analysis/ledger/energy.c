@@ -24,6 +24,7 @@ static const struct {
     [DOUBT_WHOLE_NODE] = {QUALITY_SHARED_NODE, "the daemon's samples take in all that ran on the node"},
     [DOUBT_NEIGHBOURS] = {QUALITY_SHARED_NODE, "the node was shared, and the figure takes in the other jobs"},
     [DOUBT_ASSUMED] = {QUALITY_ESTIMATED, "for time that EARL did not measure, the nearest power is assumed"},
+    [DOUBT_CLOCK] = {QUALITY_ESTIMATED, "a node's clock jumped while the job ran"},
     [DOUBT_STUCK] = {QUALITY_ESTIMATED, "a meter stood still"},
     [DOUBT_NO_METER] = {QUALITY_ESTIMATED,
                         "without a working meter, EAR gave the sum of the parts as DC power"},
@@ -32,6 +33,8 @@ static const struct {
                              "the region's power is fitted to all samples by least squares"},
     [DOUBT_REGION_BY_TIME] = {QUALITY_ESTIMATED,
                               "the energy of its samples could only be shared out by time"},
+    [DOUBT_DISPUTED] = {QUALITY_LOWER_BOUND,
+                        "another of EAR's records gives much more, so this is a lower bound"},
     [DOUBT_CLAMPED] = {QUALITY_LOWER_BOUND, "EAR cut a node's power to its limit, so this is a lower bound"},
     [DOUBT_PARTS_ONLY] = {QUALITY_LOWER_BOUND, "a node draws more than its parts, so this is a lower bound"},
     [DOUBT_MISSING] = {QUALITY_LOWER_BOUND, "no record covers some of the time, so this is a lower bound"},
@@ -46,6 +49,7 @@ void energy_add(struct energy *energy, const struct ledger_entry *entry)
             energy->times[scope].unseen_s += entry->unseen_s * parts[scope];
         }
         energy->yielded_s += entry->yielded_s;
+        energy->doubts_j[DOUBT_DISPUTED] += entry->disputed_j;
         return;
     }
     double seconds = (double)(entry->end_ms - entry->begin_ms) / 1000;
@@ -103,10 +107,16 @@ static double accounted_s(const struct energy *energy, enum energy_scope scope)
     return energy->times[scope].covered_s + (scope == SCOPE_OF_JOBS ? 0 : energy->yielded_s);
 }
 
+/* Rounding excuses the ends of a node's time. Between its steps, the node did wait for those seconds. */
+static double excused_s(const struct energy *energy, const struct energy_extent *extent)
+{
+    return fmin(energy->times[extent->scope].rounding_s, (double)extent->nodes * MOST_ROUNDING_MS / 1000);
+}
+
 double energy_coverage(const struct energy *energy, const struct energy_extent *extent)
 {
     double seconds = accounted_s(energy, extent->scope);
-    return seconds > 0 ? fmin(1, (seconds + energy->times[extent->scope].rounding_s) / extent->node_s) : 0;
+    return seconds > 0 ? fmin(1, (seconds + excused_s(energy, extent)) / extent->node_s) : 0;
 }
 
 /* For each doubt, the share of the sum that it may have got wrong. */
@@ -118,8 +128,7 @@ static void weigh_doubts(const struct energy *energy, const struct energy_extent
     shares[DOUBT_SPLIT_APPS] *= extent->scope == SCOPE_OF_APPS;
     shares[DOUBT_SPLIT_STEPS] *= extent->scope != SCOPE_OF_JOBS;
     /* The nodes of a step start and end a second or two apart. */
-    double missing_s = extent->node_s - accounted_s(energy, extent->scope) -
-                       energy->times[extent->scope].rounding_s -
+    double missing_s = extent->node_s - accounted_s(energy, extent->scope) - excused_s(energy, extent) -
                        (double)extent->nodes * CLOCK_ROUNDING_MS / 1000;
     missing_s = fmax(0, missing_s) + energy->times[extent->scope].unseen_s;
     shares[DOUBT_MISSING] = missing_s > 0 ? missing_s / (missing_s + accounted_s(energy, extent->scope)) : 0;

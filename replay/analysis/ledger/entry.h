@@ -7,6 +7,9 @@
 
 enum { ENERGY_NODE, ENERGY_PACKAGE, ENERGY_DRAM, ENERGY_GPU, ENERGY_DOMAINS };
 
+/* By this much EAR's start and end, in whole seconds, can be further apart than the time that it measured. */
+enum { MOST_ROUNDING_MS = 3000 };
+
 /* The kinds of record that a figure rests on, as bits. */
 enum basis { BASIS_LOOPS = 1, BASIS_APPLICATIONS = 2, BASIS_WHOLE_NODE = 4 };
 
@@ -22,11 +25,13 @@ enum doubt {
     DOUBT_WHOLE_NODE,
     DOUBT_NEIGHBOURS,
     DOUBT_ASSUMED,
+    DOUBT_CLOCK,
     DOUBT_STUCK,
     DOUBT_NO_METER,
     DOUBT_REGION_EDGES, /* these three are of a region's sum only */
     DOUBT_REGION_FITTED,
     DOUBT_REGION_BY_TIME,
+    DOUBT_DISPUTED,
     DOUBT_CLAMPED,
     DOUBT_PARTS_ONLY,
     DOUBT_MISSING, /* of sums only */
@@ -52,6 +57,7 @@ struct ledger_entry {
     double yielded_s;  /* of a batch step or the like, which went to the steps that ran in it */
     double rounding_s; /* that seems to be missing only because EAR's times are whole seconds */
     double unseen_s;   /* in which the lane probably ran, beyond the times of its records */
+    double disputed_j; /* that its record has beyond its samples, unexplained */
 };
 
 typedef void ledger_receiver(void *context, const struct ledger_entry *entry);

@@ -143,7 +143,9 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
         fabs(duration_s(bound) - rest_s - inner->covered_s) <= 3 + AGREEMENT * duration_s(bound);
     bool may_be_low = inner->may_be_low || left_j <= usual_w * (rest_s + UNSEEN_PEAK_S) ||
                       inner->doubts & DOUBT_BIT(EARL_SHARE) ||
-                      (bound->rank == RANK_STEP && inner->earl_count > 1);
+                      (bound->rank == RANK_BATCH && inner->doubts & DOUBT_BIT(SPLIT_JOBS)) ||
+                      (bound->rank == RANK_STEP && inner->earl_count > 1) ||
+                      (inner->doubts & DOUBT_BIT(SPLIT_APPS) && left_j > MOST_FACTOR * usual_w * rest_s);
     /* The daemon's duration is in whole seconds, which in a short step is more than the rest that it leaves.
      */
     bool is_rounding = rest_s * 1000 <= CLOCK_ROUNDING_MS && rest_s > SHORT_STEP_SHARE * duration_s(bound);
@@ -161,9 +163,14 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
             DOUBT_BIT(NEIGHBOURS) | DOUBT_BIT(WHOLE_NODE) | DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
         return settlement;
     }
-    bool is_long = is_complete && rest_s >= LONG_REST_SHARE * duration_s(bound);
+    bool is_believed =
+        is_complete &&
+        (rest_s >= LONG_REST_SHARE * duration_s(bound) ||
+         (left_j - usual_w * rest_s > AGREEMENT * bound_j && left_j <= MOST_FACTOR * usual_w * rest_s));
     settlement.rest_w =
-        rest_s > 0 ? fmin(fmax(0, left_j / rest_s), is_long ? MOST_FACTOR * usual_w : usual_w) : 0;
+        rest_s > 0 ? fmin(fmax(0, left_j / rest_s), is_believed ? MOST_FACTOR * usual_w : usual_w) : 0;
+    if (is_complete && left_j - settlement.rest_w * rest_s > 2 * DISAGREEMENT * bound_j)
+        settlement.doubts = DOUBT_BIT(DISPUTED);
     /* On a shared node the daemon would have given the job less than the whole. */
     if (is_complete && left_j - settlement.rest_w * rest_s <= AGREEMENT * bound_j && mean_w >= 0.9 * inner_w)
         settlement.proofs = DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(WHOLE_NODE);

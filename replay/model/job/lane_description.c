@@ -186,3 +186,28 @@ void lane_describe(struct lane *lane)
     describe_times(lane, &reported);
     describe_grant(lane, &record, &reported.nonzero);
 }
+
+struct lane *lane_part_create(const struct lane *lane, int64_t from_ms, int64_t to_ms)
+{
+    struct lane *part = memory_zeroed(1, sizeof *part);
+    *part = *lane;
+    memset(&part->applications, 0, sizeof part->applications);
+    part->name = part->user = part->account = part->policy = "";
+    part->start_ms = MAX_OF(lane->start_ms, from_ms);
+    part->end_ms = MIN_OF(lane->end_ms, to_ms);
+    struct record record;
+    for (size_t i = 0; lane_application(lane, i, &record); i++) {
+        if (application_start_ms(&record) < from_ms || application_start_ms(&record) > to_ms)
+            continue;
+        *ARRAY_PUSH(&part->applications) = lane->applications.items[i];
+        keep_texts(part, &record);
+    }
+    part->unfinished = part->applications.count == 0 || (lane->unfinished && lane->end_ms <= to_ms);
+    return part;
+}
+
+void lane_part_destroy(struct lane *part)
+{
+    free(part->applications.items);
+    free(part);
+}

@@ -92,7 +92,8 @@ static void place_untimed(struct lane *const *lanes, size_t count)
 struct activity {
     const struct lane *lane;
     int64_t from_ms, to_ms;
-    bool resumes; /* the lane was at work before, so one key served two runs */
+    const char *user, *name; /* "" where unknown */
+    bool resumes;            /* the lane was at work before, so one key served two runs */
 };
 
 struct activities {
@@ -100,12 +101,18 @@ struct activities {
     size_t count, capacity;
 };
 
+/* A batch step begins before its other steps, also within the same second. */
+static int64_t step_order(const struct lane *lane)
+{
+    return step_is_allocation(lane->key.step) ? -1 : (int64_t)lane->key.step;
+}
+
 static int compare_activities(const void *a, const void *b)
 {
     const struct activity *x = a;
     const struct activity *y = b;
     return x->from_ms != y->from_ms ? COMPARE(x->from_ms, y->from_ms)
-                                    : COMPARE(x->lane->key.step, y->lane->key.step);
+                                    : COMPARE(step_order(x->lane), step_order(y->lane));
 }
 
 /* Adds what the lane's samples cover, without their gaps. */
@@ -115,7 +122,7 @@ static void add_sampled_times(struct activities *activities, const struct lane *
     size_t first = activities->count;
     for (const struct sample *sample; (sample = cursor_next(cursor));) {
         if (activities->count == first || sample->gap_ms > 0)
-            *ARRAY_PUSH(activities) = (struct activity){lane, sample->begin_ms, 0, true};
+            *ARRAY_PUSH(activities) = (struct activity){lane, sample->begin_ms, 0, "", "", true};
         activities->items[activities->count - 1].to_ms = sample->end_ms;
     }
     cursor_close(cursor);
@@ -126,15 +133,20 @@ static void add_sampled_times(struct activities *activities, const struct lane *
 static void add_activities(struct activities *activities, const struct lane *lane)
 {
     if (!lane->ran_repeatedly) {
-        *ARRAY_PUSH(activities) = (struct activity){lane, lane->start_ms, lane->end_ms, false};
+        *ARRAY_PUSH(activities) =
+            (struct activity){lane, lane->start_ms, lane->end_ms, lane->user, lane->name, false};
         return;
     }
     struct record record;
     for (size_t i = 0; lane_application(lane, i, &record); i++) {
         int64_t from_ms = application_start_ms(&record);
         if (from_ms > 0)
-            *ARRAY_PUSH(activities) =
-                (struct activity){lane, from_ms, MAX_OF(from_ms, application_end_ms(&record)), true};
+            *ARRAY_PUSH(activities) = (struct activity){lane,
+                                                        from_ms,
+                                                        MAX_OF(from_ms, application_end_ms(&record)),
+                                                        record_text(&record, SLOT_USER),
+                                                        record_text(&record, SLOT_JOB_NAME),
+                                                        true};
     }
     if (lane->loops.count > 0 && !lane_is_whole_node(lane))
         add_sampled_times(activities, lane);
@@ -145,6 +157,7 @@ struct run_evidence {
     const struct lane *latest; /* that ended last */
     int64_t highest_step;      /* of those that srun started, or -1 */
     bool has_allocation;
+    const char *user, *name; /* the last that were known */
 };
 
 static bool differ(const char *a, const char *b)
@@ -160,18 +173,18 @@ static bool starts_run(const struct activity *next, const struct run_evidence *r
     if (lane->restart_count != run->latest->restart_count && lane->restart_count > 0)
         return true;
     if (step_is_allocation(lane->key.step) ? !run->has_allocation : lane->key.step > run->highest_step)
-        return silence_ms > LONGEST_WAIT_MS || differ(lane->user, run->latest->user);
+        return silence_ms > LONGEST_WAIT_MS || differ(next->user, run->user);
     bool step_restarts = step_is_allocation(lane->key.step) ? lane->key.app == 0 && next->resumes
                                                             : lane->key.step < run->highest_step;
-    return step_restarts || on_new_node || run->latest->unfinished || silence_ms > HOUR_MS;
+    return step_restarts || differ(next->user, run->user) || on_new_node || run->latest->unfinished ||
+           silence_ms > HOUR_MS;
 }
 
 static bool starts_job(const struct activity *next, const struct run_evidence *run, int64_t silence_ms)
 {
     const struct lane *lane = next->lane;
-    return lane != run->latest && lane->restart_count == 0 &&
-           (differ(lane->user, run->latest->user) || silence_ms > LONGEST_WAIT_MS ||
-            (silence_ms > 7 * DAY_MS && differ(lane->name, run->latest->name)));
+    return lane->restart_count == 0 && (differ(next->user, run->user) || silence_ms > LONGEST_WAIT_MS ||
+                                        (silence_ms > 7 * DAY_MS && differ(next->name, run->name)));
 }
 
 void runs_find(struct runs *runs, struct lane *const *lanes, size_t count)
@@ -192,12 +205,14 @@ void runs_find(struct runs *runs, struct lane *const *lanes, size_t count)
                                  starts_run(next, &evidence, silence_ms, node->run != runs->count))) {
             bool new_job = !evidence.latest || starts_job(next, &evidence, silence_ms);
             *ARRAY_PUSH(runs) = (struct run){next->from_ms, next->from_ms, new_job};
-            evidence = (struct run_evidence){lane, -1, false};
+            evidence = (struct run_evidence){lane, -1, false, "", ""};
         }
         struct run *run = &runs->items[runs->count - 1];
         evidence.latest = next->to_ms > run->to_ms ? lane : evidence.latest;
         run->to_ms = MAX_OF(run->to_ms, next->to_ms);
         node->run = runs->count;
+        evidence.user = *next->user ? next->user : evidence.user;
+        evidence.name = *next->name ? next->name : evidence.name;
         if (step_is_allocation(lane->key.step))
             evidence.has_allocation = true;
         else

@@ -273,3 +273,62 @@ def test_a_sample_from_a_wrong_clock_does_not_stretch_the_job(tmp_path, stamp):
     loops[0]["TIMESTAMP"] = stamp
     (row,) = rows_of(tmp_path, (loops, records))
     assert (row["duration_s"], row["energy_j"]) == (600, pytest.approx(500 * 600))
+
+
+@pytest.mark.parametrize("under_earl", [True, False])
+def test_a_recycled_id_on_the_same_node_bills_each_user_for_their_own_job(tmp_path, under_earl):
+    parts = []
+    for app, (start, user, watts) in enumerate([(0, "user1", 400), (9_000_000, "user2", 700)], 1):
+        _, (batch,) = daemon(start, start + 600, watts)
+        parts.append(([], [batch | {"USERID": user}]))
+        parts += [
+            program(start, start + 600, earl(watts), earl(watts) | {"USERID": user}, app=app)
+        ] * under_earl
+    rows = rows_of(tmp_path, *parts, arguments=("--by", "job"))
+    assert [(row["user"], row["energy_j"]) for row in rows] == [("user1", 240_000), ("user2", 420_000)]
+
+
+def test_a_requeue_whose_batch_step_and_first_step_start_together_has_two_runs(tmp_path):
+    parts = [daemon(start, start + 600, 400) for start in (0, 900)]
+    parts += [program(start, start + 600, earl(400), earl(400), app=start + 1) for start in (0, 900)]
+    (row,) = rows_of(tmp_path, *parts, arguments=("--by", "job"))
+    assert (row["duration_s"], row["energy_quality"]) == (1200, "measured")
+
+
+def test_the_batch_step_raises_tasks_whose_shares_fall_short_of_the_node(tmp_path):
+    quarter = earl(400, 0.25, sockets=False)
+    tasks = [program(0, 1000, quarter, quarter, app=app) for app in (1, 2)]
+    assert rows_of(tmp_path, *tasks, daemon(0, 1000, 400))[0]["energy_j"] == pytest.approx(400_000)
+
+
+def test_heavy_work_in_a_batch_script_after_a_long_step_counts(tmp_path):
+    rows = rows_of(tmp_path, program(0, 3600, earl(300), earl(300)), daemon(0, 3680, 1_176_000 / 3680))
+    assert [row["energy_j"] for row in rows] == pytest.approx([1_080_000, 96_000])
+
+
+@pytest.mark.parametrize(("record_w", "daemon_w"), [(400, None), (200, 300)])
+def test_loops_far_below_another_record_are_a_lower_bound(tmp_path, record_w, daemon_w):
+    parts = [program(0, 1000, earl(200, sockets=False), earl(record_w, sockets=False))]
+    parts += [daemon(0, 1000, daemon_w)] if daemon_w else []
+    assert rows_of(tmp_path, *parts)[0]["energy_quality"] == "lower-bound"
+
+
+def test_a_clock_that_was_set_forward_makes_an_estimate(tmp_path):
+    loops = [loop(second + 40 * (second > 100), **earl(400)) for second in range(10, 201, 10)]
+    (row,) = rows_of(tmp_path, (loops, [application(0, 240, **earl(400)) | {"TIME_SEC": 200.0}]))
+    assert row["energy_quality"] == "estimated"
+
+
+def test_the_seconds_between_many_short_steps_are_missing_and_not_rounding(tmp_path):
+    steps = [
+        ([], [application(30 * n, 30 * n + 30, step=n, **earl(400)) | {"TIME_SEC": 27.1}]) for n in range(10)
+    ]
+    assert rows_of(tmp_path, *steps, arguments=("--by", "job"))[0]["energy_quality"] == "lower-bound"
+
+
+def test_a_second_run_without_start_times_makes_a_lower_bound(tmp_path):
+    runs = [
+        application(0, seconds, app=0, **earl(400)) | {"JOB_EARL_START_TIME": 0, "JOB_EARL_END_TIME": 0}
+        for seconds in (600, 150)
+    ]
+    assert rows_of(tmp_path, ([], runs))[0]["energy_quality"] == "lower-bound"
