@@ -48,7 +48,7 @@ def test_the_commands_shown_succeed(page, demo):
     run_commands(page, demo)
 
 
-@pytest.mark.parametrize("name", ["first-job", "summary", "clock", "extrae"])
+@pytest.mark.parametrize("name", ["first-job", "summary", "clock", "regions", "extrae"])
 def test_a_guide_quotes_what_its_commands_print(name, demo):
     """Blocks marked `text` are output. A line that ends in three points is cut there."""
     page = ROOT / f"docs/guide-{name}.md"
