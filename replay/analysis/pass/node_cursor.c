@@ -351,7 +351,7 @@ VECTORISED static bool put_whole_samples(struct span_block *spans, const struct 
         flaws |= (samples->end_ms[row] - samples->begin_ms[row] - length_ms) | samples->gap_ms[row] |
                  samples->bridged_ms[row] | (length_ms <= 0);
     }
-    if (flaws != 0 || block->impossible_rows)
+    if (rows == 0 || flaws != 0 || block->impossible_rows)
         return false;
     memcpy(spans->begin_ms, samples->begin_ms, sizeof spans->begin_ms);
     memcpy(spans->end_ms, samples->end_ms, sizeof spans->end_ms);

@@ -7,7 +7,7 @@
 #define EARVIZ_SPAN_ROWS_H
 
 #include "common/vector.h"
-#include "replay/analysis/pass/node_cursor.h"
+#include "replay/analysis/pass/span_block.h"
 
 /* Loops over the first row of each vector, declaring `row`. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the first use declares it */

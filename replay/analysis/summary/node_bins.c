@@ -1,6 +1,9 @@
 #include "replay/analysis/summary/node_bins.h"
 
 #include "replay/analysis/pass/span_rows.h"
+#include "replay/base/memory.h"
+
+#include <math.h>
 
 /* A larger value would overflow the bins' sums. */
 static const double MOST_VALUE = 1e30;

@@ -3,7 +3,25 @@
 #define EARVIZ_NODE_BINS_H
 
 #include "common/vector.h"
-#include "replay/analysis/summary/node_stats.h"
+#include "replay/analysis/pass/span_block.h"
+#include "replay/analysis/summary/trend.h"
+
+/* A step's time in equal bins, in which its nodes are compared. */
+struct binning {
+    int64_t from_ms, to_ms;
+    size_t count;
+};
+
+/* Means over the covered part of a bin; NaN where unknown. */
+struct bin {
+    float seconds;
+    float means[TREND_COUNT];
+};
+
+static inline int64_t binning_edge_ms(const struct binning *binning, size_t bin)
+{
+    return binning->from_ms + (binning->to_ms - binning->from_ms) * (int64_t)bin / (int64_t)binning->count;
+}
 
 enum { TREND_VECTORS = (TREND_COUNT + VECTOR_WIDTH - 1) / VECTOR_WIDTH };
 

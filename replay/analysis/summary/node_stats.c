@@ -1,7 +1,6 @@
 #include "replay/analysis/summary/node_stats.h"
 
 #include "replay/analysis/pass/span_rows.h"
-#include "replay/analysis/summary/node_bins.h"
 #include "replay/model/event_cursor.h"
 
 /* A GPU under less load may lower its clock by choice. */

@@ -2,20 +2,8 @@
 #ifndef EARVIZ_NODE_STATS_H
 #define EARVIZ_NODE_STATS_H
 
+#include "replay/analysis/summary/node_bins.h"
 #include "replay/analysis/summary/statistics.h"
-#include "replay/analysis/summary/trend.h"
-
-/* A step's time in equal bins, in which its nodes are compared. */
-struct binning {
-    int64_t from_ms, to_ms;
-    size_t count;
-};
-
-/* Means over the covered part of a bin; NaN where unknown. */
-struct bin {
-    float seconds;
-    float means[TREND_COUNT];
-};
 
 /* A sum over the spans in which some condition was true. */
 struct interval_sum {
@@ -64,10 +52,5 @@ static inline double work_of(double gflops, double gpu_util)
 void node_stats_compute(struct node_stats *stats, const struct binning *binning, const struct lane_feed *feed,
                         bool complete);
 void node_stats_destroy(struct node_stats *stats);
-
-static inline int64_t binning_edge_ms(const struct binning *binning, size_t bin)
-{
-    return binning->from_ms + (binning->to_ms - binning->from_ms) * (int64_t)bin / (int64_t)binning->count;
-}
 
 #endif

@@ -93,3 +93,22 @@ def test_exports_keep_an_impossible_value_and_the_trace_says_so():
         warnings = replay(job, *arguments, "-o", "out/trace").stderr
         assert "the trace keeps 1 impossible value: 4.00 MW for dc_power on b" in warnings
     assert "impossible" not in replay(steady_job("good"), "--format", "ear2prv", "-o", "good/t").stderr
+
+
+def test_many_applications_at_their_own_instants_add_up(tmp_path):
+    """Application n does n GFLOPS and 1000 cycles a second for 100 s, starting n/4 s into the job."""
+    loops = [
+        loop(
+            at + app // 4,
+            app=app,
+            GFLOPS=float(app),
+            CYCLES=10_000,
+            TIMESTAMP_MS=(START + at) * 1000 + 250 * app,
+        )
+        for app in range(1, 41)
+        for at in range(10, 101, 10)
+    ]
+    row = summary_of(tmp_path, loops)
+    assert row["gflops_total"] == pytest.approx(100 * sum(range(1, 41)))
+    assert row["gflops_max"] == sum(range(1, 41))
+    assert (row["cycles_total"], row["cycles_count"]) == (pytest.approx(40 * 100_000), 400)

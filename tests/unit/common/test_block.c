@@ -118,9 +118,9 @@ static void expect_real_columns(struct block_bytes block, const struct record *r
 {
     uint16_t slots[SLOT_EXTRA];
     size_t count = 0;
-    for (uint16_t slot = 0; slot < SLOT_EXTRA; slot++)
+    for (unsigned slot = 0; slot < SLOT_EXTRA; slot++)
         if (catalogue_at(slot)->type != TYPE_TEXT)
-            slots[count++] = slot;
+            slots[count++] = (uint16_t)slot;
     struct block_header header;
     assert_int_equal(block_parse_header(block.data, block.size, &header), BLOCK_OK);
     struct block_reader *reader = block_reader_create(slots, count, COLUMN_READ_MAX, BLOCK_REAL_COLUMNS);
