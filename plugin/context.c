@@ -17,6 +17,8 @@ static const struct {
     {SLOT_ARRAY_JOB, {"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID", "OAR_ARRAY_ID"}},
     {SLOT_ARRAY_TASK, {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "OAR_ARRAY_INDEX"}},
     {SLOT_RESTART_COUNT, {"SLURM_RESTART_COUNT"}},
+    /* Under mpirun, the tasks of Slurm's step are the launcher's own. */
+    {SLOT_RANKS, {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}},
 };
 
 void context_read(struct context *context, const char *layout, const char *version)

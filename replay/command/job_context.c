@@ -1,6 +1,7 @@
 #include "replay/command/job_context.h"
 
 #include "replay/analysis/findings/io_cause.h"
+#include "replay/source/inputs.h"
 #include "replay/source/system/topology_file.h"
 
 #include <inttypes.h>
@@ -49,6 +50,7 @@ void job_context_close(struct job_context *job_context)
         topology_destroy(job_context->topology);
     file_system_close(&job_context->file_system);
     system_reader_close(&job_context->system);
+    recorded_system_close(&job_context->recorded);
 }
 
 const struct view *job_context_load(struct job_context *job_context, struct error *error)
@@ -102,6 +104,22 @@ static void add_file_system_in_stalls(void *context, int64_t from_ms, int64_t to
     file_system_add_health(&job_context->file_system, (from_ms + to_ms) / 2, facts);
 }
 
+/* Timelines stand in for a database only if they hold other jobs: those of one job say nothing of the rest.
+ */
+static void add_system(struct job_context *job_context, const struct system_window *window,
+                       struct facts *facts)
+{
+    const struct session *session = job_context->session;
+    system_reader_add(&job_context->system, window, facts);
+    if (job_context->system.database || session->loads.count == 0)
+        return;
+    const struct dataset *loaded = session->loads.items[0]->dataset;
+    if (!job_context->recorded.dataset && loaded->passed.count + loaded->job_table.count > 1)
+        recorded_system_open(&job_context->recorded, &loaded->timeline_files, loaded->rule);
+    if (job_context->recorded.view.job_count > 1)
+        recorded_system_add(&job_context->recorded, window, facts);
+}
+
 static void add_to_step(struct job_context *job_context, struct step_summary *step, bool with_system)
 {
     const struct group *group = &step->step->group;
@@ -115,7 +133,7 @@ static void add_to_step(struct job_context *job_context, struct step_summary *st
     struct system_window window = {group->from_ms,    group->to_ms, nodes,
                                    group->node_count, true,         step->step->job->id};
     if (with_system && group->from_ms > 0 && group->to_ms > group->from_ms)
-        system_reader_add(&job_context->system, &window, &step->facts);
+        add_system(job_context, &window, &step->facts);
     add_file_system(job_context, &window, &step->facts);
     free(nodes);
     if (!summary_cross_check(&step->facts, job_context->session->thresholds.energy_tolerance))
@@ -163,6 +181,20 @@ void job_context_add_log_facts(struct job_context *job_context, const struct dar
         system_reader_add(&job_context->system, &window, facts);
 }
 
+/* From the timelines in the usual places. False if none reaches the window. */
+static bool add_recorded_window(struct job_context *job_context, const struct system_window *window,
+                                struct facts *facts)
+{
+    const struct session *session = job_context->session;
+    struct inputs inputs = {0};
+    inputs_add_recorded(&inputs, session->reporter);
+    inputs_add_site(&inputs, session->reporter);
+    inputs_add_working_directory(&inputs, session->reporter);
+    recorded_system_open(&job_context->recorded, &inputs.timelines, session->sources.rule);
+    inputs_destroy(&inputs);
+    return recorded_system_add(&job_context->recorded, window, facts);
+}
+
 bool job_context_add_window_facts(struct job_context *job_context, struct facts *facts, struct error *error)
 {
     const struct options *options = job_context->session->options;
@@ -175,9 +207,20 @@ bool job_context_add_window_facts(struct job_context *job_context, struct facts 
         topology_describe(job_context->topology, window.nodes, window.node_count, facts,
                           job_context->session->reporter);
     add_file_system(job_context, &window, facts);
-    if (!file_system_is_given(&options->file_system))
-        return system_reader_require(&job_context->system, &window, facts, error);
-    system_reader_add(&job_context->system, &window, facts);
+    if (file_system_is_given(&options->file_system)) {
+        system_reader_add(&job_context->system, &window, facts);
+        if (!job_context->system.database)
+            add_recorded_window(job_context, &window, facts);
+    } else if (!system_reader_require(&job_context->system, &window, facts, error)) {
+        if (job_context->system.database || options->database)
+            return false;
+        if (!add_recorded_window(job_context, &window, facts)) {
+            error_append(error, " Timelines can stand in, but none in the usual places reaches it.");
+            return false;
+        }
+        reporter_say(job_context->session->reporter, REPORT_NOTE,
+                     "EAR's database cannot be read, so the system is what the timelines show");
+    }
     return true;
 }
 

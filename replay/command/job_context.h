@@ -6,6 +6,7 @@
 #include "replay/cli/session.h"
 #include "replay/source/database/system_load.h"
 #include "replay/source/joined_log.h"
+#include "replay/source/system/recorded_system.h"
 
 struct job_context {
     struct session *session;
@@ -14,6 +15,7 @@ struct job_context {
     struct topology *topology;
     struct file_system file_system;
     struct system_reader system;
+    struct recorded_system recorded; /* opened where there turns out to be no database */
 };
 
 /* Reads the files that the options name. Close it whether or not this succeeds. */

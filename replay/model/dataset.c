@@ -40,6 +40,7 @@ void dataset_destroy(struct dataset *dataset)
     free(dataset->lanes.items);
     free(dataset->unflushed.items);
     free(dataset->passed.items);
+    texts_destroy(&dataset->timeline_files);
     texts_destroy(&dataset->marks_files);
     free(dataset);
 }

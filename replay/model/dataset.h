@@ -29,6 +29,7 @@ struct dataset {
         bool known, wanted;
     } last_asked;
     ARRAY(struct lane *) unflushed;
+    struct texts timeline_files;   /* all that lay among the inputs; none if some were left unopened */
     struct texts marks_files;      /* that lay among the inputs, of any job */
     ARRAY(struct job_spec) passed; /* some of the steps that were not kept, to tell the user what there is */
 };

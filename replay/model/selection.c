@@ -44,6 +44,13 @@ bool selection_add_nodes(struct selection *selection, const char *hostlist, stru
     return true;
 }
 
+void selection_add_node_names(struct selection *selection, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        texts_add(&selection->nodes, names[i]);
+    memory_sort(selection->nodes.items, selection->nodes.count, sizeof(char *), compare_hosts);
+}
+
 bool selection_wants_node(const struct selection *selection, const char *node)
 {
     return selection->nodes.count == 0 ||

@@ -25,6 +25,8 @@ MUST_CHECK bool selection_add_jobs(struct selection *selection, const char *list
 MUST_CHECK bool selection_add_nodes(struct selection *selection, const char *hostlist, struct error *error);
 MUST_CHECK bool selection_set_shard(struct selection *selection, const char *text, struct error *error);
 
+void selection_add_node_names(struct selection *selection, const char *const *names, size_t count);
+
 /* Whether records of the job are worth loading. Any job could turn out to be a selected array task. */
 bool selection_may_want_job(const struct selection *selection, uint64_t job);
 

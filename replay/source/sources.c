@@ -83,6 +83,8 @@ static bool load_inputs(struct source_search *search, bool every_name, struct er
     for (size_t i = 0; i < named.count; i++)
         inputs_add_optional(inputs, named.items[i]);
     texts_destroy(&named);
+    for (size_t i = 0; i < inputs->timelines.count; i++)
+        texts_add(&search->missing.dataset->timeline_files, inputs->timelines.items[i]);
     bool done =
         inputs->timelines.count == 0 || timeline_source_read(search->timelines, &inputs->timelines, error);
     done = done &&
@@ -231,6 +233,8 @@ bool sources_load(const struct source_request *request, struct dataset *dataset,
     for (size_t i = 0; i < search.inputs.marks.count; i++)
         texts_add(&dataset->marks_files, search.inputs.marks.items[i]);
     inputs_destroy(&search.inputs);
+    if (search.named.left > 0)
+        texts_destroy(&dataset->timeline_files);
     named_files_destroy(&search.named);
     free(search.missing.specs.items);
     return done;

@@ -79,6 +79,11 @@ def test_each_user_finds_the_job_with_the_sites_factors(kit, metered_j, job):
     assert "Nothing here stops recording" in shell(kit, user, "earviz-replay --doctor").stdout
 
 
+def test_the_summary_states_the_ranks(kit):
+    (row,) = json.loads(shell(kit, "alice", "earviz-replay -j 1.0 --json").stdout)
+    assert row["ranks"] == 2
+
+
 def test_users_of_one_group_cannot_list_or_move_each_others_directories(kit):
     assert {(p.name, p.stat().st_uid) for p in (kit.shared / "for-all").iterdir()} == set(USERS.items())
     for command in (f"ls {SHARED}/for-all/alice", f"mv {SHARED}/for-all/alice {SHARED}/for-all/moved"):

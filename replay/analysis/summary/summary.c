@@ -40,6 +40,20 @@ static void add_text_fact(struct facts *facts, enum key key, const char *text)
         facts_add_text(facts, key, text);
 }
 
+static void add_ranks(const struct group *group, struct facts *facts)
+{
+    double most = 0;
+    struct record record;
+    for (size_t i = 0; i < group->lane_count; i++) {
+        if (lane_context(group->lanes[i], &record) && record_has(&record, SLOT_RANKS))
+            most = MAX_OF(most, record_number(&record, SLOT_RANKS));
+        else if (lane_application(group->lanes[i], 0, &record) && record_has(&record, SLOT_PROCESSES))
+            most = MAX_OF(most, record_number(&record, SLOT_PROCESSES));
+    }
+    if (most > 0 && most <= INT32_MAX)
+        facts_add_integer(facts, KEY_RANKS, (int64_t)most);
+}
+
 static void add_group_facts(const struct job *job, const struct group *group, const char *const *names,
                             int64_t gpus, struct facts *facts)
 {
@@ -58,6 +72,7 @@ static void add_group_facts(const struct job *job, const struct group *group, co
     char *list = hostlist_compress(names, group->node_count);
     facts_add_text(facts, KEY_NODE_LIST, list);
     free(list);
+    add_ranks(group, facts);
     facts_add_integer(facts, KEY_GPUS, gpus);
     facts_add_integer(facts, KEY_APPLICATIONS, (int64_t)group->lane_count);
     facts_add_integer(facts, KEY_LOOPS, (int64_t)job_part_count_loops(group));

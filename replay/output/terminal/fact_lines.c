@@ -19,6 +19,7 @@ static const struct item {
 } items[] = {
     {"Nodes", "{}", KEY_NODES, false},
     {NULL, " ({})", KEY_NODE_LIST, false},
+    {NULL, "{} rank{s}", KEY_RANKS, true},
     {NULL, "{} GPU{s}", KEY_GPUS, true},
     {NULL, "switches: {}", KEY_TOPOLOGY_SWITCHES, false},
     {NULL, "{l} {} hop{s}", KEY_TOPOLOGY_DIAMETER_HOPS, false},
@@ -62,6 +63,7 @@ static const struct item {
     {NULL, " on {} node{s}", KEY_SYSTEM_CONCURRENT_NODES, true},
     {NULL, "{} node-hours", KEY_SYSTEM_CONCURRENT_NODE_HOURS, true},
     {NULL, "{} job{s} on the same nodes", KEY_SYSTEM_SHARING_JOBS, true},
+    {NULL, "as far as the {} show", KEY_SYSTEM_SOURCE, false},
     {"File system", "{}", KEY_FS_NAME, false},
     {NULL, "read {}", KEY_FS_AVE_BYTES_READ_PER_SEC, false},
     {NULL, "wrote {}", KEY_FS_AVE_BYTES_WRITTEN_PER_SEC, false},

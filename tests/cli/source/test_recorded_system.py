@@ -1,0 +1,81 @@
+"""The system around a job from timelines, and the number of ranks."""
+
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from support import evz
+from support.csvjob import START
+from support.evz import Block, encode, key
+from support.host import record_job
+from support.programs import replay, summarise
+
+POWER, WHOLE_NODE, JOB_START, JOB_END = key(10), key(110), key(117), key(118)
+WINDOW = ["--start-time", START + 50, "--end-time", START + 350]
+
+
+def write(job, node, start, end, watts, whole_node=True):
+    """A sample every 10 s."""
+    label = {"job": job, "node": node, "writer": 10 * job + int(node[1:])}
+    loops = [
+        ((START + t) * 1000, {POWER: watts} | ({WHOLE_NODE: 1} if whole_node else {}))
+        for t in range(start + 10, end + 1, 10)
+    ]
+    application = [((START + end) * 1000, {JOB_START: START + start, JOB_END: START + end})]
+    Path(f"p_{node}_{job}.evz").write_bytes(
+        encode(Block(loops, **label)) + encode(Block(application, kind=evz.APPLICATION, **label))
+    )
+
+
+@pytest.fixture
+def jobs():
+    write(1, "n1", 0, 200, 400.0)
+    write(2, "n1", 100, 200, 400.0)
+    write(2, "n2", 100, 300, 600.0)
+    write(3, "n3", 150, 250, 90.0, whole_node=False)
+    write(4, "n1", 1000, 1100, 500.0)
+
+
+def test_a_job_sees_the_others_that_ran_meanwhile(jobs):
+    (row,) = summarise(".", "-j", 1)
+    assert (row["system_source"], row["system_concurrent_jobs"], row["system_sharing_jobs"]) == (
+        "timelines",
+        2,
+        1,
+    )
+    assert row["system_concurrent_nodes"] == 3
+    assert row["system_concurrent_node_hours"] == approx((100 + 100 + 50) / 3600)
+    assert (row["system_nodes"], row["system_energy_node_j"]) == (1, approx(200 * 400))
+    assert "as far as the timelines show" in replay("-j", 1, "--format", "summary").stdout
+
+
+def test_a_window_counts_a_nodes_seconds_once_and_only_whole_nodes(jobs):
+    (row,) = summarise(*WINDOW)
+    assert (row["system_nodes"], row["system_concurrent_jobs"]) == (2, 3)
+    assert row["system_energy_node_j"] == approx(150 * 400 + 200 * 600)
+    assert row["system_coverage"] == approx((150 + 200) / (2 * 300))
+    assert (row["system_dc_power_min"], row["system_dc_power_max"]) == (400, 600)
+    assert summarise(*WINDOW, "--nodes", "n2")[0]["system_energy_node_j"] == approx(200 * 600)
+
+
+def test_nothing_is_said_of_what_was_not_recorded(jobs):
+    assert "system_concurrent_jobs" not in summarise("p_n1_1.evz", "-j", 1)[0]
+    assert (
+        "Timelines can stand in"
+        in replay("--start-time", START + 500, "--end-time", START + 600, status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("variables", "ranks"),
+    [
+        ({"SLURM_STEP_NUM_TASKS": 8}, 8),
+        ({"SLURM_STEP_NUM_TASKS": 2, "OMPI_COMM_WORLD_SIZE": 96}, 96),
+        ({}, None),
+    ],
+)
+def test_the_ranks_are_those_that_the_launcher_states(variables, ranks):
+    record_job(nodes=2, records=6, env=variables)
+    assert summarise("timelines")[0].get("ranks") == ranks
+    assert (f"{ranks} ranks" in replay("timelines", "--format", "summary").stdout) == bool(ranks)
