@@ -31,7 +31,7 @@ replay-libraries:
 # Its name changes when a client library is installed or removed, and the drivers are then compiled again.
 DATABASES_STAMP := $(BUILD)/obj/databases$(subst $() ,,$(addprefix -,$(DATABASES_FOUND)))
 $(DATABASES_STAMP):
-	@mkdir -p $(@D) && rm -f $(@D)/databases* && touch $@
+	@mkdir -p $(@D) && rm -f $(@D)/databases* && : >$@
 	@$(foreach package,$(filter-out $(DATABASES_FOUND),libpq libmariadb),\
 	    echo "Building without $(package): that database server is reached only through eacct." >&2;) true
 $(addprefix $(BUILD)/obj/replay/source/database/driver/,postgres.o mariadb.o): $(DATABASES_STAMP)

@@ -52,7 +52,7 @@ def test_medians_the_spread_around_them_and_flaws_are_spelled_out():
     page = Page("fleet.html", f"open=c{by_id(result)[0]['cluster']}")
     assert page.text("#cluster-ranking td:nth-child(2)").split() == ["2.25", "GFLOPS/W"]
     assert page.text('.strip[data-name="of_median"] .spread').split()[-4:] == ["0.5×", "to", "2×", "1×"]
-    assert "package power over 6.00 kW" in page.text(".notice")
+    assert "package power over 3.20 kW" in page.text(".notice")
     page.assert_clean()
 
 

@@ -5,11 +5,9 @@
 /* Three spans of 10, 30 and 5 s, of which the first holds half of its sample's counts. */
 static struct statistics gather(unsigned slot, double first, double second, double third)
 {
-    const double values[] = {first, second, third};
-    struct span_block spans = {.rows = 3,
-                               .items = {{.seconds = 10, .count_share = 0.5, .records = 1},
-                                         {.seconds = 30, .count_share = 1, .records = 1},
-                                         {.seconds = 5, .count_share = 1, .records = 1}}};
+    const double values[SAMPLE_BLOCK_ROWS] = {first, second, third};
+    struct span_block spans = {
+        .rows = 3, .seconds = {10, 30, 5}, .count_shares = {0.5, 1, 1}, .records = {1, 1, 1}, .timed = 7};
     spans.values[slot] = values;
     slotset_add(&spans.present, slot);
     slotset_add(&spans.nonzero, slot);
