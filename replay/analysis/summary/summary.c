@@ -7,6 +7,7 @@
 #include "replay/analysis/summary/policy.h"
 #include "replay/base/hostlist.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Bins get coarser as nodes get more, which bounds the memory. */
@@ -40,16 +41,25 @@ static void add_text_fact(struct facts *facts, enum key key, const char *text)
         facts_add_text(facts, key, text);
 }
 
+/*
+ * The launcher's count, else EAR's. That is a count of ranks only from EARL in an MPI program: EARL gives any
+ * other program 1, and the daemon gives the node's CPUs.
+ */
+static double ranks_of(const struct lane *lane)
+{
+    struct record record;
+    if (lane_context(lane, &record) && record_has(&record, SLOT_RANKS))
+        return record_number(&record, SLOT_RANKS);
+    bool is_mpi = lane_application(lane, 0, &record) && application_is_by_earl(lane, &record) &&
+                  record_number(&record, SLOT_PROCESSES) > 1;
+    return is_mpi ? record_number(&record, SLOT_PROCESSES) : 0;
+}
+
 static void add_ranks(const struct group *group, struct facts *facts)
 {
     double most = 0;
-    struct record record;
-    for (size_t i = 0; i < group->lane_count; i++) {
-        if (lane_context(group->lanes[i], &record) && record_has(&record, SLOT_RANKS))
-            most = MAX_OF(most, record_number(&record, SLOT_RANKS));
-        else if (lane_application(group->lanes[i], 0, &record) && record_has(&record, SLOT_PROCESSES))
-            most = MAX_OF(most, record_number(&record, SLOT_PROCESSES));
-    }
+    for (size_t i = 0; i < group->lane_count; i++)
+        most = fmax(most, ranks_of(group->lanes[i]));
     if (most > 0 && most <= INT32_MAX)
         facts_add_integer(facts, KEY_RANKS, (int64_t)most);
 }

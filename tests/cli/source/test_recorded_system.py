@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from support import evz
-from support.csvjob import START
+from support.csvjob import START, application, write_job
 from support.evz import Block, encode, key
 from support.host import record_job
 from support.programs import replay, summarise
@@ -79,3 +79,14 @@ def test_the_ranks_are_those_that_the_launcher_states(variables, ranks):
     record_job(nodes=2, records=6, env=variables)
     assert summarise("timelines")[0].get("ranks") == ranks
     assert (f"{ranks} ranks" in replay("timelines", "--format", "summary").stdout) == bool(ranks)
+
+
+@pytest.mark.parametrize(
+    ("with_earl", "processes", "ranks"),
+    [(1, 96, 96), (1, 1, None), (0, 64, None)],
+    ids=["mpi", "earl-gives-any-other-program-1", "the-daemon-gives-the-cpus"],
+)
+def test_ears_count_of_processes_is_taken_only_for_an_mpi_program(with_earl, processes, ranks):
+    columns = {"EARL_ENABLED": with_earl, "JOB_NPROCS": processes, "DC_NODE_POWER_W": 300.0}
+    write_job("in", [], [application(0, 100, node, **columns) for node in ("n1", "n2")])
+    assert summarise("in")[0].get("ranks") == ranks
