@@ -3,46 +3,16 @@
 
 #include "common/setting.h"
 #include "replay/base/os/file.h"
+#include "replay/source/ear_conf.h"
 
 #include <errno.h>
-#include <strings.h>
 #include <unistd.h>
 
-enum { EARL_MAX_PLUGINS = 8, MAX_CONF_BYTES = 16 << 20, MAX_CONF_FILES = 64 };
+enum { EARL_MAX_PLUGINS = 8 };
 
 #define PLUGIN_NAME "earviz.so"
 #define USER_LIST "EAR_REPORT_ADD"
 #define SITE_LIST "EARLReportPlugins"
-
-/* What EAR's ear.conf says. */
-struct site_plugins {
-    char *list;       /* NULL if no file that could be read sets it */
-    char *unreadable; /* a file that is there but could not be read, as is usual for users; or NULL */
-    unsigned files;
-};
-
-/* NOLINTNEXTLINE(misc-no-recursion): site->files bounds it */
-static void read_site_file(const char *path, struct site_plugins *site)
-{
-    struct buffer text = {0};
-    struct error ignored;
-    bool readable = ++site->files <= MAX_CONF_FILES && file_read_text(path, MAX_CONF_BYTES, &text, &ignored);
-    if (!readable && !site->unreadable && (access(path, F_OK) == 0 || errno == EACCES))
-        site->unreadable = text_copy(path);
-    for (char *rest = readable ? text.data : NULL; rest;) {
-        char key[32];
-        char value[4096];
-        if (sscanf(strsep(&rest, "\n"), " %31[A-Za-z] = %4095[^# \t]", key, value) != 2)
-            continue;
-        if (strcasecmp(key, "include") == 0) {
-            read_site_file(value, site);
-        } else if (strcasecmp(key, SITE_LIST) == 0) {
-            free(site->list);
-            site->list = text_copy(value);
-        }
-    }
-    free(text.data);
-}
 
 /* Where EARL looks for a name first, for free(). */
 static char *path_in_ear(const char *name)
@@ -89,7 +59,7 @@ static void check_list(struct doctor *doctor, const char *list, const char *list
     free(copy);
 }
 
-static void explain_unlisted(struct doctor *doctor, const struct site_plugins *site)
+static void explain_unlisted(struct doctor *doctor, const struct ear_conf *site, bool has_conf)
 {
     const char *prefixed = getenv("SLURM_" USER_LIST);
     if (prefixed && strstr(prefixed, PLUGIN_NAME))
@@ -105,26 +75,23 @@ static void explain_unlisted(struct doctor *doctor, const struct site_plugins *s
         doctor_say(doctor, OUTCOME_FAIL,
                    USER_LIST " does not list " PLUGIN_NAME "%s\n"
                              "Run 'module load eas-tools' after any line that sets that variable.%s",
-                   site->files > 0 ? ", nor does the site's " SITE_LIST : "",
-                   site->files > 0 ? ""
-                                   : "\nIf the site has it in " SITE_LIST
-                                     ", load EAR's module to set EAR_ETC.");
+                   has_conf ? ", nor does the site's " SITE_LIST : "",
+                   has_conf ? ""
+                            : "\nIf the site has it in " SITE_LIST ", load EAR's module to set EAR_ETC.");
 }
 
 void doctor_check_plugin(struct doctor *doctor)
 {
-    struct site_plugins site = {0};
-    const char *etc = setting_get("EAR_ETC");
-    char *conf = etc ? file_join(etc, "ear/ear.conf") : NULL;
-    if (conf)
-        read_site_file(conf, &site);
+    struct ear_conf site = {0};
+    char *path = ear_conf_path();
+    bool has_conf = path && ear_conf_read(path, &site, &(struct error){0});
     /* --ear-user-db adds csv_ts.so. */
     struct plugin_counts counts = {.all = setting_get("EAR_USER_DB_PATHNAME") != NULL};
-    check_list(doctor, site.list, SITE_LIST, &counts);
+    check_list(doctor, site.earl_plugins, SITE_LIST, &counts);
     /* For EAR, even an empty variable hides its forms with a prefix. */
     check_list(doctor, getenv(USER_LIST) ? getenv(USER_LIST) : setting_get(USER_LIST), USER_LIST, &counts);
     if (counts.ours == 0)
-        explain_unlisted(doctor, &site);
+        explain_unlisted(doctor, &site, has_conf);
     if (counts.ours > 1)
         doctor_say(doctor, OUTCOME_NOTE,
                    "it is listed %u times, and EARL will call each\nList it once, in " USER_LIST
@@ -135,7 +102,6 @@ void doctor_check_plugin(struct doctor *doctor)
                    "%u plug-ins are listed, and EARL has room for %d with the site's own\nShorten " USER_LIST
                    ".",
                    counts.all, EARL_MAX_PLUGINS);
-    free(conf);
-    free(site.list);
-    free(site.unreadable);
+    ear_conf_destroy(&site);
+    free(path);
 }

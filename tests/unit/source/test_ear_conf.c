@@ -1,5 +1,5 @@
 #include "replay/base/text.h"
-#include "replay/source/database/driver/ear_conf.h"
+#include "replay/source/ear_conf.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -65,6 +65,10 @@ TEST(the_report_plug_ins_tell_the_kind_of_database)
     struct ear_conf conf = read_text("EARDBDReportPlugins=csv_ts.so:mysql.so # not psql.so\n");
     assert_true(conf.names_mysql);
     assert_false(conf.names_postgresql);
+    ear_conf_destroy(&conf);
+    conf = read_text("eardbdreportplugins=psql.so\nEARLReportPlugins = eard.so:earviz.so # ours\n");
+    assert_true(conf.names_postgresql);
+    assert_string_equal(conf.earl_plugins, "eard.so:earviz.so");
     ear_conf_destroy(&conf);
 }
 

@@ -1,9 +1,9 @@
 #include "replay/source/database/driver/logins.h"
 
 #include "common/setting.h"
-#include "replay/source/database/driver/ear_conf.h"
 #include "replay/source/database/driver/mariadb.h"
 #include "replay/source/database/driver/postgres.h"
+#include "replay/source/ear_conf.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -167,10 +167,10 @@ static enum source_status absent_because(const char *path, const char *why, stru
 
 static enum source_status read_ear_conf(struct logins *logins, struct error *error)
 {
-    const char *directory = setting_get("EAR_ETC");
-    if (!directory)
+    char *path = ear_conf_path();
+    if (!path)
         return absent_because("EAR_ETC", "is not either, so there is no ear.conf", error);
-    const char *path = *ARRAY_PUSH(&logins->texts) = text_format("%s/ear/ear.conf", directory);
+    *ARRAY_PUSH(&logins->texts) = path;
     if (access(path, R_OK) != 0)
         return absent_because(path, errno == EACCES ? "may not be read" : "is not there", error);
     struct ear_conf conf;

@@ -1,13 +1,16 @@
-#include "replay/source/database/driver/ear_conf.h"
+#include "replay/source/ear_conf.h"
 
+#include "common/setting.h"
 #include "replay/base/os/file.h"
 
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const char BLANKS[] = " \t";
 
-/* Each key may also begin with MariaDB in place of DB. */
+/* A key may also begin with MariaDB in place of DB. */
 static const struct {
     const char *key;
     size_t offset;
@@ -21,6 +24,7 @@ static const struct {
     {"DBCommandsPassw", offsetof(struct ear_conf, commands_password), true},
     {"DBUser", offsetof(struct ear_conf, user), false},
     {"DBPassw", offsetof(struct ear_conf, password), true},
+    {"EARLReportPlugins", offsetof(struct ear_conf, earl_plugins), false},
 };
 
 static char **field(struct ear_conf *conf, size_t setting)
@@ -32,7 +36,14 @@ void ear_conf_destroy(struct ear_conf *conf)
 {
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         free(*field(conf, i));
+    free(conf->unreadable);
     *conf = (struct ear_conf){0};
+}
+
+char *ear_conf_path(void)
+{
+    const char *directory = setting_get("EAR_ETC");
+    return directory ? file_join(directory, "ear/ear.conf") : NULL;
 }
 
 /* EAR drops blanks anywhere in a value, so a login that works for EAR has none. */
@@ -50,7 +61,7 @@ static void apply(struct ear_conf *conf, const char *key, char *value)
 {
     if (strncasecmp(key, "MariaDB", strlen("MariaDB")) == 0)
         key += strlen("Maria");
-    if (text_ends_with(key, "ReportPlugins")) {
+    if (strcasestr(key, "ReportPlugins")) {
         value[strcspn(value, "#")] = '\0';
         conf->names_mysql |= strstr(value, "mysql.so") != NULL;
         conf->names_postgresql |= strstr(value, "psql.so") != NULL;
@@ -73,6 +84,8 @@ static bool read_file(const char *path, struct ear_conf *conf, unsigned *files, 
                          EAR_CONF_MAX_FILES);
     struct buffer content = {0};
     bool done = file_read_text(path, EAR_CONF_MAX_BYTES, &content, error);
+    if (!done && !conf->unreadable && (access(path, F_OK) == 0 || errno == EACCES))
+        conf->unreadable = text_copy(path);
     char *rest = content.data;
     while (done && rest) {
         char *value = strsep(&rest, "\n");
