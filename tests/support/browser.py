@@ -11,6 +11,7 @@ import os
 from pathlib import Path
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException, WebDriverException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -52,6 +53,12 @@ class Chromium:
     def prefer_scheme(self, scheme):
         feature = {"name": "prefers-color-scheme", "value": scheme}
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+
+    def forget(self):
+        """A full history drops the entries that no click has made, and those may be the newest."""
+        self.driver.execute_cdp_cmd("Page.resetNavigationHistory", {})
+        self.new_errors()
+        self.new_requests()
 
     def new_errors(self):
         entries = self.driver.get_log("browser")
@@ -96,6 +103,7 @@ class Firefox:
         )
         self.driver = webdriver.Firefox(service=service, options=options)
         self.driver.set_window_size(1600, 1200)
+        self._opened_ms = 0
 
     def _in_window(self, script, *arguments):
         with self.driver.context(self.driver.CONTEXT_CHROME):
@@ -106,20 +114,23 @@ class Firefox:
             style.minWidth = style.maxWidth = `${arguments[0]}px`;
             style.minHeight = style.maxHeight = `${arguments[1]}px`;"""
         self._in_window(script, width, height)
-        size = "return [innerWidth, innerHeight]"
-        WebDriverWait(self.driver, 30, 0.02).until(lambda d: d.execute_script(size) == [width, height])
 
     def prefer_scheme(self, scheme):
         script = "Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', arguments[0])"
         self._in_window(script, ["dark", "light"].index(scheme))
 
+    def forget(self):
+        self._opened_ms = self._in_window("return Date.now()")
+
     def new_errors(self):
-        return self._in_window("""const messages = Services.console.getMessageArray();
+        """The console also has Firefox's own errors, and may get those of the page before late."""
+        script = """const messages = Services.console.getMessageArray();
             Services.console.reset();
             return messages
                 .filter((m) => m instanceof Ci.nsIScriptError && m.flags === m.errorFlag)
-                .filter((m) => !m.isFromChromeContext && !/^(resource|chrome|moz-src):/.test(m.sourceName))
-                .map((m) => m.message)""")
+                .filter((m) => m.timeStamp >= arguments[0] && /^(file|data|blob|http):/.test(m.sourceName))
+                .map((m) => m.message)"""
+        return self._in_window(script, self._opened_ms)
 
     def new_requests(self):
         """Those that the page's policy refused are among the errors instead."""
@@ -137,37 +148,58 @@ BROWSERS = {"chromium": Chromium, "firefox": Firefox}
 @functools.cache
 def running_browser(name):
     """Its driver gives it an empty profile, and removes that at the end."""
-    browser = BROWSERS[name]()
+    try:
+        browser = BROWSERS[name]()
+    except WebDriverException:
+        # Selenium picks a free port before the driver listens on it, and another test may take it in between.
+        browser = BROWSERS[name]()
     atexit.register(browser.driver.quit)
     return browser
 
 
 class Page:
-    """A file or URL, freshly loaded. It takes the place of the page before it. Selectors are CSS."""
+    """A file or URL, freshly loaded. Selectors are CSS.
+
+    It takes the place of the page before it, and inherits neither its history, its errors nor its pointer.
+    """
 
     def __init__(self, where, fragment="", width=1280, height=900, dark=False):
         self.browser = running_browser(os.environ.get("EARVIZ_BROWSER", "chromium"))
         self.driver = self.browser.driver
         self.url = where if "://" in str(where) else Path(where).resolve().as_uri()
-        self.driver.get("about:blank")
-        self.browser.new_errors()
-        self.browser.new_requests()
         self._errors, self._requests = [], []
-        self.resize(width, height)
+        self.driver.get("about:blank")
+        self._park_pointer()
+        self.browser.forget()
         self.browser.prefer_scheme("dark" if dark else "light")
+        self.resize(width, height)
         self.driver.get(self.url + (f"#{fragment}" if fragment else ""))
+        self.wait(lambda: self.run("return matchMedia('(prefers-color-scheme: dark)').matches") == dark)
         if self.all("#page-data"):
             self.find("body[data-drawn]")
+        self.next_frame()
+
+    def _park_pointer(self):
+        actions = ActionChains(self.driver, duration=0)
+        actions.reset_actions()
+        actions.w3c_actions.pointer_action.move_to_location(0, 0)
+        actions.perform()
 
     def resize(self, width, height):
-        self.browser.resize(width, height)
+        """Returns once the page has been laid out anew."""
+        size = "return [innerWidth, innerHeight]"
+        if self.run(size) != [width, height]:
+            self.browser.resize(width, height)
+            self.wait(lambda: self.run(size) == [width, height])
+            self.next_frame()
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
     def wait(self, condition, seconds=30):
         """The first true result of a function without arguments."""
-        return WebDriverWait(self.driver, seconds, 0.05).until(lambda _: condition())
+        redrawn = [StaleElementReferenceException]
+        return WebDriverWait(self.driver, seconds, 0.05, redrawn).until(lambda _: condition())
 
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
@@ -188,9 +220,10 @@ class Page:
 
     def back(self):
         """Presses Back, and returns once the page has heard of it."""
-        self.driver.execute_async_script(
-            "addEventListener('hashchange', () => arguments[0](), {once: true}); history.back()"
-        )
+        self.run("""window.wentBack = false;
+            addEventListener("hashchange", () => (window.wentBack = true), {once: true});
+            history.back()""")
+        self.wait(lambda: self.run("return window.wentBack !== false"))
 
     def keys(self, *keys):
         """Types wherever the focus is."""

@@ -29,6 +29,7 @@ def call(page, module, body):
 
 def test_back_undoes_one_change_or_one_gesture(report):
     page = Page(report)
+    page.run("performance.now = () => 0")
     call(
         page,
         "url",
@@ -40,6 +41,17 @@ def test_back_undoes_one_change_or_one_gesture(report):
     page.back()
     assert page.driver.current_url == page.url
     page.assert_clean()
+
+
+def test_a_page_inherits_no_history_from_the_tests_before_it(report):
+    page = Page(report)
+    page.find("#theme").click()
+    page.run("for (let i = 0; i < 50; i++) history.pushState(null, '', `#old=${i}`)")
+    page = Page(report)
+    call(page, "url", "m.writeUrl({a: 1}); m.writeUrl({a: 2})")
+    page.back()
+    page.back()
+    assert page.driver.current_url == page.url
 
 
 def test_figures_are_rounded_as_printf_rounds_them(report):
@@ -94,4 +106,4 @@ def test_an_uncaught_error_and_a_refused_request_are_noticed(report):
     for fault in ("setTimeout(() => missing())", "fetch('http://127.0.0.1/').catch(() => {})"):
         page = Page(report)
         call(page, "dom", fault)
-        assert page.wait(page.errors, 5)
+        assert page.wait(page.errors)
