@@ -4,7 +4,7 @@
 
 #include "common/record.h"
 
-enum { CONTEXT_TEXTS = 3 };
+enum { CONTEXT_TEXTS = 4 };
 
 struct context {
     struct record record;

@@ -11,7 +11,7 @@ import pytest
 
 from support.csvjob import START
 from support.host import Earl, numbers_by_app, record_job
-from support.programs import PLUGIN, SANITIZED, export, require_program
+from support.programs import PLUGIN, SANITIZED, export, require_program, summarise
 
 NODE_FILE = "earviz_cn01_1001.evz"
 
@@ -304,6 +304,11 @@ def test_the_context_lets_an_array_task_be_found_and_names_a_killed_job():
     assert column(export("timelines", "-j", "990_4")["loops"], "JOBID") == ["1001"] * 5
     stored = Path("timelines", NODE_FILE).read_bytes()
     assert all(text in stored for text in (b"sweep\0", b"testbed\0", b"v6-gpu\0", b"6.0\0"))
+
+
+def test_a_killed_job_counts_for_its_account():
+    record_job(nodes=1, records=5, end="sigkill", env={"SLURM_JOB_ACCOUNT": "physics"})
+    assert [row["account"] for row in summarise("timelines", "--by", "account")] == ["physics"]
 
 
 def test_the_host_can_take_its_place_from_slurm():
