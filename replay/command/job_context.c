@@ -104,8 +104,7 @@ static void add_file_system_in_stalls(void *context, int64_t from_ms, int64_t to
     file_system_add_health(&job_context->file_system, (from_ms + to_ms) / 2, facts);
 }
 
-/* Timelines stand in for a database only if they hold other jobs: those of one job say nothing of the rest.
- */
+/* Without a database, the timelines among which the job's were found stand in. */
 static void add_system(struct job_context *job_context, const struct system_window *window,
                        struct facts *facts)
 {
@@ -116,8 +115,7 @@ static void add_system(struct job_context *job_context, const struct system_wind
     const struct dataset *loaded = session->loads.items[0]->dataset;
     if (!job_context->recorded.dataset && loaded->passed.count + loaded->job_table.count > 1)
         recorded_system_open(&job_context->recorded, &loaded->timeline_files, loaded->rule);
-    if (job_context->recorded.view.job_count > 1)
-        recorded_system_add(&job_context->recorded, window, facts);
+    recorded_system_add(&job_context->recorded, window, facts);
 }
 
 static void add_to_step(struct job_context *job_context, struct step_summary *step, bool with_system)

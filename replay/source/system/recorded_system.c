@@ -148,6 +148,11 @@ static void add_sensors(const struct view *view, const struct system_window *win
     }
 }
 
+static bool is_other(const struct job *job, const struct system_window *window)
+{
+    return !window->has_job || job->id != window->job;
+}
+
 static void add_jobs(const struct view *view, const struct system_window *window,
                      const struct selection *chosen, struct facts *facts)
 {
@@ -158,7 +163,7 @@ static void add_jobs(const struct view *view, const struct system_window *window
     for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++) {
         int64_t before_ms = held_ms;
         bool shares = false;
-        for (size_t i = 0; i < job->holdings.count && !(window->has_job && job->id == window->job); i++) {
+        for (size_t i = 0; i < job->holdings.count && is_other(job, window); i++) {
             const struct holding *holding = &job->holdings.items[i];
             int64_t length_ms =
                 MIN_OF(holding->used_to_ms, window->to_ms) - MAX_OF(holding->used_from_ms, window->from_ms);
@@ -179,14 +184,19 @@ static void add_jobs(const struct view *view, const struct system_window *window
     hash_table_destroy(&held_nodes, free);
 }
 
+static bool shows_others(const struct view *view, const struct system_window *window)
+{
+    for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++)
+        if (is_other(job, window) && job->group.from_ms < window->to_ms && job->group.to_ms > window->from_ms)
+            return true;
+    return false;
+}
+
 bool recorded_system_add(const struct recorded_system *system, const struct system_window *window,
                          struct facts *facts)
 {
     const struct view *view = &system->view;
-    bool reached = false;
-    for (size_t i = 0; i < view->job_count && !reached; i++)
-        reached = view->jobs[i].group.from_ms < window->to_ms && view->jobs[i].group.to_ms > window->from_ms;
-    if (!reached)
+    if (!shows_others(view, window))
         return false;
     struct selection chosen = {0};
     selection_add_node_names(&chosen, window->nodes, window->node_count);

@@ -17,7 +17,10 @@ void recorded_system_open(struct recorded_system *system, const struct texts *ti
                           struct interval_rule rule);
 void recorded_system_close(struct recorded_system *system);
 
-/* Appends the system_* keys that the timelines can give. False, with none, if no job reaches the window. */
+/*
+ * Appends the system_* keys that the timelines can give. False, with none, unless a job other than the
+ * window's own reaches it: timelines cannot show that nothing else ran.
+ */
 bool recorded_system_add(const struct recorded_system *system, const struct system_window *window,
                          struct facts *facts);
 

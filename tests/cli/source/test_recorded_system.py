@@ -61,6 +61,7 @@ def test_a_window_counts_a_nodes_seconds_once_and_only_whole_nodes(jobs):
 
 def test_nothing_is_said_of_what_was_not_recorded(jobs):
     assert "system_concurrent_jobs" not in summarise("p_n1_1.evz", "-j", 1)[0]
+    assert "system_concurrent_jobs" not in summarise(".", "-j", 4)[0]
     assert (
         "Timelines can stand in"
         in replay("--start-time", START + 500, "--end-time", START + 600, status=1).stderr
