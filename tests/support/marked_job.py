@@ -9,11 +9,11 @@ from pathlib import Path
 from support.csvjob import START, application, loop, write_job
 
 
-def marked_job(pieces, noise=0.0, seed=0, clock_error=0.0):
+def marked_job(pieces, noise=0.0, seed=0, clock_error=0.0, shift=0.0):
     """Writes job/ and marks.csv from (label, seconds, watts), and returns each label's true joules.
 
-    A label of None is unmarked. A node does 1 GFLOPS for each watt above 100. A sample really ends
-    up to `clock_error` seconds before or after the time in its record.
+    A label of None is unmarked. For each watt above 100, a node does 1 GFLOPS and 0.01 instructions per
+    cycle. A sample really ends `shift` seconds after the time in its record, give or take `clock_error`.
     """
     rng = random.Random(seed)
     edges = [0, *itertools.accumulate(seconds for _, seconds, _ in pieces)]
@@ -24,11 +24,13 @@ def marked_job(pieces, noise=0.0, seed=0, clock_error=0.0):
         at = min(bisect.bisect_right(edges, second), len(pieces)) - 1
         return joules[at] + (second - edges[at]) * pieces[at][2]
 
-    times = [0, *(second + rng.uniform(-clock_error, clock_error) for second in range(10, end, 10)), end]
+    ends = (second + shift + rng.uniform(-clock_error, clock_error) for second in range(10, end, 10))
+    times = [0, *ends, end]
     loops = []
     for number, (a, b) in enumerate(itertools.pairwise(times), 1):
         watts = (energy_until(b) - energy_until(a)) / (b - a)
-        loops.append(loop(10 * number, DC_NODE_POWER_W=watts * rng.gauss(1, noise), GFLOPS=watts - 100.0))
+        work = {"GFLOPS": watts - 100.0, "CPI": 100 / (watts - 100)}
+        loops.append(loop(10 * number, DC_NODE_POWER_W=watts * rng.gauss(1, noise), **work))
     write_job("job", loops, [application(0, end, DC_NODE_POWER_W=energy_until(end) / end)])
     truth, lines = Counter(), []
     for (label, seconds, watts), start in zip(pieces, edges, strict=False):

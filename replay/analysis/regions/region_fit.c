@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* The standard error of a sample's start and end, as meters lag; and the most that whole seconds can cause.
- */
+/* The standard error of a sample's start and end, and the most that whole seconds can make it. */
 static const double EDGE_ERROR_S = 0.3, MOST_ROUNDING_S = 0.5;
 /* A power is not believed if such errors could explain this much of how its group's part varies, */
 static const double MOST_FROM_EDGES = 0.5;
@@ -11,6 +10,12 @@ static const double MOST_FROM_EDGES = 0.5;
 static const double MOST_ERROR = 0.2, LEAST_NOISE = 0.002;
 /* A region with this share of its group's time has the group's power. */
 static const double NEARLY_ALL = 0.95;
+/* A shift is sought where this share of the time is in samples of several regions. */
+static const double MUCH_MIXED = 0.1;
+/* Between two shifts, a difference of so many samples' squared scatter may be chance. */
+static const double SHIFT_CHANCE = 10;
+enum { SHIFT_STEP_MS = 250, UNSHIFTED = 6, SHIFTS = 11 }; /* from -1.5 s to 1 s */
+enum { MOST_TRIAL_SAMPLES = 1000 };
 enum { LEAST_SPARE_SAMPLES = 3, GROUPS = FIT_MOST_GROUPS };
 
 /* Sums over the samples, weighted by their seconds. x holds each group's part of a sample's time. */
@@ -26,13 +31,13 @@ struct equations {
 };
 
 static void measure_regions(struct region_fit *fit, const struct region_track *track,
-                            const struct fit_sample *sample)
+                            struct fit_sample sample)
 {
-    uint32_t first = region_track_first(track, sample->from_ms, sample->to_ms).region;
+    uint32_t first = region_track_first(track, sample.from_ms, sample.to_ms).region;
     bool mixed = false;
-    REGION_TRACK_EACH (piece, track, sample->from_ms, sample->to_ms)
+    REGION_TRACK_EACH (piece, track, sample.from_ms, sample.to_ms)
         mixed |= piece.region != first;
-    REGION_TRACK_EACH (piece, track, sample->from_ms, sample->to_ms) {
+    REGION_TRACK_EACH (piece, track, sample.from_ms, sample.to_ms) {
         struct fitted_region *region = &fit->regions[piece.region];
         double seconds = (double)(piece.to_ms - piece.from_ms) / 1000;
         if (region->seconds == 0)
@@ -91,14 +96,14 @@ static double find_edge_variance(const struct fit_sample *samples, size_t count)
 }
 
 static void add_sample(struct equations *sums, const struct region_fit *fit, const struct region_track *track,
-                       const struct fit_sample *sample, const double means[FIT_MOST_VALUES])
+                       struct fit_sample sample, const double means[FIT_MOST_VALUES])
 {
-    double seconds = (double)(sample->to_ms - sample->from_ms) / 1000;
+    double seconds = (double)(sample.to_ms - sample.from_ms) / 1000;
     double parts[GROUPS] = {0};
     unsigned present[GROUPS];
     size_t count = 0;
     unsigned last = 0;
-    REGION_TRACK_EACH (piece, track, sample->from_ms, sample->to_ms) {
+    REGION_TRACK_EACH (piece, track, sample.from_ms, sample.to_ms) {
         last = fit->regions[piece.region].group;
         if (parts[last] == 0)
             present[count++] = last;
@@ -113,9 +118,9 @@ static void add_sample(struct equations *sums, const struct region_fit *fit, con
         }
         for (size_t i = 0; i < FIT_MOST_VALUES; i++)
             sums->values[*a][i] +=
-                seconds * parts[*a] * (isfinite(sample->values[i]) ? sample->values[i] : means[i]);
+                seconds * parts[*a] * (isfinite(sample.values[i]) ? sample.values[i] : means[i]);
     }
-    sums->squares += seconds * sample->values[0] * sample->values[0];
+    sums->squares += seconds * sample.values[0] * sample.values[0];
     sums->seconds += seconds;
     sums->samples++;
 }
@@ -230,10 +235,9 @@ static void join_group(struct region_fit *fit, struct equations *sums, size_t gr
     }
 }
 
-/* True if all groups are believed; else it joins the most doubtful with another. */
-static bool try_groups(struct region_fit *fit, struct equations *sums)
+/* Joins the most doubtful group with another. False if all are believed. */
+static bool join_doubtful_group(struct region_fit *fit, struct equations *sums)
 {
-    solve(fit, sums);
     size_t worst = 0;
     double most_doubt = 0;
     for (size_t group = 0; group < fit->group_count; group++) {
@@ -242,9 +246,113 @@ static bool try_groups(struct region_fit *fit, struct equations *sums)
         most_doubt = fmax(doubt, most_doubt);
     }
     if (fit->group_count == 1 || (most_doubt <= 1 && sums->samples >= fit->group_count + LEAST_SPARE_SAMPLES))
-        return true;
+        return false;
     join_group(fit, sums, worst);
-    return false;
+    return true;
+}
+
+/* What is the same in each try at fitting one lane. */
+struct lane_samples {
+    const struct region_track *track;
+    const struct fit_sample *items;
+    size_t count, stride; /* only every stride-th is used */
+    double means[FIT_MOST_VALUES];
+    double edge_variance;
+};
+
+static struct fit_sample shifted(struct fit_sample sample, int64_t shift_ms)
+{
+    sample.from_ms += shift_ms;
+    sample.to_ms += shift_ms;
+    return sample;
+}
+
+static void clear_fit(struct region_fit *fit)
+{
+    while (fit->seen.count > 0)
+        fit->regions[fit->seen.items[--fit->seen.count]] = (struct fitted_region){0};
+    *fit = (struct region_fit){.regions = fit->regions, .seen = fit->seen, .mean_w = 1};
+}
+
+/* Fits as if each sample were `shift_ms` later than its record says. Returns the scatter before any join. */
+static double fit_shifted(struct region_fit *fit, const struct lane_samples *samples, int64_t shift_ms)
+{
+    clear_fit(fit);
+    fit->shift_ms = shift_ms;
+    for (size_t i = 0; i < samples->count; i += samples->stride)
+        measure_regions(fit, samples->track, shifted(samples->items[i], shift_ms));
+    make_groups(fit);
+    struct equations *sums = memory_zeroed(1, sizeof *sums);
+    sums->edge_variance = samples->edge_variance;
+    for (size_t i = 0; i < samples->count; i += samples->stride)
+        add_sample(sums, fit, samples->track, shifted(samples->items[i], shift_ms), samples->means);
+    fit->mean_w = samples->means[0];
+    fit->spread_w = sqrt(fmax(0, sums->squares / sums->seconds - fit->mean_w * fit->mean_w));
+    solve(fit, sums);
+    double scatter_w = fit->scatter_w;
+    while (join_doubtful_group(fit, sums))
+        solve(fit, sums);
+    free(sums);
+    return scatter_w;
+}
+
+static bool is_much_mixed(const struct region_fit *fit)
+{
+    double seconds = 0;
+    double mixed_s = 0;
+    for (size_t i = 0; i < fit->seen.count; i++) {
+        seconds += fit->regions[fit->seen.items[i]].seconds;
+        mixed_s += fit->regions[fit->seen.items[i]].mixed_s;
+    }
+    return mixed_s > MUCH_MIXED * seconds;
+}
+
+/* What came of fitting a lane with one shift. */
+struct shift_trial {
+    double scatter_w;
+    double powers_w[GROUPS]; /* of the regions that most need a fit */
+};
+
+static bool fits_as_well(const struct shift_trial *trial, const struct shift_trial *best,
+                         double spare_samples)
+{
+    return spare_samples * (1 - pow(best->scatter_w / trial->scatter_w, 2)) <= SHIFT_CHANCE;
+}
+
+/*
+ * Whole seconds are cut down, and meters lag, so all samples may be off the same way. That would give each
+ * region some of its neighbour's power. Where several shifts fit as well, the errors take in their results.
+ * `fit` comes with the unshifted result.
+ */
+static void fit_best_shift(struct region_fit *fit, const struct lane_samples *samples)
+{
+    uint32_t regions[GROUPS];
+    size_t count = MIN_OF(fit->seen.count, (size_t)GROUPS);
+    memcpy(regions, fit->seen.items, count * sizeof *regions);
+    struct lane_samples some = *samples;
+    some.stride = 1 + (samples->count - 1) / MOST_TRIAL_SAMPLES;
+    double spare = (double)samples->count / (double)some.stride - (double)count;
+    struct shift_trial trials[SHIFTS];
+    const struct shift_trial *best = trials;
+    for (struct shift_trial *trial = trials; trial < trials + SHIFTS; trial++) {
+        trial->scatter_w = fit_shifted(fit, &some, (trial - trials - UNSHIFTED) * SHIFT_STEP_MS);
+        for (size_t i = 0; i < count; i++)
+            trial->powers_w[i] = region_fit_power_w(fit, regions[i]);
+        best = trial->scatter_w < best->scatter_w ? trial : best;
+    }
+    const struct shift_trial *used =
+        fits_as_well(&trials[UNSHIFTED], best, spare) ? &trials[UNSHIFTED] : best;
+    fit_shifted(fit, samples, (used - trials - UNSHIFTED) * SHIFT_STEP_MS);
+    for (size_t i = 0; i < count; i++) {
+        if (!region_fit_own_group(fit, regions[i]))
+            continue;
+        double furthest_w = 0;
+        for (const struct shift_trial *trial = trials; trial < trials + SHIFTS; trial++)
+            if (fits_as_well(trial, best, spare))
+                furthest_w = fmax(furthest_w, fabs(trial->powers_w[i] - used->powers_w[i]));
+        struct fit_group *group = &fit->groups[fit->regions[regions[i]].group];
+        group->error_w = hypot(group->error_w, furthest_w);
+    }
 }
 
 void region_fit_run(struct region_fit *fit, const struct region_track *track, size_t region_count,
@@ -252,25 +360,14 @@ void region_fit_run(struct region_fit *fit, const struct region_track *track, si
 {
     if (!fit->regions)
         fit->regions = memory_zeroed(region_count, sizeof *fit->regions);
-    while (fit->seen.count > 0)
-        fit->regions[fit->seen.items[--fit->seen.count]] = (struct fitted_region){0};
-    *fit = (struct region_fit){.regions = fit->regions, .seen = fit->seen, .mean_w = 1};
+    clear_fit(fit);
     if (count == 0)
         return;
-    for (size_t i = 0; i < count; i++)
-        measure_regions(fit, track, &samples[i]);
-    make_groups(fit);
-    double means[FIT_MOST_VALUES];
-    find_means(samples, count, means);
-    struct equations *sums = memory_zeroed(1, sizeof *sums);
-    sums->edge_variance = find_edge_variance(samples, count);
-    for (size_t i = 0; i < count; i++)
-        add_sample(sums, fit, track, &samples[i], means);
-    fit->mean_w = means[0];
-    fit->spread_w = sqrt(fmax(0, sums->squares / sums->seconds - means[0] * means[0]));
-    while (!try_groups(fit, sums))
-        continue;
-    free(sums);
+    struct lane_samples lane = {track, samples, count, 1,
+                                .edge_variance = find_edge_variance(samples, count)};
+    find_means(samples, count, lane.means);
+    if (fit_shifted(fit, &lane, 0) > LEAST_NOISE * lane.means[0] && is_much_mixed(fit))
+        fit_best_shift(fit, &lane);
 }
 
 void region_fit_destroy(struct region_fit *fit)

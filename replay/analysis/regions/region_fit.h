@@ -1,6 +1,7 @@
 /*
  * Each region's power in one lane, by least squares: a sample's power is the mean of the regions' powers,
  * weighted by their time in it. Regions that the samples cannot tell apart form a group with one power.
+ * A shift between the samples' times and the regions' is fitted too.
  */
 #ifndef EARVIZ_REGION_FIT_H
 #define EARVIZ_REGION_FIT_H
@@ -32,6 +33,7 @@ struct region_fit {
     ARRAY(uint32_t) seen;          /* those that have time in the samples */
     struct fit_group groups[FIT_MOST_GROUPS];
     size_t group_count;
+    int64_t shift_ms; /* how much later the samples were than their records say */
     double mean_w;
     double scatter_w, spread_w; /* the samples' standard deviation from the fit, and from their mean */
 };
@@ -40,8 +42,7 @@ void region_fit_run(struct region_fit *fit, const struct region_track *track, si
                     const struct fit_sample *samples, size_t count);
 void region_fit_destroy(struct region_fit *fit);
 
-/* The group of a region if the region is nearly all of it, so that its figures are the region's; else NULL.
- */
+/* The region's group if the region is nearly all of it, so that its figures are the region's; else NULL. */
 const struct fit_group *region_fit_own_group(const struct region_fit *fit, uint32_t region);
 
 /* The power by which to weigh a region's time in a sample. */

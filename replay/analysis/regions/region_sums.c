@@ -45,6 +45,17 @@ static bool is_from_sample(const struct ledger_entry *entry)
            (entry->basis & BASIS_LOOPS || lane_is_whole_node(entry->lane));
 }
 
+/*
+ * From a metric to what is fitted, and back. A sample's instructions per cycle are the mean of its regions'
+ * over time, and its CPI is not.
+ */
+static double invert_if_cpi(size_t metric, double value)
+{
+    if (region_metric_slots[metric] != SLOT_CPI)
+        return value;
+    return value > 0 ? 1 / value : NAN;
+}
+
 /* EAR writes 0 for what it does not measure, so a metric that is 0 throughout the job is absent. */
 static void read_metrics(const struct job *job, const struct lane *lane, const double *values,
                          double *metrics)
@@ -52,7 +63,7 @@ static void read_metrics(const struct job *job, const struct lane *lane, const d
     enum { OF_GPUS = REGION_METRICS - 1 };
     for (size_t i = 0; i < OF_GPUS; i++)
         if (slotset_has(&job->group.nonzero, region_metric_slots[i]) && !lane_is_whole_node(lane))
-            metrics[i] = values[i];
+            metrics[i] = invert_if_cpi(i, values[i]);
     unsigned gpus = lane->gpus.seen & lane->gpus.granted;
     double total = 0;
     for (unsigned rest = gpus; rest; rest &= rest - 1)
@@ -87,13 +98,15 @@ static double seconds_of(struct region_piece piece)
 }
 
 /* Notes how a region got its part of an entry. `sample` is NULL unless the entry is one. */
-static void note_split(struct sums_part *part, uint32_t region, double entry_s,
+static void note_split(struct sums_part *part, uint32_t region, const struct ledger_entry *entry,
                        const struct fit_sample *sample)
 {
     struct lane_region *in_lane = &part->in_lane[region];
     struct region_sum *sum = sum_of(part, region);
     double seconds = in_lane->entry_s;
-    bool is_fitted = sample && region_fit_own_group(&part->fit, region);
+    double entry_s = (double)(entry->end_ms - entry->begin_ms) / 1000;
+    const struct fit_group *group = region_fit_own_group(&part->fit, region);
+    bool is_fitted = sample && group;
     enum region_split split = seconds >= NEARLY_ALL * entry_s ? SPLIT_DIRECT
                               : is_fitted                     ? SPLIT_FITTED
                                                               : SPLIT_BY_TIME;
@@ -110,12 +123,43 @@ static void note_split(struct sums_part *part, uint32_t region, double entry_s,
     } else {
         sum->error_j += 2 * part->fit.spread_w * exposed_s;
     }
+    /* Time without a sample has the power of the whole application, which need not be the region's. */
+    if (!sample)
+        sum->error_j += (seconds - exposed_s) *
+                        (group ? fabs(group->values[0] - entry->power_w) : 2 * part->fit.spread_w);
     for (size_t i = 0; sample && split == SPLIT_DIRECT && i < REGION_METRICS; i++) {
         if (isfinite(sample->values[1 + i])) {
-            in_lane->own_totals[i] += sample->values[1 + i] * seconds;
+            in_lane->own_totals[i] += invert_if_cpi(i, sample->values[1 + i]) * seconds;
             in_lane->own_s[i] += seconds;
         }
     }
+}
+
+static void scale_powers(struct ledger_entry *entry, double factor)
+{
+    entry->power_w *= factor;
+    for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
+        entry->domains_w[domain] *= factor;
+}
+
+/* The entry at the time that the fit found, with the same joules. The lane's start and end stay. */
+static struct ledger_entry shift_entry(const struct stored_lane *lane, const struct ledger_entry *entry,
+                                       int64_t shift_ms)
+{
+    int64_t from_ms = lane->entries.items[0].begin_ms;
+    int64_t to_ms = lane->entries.items[lane->timed_entries - 1].end_ms;
+    struct ledger_entry moved = *entry;
+    if (entry->begin_ms > from_ms)
+        moved.begin_ms = MAX_OF(from_ms, entry->begin_ms + shift_ms);
+    if (entry->end_ms < to_ms)
+        moved.end_ms = MIN_OF(to_ms, entry->end_ms + shift_ms);
+    if (moved.begin_ms >= moved.end_ms)
+        return *entry;
+    double factor = (double)(entry->end_ms - entry->begin_ms) / (double)(moved.end_ms - moved.begin_ms);
+    scale_powers(&moved, factor);
+    moved.gflops *= factor;
+    moved.overlaps_by_rounding |= factor != 1;
+    return moved;
 }
 
 /* The pieces get the entry's joules in proportion to their time and their region's power, so none is lost. */
@@ -134,9 +178,7 @@ static void divide_entry(struct region_sums *sums, struct sums_part *part, const
         struct ledger_entry cut = *entry;
         cut.begin_ms = piece.from_ms;
         cut.end_ms = piece.to_ms;
-        cut.power_w *= factor;
-        for (unsigned domain = 0; domain < ENERGY_DOMAINS; domain++)
-            cut.domains_w[domain] *= factor;
+        scale_powers(&cut, factor);
         energy_add(&sum->energy, &cut);
         part->segments_j[piece.segment] += cut.power_w * seconds_of(piece);
         if (!entry->overlaps_by_rounding) {
@@ -144,12 +186,11 @@ static void divide_entry(struct region_sums *sums, struct sums_part *part, const
             sum->highest_w = fmax(sum->highest_w, cut.power_w);
         }
         if (part->in_lane[piece.region].entry_s > 0)
-            note_split(part, piece.region, entry_s, sample);
+            note_split(part, piece.region, entry, sample);
     }
 }
 
-/* A metric comes from the region's own samples if those hold most of it, else from the fit, else from none.
- */
+/* A metric comes from the region's own samples if those hold most of it, and else from the fit. */
 static void close_region(struct sums_part *part, uint32_t region)
 {
     struct lane_region *in_lane = &part->in_lane[region];
@@ -161,7 +202,7 @@ static void close_region(struct sums_part *part, uint32_t region)
     for (size_t i = 0; i < REGION_METRICS; i++) {
         bool is_own = in_lane->own_s[i] >= in_lane->seconds / 2;
         double mean = is_own  ? in_lane->own_totals[i] / in_lane->own_s[i]
-                      : group ? group->values[1 + i]
+                      : group ? invert_if_cpi(i, group->values[1 + i])
                               : NAN;
         if (!isfinite(mean))
             continue;
@@ -179,7 +220,8 @@ static void add_lane(struct region_sums *sums, struct sums_part *part, const str
     for (size_t i = 0; i < lane->entries.count; i++) {
         const struct ledger_entry *entry = &lane->entries.items[i];
         if (i < lane->timed_entries) {
-            divide_entry(sums, part, entry, is_from_sample(entry) ? sample++ : NULL);
+            struct ledger_entry moved = shift_entry(lane, entry, part->fit.shift_ms);
+            divide_entry(sums, part, &moved, is_from_sample(entry) ? sample++ : NULL);
         } else {
             uint32_t last = region_track_first(&part->track, entry->end_ms - 1, entry->end_ms).region;
             energy_add(&sum_of(part, last)->energy, entry);

@@ -1,5 +1,4 @@
-/* What a job's lanes give to each region: the ledger's entries, cut at the regions' edges, and the metrics.
- */
+/* What a job's lanes give to each region: the ledger's entries, cut at its edges, and the metrics. */
 #ifndef EARVIZ_REGION_SUMS_H
 #define EARVIZ_REGION_SUMS_H
 

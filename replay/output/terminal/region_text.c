@@ -96,7 +96,7 @@ void region_text_put(const struct text_lines *lines, struct region_rows *rows)
     fputc('\n', lines->stream);
     explain_split(
         lines, rows, REGION_SPLIT_FITTED, "Fitted",
-        "most samples hold other regions too, so power was estimated from all samples together, by least "
+        "many samples hold other regions too, so power was estimated from all samples together, by least "
         "squares. +/- is a 95% interval.");
     explain_split(
         lines, rows, REGION_SPLIT_BY_TIME, "By time",

@@ -49,7 +49,19 @@ def test_energy_meets_the_target_with_2_percent_noise(seed, shortest, longest, t
     assert set(column(rows, "energy_split").values()) == {split}
     assert set(column(rows, "energy_quality").values()) == {"measured" if split == "direct" else "estimated"}
     assert rows["forward"]["gflops_mean"] == approx(520, rel=0.01)
+    assert [rows[label]["cpi_mean"] for label in ("load", "forward")] == approx([1 / 1.5, 1 / 5.2], rel=0.01)
     assert sum(column(rows, "energy_j").values()) == approx(summarise("job")[0]["energy_j"], rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("shift", "clock_error"), [(0.5, 0.5), (0.8, 0), (-1.3, 0)], ids=["whole seconds", "early", "slow meter"]
+)
+def test_short_regions_meet_the_target_when_all_samples_are_off_the_same_way(seed, shift, clock_error):
+    truth = marked_job(two_hours(seed, 1, 4), noise=0.02, seed=seed, clock_error=clock_error, shift=shift)
+    rows = regions("--marks", "marks.csv")
+    assert column(rows, "energy_j") == approx(truth, rel=0.05)
+    assert all(abs(row["energy_j"] - truth[label]) < row["energy_error_j"] for label, row in rows.items())
 
 
 @pytest.mark.parametrize("clock_error", [0, 0.5])
@@ -94,6 +106,14 @@ def test_without_loops_energy_is_shared_out_by_time():
     rows = logged("10,40,a\n")
     assert column(rows, "energy_j") == approx({"a": 9000, "(unmarked)": 21000})
     assert rows["a"]["energy_split"] == "time"
+
+
+def test_time_after_the_last_sample_counts_in_the_error():
+    """The last 8 s have only the application's mean power, far above that of the region there."""
+    loops = [loop(s, DC_NODE_POWER_W=600.0 if s <= 300 else 100.0) for s in range(10, 341, 10)]
+    write_job("job", loops, [application(0, 348, DC_NODE_POWER_W=(300 * 600 + 48 * 100) / 348)])
+    row = logged("0,300,solve\n300,348,save\n")["save"]
+    assert abs(row["energy_j"] - 4800) <= row["energy_error_j"] + 1
 
 
 def test_many_labels_each_get_their_own_samples():
