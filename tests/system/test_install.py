@@ -57,7 +57,7 @@ def test_a_staged_install_works_after_a_move_and_uninstalls():
 
     assert run_main_job(Path("moved").resolve()) >= {".prv", ".png", ".html"}
     env = environment(PATH=f"{Path('moved/bin').resolve()}:/usr/bin")
-    for page in ("earviz", "earviz-replay", "ear-job-visualizer", "earviz-fleet"):
+    for page in ("earviz", "earviz-replay", "ear-job-visualizer", "earviz-fleet", "earviz-mark"):
         assert "/moved/" in subprocess.check_output([require_program("man"), "-w", page], env=env, text=True)
 
 

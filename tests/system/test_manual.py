@@ -86,7 +86,12 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize(
     ("name", "phrase"),
-    [("earviz-replay.1", "--nodes HOSTLIST"), ("earviz.7", "EARVIZ_PREFIX"), ("earviz-fleet.1", "sbatch")],
+    [
+        ("earviz-replay.1", "--nodes HOSTLIST"),
+        ("earviz.7", "EARVIZ_PREFIX"),
+        ("earviz-fleet.1", "sbatch"),
+        ("earviz-mark.1", "earviz-mark begin LABEL"),
+    ],
 )
 def test_man_pages_render_without_warnings(name, phrase):
     command = [require_program("man"), "--warnings", "-l", BUILD / "man" / name]
