@@ -203,7 +203,7 @@ static void add_tails(struct inputs *inputs, const char *node_path)
     }
 }
 
-static void add_marks(struct inputs *inputs, const char *node_path)
+void inputs_add_marks(struct inputs *inputs, const char *node_path)
 {
     char *path = text_format("%.*s" MARKS_SUFFIX, (int)timeline_stem_length(node_path), node_path);
     inputs_add_optional(inputs, path);
@@ -227,7 +227,7 @@ bool inputs_add_path(struct inputs *inputs, const char *path, struct reporter *r
         add_file(inputs, path, &status, FILE_NAMED);
         if (text_ends_with(path, TIMELINE_SUFFIX) && !timeline_is_tail(path)) {
             add_tails(inputs, path);
-            add_marks(inputs, path);
+            inputs_add_marks(inputs, path);
         }
     }
     bool like_job = cause == ENOENT && *path && path[strspn(path, "0123456789._")] == '\0';

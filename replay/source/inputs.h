@@ -36,6 +36,9 @@ MUST_CHECK bool inputs_add_path(struct inputs *inputs, const char *path, struct 
 /* Adds a file if it is there, as if it had been met in a directory. */
 void inputs_add_optional(struct inputs *inputs, const char *path);
 
+/* Adds the marks that lie beside a node's timeline, if there are any. */
+void inputs_add_marks(struct inputs *inputs, const char *node_path);
+
 /* Adds the timelines that the plug-in wrote under EARVIZ_PREFIX, if that is set. */
 void inputs_add_recorded(struct inputs *inputs, struct reporter *reporter);
 

@@ -120,8 +120,10 @@ void served_job_write_state(struct served_job *served, const struct server_reque
         json_text(json, "awaited", awaited);
         free(awaited);
     }
-    if (!known || strcmp(known, version) != 0)
+    if (!known || strcmp(known, version) != 0) {
+        live_read_regions(followed->live, followed->status.state == JOB_RUNNING);
         report_describe(json, "description", current_report(served), summary_text(served, FOR_PAGE), 1);
+    }
     free(version);
     free(reading);
 }

@@ -4,12 +4,15 @@
 #include "common/timeline_name.h"
 #include "replay/source/inputs.h"
 #include "replay/source/live/file_marks.h"
+#include "replay/source/marks/marks.h"
 #include "replay/source/timeline/timeline.h"
 
 #include <unistd.h>
 
 /* A directory of many files is listed less often than the known files are read. */
 enum { LISTING_REST_FACTOR = 15, MOST_LISTING_REST_MS = 10000 };
+
+enum { REGIONS_REST_FACTOR = 10 };
 
 struct live {
     struct reporter reporter; /* passes messages on, and keeps what they say of damage */
@@ -25,9 +28,12 @@ struct live {
     struct timeline_source *timelines;
     uint64_t changes;
     bool prefix_serves; /* EARVIZ_PREFIX has timelines */
-    const struct job *job;
+    struct job *job;
     int64_t listed_ms, listing_rest_ms;
     struct file_marks marks;
+    struct regions regions;
+    size_t regions_nodes; /* how many the job had when they were read, since they name nodes by number */
+    int64_t regions_due_ms;
     uint64_t restarts;
     char *damage;
 };
@@ -73,7 +79,7 @@ static void list_inputs(struct live *live)
 static bool show_view(struct live *live, struct view *view, struct error *error)
 {
     /* Of jobs that had one id in turn, the last is followed. */
-    const struct job *job = &view->jobs[view->job_count - 1];
+    struct job *job = &view->jobs[view->job_count - 1];
     if (job->id != view->jobs->id) {
         bool single = load_single_job(&(struct load){live->growing.dataset, .view = *view}, error);
         view_close(view);
@@ -113,6 +119,8 @@ static void end_reading(struct live *live)
     live->growing = (struct load){0};
     inputs_destroy(&live->inputs);
     file_marks_destroy(&live->marks);
+    regions_destroy(&live->regions);
+    live->regions_nodes = 0;
     free(live->damage);
     live->damage = NULL;
     live->job = NULL;
@@ -166,8 +174,8 @@ bool live_poll(struct live *live, bool *changed, struct error *error)
 /* False only if the command line is at fault. */
 static bool try_other_sources(struct live *live, const struct selection *selection, struct error *error)
 {
-    if (load_open(&live->other, live->request, selection, error))
-        live->job = load_single_job(&live->other, error);
+    if (load_open(&live->other, live->request, selection, error) && load_single_job(&live->other, error))
+        live->job = live->other.view.jobs;
     if (live->job || error->usage)
         return live->job != NULL;
     reporter_say(live->request->reporter, REPORT_NOTE, "waiting for timelines; so far: %.*s",
@@ -224,6 +232,31 @@ void live_close(struct live *live)
 const struct job *live_job(const struct live *live)
 {
     return live->job;
+}
+
+static void read_marks(struct live *live)
+{
+    const struct indexed_job *indexed = live->index ? job_index_find(live->index, live->chosen.job) : NULL;
+    for (size_t i = 0; indexed && i < indexed->files.count; i++)
+        inputs_add_marks(&live->inputs, indexed->files.items[i]->path);
+    struct error too_many;
+    regions_destroy(&live->regions);
+    if (!marks_read_recorded(&live->regions, live->job, &live->inputs.marks, NULL, &too_many))
+        regions_destroy(&live->regions);
+    regions_finish(&live->regions, live->job);
+}
+
+void live_read_regions(struct live *live, bool job_runs)
+{
+    if (!live->job)
+        return;
+    int64_t start_ms = moment_now_ms();
+    if (!job_runs || start_ms >= live->regions_due_ms || live->job->group.node_count != live->regions_nodes) {
+        read_marks(live);
+        live->regions_nodes = live->job->group.node_count;
+        live->regions_due_ms = start_ms + REGIONS_REST_FACTOR * (moment_now_ms() - start_ms);
+    }
+    live->job->regions = live->regions.spans.count > 0 ? &live->regions : NULL;
 }
 
 uint64_t live_restarts(const struct live *live)

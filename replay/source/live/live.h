@@ -30,6 +30,12 @@ MUST_CHECK bool live_poll(struct live *live, bool *changed, struct error *error)
 /* NULL before the first record. Its lanes gain samples mostly after their last one. */
 const struct job *live_job(const struct live *live);
 
+/*
+ * Gives the job the regions that the markers have recorded so far. While `job_runs`, marks that took long to
+ * read are not read again for a while. Damage in them is passed over in silence.
+ */
+void live_read_regions(struct live *live, bool job_runs);
+
 /* How often all was read again. Nothing that was worked out before then still holds. */
 uint64_t live_restarts(const struct live *live);
 
