@@ -143,11 +143,16 @@ static void retire_tail(struct writer *writer)
         unlink(writer->scratch_path);
 }
 
+/* False unless the node's file takes the block. Records that the tail lacks too then go to the spare one. */
 static bool seal_batch(struct writer *writer, enum record_kind kind, struct batch *batch)
 {
+    if (batch->count == 0)
+        return true;
     struct block_label label = label_of(writer, kind, writer->sequences[kind] - batch->count);
-    bool sealed = batch->count == 0 ||
-                  append(&writer->file, block_encode(writer->encoder, &label, batch->rows, batch->count));
+    struct block_bytes block = block_encode(writer->encoder, &label, batch->rows, batch->count);
+    bool sealed = append(&writer->file, block);
+    if (!sealed && writer->tail_lacks_records)
+        append_to_spare(writer, block);
     batch_clear(batch);
     return sealed;
 }
@@ -167,7 +172,7 @@ static void seal(struct writer *writer)
     outlet_close(&writer->tail);
     if (!writer->tail_has_records)
         unlink(writer->tail.path);
-    writer->tail_has_records = false;
+    writer->tail_has_records = writer->tail_lacks_records = false;
     writer->seal_at = WRITER_SEAL_RECORDS;
     writer->sealed_tail = writer->tail_number;
     writer->tail_number = ++writer->last_tail;
@@ -195,7 +200,7 @@ void writer_reset(struct writer *writer)
     memset(writer->sequences, 0, sizeof writer->sequences);
     writer->id = writer->tail_number = writer->last_tail = writer->lane_loops = 0;
     writer->backlog_size = 0;
-    writer->hopping = writer->has_spare = false;
+    writer->hopping = writer->has_spare = writer->tail_lacks_records = false;
     writer->has_context = writer->finished = writer->tail_has_records = writer->awaits_sync = false;
 }
 
@@ -251,7 +256,10 @@ void writer_add(struct writer *writer, enum record_kind kind, const struct lane_
     state_context(writer);
     struct batch *batch = kind == RECORD_LOOP ? &writer->loops : &writer->events;
     const struct row *row = batch_add(batch, record);
-    writer->tail_has_records |= append(&writer->tail, block_encode(writer->encoder, &label, &row, 1));
+    if (append(&writer->tail, block_encode(writer->encoder, &label, &row, 1)))
+        writer->tail_has_records = true;
+    else
+        writer->tail_lacks_records = true;
     if (writer->loops.count >= writer->seal_at || batch_is_full(batch) || has_lost_a_file(writer))
         seal(writer);
 }

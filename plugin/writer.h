@@ -30,7 +30,7 @@ struct writer {
     time_t looked_s;     /* when the files were last seen to be in their place */
     size_t seal_at;
     uint64_t tail_number, sealed_tail, last_tail; /* the current one, the one before, the highest given out */
-    bool tail_has_records, has_spare;
+    bool tail_has_records, tail_lacks_records, has_spare;
     bool awaits_sync; /* the previous tail is sealed, and goes once the node's file is synced */
     struct outlet file, tail, spare;
     char scratch_path[PATH_MAX];

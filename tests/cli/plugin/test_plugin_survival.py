@@ -317,6 +317,15 @@ def test_the_closing_records_survive_a_file_size_limit_that_the_file_and_the_tai
     assert_ended_normally()
 
 
+def test_loops_that_fit_neither_the_file_nor_their_tail_are_sealed_onto_a_spare_one():
+    with Earl() as earl:
+        earl.limit_files(10_000)
+        earl.init()
+        earl.numbered(3000)
+    assert NODE_FILE.stat().st_size == 10_000
+    assert numbers_by_app("timelines") == {100: list(range(3000))}
+
+
 def test_a_spare_tail_that_reaches_the_size_limit_gets_a_successor():
     with Earl() as earl:
         earl.limit_files(2000)
