@@ -130,7 +130,9 @@ def test_the_doctor_names_just_the_variables_that_do_not_reach_a_step(cluster, e
 
 def test_the_fleets_job_array_gives_what_one_run_gives(cluster, prefix):
     for job in range(1, 25):
-        record_job(job=job, seed=job, nodes=1 + job % 2, gpus=4 * (job % 2), records=40)
+        # One after another: a shard cannot divide a node with a job of another shard.
+        start = 1_767_225_600 + 3600 * job
+        record_job(job=job, seed=job, nodes=1 + job % 2, gpus=4 * (job % 2), records=40, start=start)
     grouping = ["--min-samples", "3", "--min-cluster-size", "4"]
     cluster.run(
         "bash", "-c", with_module(prefix, f"earviz-fleet -n 3 -d run timelines -- {' '.join(grouping)}")

@@ -27,13 +27,14 @@ TEST(widths_are_those_of_the_files_that_ear_writes)
 
 TEST(every_column_is_found_by_its_name)
 {
-    for (unsigned column = 0; column < COLUMN_END; column++) {
+    for (unsigned column = 0; column < COLUMN_SURPLUS_GPU; column++) {
         char name[COLUMN_NAME_BYTES];
         for (enum record_kind kind = RECORD_LOOP; kind <= RECORD_APPLICATION; kind++)
             if (column < SLOT_EXTRA || column >= SLOT_COUNT)
                 assert_int_equal(ear_column_find(ear_column_name(column, kind, NULL, name)), column);
     }
     assert_int_equal(ear_column_find("start_date"), COLUMN_START_DATE);
+    assert_int_equal(ear_column_find(""), COLUMN_UNUSED);
     assert_int_equal(ear_column_find("JOB"), -1);
 }
 
