@@ -4,21 +4,7 @@
 
 #include <math.h>
 
-/* EARL's period, and the longest that it takes to start measuring unless it looks for a loop. */
-enum { PERIOD_MS = 10000, SHORT_HEAD_MS = 6000 };
-
-/*
- * How well an application record agrees with the loops. On a shared node EARL rounds to whole seconds, and
- * undoing its share magnifies that, the more so beside GPUs.
- */
-static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.06, SHARED_GPU_RECORD_NOISE = 0.12;
-/* By this share a power may be off that is held on for a time which nothing else tells about. */
-static const double HELD_ERROR = 1.0 / 3;
-/* Samples that cover this much of a claim leave its record little room to differ. */
-static const double MOSTLY = 0.8;
-/* What is left of a record's energy is believed for holes this long, if it is within these factors of the
- * samples. */
-static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
+enum { EARL_PERIOD_MS = 10000 };
 
 /* The lane's powers over one sample, as the ledger has them. */
 struct sample_power {
@@ -80,8 +66,7 @@ void claim_reader_open(struct claim_reader *reader, const struct claim *claim,
     *reader = (struct claim_reader){.context = *context,
                                     .claim = claim,
                                     .until_ms = claim->begin_ms,
-                                    .lowest_w = INFINITY,
-                                    .lowest_share = INFINITY};
+                                    .sampled = {.lowest_w = INFINITY, .lowest_share = INFINITY}};
 }
 
 /* The time that a sample covers in the claim, whatever window the block was cut to. */
@@ -97,34 +82,35 @@ static void split_head(struct claim_reader *reader, double window_s, struct time
 {
     const struct claim *claim = reader->claim;
     int64_t length_ms = range->to_ms - claim->begin_ms;
-    reader->window_is_recorded = window_s > 0 && window_s < 1e6;
+    reader->sampled.window_is_recorded = window_s > 0 && window_s < 1e6;
     if (!claim->has_record || !claim->record_spans_it ||
-        (!reader->window_is_recorded && length_ms <= 3 * PERIOD_MS))
+        (!reader->sampled.window_is_recorded && length_ms <= 3 * EARL_PERIOD_MS))
         return;
     int64_t window_ms =
-        reader->window_is_recorded ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);
+        reader->sampled.window_is_recorded ? llround(window_s * 1000) : cursor_first_distance_ms(claim->lane);
     if (length_ms - window_ms >
-        (reader->window_is_recorded ? CLOCK_ROUNDING_MS : MAX_OF(window_ms, PERIOD_MS))) {
+        (reader->sampled.window_is_recorded ? CLOCK_ROUNDING_MS : MAX_OF(window_ms, EARL_PERIOD_MS))) {
         range->from_ms = MAX_OF(range->from_ms, range->to_ms - window_ms);
-        reader->head_ms = range->from_ms - claim->begin_ms;
+        reader->sampled.head_ms = range->from_ms - claim->begin_ms;
     }
 }
 
-static void add_to_sums(struct claim_reader *reader, const struct node_reading *node, double seconds)
+static void add_to_sums(struct sampled_power *sampled, const struct node_reading *node, double seconds)
 {
     const struct reading *reading = &node->reading;
-    if (reader->covered_s == 0)
-        reader->first = *node;
-    else if (reader->second_w == 0)
-        reader->second_w = reading->total_w;
-    reader->covered_s += seconds;
+    if (sampled->covered_s == 0)
+        sampled->first = *node;
+    else if (sampled->second_w == 0)
+        sampled->second_w = reading->total_w;
+    sampled->covered_s += seconds;
     for (unsigned rate = 0; rate < RATE_COUNT; rate++)
-        reader->sums[rate] += reading->rates[rate] * seconds;
-    reader->lowest_w = MIN_OF(reader->lowest_w, reading->total_w);
-    reader->highest_w = MAX_OF(reader->highest_w, reading->total_w);
-    reader->lowest_share = reading->share < reader->lowest_share ? reading->share : reader->lowest_share;
-    reader->highest_share = reading->share > reader->highest_share ? reading->share : reader->highest_share;
-    reader->last = *node;
+        sampled->sums[rate] += reading->rates[rate] * seconds;
+    sampled->lowest_w = MIN_OF(sampled->lowest_w, reading->total_w);
+    sampled->highest_w = MAX_OF(sampled->highest_w, reading->total_w);
+    sampled->lowest_share = reading->share < sampled->lowest_share ? reading->share : sampled->lowest_share;
+    sampled->highest_share =
+        reading->share > sampled->highest_share ? reading->share : sampled->highest_share;
+    sampled->last = *node;
 }
 
 /* Takes a sample that has time in the claim, and power. */
@@ -140,7 +126,7 @@ static void add_sample(struct claim_reader *reader, const struct lane_block *blo
         node = record_reading(reader);
         reading_scale(&node.reading, given_w / claim->mean_sample_w);
     } else {
-        if (reader->covered_s == 0 && range.from_ms == claim->begin_ms)
+        if (reader->sampled.covered_s == 0 && range.from_ms == claim->begin_ms)
             split_head(reader, block->values[SLOT_WINDOW][row], &range);
         sharing_undo(reader->context.sharing, claim, range.from_ms, range.to_ms, true, &reader->portion,
                      &node);
@@ -148,7 +134,7 @@ static void add_sample(struct claim_reader *reader, const struct lane_block *blo
     if (range.from_ms > reader->until_ms)
         *ARRAY_PUSH(&reader->holes) = (struct time_range){reader->until_ms, range.from_ms};
     reader->until_ms = range.to_ms;
-    add_to_sums(reader, &node, (double)(range.to_ms - range.from_ms) / 1000);
+    add_to_sums(&reader->sampled, &node, (double)(range.to_ms - range.from_ms) / 1000);
     struct sample_power power = {.is_divided = node.reading.total_w != given_w};
     emit(reader, range, &node, true, &power);
     if (power.is_divided && range.to_ms > reader->context.from_ms && range.from_ms < reader->context.to_ms) {
@@ -164,7 +150,7 @@ static size_t find_unbroken(const struct claim_reader *reader, const struct samp
     int64_t until_ms = reader->until_ms;
     int64_t last_ms = MIN_OF(MIN_OF(reader->claim->end_ms, reader->context.to_ms), reader->portion.to_ms);
     size_t row = first;
-    if (reader->claim->samples != SAMPLES_MEASURE || reader->second_w == 0 ||
+    if (reader->claim->samples != SAMPLES_MEASURE || reader->sampled.second_w == 0 ||
         until_ms < MAX_OF(reader->context.from_ms, reader->portion.from_ms))
         return first;
     while (row < samples->rows && usable >> row & 1 && samples->time_ms[row] <= last_ms &&
@@ -175,27 +161,27 @@ static size_t find_unbroken(const struct claim_reader *reader, const struct samp
 
 /* As add_to_sums for each row from `first`, none of them among the claim's first two. Sets the sums of these.
  */
-VECTORISED static void add_run_to_sums(struct claim_reader *reader, const struct readings *readings,
+VECTORISED static void add_run_to_sums(struct sampled_power *sampled, const struct readings *readings,
                                        size_t first, size_t count, const double *seconds,
                                        double sums[RATE_COUNT])
 {
     for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
         bool is_set = rate < RATE_GPU || readings->gpus >> (rate - RATE_GPU) & 1;
         sums[rate] = is_set ? vector_dot(readings->rates[rate] + first, seconds, count) : 0;
-        reader->sums[rate] += sums[rate];
+        sampled->sums[rate] += sums[rate];
     }
-    double lowest_w = reader->lowest_w;
-    double highest_w = reader->highest_w;
+    double lowest_w = sampled->lowest_w;
+    double highest_w = sampled->highest_w;
     bool has_share = false;
     for (size_t row = first; row < first + count; row++) {
         lowest_w = MIN_OF(lowest_w, readings->total_w[row]);
         highest_w = MAX_OF(highest_w, readings->total_w[row]);
         has_share |= readings->share[row] > 0;
     }
-    reader->lowest_w = lowest_w;
-    reader->highest_w = highest_w;
-    reader->lowest_share = has_share ? MIN_OF(reader->lowest_share, 1) : reader->lowest_share;
-    reader->highest_share = has_share ? 1 : reader->highest_share;
+    sampled->lowest_w = lowest_w;
+    sampled->highest_w = highest_w;
+    sampled->lowest_share = has_share ? MIN_OF(sampled->lowest_share, 1) : sampled->lowest_share;
+    sampled->highest_share = has_share ? 1 : sampled->highest_share;
 }
 
 /* Sets the run's mean from its sums of each rate. */
@@ -244,13 +230,13 @@ static void add_run(struct claim_reader *reader, const struct sample_block *samp
                       [ENERGY_GPU] = readings->gpus_w + first},
         .gflops = gflops + first};
     double sums[RATE_COUNT];
-    add_run_to_sums(reader, readings, first, run.count, seconds + first, sums);
+    add_run_to_sums(&reader->sampled, readings, first, run.count, seconds + first, sums);
     average_run(&run, sums, claim->has_meter);
-    reader->covered_s += (double)(run.mean.end_ms - run.mean.begin_ms) / 1000;
+    reader->sampled.covered_s += (double)(run.mean.end_ms - run.mean.begin_ms) / 1000;
     reader->until_ms = run.mean.end_ms;
-    reading_of_row(&reader->last.reading, readings, end - 1);
+    reading_of_row(&reader->sampled.last.reading, readings, end - 1);
     sharing_undo(context->sharing, claim, reader->until_ms - samples->length_ms[end - 1], reader->until_ms,
-                 true, &reader->portion, &reader->last);
+                 true, &reader->portion, &reader->sampled.last);
     if (context->receive && context->receive_run)
         context->receive_run(context->receiver, &run);
     else if (context->receive)
@@ -300,123 +286,19 @@ static void add_samples(struct claim_reader *reader, int64_t from_ms, int64_t to
     lane_reader_close(lane);
 }
 
-/* The power that the record leaves for `hole_s`, if it is a mean over those and the samples' seconds. */
-static struct reading left_by_record(const struct claim_reader *reader, const struct reading *record,
-                                     double hole_s)
-{
-    struct reading left = reader->last.reading;
-    double total_w = 0;
-    double gpus_w = 0;
-    for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
-        double value = (record->rates[rate] * (reader->covered_s + hole_s) - reader->sums[rate]) / hole_s;
-        left.rates[rate] = fmax(0, value);
-        total_w += rate == RATE_HOST || rate >= RATE_GPU ? value : 0;
-        gpus_w += rate >= RATE_GPU ? left.rates[rate] : 0;
-    }
-    left.rates[RATE_HOST] = total_w - gpus_w;
-    left.total_w = total_w;
-    return left;
-}
-
-/* Whether the record's mean can be set against the samples'. A share that changed cannot be undone in a mean.
- */
-static bool record_is_comparable(const struct claim_reader *reader)
-{
-    double share = reader->claim->record.share;
-    if (isnan(share))
-        return isinf(reader->lowest_share) || reader->lowest_share == 1;
-    return share == 1 || (reader->lowest_share > 0.9 * share && reader->highest_share < 1.1 * share);
-}
-
-/* The power in the holes: what the record leaves for them where that can be told from its noise. */
-static struct node_reading estimate_holes(const struct claim_reader *reader, const struct reading *record,
-                                          double hole_s)
-{
-    struct node_reading node = reader->last;
-    if (!record_is_comparable(reader)) {
-        reading_assume(&node.reading, HELD_ERROR);
-        return node;
-    }
-    struct reading left = left_by_record(reader, record, hole_s);
-    double span_s = reader->covered_s + hole_s;
-    bool is_shared = record->share < 1 || (isnan(record->share) && reader->portion.beside_earl);
-    double noise = !is_shared                       ? RECORD_NOISE
-                   : reader->claim->lane->gpus.seen ? SHARED_GPU_RECORD_NOISE
-                                                    : SHARED_RECORD_NOISE;
-    double noise_j = noise * record->total_w * span_s;
-    double power_w = MIN_OF(MAX_OF(left.total_w, reader->lowest_w), reader->highest_w);
-    bool is_beyond_noise = fabs(left.total_w - power_w) * hole_s > noise_j;
-    bool is_believable = hole_s >= LONG_HOLE_SHARE * span_s &&
-                         left.total_w >= LEAST_FACTOR * reader->lowest_w &&
-                         left.total_w <= MOST_FACTOR * reader->highest_w;
-    if (is_believable && (is_beyond_noise || !is_shared)) {
-        node.reading = left;
-        return node;
-    }
-    if (is_shared && !is_beyond_noise)
-        return node;
-    reading_scale(&node.reading, power_w / node.reading.total_w);
-    if (is_beyond_noise)
-        reading_assume(&node.reading, HELD_ERROR);
-    return node;
-}
-
-/*
- * EARL throws away what it measured while it looked for a loop, over 20 s of an MPI program, and its record
- * is the mean of the rest. Where no window is recorded, that shows in the record agreeing with the rest.
- */
-static bool record_lacks_head(const struct claim_reader *reader, const struct reading *record,
-                              double other_hole_s)
-{
-    if (!reader->window_is_recorded && !reader->claim->uses_mpi)
-        return false;
-    if (reader->window_is_recorded && other_hole_s >= LONG_HOLE_SHARE * reader->covered_s)
-        return true;
-    double sampled_j = reader->sums[RATE_HOST];
-    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
-        sampled_j += reader->sums[RATE_GPU + gpu];
-    double rest_j = record->total_w * (reader->covered_s + other_hole_s);
-    double left_j = rest_j - sampled_j;
-    return left_j >= reader->lowest_w * other_hole_s - RECORD_NOISE * rest_j &&
-           left_j <= reader->highest_w * other_hole_s + RECORD_NOISE * rest_j;
-}
-
-/* The first sample's power, held back. If the next differs, it may have been changing twice as much before.
- */
-static struct node_reading estimate_head(const struct claim_reader *reader, const struct reading *record)
-{
-    struct node_reading head = reader->first;
-    double next_w = reader->second_w > 0 ? reader->second_w : record->total_w;
-    reading_assume(&head.reading, 2 * fabs(next_w - head.reading.total_w) / head.reading.total_w);
-    return head;
-}
-
 /* `whole` has read all of the claim's samples. */
-static void fill_holes(struct claim_reader *reader, struct claim_reader *whole)
+static void fill_holes(struct claim_reader *reader, const struct claim_reader *whole)
 {
     const struct time_range *hole = whole->holes.items;
     const struct time_range *end = hole + whole->holes.count;
-    struct node_reading node = record_reading(reader);
-    if (whole->covered_s > 0 && reader->claim->samples == SAMPLES_MEASURE) {
-        double hole_s = (double)(reader->claim->end_ms - reader->claim->begin_ms) / 1000 - whole->covered_s;
-        double head_s = (double)whole->head_ms / 1000;
-        bool is_short = whole->head_ms <= SHORT_HEAD_MS;
-        if (hole < end && head_s > 0 &&
-            (is_short || record_lacks_head(whole, &node.reading, hole_s - head_s))) {
-            struct node_reading head = estimate_head(whole, &node.reading);
-            emit(reader, *hole++, &head, true, NULL);
-            hole_s -= head_s;
-            /* A few seconds hardly move the record's mean, so the total is left to be the record's. */
-            for (unsigned rate = 0; is_short && rate < RATE_COUNT; rate++)
-                whole->sums[rate] += head.reading.rates[rate] * head_s;
-            whole->covered_s += is_short ? head_s : 0;
-        }
-        if (hole < end)
-            node = estimate_holes(whole, &node.reading, hole_s);
-    }
+    struct node_reading record = record_reading(reader);
+    struct hole_powers powers =
+        holes_estimate(reader->claim, &whole->sampled, &record, whole->portion.beside_earl);
+    if (hole < end && powers.head_is_apart)
+        emit(reader, *hole++, &powers.head, true, NULL);
     for (; hole < end; hole++) {
         /* A record does not say how its energy was spread over the time that a window cuts. */
-        struct node_reading part = node;
+        struct node_reading part = powers.rest;
         if (hole->from_ms + CLOCK_ROUNDING_MS < reader->context.from_ms ||
             hole->to_ms - CLOCK_ROUNDING_MS > reader->context.to_ms)
             reading_assume(&part.reading, HELD_ERROR);
@@ -439,19 +321,6 @@ static bool has_hole_in_window(const struct claim_reader *reader)
     return false;
 }
 
-/* Without the sockets' powers, a record far above its samples is all that shows that these are a share. */
-static double disputed_j(const struct claim_reader *reader)
-{
-    const struct claim *claim = reader->claim;
-    double span_s = (double)(claim->end_ms - claim->begin_ms) / 1000;
-    double excess_w = claim->record.total_w - reader->highest_w;
-    bool is_disputed = claim->has_record && claim->samples == SAMPLES_MEASURE && claim->scale == 1 &&
-                       isnan(claim->record.share) && reader->covered_s > MOSTLY * span_s &&
-                       excess_w > (1 - MOSTLY) * claim->record.total_w &&
-                       claim->record.total_w < MOST_FACTOR * reader->highest_w;
-    return is_disputed ? excess_w * reader->covered_s : 0;
-}
-
 static void emit_closing_entry(const struct claim_reader *reader)
 {
     const struct claim *claim = reader->claim;
@@ -467,7 +336,7 @@ static void emit_closing_entry(const struct claim_reader *reader)
                                  .step_part = portion.of_step,
                                  .job_part = portion.of_job,
                                  .yielded_s = claim->rank == RANK_BATCH ? reader->yielded_s : 0,
-                                 .disputed_j = disputed_j(reader),
+                                 .disputed_j = holes_disputed_j(claim, &reader->sampled),
                                  .rounding_s = claim->rounding_s,
                                  .unseen_s = at_ms == claim->end_ms ? claim->unseen_s : 0};
     context->receive(context->receiver, &entry);

@@ -3,7 +3,7 @@
 #ifndef EARVIZ_CLAIM_READER_H
 #define EARVIZ_CLAIM_READER_H
 
-#include "replay/analysis/ledger/sharing.h"
+#include "replay/analysis/ledger/holes.h"
 
 /* What the claims of a node are read with. */
 struct claim_context {
@@ -27,14 +27,7 @@ struct claim_reader {
     int64_t until_ms; /* the end of the samples so far */
     double yielded_s;
     ARRAY(struct time_range) holes;
-
-    /* The samples with power, as for the whole node. */
-    double covered_s, sums[RATE_COUNT];
-    double lowest_w, highest_w, lowest_share, highest_share;
-    struct node_reading first, last;
-    double second_w; /* 0 while there is none */
-    int64_t head_ms; /* the time before the first sample's window, which is the first hole */
-    bool window_is_recorded;
+    struct sampled_power sampled;
 };
 
 /* The lane's powers over a block's samples, where the ledger's are not what EAR gave. */

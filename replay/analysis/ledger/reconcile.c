@@ -8,7 +8,7 @@
  * wrong. */
 static const double AGREEMENT = 0.03, DISAGREEMENT = 0.05;
 /* An application record alone can be this much of the daemon's figure without any neighbour: see
- * claim_reader.c. */
+ * holes.c. */
 static const double LEAST_UNSHARED = 0.85;
 /* What the daemon's record leaves is believed for a time this long, up to this many times the mean power. */
 static const double LONG_REST_SHARE = 0.025, MOST_FACTOR = 5;
