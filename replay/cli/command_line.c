@@ -6,6 +6,7 @@
 #include "replay/cli/option_table.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 enum { FIRST_ROW_CODE = 256, PLAIN_WORD = 1 };
 
@@ -87,9 +88,29 @@ static bool refuse_option(int code, const char *word, struct error *error)
     return false;
 }
 
+/* Messages quote a PATH or a value, and a login becomes one if it lacks its quotes or an option its value. */
+static bool check_no_login(const struct option_row *row, const char *text, struct error *error)
+{
+    static const char *const signs[] = {"password=", "mariadb://", "mysql://", "postgresql://",
+                                        "postgres://"};
+    if (!text || (row && row->offset == offsetof(struct options, database)))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strcasestr(text, signs[i]) && access(text, F_OK) != 0)
+            return error_set(
+                error,
+                "%s%s looks like a database login (it is not shown, for it may hold a password); "
+                "give that in quotes: --db 'host=HOST dbname=ear user=USER' or --db "
+                "'mariadb://USER@HOST/EAR'",
+                row ? "the value of --" : "a PATH", row ? row->name : "");
+    return true;
+}
+
 static bool store(struct options *options, const struct option_row *row, const char *text,
                   struct error *error)
 {
+    if (!check_no_login(row, text, error))
+        return false;
     options->given |= UINT64_C(1) << (row - option_rows);
     return row->store(row, (char *)options + row->offset, text, error) ||
            error_set(error, "--%s: %s", row->name, error->text);
@@ -128,6 +149,9 @@ static bool read_words(struct options *options, const struct grammar *grammar, i
     }
     for (; optind < argc; optind++)
         texts_add(&options->paths, argv[optind]);
+    for (size_t i = 0; i < options->paths.count; i++)
+        if (!check_no_login(NULL, options->paths.items[i], error))
+            return false;
     return true;
 }
 

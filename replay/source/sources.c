@@ -5,8 +5,6 @@
 #include "replay/source/eacct/eacct.h"
 #include "replay/source/timeline/timeline.h"
 
-#include <unistd.h>
-
 const struct source *const job_sources[] = {&database_source, &eacct_source, NULL};
 
 /* eacct is run for each id of a range. */
@@ -93,27 +91,10 @@ static bool load_inputs(struct source_search *search, bool every_name, struct er
     return done;
 }
 
-/* The rest of a connection string that lacks its quotes, or its --db, arrives as a PATH. */
-static bool check_no_login(const struct texts *paths, struct error *error)
-{
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
-        if ((strcasestr(path, "password") || strstr(path, "://")) && strpbrk(path, "=@") &&
-            access(path, F_OK) != 0)
-            return error_usage(error,
-                               "a PATH looks like a database login (it is not shown, for it may hold a "
-                               "password); give that in quotes: --db 'host=HOST dbname=ear user=USER' or "
-                               "--db 'mariadb://USER@HOST/EAR'");
-    }
-    return true;
-}
-
 static bool load_places(struct source_search *search, struct error *error)
 {
     const struct texts *paths = search->missing.request->paths;
     struct reporter *reporter = search->missing.request->reporter;
-    if (!check_no_login(paths, error))
-        return false;
     for (size_t i = 0; i < paths->count; i++)
         if (!inputs_add_path(&search->inputs, paths->items[i], reporter, error))
             return false;

@@ -98,6 +98,12 @@ def test_mariadbs_option_files_give_what_the_url_leaves_out(in_mariadb):
         )
 
 
+def test_a_login_of_ear_conf_without_a_password_does_not_take_that_of_an_option_file(in_mariadb):
+    Path(".my.cnf").write_text("[client]\nuser=me\npassword=for-another-server\n")
+    conf = ear_conf(f"DBIp={in_mariadb.host}\nDBDatabase={in_mariadb.name}\nDBCommandsUser=root\n")
+    assert_served(source="ear.conf", env=conf | {"HOME": Path.cwd()})
+
+
 def test_a_url_may_escape_its_password(in_mariadb):
     user = f"odd_{in_mariadb.name}"
     in_mariadb.sql(f"GRANT SELECT ON {in_mariadb.name}.* TO {user}@localhost IDENTIFIED BY 'a@b/c?d%e:f'")
@@ -184,6 +190,7 @@ def test_a_mistyped_url_is_not_quoted(url):
         "postgresql://reader:a/hush@/ear?host={host}",
         "postgresql://reader:hush%zz@/ear?host={host}",
         "postgresql:/reader:hush@/ear",
+        "postgresql://reader:hush/ear?host={host}",
     ],
 )
 def test_a_mistyped_connection_string_is_not_quoted(in_postgres, conninfo):
@@ -311,9 +318,15 @@ def test_an_interrupt_cancels_the_query(server):
 
 
 @pytest.mark.parametrize(
-    "words", [["--db", "host=/none", "user=me", "password=hush"], ["postgresql://me:hush@%2Fnone/ear"]]
+    "words",
+    [
+        ["--db", "host=/none", "user=me", "password=hush"],
+        ["postgresql://me:hush@%2Fnone/ear"],
+        ["-j", "--db=mariadb://me:hush@localhost/EAR?socket=/none"],  # from -j $UNSET
+        ["-c", "mysql://me:hush@localhost/EAR?socket=/none"],
+    ],
 )
-def test_login_that_arrives_as_a_path_is_not_shown(words):
+def test_login_that_arrives_as_a_path_or_another_options_value_is_not_shown(words):
     message = replay("-j", 7, *words, status=2).stderr
     assert "give that in quotes" in message
     assert "hush" not in message

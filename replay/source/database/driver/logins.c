@@ -112,11 +112,13 @@ static bool add_stated(struct logins *logins, const char *text, const char *sour
     }
     *login = (struct login){&mariadb_driver, .source = source};
     return read_url(keep(logins, strchr(text, ':') + 1), login) ||
-           error_set(error,
-                     "%s is not a MariaDB URL (it is not shown, for it may hold a password); write "
-                     "mariadb://USER@HOST[:PORT]/NAME[?socket=PATH], with %%40 for @, %%2F for /, %%3F for ? "
-                     "and %%25 for %% in a password",
-                     source);
+           error_set(
+               error,
+               "%s is not a MariaDB URL (it is not shown, for it may hold a password); write "
+               "mariadb://USER@HOST[:PORT]/NAME[?KEY=VALUE&...], with %%40 for @, %%2F for /, %%3F for ? "
+               "and %%25 for %% in a password. The keys are socket, user, password, connect_timeout "
+               "and read_timeout; TLS is set in ~/.my.cnf",
+               source);
 }
 
 static void add_configured(struct logins *logins, const struct driver *driver, const struct ear_conf *conf,
@@ -128,13 +130,18 @@ static void add_configured(struct logins *logins, const struct driver *driver, c
     char *database = keep(logins, conf->database ? conf->database : "EAR");
     for (char *letter = database; is_postgres && *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
+    /* The password and the port are not left to MariaDB's option files, which may mean another server. */
+    const char *user = conf->commands_user ? conf->commands_user : conf->user;
+    const char *password = conf->commands_user ? conf->commands_password : conf->password;
     struct login login = {.driver = driver,
                           .source = path,
                           .database = database,
-                          .user = keep(logins, conf->commands_user ? conf->commands_user : conf->user),
-                          .password =
-                              keep(logins, conf->commands_user ? conf->commands_password : conf->password),
-                          .port = is_postgres && (port == MARIADB_PORT || getenv("PGPORT")) ? 0 : port};
+                          .user = keep(logins, user),
+                          .password = keep(logins, password || !user ? password : "")};
+    if (!is_postgres)
+        login.port = port ? port : MARIADB_PORT;
+    else if (port != MARIADB_PORT && !getenv("PGPORT"))
+        login.port = port;
     const char *const hosts[] = {conf->host, conf->second_host};
     for (size_t i = 0; i < COUNT_OF(hosts) && hosts[i]; i++) {
         struct login *added = &logins->items[logins->count++];

@@ -146,8 +146,10 @@ static bool may_hold_password(const PQconninfoOption *option, bool is_uri)
 {
     if (!option->val || strcmp(option->dispchar, "*") == 0)
         return false;
-    bool is_address = strcmp(option->keyword, "host") == 0 || strcmp(option->keyword, "port") == 0 ||
-                      strcmp(option->keyword, "dbname") == 0;
+    /* USER:PASSWORD without its @HOST reads as a host and a port. */
+    if (strcmp(option->keyword, "port") == 0)
+        return option->val[strspn(option->val, "0123456789, ")] != '\0';
+    bool is_address = strcmp(option->keyword, "host") == 0 || strcmp(option->keyword, "dbname") == 0;
     return strcasestr(option->val, "password=") || (is_uri && is_address && strchr(option->val, '@'));
 }
 
