@@ -80,6 +80,17 @@ static bool make_parents(struct staging *staging, char *path)
     return cause == 0;
 }
 
+/* Root must not lock a user out of the user's own file. Others can keep only its group, if that is theirs
+ * too. */
+static void take_over_rights(int descriptor, const struct stat *existing)
+{
+    bool has_group = fchown(descriptor, existing->st_uid, existing->st_gid) == 0 ||
+                     fchown(descriptor, (uid_t)-1, existing->st_gid) == 0;
+    /* Another group gets no more than everyone had. */
+    mode_t mode = existing->st_mode;
+    fchmod(descriptor, has_group ? mode & 0777 : (mode & 0707) | (mode & 0007) << 3);
+}
+
 static int open_temporary(struct staging *staging, struct staged *file, const struct stat *existing)
 {
     file->target = existing ? realpath(file->path, NULL) : NULL;
@@ -93,7 +104,7 @@ static int open_temporary(struct staging *staging, struct staged *file, const st
         int cause = errno;
         if (descriptor >= 0) {
             if (existing)
-                fchmod(descriptor, existing->st_mode & 0777);
+                take_over_rights(descriptor, existing);
             file->temporary = name;
             return descriptor;
         }

@@ -16,7 +16,10 @@ struct staging *staging_create(void);
 /* Removes what was not committed, and the directories made for it. */
 void staging_destroy(struct staging *staging);
 
-/* Starts a file, making missing directories. Devices, pipes and "-" (standard output) are not staged. */
+/*
+ * Starts a file, making missing directories. One that it replaces keeps its owner, group and mode, as far as
+ * we may set them. Devices, pipes and "-" (standard output) are not staged.
+ */
 MUST_CHECK FILE *staging_open(struct staging *staging, const char *path, struct error *error);
 
 /* Closes a stream from staging_open. False if any write to it failed, so single writes need no check. */

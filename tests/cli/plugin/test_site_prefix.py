@@ -80,3 +80,11 @@ def test_a_user_can_opt_out_or_name_a_prefix(users):
 
 def test_a_relative_pattern_is_refused(users):
     assert "must be an absolute path" in users.record(ALICE, 1, env={"EARVIZ_SITE_PREFIX": "here/%u/"})
+
+
+def test_timelines_that_root_tidies_up_stay_their_owners(users):
+    users.record(ALICE, 1, "--end", "sigkill")
+    (month,) = users.top.glob("alice/*")
+    users.replay(None, month, "--format", "stream", "-o", month)
+    (file,) = month.iterdir()
+    assert (file.stat().st_uid, file.stat().st_gid, mode_of(file)) == (ALICE.uid, ALICE.uid, 0o600)
