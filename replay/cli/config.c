@@ -21,6 +21,13 @@ const char *config_origin(const struct config *config, const char *path)
     return origin;
 }
 
+bool config_blame(const struct config *config, const char *file, struct error *error)
+{
+    if (file == config->files[CONFIG_SITE].path)
+        error_append(error, "\nThat is the site's configuration. EARVIZ_SITE_CONFIG=none runs without it.");
+    return false;
+}
+
 char *config_describe_file(const struct config *config, enum config_layer layer)
 {
     const struct config_file *file = &config->files[layer];

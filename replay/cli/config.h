@@ -36,6 +36,10 @@ const cJSON *config_item(const struct config *config, const char *path);
 /* The file that gave the value at a dotted path, or NULL if it is a default. */
 const char *config_origin(const struct config *config, const char *path);
 
+/* Returns false. If the fault in `error` is in the site's file, which a user cannot mend, adds a way round.
+ */
+bool config_blame(const struct config *config, const char *file, struct error *error);
+
 /* Says which values in force a file gave, such as "the site's FILE sets site.pue". For free(). */
 NEVER_NULL char *config_describe_file(const struct config *config, enum config_layer layer);
 

@@ -257,9 +257,7 @@ bool config_load(struct config *config, const char *path, struct reporter *repor
     *config = (struct config){0};
     if (!load_defaults(config, error))
         return false;
-    if (!load_file(config, CONFIG_SITE, find_site_file(), reporter, error)) {
-        error_append(error, "\nThat is the site's configuration. EARVIZ_SITE_CONFIG=none runs without it.");
-        return false;
-    }
-    return load_file(config, CONFIG_USER, path ? text_copy(path) : NULL, reporter, error);
+    return (load_file(config, CONFIG_SITE, find_site_file(), reporter, error) &&
+            load_file(config, CONFIG_USER, path ? text_copy(path) : NULL, reporter, error)) ||
+           config_blame(config, config->path, error);
 }

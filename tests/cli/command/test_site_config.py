@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from support.programs import REPLAY, replay
 
 SITE = {"site": {"pue": 1.5, "price": 0.25}, "interval": {"gap_seconds": 120}}
@@ -37,7 +39,11 @@ def test_the_variable_names_another_file_or_none():
     assert "lost.json" in replay("--print-config", env={"EARVIZ_SITE_CONFIG": "lost.json"}, status=1).stderr
 
 
-def test_a_wrong_value_is_blamed_on_the_file_that_has_it():
-    installed = install('{"site": {"pue": 0.5}}')
-    Path("own.json").write_text("{}")
-    assert "config.json: site.pue" in replay("--print-config", "-c", "own.json", status=1, **installed).stderr
+@pytest.mark.parametrize("wrong", ['{"site": {"pue": 0.5}}', '{"site": {"currency": 1}}', '{"site": {,}}'])
+def test_a_wrong_value_is_blamed_on_the_file_that_has_it(wrong):
+    Path("wrong.json").write_text(wrong)
+    Path("right.json").write_text("{}")
+    for site, own in (("wrong.json", "right.json"), ("right.json", "wrong.json")):
+        said = replay("--print-config", "-c", own, env={"EARVIZ_SITE_CONFIG": site}, status=1).stderr
+        assert "error: wrong.json" in said
+        assert ("EARVIZ_SITE_CONFIG=none runs without it" in said) == (site == "wrong.json")
