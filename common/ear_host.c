@@ -118,3 +118,21 @@ const struct ear_build *ear_host_identify(const struct ear_host *host, struct er
                  host->application_bytes);
     return NULL;
 }
+
+bool ear_host_check_forced(const struct ear_host *host, const char *layout, size_t loop_bytes,
+                           size_t application_bytes, struct error *error)
+{
+    if ((host->loop_bytes == 0 || host->loop_bytes == loop_bytes) &&
+        (host->application_bytes == 0 || host->application_bytes == application_bytes))
+        return true;
+    const struct ear_build *build = ear_host_identify(host, error);
+    error_format(error,
+                 "EARVIZ_LAYOUT=%s has loops of %zu and applications of %zu bytes, but this EAR's have %zu "
+                 "and %zu. ",
+                 layout, loop_bytes, application_bytes, host->loop_bytes, host->application_bytes);
+    if (build)
+        error_append(error, "Unset it: this EAR is recognised as %s.", build->layout);
+    else
+        error_append(error, EAR_LAYOUT_ADVICE);
+    return false;
+}

@@ -35,6 +35,14 @@ void ear_host_measure(struct ear_host *host, void *library);
 /* NULL unless the sizes are those of exactly one known build and the version agrees. */
 MUST_CHECK const struct ear_build *ear_host_identify(const struct ear_host *host, struct error *error);
 
+/* Whether a layout that the user forces has the sizes that were measured, as far as any were. */
+MUST_CHECK bool ear_host_check_forced(const struct ear_host *host, const char *layout, size_t loop_bytes,
+                                      size_t application_bytes, struct error *error);
+
+#define EAR_LAYOUT_ADVICE                                                                               \
+    "Use a newer earviz, or set EARVIZ_LAYOUT to a file with this build's offsets (see recording.md). " \
+    "Another build's layout would give wrong values."
+
 /* The function of that name, or NULL. Cast it to its real type. */
 typedef void ear_function(void);
 ear_function *ear_host_function(void *library, const char *name);

@@ -177,7 +177,7 @@ static void take_from_earl(enum ear_struct which, const uint8_t *bytes, int64_t 
     recorder->checked[which] = true;
     if (fault) {
         NOTICE("not recording: ", recorder->setup.forced ? "EARVIZ_LAYOUT is " : "EAR measures as ",
-               extractor->layout.name, ", but a record does not fit: ", fault, (". " SETUP_LAYOUT_ADVICE));
+               extractor->layout.name, ", but a record does not fit: ", fault, (". " EAR_LAYOUT_ADVICE));
         writer_finish(&recorder->writer);
         atomic_store(&recording, false);
         return;

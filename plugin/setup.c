@@ -71,36 +71,18 @@ static bool force_layout(struct layout *layout, const char *choice, struct error
     return false;
 }
 
-/* A host that can be measured has the last word: a layout of other sizes would put fields in wrong places. */
-static bool check_forced_sizes(const struct ear_host *host, const struct layout *layout, struct error *error)
-{
-    size_t loop = layout->shapes[STRUCT_LOOP].size;
-    size_t application = layout->shapes[STRUCT_APPLICATION].size;
-    if ((host->loop_bytes == 0 || host->loop_bytes == loop) &&
-        (host->application_bytes == 0 || host->application_bytes == application))
-        return true;
-    const struct ear_build *build = ear_host_identify(host, error);
-    error_format(error,
-                 "EARVIZ_LAYOUT=%s has loops of %zu and applications of %zu bytes, but this EAR's have %zu "
-                 "and %zu. ",
-                 layout->name, loop, application, host->loop_bytes, host->application_bytes);
-    if (build)
-        error_append(error, "Unset it: this EAR is recognised as %s.", build->layout);
-    else
-        error_append(error, SETUP_LAYOUT_ADVICE);
-    return false;
-}
-
 static bool choose_layout(struct setup *setup, struct layout *layout, void *library, struct error *error)
 {
     const char *choice = setting_get("EARVIZ_LAYOUT");
     setup->forced = choice != NULL;
     ear_host_measure(&setup->host, library);
     if (choice)
-        return force_layout(layout, choice, error) && check_forced_sizes(&setup->host, layout, error);
+        return force_layout(layout, choice, error) &&
+               ear_host_check_forced(&setup->host, layout->name, layout->shapes[STRUCT_LOOP].size,
+                                     layout->shapes[STRUCT_APPLICATION].size, error);
     const struct ear_build *build = ear_host_identify(&setup->host, error);
     if (!build)
-        return error_set(error, "%s. " SETUP_LAYOUT_ADVICE, error->text);
+        return error_set(error, "%s. " EAR_LAYOUT_ADVICE, error->text);
     layout_of_build(layout, build);
     /* A build with DLB has more members before this one. */
     if (ear_host_function(library, "earl_dlb_talp_read"))

@@ -23,8 +23,4 @@ struct setup {
 MUST_CHECK bool setup_read(struct setup *setup, struct extractor *extractor, const void *caller,
                            struct error *error);
 
-#define SETUP_LAYOUT_ADVICE                                                                             \
-    "Use a newer earviz, or set EARVIZ_LAYOUT to a file with this build's offsets (see recording.md). " \
-    "Another build's layout would give wrong values."
-
 #endif

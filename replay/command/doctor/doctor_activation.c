@@ -12,7 +12,7 @@ static void check_switch(struct doctor *doctor)
     if (enabled && strcmp(enabled, "0") == 0)
         doctor_say(doctor, OUTCOME_WARN,
                    "this job has --ear=off, so EARL does not run and the plug-in is not loaded\n"
-                   "Give srun --ear=on. Without it there are only the totals in EAR's database.");
+                   "Give srun --ear=on. Without it there is only the daemon's whole-node data.");
 }
 
 static void check_loader(struct doctor *doctor)

@@ -58,6 +58,25 @@ static struct measurement measure(const char *path)
     return measurement;
 }
 
+/* As the plug-in decides. A layout in a file is not read here. */
+static void check_layout(struct doctor *doctor, const char *path, const struct ear_host *host)
+{
+    struct error error = {0};
+    const char *choice = setting_get("EARVIZ_LAYOUT");
+    const struct ear_build *forced = choice ? ear_build_by_layout(choice) : NULL;
+    if (forced &&
+        !ear_host_check_forced(host, choice, forced->loop_bytes, forced->application_bytes, &error)) {
+        doctor_say(doctor, OUTCOME_FAIL, "the plug-in will not record under %s\n%s", path, error.text);
+        return;
+    }
+    const struct ear_build *build = ear_host_identify(host, &error);
+    if (build)
+        doctor_say(doctor, OUTCOME_OK, "%s has the known layout %s", path, build->layout);
+    else
+        doctor_say(doctor, choice ? OUTCOME_NOTE : OUTCOME_FAIL, "%s: %s\n" EAR_LAYOUT_ADVICE, path,
+                   error.text);
+}
+
 /* All of an installation's libraries have one layout, but those for MPI load only where their MPI does. */
 static void check_libraries(struct doctor *doctor, char *const *paths, size_t count)
 {
@@ -65,19 +84,12 @@ static void check_libraries(struct doctor *doctor, char *const *paths, size_t co
     size_t at = 0;
     while (at < count && !(measurement = measure(paths[at])).done)
         at++;
-    const struct ear_build *build =
-        at < count ? ear_host_identify(&measurement.host, &measurement.error) : NULL;
-    if (build)
-        doctor_say(doctor, OUTCOME_OK, "%s has the known layout %s", paths[at], build->layout);
-    else if (at == count)
+    if (at < count)
+        check_layout(doctor, paths[at], &measurement.host);
+    else
         doctor_say(doctor, OUTCOME_NOTE,
                    "cannot load %s here: %s\nRun this check in a job, with the job's modules.",
                    paths[count - 1], measurement.error.text);
-    else
-        doctor_say(doctor, setting_get("EARVIZ_LAYOUT") ? OUTCOME_NOTE : OUTCOME_FAIL,
-                   "%s: %s\nUpdate earviz, or describe the layout in a file for EARVIZ_LAYOUT: see "
-                   "docs/recording.md.",
-                   paths[at], measurement.error.text);
 }
 
 void doctor_check_ear(struct doctor *doctor)

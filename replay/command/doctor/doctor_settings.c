@@ -43,8 +43,8 @@ void doctor_check_variables(struct doctor *doctor)
                    layout);
     else if (layout)
         doctor_say(doctor, OUTCOME_NOTE,
-                   "EARVIZ_LAYOUT=%s turns off the checks of EAR's layout\nUnset it unless the plug-in asked "
-                   "for it.",
+                   "EARVIZ_LAYOUT=%s replaces the layout that the plug-in would find\nUnset it unless the "
+                   "plug-in asked for it.",
                    layout);
     static const char *const strays[] = {"JOB_ID", "STEP_ID"};
     for (size_t i = 0; i < COUNT_OF(strays); i++)

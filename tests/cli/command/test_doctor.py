@@ -154,6 +154,14 @@ def test_an_unknown_layout_fails_with_the_sizes_measured():
     assert "signature 1064, loop 1400" in doctor(1, EAR_INSTALL_PATH=install_ear(loop_bytes=1400))
 
 
+def test_a_forced_layout_that_the_plug_in_would_refuse_fails():
+    ear = install_ear()
+    assert "Unset it: this EAR is recognised as v6-gpu" in doctor(
+        1, EAR_INSTALL_PATH=ear, EARVIZ_LAYOUT="v7-gpu"
+    )
+    assert "Nothing here stops recording" in doctor(0, EAR_INSTALL_PATH=ear, EARVIZ_LAYOUT="v6-gpu")
+
+
 def test_a_library_that_dies_when_loaded_does_not_end_the_check():
     ear = install_ear("#include <unistd.h>\n__attribute__((constructor)) void die(void) { _exit(3); }")
     assert "it crashed or hung" in doctor(0, EAR_INSTALL_PATH=ear)
