@@ -58,6 +58,13 @@ def test_a_replay_that_hangs_or_fails_is_no_failure_of_the_epilog(users):
     assert "usage" in end_job(users, 1, users.top, "soon").stdout
 
 
+def test_the_reason_for_a_missing_summary_is_left_in_its_place(users):
+    users.record(ALICE, 1)
+    end_job(users, 1, users.top, EARVIZ_SITE_CONFIG=users.root / "lost.json")
+    assert results(users) == ["earviz-1.txt"]
+    assert "lost.json: No such file" in (users.top / "earviz-1.txt").read_text()
+
+
 def age(paths, days):
     for path in paths:
         os.utime(path, (time.time() - days * 86400,) * 2)
