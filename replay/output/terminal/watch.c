@@ -135,7 +135,7 @@ static bool has_reporting_nodes(const struct watch_state *state)
 
 static struct phrase elapsed(const struct watch_state *state)
 {
-    return quantity_duration(state->status->newest_ms - state->job->zero_ms);
+    return quantity_duration(state->job->group.duration_ms);
 }
 
 static void put_figure(struct screen *screen, const char *name, double value, const char *unit)

@@ -146,6 +146,14 @@ def test_a_job_that_stopped_long_ago_is_not_called_running(watch):
     watch("timelines").expect("silent.*\nLast power 300 W")
 
 
+def test_the_time_shown_is_that_of_the_selection():
+    write_job("in", steady("n1", 300), [application(0, 600)])
+    assert (
+        "finished, 4 min   Mean power 300 W   Energy 72.0 kJ"
+        in replay("in", "--from", "6m", "--watch").stdout
+    )
+
+
 def test_findings_are_listed(watch):
     record_job(nodes=4, gpus=2, records=120, plant=["idle-gpu=2"])
     watch("timelines/", size=(24, 160)).expect("Findings(.|\n)*J  Idle GPU: .*cn02")
