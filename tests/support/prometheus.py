@@ -45,9 +45,9 @@ class Prometheus:
             assert getattr(problem, "code", 503) == 503, problem.read()
             return None
 
-    def query(self, expression):
+    def query(self, expression, **parameters):
         """The labels and the value of each series."""
-        data = self.ask("query", query=expression) or {"result": []}
+        data = self.ask("query", query=expression, **parameters) or {"result": []}
         return [(series["metric"], float(series["value"][1])) for series in data["result"]]
 
     def values(self, expression):

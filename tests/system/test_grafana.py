@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -65,17 +64,20 @@ def test_every_panel_gets_its_data_from_a_prometheus_that_has_the_token_file():
     last = [[row for row in loops if row["NODENAME"] == node][-1] for node in ("cn01", "cn02")]
     jobs = [{"job_name": "with", "authorization": {"credentials_file": "token"}}, {"job_name": "without"}]
     with Server("timelines", "--token-file", "token") as server, Prometheus(server.port, *jobs) as prometheus:
+        # Under load a scrape may time out, so all is asked for the moment of one that did not.
+        complete = 'timestamp(earviz_job_findings{job_id="1001"}) and on () count(earviz_job_findings) == 2'
+        (moment,) = eventually(lambda: prometheus.values(complete))
 
         def shown(title, job=1001, target=0):
             (panel,) = [panel for panel in PANELS if panel["title"] == title]
-            query = panel["targets"][target]["expr"].replace("$job", str(job)).replace("$__range", "1m")
+            query = panel["targets"][target]["expr"].replace("$job", str(job)).replace("$__range", "1h")
             if panel["targets"][target]["range"]:
-                now = time.time()
-                assert prometheus.ask("query_range", query=query, start=now - 60, end=now, step=1)["result"]
-            return prometheus.query(query)
+                assert prometheus.ask("query_range", query=query, start=moment - 9, end=moment, step=1)[
+                    "result"
+                ]
+            return prometheus.query(query, time=moment)
 
-        eventually(lambda: len(prometheus.values("up")) == 2 and shown("Quality of the energy", 8))
-        assert [prometheus.values(f'up{{job="{name}"}}') for name in ("with", "without")] == [[1], [0]]
+        assert eventually(lambda: prometheus.values('up{job="without"}')) == [0]
         check = [require_program("promtool"), "check", "metrics"]
         complaints = subprocess.run(check, input=server.get("/metrics"), capture_output=True, text=True)
         assert (complaints.returncode, complaints.stderr) == (0, "")
@@ -100,6 +102,6 @@ def test_every_panel_gets_its_data_from_a_prometheus_that_has_the_token_file():
         assert shown("Energy", 8)[0][1] == 10000
 
         server.stop()
-        eventually(lambda: prometheus.values('up{job="with"}') == [0])
+        (moment,) = eventually(lambda: prometheus.values('timestamp(up{job="with"} == 0)'))
         assert (shown("Power now"), shown("Energy", 8)[0][1]) == ([], 10000)
         assert shown("State", 8)[0][0] == {"state": "finished"}

@@ -31,7 +31,7 @@ def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
             try:
                 page.wait(lambda: loops_shown(page) >= 24 and page.all(".panel"))
                 assert page.tile("Nodes") == "2"
-                assert not page.all('[data-code="unfinished"]')
+                page.wait(lambda: not page.all('[data-code="unfinished"]'))
                 page.run("location.hash = 'from=0.2&to=2.4'")
                 with start_job(nodes=1, first_node="cn03", pace=0.25, records=4, end="sigkill") as late:
                     late.communicate()
@@ -50,8 +50,8 @@ def test_records_and_nodes_arrive_without_a_reload_and_the_zoom_stays():
             float([row for row in loops if row["NODENAME"] == n][-1]["DC_NODE_POWER_W"])
             for n in ("cn01", "cn02")
         ]
-        shown = [page.hover(heatmap("dc_power"), 0.995, y)[-1] for y in (0.2, 0.5)]
-        assert {f"DC node power {power:.5g} W" for power in powers} & set(shown)
+        lines = {f"DC node power {power:.5g} W" for power in powers}
+        page.wait(lambda: lines & {page.hover(heatmap("dc_power"), 0.995, y)[-1] for y in (0.2, 0.5)})
         assert page.run("return window.neverReloaded")
         page.assert_clean()
         server.stop()

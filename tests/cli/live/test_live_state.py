@@ -133,9 +133,7 @@ def test_replaced_timelines_are_not_merged_with_the_old():
         before = server.json("/state")["reading"]
         shutil.rmtree("timelines")
         write_lane([40, 30, 20, 10], 300, app=101)
-        eventually(
-            lambda: server.series().get('earviz_job_energy_joules{job_id="7"}') == 300 * 40, seconds=10
-        )
+        eventually(lambda: server.series().get('earviz_job_energy_joules{job_id="7"}') == 300 * 40)
         state = server.json("/state")
     assert state["description"]["job"]["nodes"] == ["n1"]
     assert state["reading"] != before

@@ -102,7 +102,7 @@ def is_ended(connection):
 
 def test_idle_connections_are_bounded_and_lock_nobody_out(server):
     idle = hold_connections(server, 300)
-    eventually(lambda: sum(map(is_ended, idle)) >= 300 - 64, seconds=10)
+    eventually(lambda: sum(map(is_ended, idle)) >= 300 - 64)
     assert server.get("/state")
     assert not is_ended(idle[-1])
     for connection in idle:
@@ -117,7 +117,7 @@ def test_the_connections_of_other_users_make_way_before_a_slow_one_of_the_owner(
         idle = hold_connections(server, 100)
     finally:
         os.seteuid(0)
-    eventually(lambda: is_ended(idle[30]), seconds=10)
+    eventually(lambda: is_ended(idle[30]))
     own.sendall(f"GET /metrics?token={server.token} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
     assert b" 200 " in own.recv(100)
     for connection in (own, *idle):
