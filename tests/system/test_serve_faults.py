@@ -20,7 +20,7 @@ FAIL_CHARTS = """const real = fetch;
 
 
 def expect(page, badge):
-    page.wait(lambda: page.text("#status") == badge, seconds=15)
+    page.wait(lambda: page.text("#status") == badge)
 
 
 def test_a_hung_connection_is_told_within_seconds_and_stays_in_view():
@@ -37,8 +37,7 @@ def test_a_hung_connection_is_told_within_seconds_and_stays_in_view():
             assert page.in_view('[data-notice="connection"]')
         finally:
             server.process.send_signal(signal.SIGCONT)
-        expect(page, "Live")
-        assert page.notices() == {}
+        page.wait(lambda: (page.text("#status"), page.notices()) == ("Live", {}))
 
 
 def test_after_a_restart_the_page_asks_for_the_new_url_or_goes_on_with_a_kept_token():
@@ -52,7 +51,7 @@ def test_after_a_restart_the_page_asks_for_the_new_url_or_goes_on_with_a_kept_to
     write_lane([10], 600, sequence=2)
     with Server("timelines", "--token-file", "token", port=first.port):
         page.wait(lambda: page.tile("Energy") == "12.0 kJ" and page.all("#node-panels .panel"))
-        assert (page.text("#status"), page.notices()) == ("Live", {})
+        page.wait(lambda: (page.text("#status"), page.notices()) == ("Live", {}))
 
 
 def test_failed_chart_requests_are_told_and_not_drawn_as_no_data():
@@ -108,6 +107,11 @@ def test_the_list_leads_to_each_dashboard_and_back():
         assert (page.texts("#running td a"), page.fragment()) == (["7", "9"], {"sort": "job"})
         page.find("#find").send_keys("user2")
         assert page.texts("td a") == ["8"]
+        assert "matching “user2” · as of " in page.text("#byline")
+        page.run("location.hash = 'find=user2&sort=speed'")
+        assert "column speed" in page.wait(lambda: page.notices().get("lacking"))
+        page.back()
+        page.wait(lambda: page.notices() == {})
         page.resize(390, 800)
         assert page.in_view('#recent td[data-column="energy"]')
         assert not page.scrolls_sideways()

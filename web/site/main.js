@@ -1,11 +1,11 @@
 // The running and recent jobs of a server that follows many.
-import { Connection, pageAddress, pause } from "shared/connection.js";
+import { Connection, pageAddress, pause, timeOfDay } from "shared/connection.js";
 import { byId, fill, tile } from "shared/dom.js";
 import { keepFocus } from "shared/focus.js";
 import { counted } from "shared/format.js";
 import { setNotice } from "shared/notices.js";
 import { installTheme } from "shared/theme.js";
-import { onUrlChange, readUrl, writeUrl } from "shared/url.js";
+import { onUrlChange, readUrl, sayLacking, writeUrl } from "shared/url.js";
 import { JobTable } from "site/table.js";
 
 /** @import { List, Row } from "shared/live.js" */
@@ -38,31 +38,20 @@ function matches(job, words) {
 }
 
 /**
- * No power is summed over jobs: those that share a node may each take in all of it.
+ * No power is summed over jobs, since a figure may take in neighbours that the list does not have.
  * @param {Row[]} running
  */
 function drawTiles(running) {
-  const count = (/** @type {(job: Row) => number} */ of) =>
-    running.reduce((sum, job) => sum + of(job), 0).toLocaleString("en-US");
+  /** @type {[string, number, string?][]} */
+  const counts = [
+    ["Running jobs", running.length],
+    ["Their nodes", running.reduce((sum, job) => sum + job.nodes, 0), "counted for each job"],
+    ["With findings", running.filter((job) => job.finding_count).length],
+    ["With quiet nodes", running.filter((job) => job.quiet).length],
+  ];
   fill(
     byId("tiles"),
-    tile(
-      "Running jobs",
-      count(() => 1),
-    ),
-    tile(
-      "Their nodes",
-      count((job) => job.nodes),
-      "counted for each job",
-    ),
-    tile(
-      "With findings",
-      count((job) => Math.sign(job.finding_count ?? 0)),
-    ),
-    tile(
-      "With quiet nodes",
-      count((job) => Math.sign(job.quiet)),
-    ),
+    ...counts.map(([name, count, note]) => tile(name, count.toLocaleString("en-US"), note)),
   );
 }
 
@@ -73,6 +62,9 @@ function drawTiles(running) {
 function drawTables({ jobs, now, unread }, sought) {
   const sort = readUrl().get("sort");
   const sorting = sort ? { key: sort.replace(/^-/, ""), descending: sort.startsWith("-") } : null;
+  sayLacking([
+    sorting && !tables.recent.columns.some(({ key }) => key === sorting.key) && `column ${sorting.key}`,
+  ]);
   const words = sought.toLowerCase().split(/\s+/);
   for (const [name, table] of Object.entries(tables)) {
     const all = jobs.filter(({ state }) => (state === "running") === (name === "running"));
@@ -89,8 +81,14 @@ function draw() {
   if (!list) return;
   const shown = list;
   const sought = (readUrl().get("find") ?? "").trim();
-  byId("byline").textContent =
-    `Timelines of ${counted(list.job_count, "job")}${list.unread > 0 ? ` · reading ${list.unread} more` : ""}`;
+  byId("byline").textContent = [
+    `Timelines of ${counted(list.job_count, "job")}`,
+    list.unread > 0 && `reading ${list.unread} more`,
+    sought && `matching “${sought}”`,
+    `as of ${timeOfDay(list.now)}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   const link = byId("unlisted");
   link.hidden = !/^\d+$/.test(sought) || list.jobs.some(({ id }) => id === sought);
   link.setAttribute("href", pageAddress(sought));
