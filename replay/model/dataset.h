@@ -15,6 +15,8 @@ struct dataset_job {
     ARRAY(uint32_t) steps; /* in no order, and some more than once */
 };
 
+struct tenancies;
+
 struct dataset {
     const struct selection *selection; /* records of jobs that it cannot want are not kept */
     struct reporter *reporter;
@@ -32,6 +34,7 @@ struct dataset {
     struct texts timeline_files;   /* all that lay among the inputs; none if some were left unopened */
     struct texts marks_files;      /* that lay among the inputs, of any job */
     ARRAY(struct job_spec) passed; /* some of the steps that were not kept, to tell the user what there is */
+    const struct tenancies *neighbours; /* of jobs that are not loaded but share its nodes; may be NULL */
 };
 
 /* The selection and the reporter must outlast the dataset. */

@@ -185,6 +185,16 @@ static void add_jobs_of_id(struct view_builder *builder, struct lane **lanes, si
     }
 }
 
+static void add_neighbours(struct view *view, struct dataset *dataset)
+{
+    for (size_t i = 0; dataset->neighbours && i < dataset->neighbours->count; i++) {
+        struct tenancy tenancy = dataset->neighbours->items[i];
+        tenancy.node = hash_table_intern(&dataset->node_table, tenancy.node);
+        tenancy.job = SIZE_MAX;
+        *ARRAY_PUSH(&view->tenancies) = tenancy;
+    }
+}
+
 bool view_open(struct view *view, struct dataset *dataset, const struct selection *selection,
                struct error *error)
 {
@@ -200,6 +210,7 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
         if (wants_job(selection, dataset_job(dataset, lanes[first]->key.job)))
             add_jobs_of_id(&builder, lanes + first, end - first);
     }
+    add_neighbours(view, dataset);
     tenancies_sort(&view->tenancies);
     for (size_t i = 0, first = 0; i < builder.ranges.count; first += view->jobs[i++].group.lane_count) {
         struct job *job = &view->jobs[i];

@@ -33,6 +33,11 @@ def write_lane(seconds_ago, power, values=None, **lane):
     return append(records, evz.LOOP, **lane)
 
 
+def name_user(user, **lane):
+    """Appends the plug-in's context, which is all that names the user of a running job."""
+    return append([(1000 * second(0), {USER: user})], evz.CONTEXT, **lane)
+
+
 def end_lane(from_ago, to_ago, power, user="user1", name="synthetic", **lane):
     """Appends EARL's application record."""
     times = {EARL_START: second(from_ago), EARL_END: second(to_ago)}

@@ -70,6 +70,12 @@ bool served_job_poll(struct served_job *served, struct error *error)
     return done;
 }
 
+void served_job_set_neighbours(struct served_job *served, const struct tenancies *neighbours)
+{
+    live_set_neighbours(served->followed.live, neighbours);
+    served->neighbour_changes++;
+}
+
 static const struct report *current_report(struct served_job *served)
 {
     struct dashboard *dashboard = &served->dashboard;
@@ -106,7 +112,8 @@ void served_job_write_state(struct served_job *served, const struct server_reque
     if (!followed->job || !live_summary_takes_long(followed->job) ||
         llabs(now_ms - served->first_asked_ms) > FIRST_CHARTS_MS)
         live_summary_renew(&followed->summary, followed->job);
-    char *reading = text_format("%" PRIu64 ".%" PRIu64, served->serial, followed->restarts);
+    char *reading =
+        text_format("%" PRIu64 ".%" PRIu64, served->serial, followed->restarts + served->neighbour_changes);
     char *version = text_format("%" PRIu64, served->serial + version_of(served));
     const char *known = server_parameter(request, "known");
     json_text(json, "version", version);

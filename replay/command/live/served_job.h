@@ -11,6 +11,7 @@ struct served_job {
     struct dashboard dashboard;
     bool dashboard_is_current;
     uint64_t serial; /* no other served job has it, whether of this server or of an earlier one */
+    uint64_t neighbour_changes;
     int64_t first_asked_ms;
     struct buffer metrics;
     uint64_t metrics_version;
@@ -22,6 +23,9 @@ void served_job_destroy(struct served_job *served);
 
 /* Reads what is new, and takes a summary that is ready. It computes no more, as nobody may be watching. */
 MUST_CHECK bool served_job_poll(struct served_job *served, struct error *error);
+
+/* As live_set_neighbours. An open page then fetches its charts again. */
+void served_job_set_neighbours(struct served_job *served, const struct tenancies *neighbours);
 
 /* Writes the members of a State of web/report/types.d.ts. */
 void served_job_write_state(struct served_job *served, const struct server_request *request,

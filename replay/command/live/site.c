@@ -24,6 +24,7 @@ struct site {
     size_t wanted_count;           /* of the index's jobs, those that the selection wants */
     ARRAY(struct site_job *) jobs; /* by id */
     size_t next_visit;
+    struct hash_table names; /* of nodes and users, for the jobs' neighbours */
     struct cpu_budget listing, reading, summarising;
 };
 
@@ -52,6 +53,7 @@ void site_destroy(struct site *site)
     for (size_t i = 0; i < site->jobs.count; i++)
         site_job_destroy(site->jobs.items[i]);
     free(site->jobs.items);
+    hash_table_destroy(&site->names, free);
     job_index_destroy(site->index);
     free(site);
 }
@@ -96,13 +98,30 @@ static void offer_recent_job(struct recent_jobs *recent, const struct indexed_jo
     recent->count += recent->count < MOST_RECENT_JOBS;
 }
 
+/* Call it when the job's own tenancies have changed. */
+static void meet_neighbours(struct site *site, struct site_job *job)
+{
+    for (size_t i = 0; i < site->jobs.count; i++) {
+        struct site_job *other = site->jobs.items[i];
+        if (other == job)
+            continue;
+        job->neighbours_changed |= neighbourhood_meet(&job->neighbourhood, &other->neighbourhood, other->id);
+        other->neighbours_changed |= neighbourhood_meet(&other->neighbourhood, &job->neighbourhood, job->id);
+    }
+}
+
 /* A running job's files are not asked for their times, so it stays on the list by its state. */
 static void drop_old_jobs(struct site *site, int64_t now_ms)
 {
-    size_t kept = 0;
     for (size_t i = 0; i < site->jobs.count; i++) {
         struct site_job *job = site->jobs.items[i];
         job->is_listed |= job_state_is_active(job->state) && job_index_find(site->index, job->id);
+        if (!job_index_find(site->index, job->id) && neighbourhood_end_own(&job->neighbourhood))
+            meet_neighbours(site, job);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < site->jobs.count; i++) {
+        struct site_job *job = site->jobs.items[i];
         if (job->is_listed || site_job_is_viewed(job, now_ms))
             site->jobs.items[kept++] = job;
         else
@@ -153,6 +172,12 @@ bool site_has_several_jobs(struct site *site, bool look_now)
     return site->wanted_count > 1;
 }
 
+static void visit_job(struct site *site, struct site_job *job)
+{
+    if (site_job_visit(job, site->session, site->index, &site->names))
+        meet_neighbours(site, job);
+}
+
 /* Takes the jobs in turn, the newest first. False if none is due or there is no time for it. */
 static bool visit_next_job(struct site *site)
 {
@@ -165,7 +190,7 @@ static bool visit_next_job(struct site *site)
             return false;
         site->next_visit = at - 1;
         if (is_due) {
-            site_job_visit(job, site->session, site->index);
+            visit_job(site, job);
             cpu_budget_end(&site->reading);
             return true;
         }
@@ -202,10 +227,7 @@ static bool summarise_next_job(struct site *site)
     struct live_summary *summary = site_job_summary(job);
     if (!cpu_budget_begin(&site->summarising) && !summary->task.started)
         return false;
-    if (summary->task.started)
-        live_summary_collect(summary, job->served->followed.job, 0);
-    else
-        live_summary_renew(summary, job->served->followed.job);
+    site_job_summarise(job);
     cpu_budget_end(&site->summarising);
     return !summary->task.started;
 }
@@ -217,7 +239,7 @@ static void visit_viewed_jobs(struct site *site)
     for (size_t i = 0; i < site->jobs.count; i++) {
         struct site_job *job = site->jobs.items[i];
         if (site_job_is_viewed(job, now_ms) && site_job_is_due(job, site->index, now_ms))
-            site_job_visit(job, site->session, site->index);
+            visit_job(site, job);
     }
 }
 
@@ -235,15 +257,15 @@ bool site_work(struct site *site)
 
 struct served_job *site_view_job(struct site *site, uint64_t id, struct error *error)
 {
-    if (!job_index_find(site->index, id) || !selection_may_want_job(&site->session->options->selection, id)) {
-        error_format(error, "The server has no timeline of job %" PRIu64 ".", id);
+    if (!selection_may_want_job(&site->session->options->selection, id)) {
+        error_format(error, "The server was not started for job %" PRIu64 ".", id);
         return NULL;
     }
     struct site_job *job = find_or_add_job(site, id);
     job->viewed_ms = moment_now_ms();
     /* A child that answers a request comes here too, and must find the job as its parent did. */
     if (!job->served)
-        site_job_visit(job, site->session, site->index);
+        visit_job(site, job);
     if (!job->served)
         error_format(error, "%s", job->failure);
     return job->served;

@@ -16,7 +16,7 @@ bool site_has_several_jobs(struct site *site, bool look_now);
 /* Works for a moment. True if there is more to do at once. */
 bool site_work(struct site *site);
 
-/* Any job that has timelines, for its dashboard. It lasts until the next site_work. */
+/* Any selected job, for its dashboard, even before its first record. It lasts until the next site_work. */
 MUST_CHECK struct served_job *site_view_job(struct site *site, uint64_t id, struct error *error);
 
 /* Writes the members of a List of web/shared/live.d.ts. */

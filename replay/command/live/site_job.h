@@ -5,6 +5,7 @@
 #ifndef EARVIZ_SITE_JOB_H
 #define EARVIZ_SITE_JOB_H
 
+#include "replay/analysis/live/neighbourhood.h"
 #include "replay/command/live/served_job.h"
 
 struct site_job {
@@ -19,6 +20,8 @@ struct site_job {
     enum job_state state;
     int64_t newest_ms, expiry_ms;
     size_t node_count;
+    struct neighbourhood neighbourhood;
+    bool neighbours_changed; /* since its last visit */
 
     uint64_t index_changes; /* as of its closing */
     struct buffer row;
@@ -30,8 +33,15 @@ void site_job_destroy(struct site_job *job);
 bool site_job_is_viewed(const struct site_job *job, int64_t now_ms);
 bool site_job_is_due(const struct site_job *job, const struct job_index *index, int64_t now_ms);
 
-/* Opens the job if it has changed or is viewed, reads what is new, and closes it if no more is to come. */
-void site_job_visit(struct site_job *job, const struct session *session, const struct job_index *index);
+/*
+ * Opens the job if it has changed or is viewed, reads what is new, and closes it if no more is to come. True
+ * if its own tenancies may have changed; `names` is as for neighbourhood_renew_own.
+ */
+bool site_job_visit(struct site_job *job, const struct session *session, const struct job_index *index,
+                    struct hash_table *names);
+
+/* Begins its summary if that is due, or takes one that is ready. It must have a site_job_summary. */
+void site_job_summarise(struct site_job *job);
 
 /* Its summary, if it is open and has records. */
 struct live_summary *site_job_summary(const struct site_job *job);

@@ -12,6 +12,7 @@ struct tenancy {
     int64_t latest_ms; /* the latest end of this and the earlier tenancies of the node */
     unsigned cpus;     /* that the job was granted there; 0 if unknown */
     bool under_earl;
+    bool goes_on; /* the job still reports there; set only for jobs that are followed */
     uint8_t gpus; /* a bit for each in its records */
 };
 

@@ -50,15 +50,21 @@ static void close_file(struct store_loader *loader)
     loader->file = NULL;
 }
 
-void store_destroy(struct store *store)
+void store_close_files(struct store *store)
 {
-    if (!store)
-        return;
     for (size_t i = 0; i < store->idle.count; i++) {
         close_file(&store->idle.items[i]);
         ZSTD_freeDCtx(store->idle.items[i].zstd);
         free(store->idle.items[i].bytes);
     }
+    store->idle.count = 0;
+}
+
+void store_destroy(struct store *store)
+{
+    if (!store)
+        return;
+    store_close_files(store);
     for (size_t i = 0; i < store->files.count; i++) {
         free(store->files.items[i]->path);
         free(store->files.items[i]);

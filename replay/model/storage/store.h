@@ -40,6 +40,9 @@ const char *store_file_path(const struct store *store, size_t index);
  */
 MUST_CHECK bool store_load(struct store *store, struct block_ref *block, struct block_reader *reader);
 
+/* Closes those files and frees the buffers of loading. Call it while no thread loads. */
+void store_close_files(struct store *store);
+
 /* Counts a block as lost that turned out malformed while it was decoded. */
 void store_lose(struct store *store, struct block_ref *block);
 

@@ -19,6 +19,8 @@ struct live {
     const struct source_request *request;
     const struct job_index *index; /* if set, it names the files of the chosen job */
     uint64_t last_serial;          /* of those that were taken */
+    const struct tenancies *neighbours;
+    bool view_is_stale;
     const struct selection *given;
     struct selection selection; /* narrowed to one job once that is known */
     struct job_spec chosen;
@@ -108,8 +110,11 @@ static void begin_reading(struct live *live)
     if (!live->index)
         live->selection = *live->given;
     live->growing.dataset = dataset_create(&live->selection, live->request->rule, &live->reporter);
-    /* Hundreds of indexed jobs are open at once, so their sealed blocks stay on disk. */
-    live->timelines = timeline_source_create(live->growing.dataset, !live->index);
+    live->growing.dataset->neighbours = live->neighbours;
+    live->timelines = timeline_source_create(live->growing.dataset, true);
+    /* Hundreds of indexed jobs are open at once. */
+    if (live->index)
+        timeline_source_keep_no_blocks(live->timelines);
 }
 
 static void end_reading(struct live *live)
@@ -164,9 +169,10 @@ bool live_poll(struct live *live, bool *changed, struct error *error)
     uint64_t changes = timeline_source_changes(live->timelines);
     struct view view;
     struct error nothing_yet;
-    bool grew = done && changes != live->changes &&
+    bool grew = done && (changes != live->changes || live->view_is_stale) &&
                 view_open(&view, live->growing.dataset, &live->selection, &nothing_yet);
     live->changes = changes;
+    live->view_is_stale = false;
     *changed = grew || replaced;
     return done && (!grew || show_view(live, &view, error));
 }
@@ -227,6 +233,17 @@ void live_close(struct live *live)
     end_reading(live);
     load_close(&live->other);
     free(live);
+}
+
+void live_set_neighbours(struct live *live, const struct tenancies *neighbours)
+{
+    live->growing.dataset->neighbours = live->neighbours = neighbours;
+    live->view_is_stale = true;
+}
+
+void live_close_files(struct live *live)
+{
+    store_close_files(live->growing.dataset->builder.store);
 }
 
 const struct job *live_job(const struct live *live)

@@ -14,8 +14,7 @@ struct live;
 MUST_CHECK struct live *live_open(const struct source_request *request, const struct selection *selection,
                                   struct error *error);
 
-/* The same for one job of an index, which must outlast it. It reads nothing before live_poll, and is silent.
- */
+/* The same for one job of an index, which must outlast it. It is silent, and only live_poll reads. */
 NEVER_NULL struct live *live_open_indexed(const struct source_request *request,
                                           const struct selection *selection, const struct job_index *index,
                                           uint64_t job);
@@ -26,6 +25,12 @@ void live_close(struct live *live);
  * that sets *changed, earlier jobs and cursors are void.
  */
 MUST_CHECK bool live_poll(struct live *live, bool *changed, struct error *error);
+
+/* From the next poll on, the job shares its nodes with these, which must last. Call it when they change. */
+void live_set_neighbours(struct live *live, const struct tenancies *neighbours);
+
+/* Closes the timelines that reading the job's samples has left open. */
+void live_close_files(struct live *live);
 
 /* NULL before the first record. Its lanes gain samples mostly after their last one. */
 const struct job *live_job(const struct live *live);

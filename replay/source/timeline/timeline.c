@@ -38,6 +38,11 @@ void timeline_source_destroy(struct timeline_source *source)
     free(source);
 }
 
+void timeline_source_keep_no_blocks(struct timeline_source *source)
+{
+    source->loader.keep_bytes = 0;
+}
+
 uint64_t timeline_source_changes(const struct timeline_source *source)
 {
     return source->loader.changes;

@@ -16,6 +16,9 @@ struct timeline_source;
 struct timeline_source *timeline_source_create(struct dataset *dataset, bool follow);
 void timeline_source_destroy(struct timeline_source *source);
 
+/* From now on, sealed blocks stay on disk even with `follow`. */
+void timeline_source_keep_no_blocks(struct timeline_source *source);
+
 /*
  * Adds `paths` to the files it knows, and gives the dataset the records that they have gained since the last
  * call, each once. Damage is counted in the dataset's store.

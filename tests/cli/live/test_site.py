@@ -4,9 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from support import evz
 from support.host import record_job
-from support.lanes import end_lane, second, write_lane
+from support.lanes import end_lane, name_user, second, write_lane
 from support.programs import eventually, summarise
 from support.server import Server
 
@@ -24,7 +26,7 @@ def rows(server, count):
         found = {int(row["id"]): row for row in server.json("/jobs")["jobs"] if "energy_j" in row}
         return found if len(found) == count else None
 
-    return eventually(complete, seconds=20)
+    return eventually(complete)
 
 
 def test_the_list_has_the_running_jobs_and_the_latest_hundred_and_any_job_can_be_opened():
@@ -42,8 +44,10 @@ def test_the_list_has_the_running_jobs_and_the_latest_hundred_and_any_job_can_be
         assert abs(listed[500]["energy_j"] / truth["loop_energy_j"] - 1) < 0.001
         assert listed[500]["energy_j"] == summarise("timelines", "-j", "500")[0]["energy_j"]
         assert server.json("/state?job=3")["description"]["job"]["totals"]["energy_j"] == 10000
-        for job in ("999", "x"):
-            assert server.request(f"/state?token={server.token}&job={job}").status == 404
+        assert server.request(f"/state?token={server.token}&job=x").status == 404
+        assert "job 999 in " in server.json("/state?job=999")["awaited"]
+        write_lane([10], 300, job=999)
+        eventually(lambda: "status" in server.json("/state?job=999"))
 
 
 def test_metrics_cover_all_running_jobs_and_forget_old_ones():
@@ -66,7 +70,7 @@ def test_a_server_of_one_job_gets_a_list_when_another_appears_and_drops_deleted_
     with Server("timelines") as server:
         assert not server.json("/state")["has_list"]
         write_lane([20, 10], 400, job=2, directory="timelines/later")
-        eventually(lambda: server.json("/state")["has_list"], seconds=20)
+        eventually(lambda: server.json("/state")["has_list"])
         assert server.json("/state")["status"]["id"] == "1"
         rows(server, 2)
         shutil.rmtree("timelines/later")
@@ -88,3 +92,72 @@ def test_a_job_that_cannot_be_read_is_named_and_the_others_are_served():
     with Server("timelines", "-j", "1,2") as server:
         assert list(rows(server, 1)) == [1]
         assert "earviz_n2_2.evz" in server.json("/jobs")["failures"][0]
+        assert server.request(f"/state?token={server.token}&job=3").status == 404
+
+
+def test_jobs_on_one_node_divide_it_as_the_totals_do():
+    for job, user, start, end in ((1, "user1", 2100, 2000), (2, "user2", 2050, 2000)):
+        write_lane(range(start - 10, end - 1, -10), 400, job=job)
+        end_lane(start, end, 400, job=job, user=user)
+    expected = {1: 400 * 50 + 200 * 50, 2: 200 * 50}
+    with Server("timelines") as server:
+        eventually(lambda: {job: row["energy_j"] for job, row in rows(server, 2).items()} == expected)
+        listed, series = rows(server, 2), server.series()
+        for total in summarise("timelines", "--by", "job"):
+            job = total["job_id"]
+            page = server.json(f"/state?job={job}")["description"]["job"]["totals"]
+            assert (
+                series[f'earviz_job_energy_joules{{job_id="{job}"}}'] == total["energy_j"] == page["energy_j"]
+            )
+            assert listed[job]["energy_quality"] == total["energy_quality"] == "share"
+
+
+@pytest.mark.parametrize(
+    "leave", [lambda: end_lane(45, 15, 400, job=2, user="user2"), Path("timelines/earviz_n1_2.evz").unlink]
+)
+def test_power_now_is_divided_while_a_neighbour_runs_whichever_job_reported_last(leave):
+    write_lane([40, 30, 20, 10, 0], 400, job=1)
+    write_lane([35, 25, 15], 400, job=2)
+    for job in (1, 2):
+        name_user(f"user{job}", job=job)
+    with Server("timelines") as server:
+
+        def powers():
+            return [(row["power_w"], row["power_quality"]) for row in server.json("/jobs")["jobs"]]
+
+        eventually(lambda: powers() == [(200, "share")] * 2)
+        leave()
+        eventually(lambda: powers()[0] == (400, "measured"))
+
+
+def test_a_job_that_was_just_killed_takes_no_part_from_the_next_on_its_node():
+    write_lane([50, 40, 30], 400, job=1)
+    write_lane([10, 0], 500, job=2)
+    with Server("timelines") as server:
+        listed = rows(server, 2)
+    assert [listed[2][key] for key in ("power_w", "power_quality", "energy_j")] == [500, "measured", 500 * 20]
+
+
+def test_running_jobs_keep_no_timeline_open():
+    for job in (1, 2):
+        record_job(
+            sealed="timelines/", job=job, first_node=f"n{job}0", nodes=2, records=20, start=second(300)
+        )
+        write_lane([20, 10], 300, job=job, node=f"n{job}0", step=1)
+    with Server("timelines") as server:
+        rows(server, 2)
+        server.series()
+        descriptors = Path(f"/proc/{server.process.pid}/fd")
+        eventually(lambda: "evz" not in str([os.path.realpath(path) for path in descriptors.iterdir()]))
+
+
+def test_a_block_that_is_half_written_is_waited_for():
+    write_lane([30], 300, job=1, node="n2")
+    path = write_lane([40, 30], 300, job=2)
+    whole = write_lane([20, 10], 300, job=2, sequence=2).read_bytes()
+    path.write_bytes(whole[:-10])
+    with Server("timelines") as server:
+        assert rows(server, 2)[2]["problem"] is None
+        with path.open("ab") as file:
+            file.write(whole[-10:])
+        eventually(lambda: rows(server, 2)[2]["newest"] == 1000 * second(10))
