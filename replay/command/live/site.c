@@ -105,8 +105,8 @@ static void meet_neighbours(struct site *site, struct site_job *job)
         struct site_job *other = site->jobs.items[i];
         if (other == job)
             continue;
-        job->neighbours_changed |= neighbourhood_meet(&job->neighbourhood, &other->neighbourhood, other->id);
-        other->neighbours_changed |= neighbourhood_meet(&other->neighbourhood, &job->neighbourhood, job->id);
+        job->neighbours_changed |= job_neighbours_meet(&job->neighbours, &other->neighbours, other->id);
+        other->neighbours_changed |= job_neighbours_meet(&other->neighbours, &job->neighbours, job->id);
     }
 }
 
@@ -116,7 +116,7 @@ static void drop_old_jobs(struct site *site, int64_t now_ms)
     for (size_t i = 0; i < site->jobs.count; i++) {
         struct site_job *job = site->jobs.items[i];
         job->is_listed |= job_state_is_active(job->state) && job_index_find(site->index, job->id);
-        if (!job_index_find(site->index, job->id) && neighbourhood_end_own(&job->neighbourhood))
+        if (!job_index_find(site->index, job->id) && job_neighbours_end_own(&job->neighbours))
             meet_neighbours(site, job);
     }
     size_t kept = 0;

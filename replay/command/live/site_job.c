@@ -8,7 +8,7 @@ enum { VIEW_MS = 20000, NEXT_STEP_MS = 60000 };
 void site_job_destroy(struct site_job *job)
 {
     served_job_destroy(job->served);
-    neighbourhood_destroy(&job->neighbourhood);
+    job_neighbours_destroy(&job->neighbours);
     free(job->failure);
     free(job->row.data);
     free(job->metrics);
@@ -115,14 +115,14 @@ static bool read_job(struct site_job *job, struct hash_table *names)
     job->failure = served_job_poll(job->served, &error) ? NULL : text_copy(error.text);
     close_files(job);
     if (!followed->job || job->failure)
-        return neighbourhood_end_own(&job->neighbourhood);
+        return job_neighbours_end_own(&job->neighbours);
     if (followed->version == version)
         return false;
     job->state = followed->status.state;
     job->newest_ms = followed->status.newest_ms;
     job->expiry_ms = followed->status.expiry_ms;
     job->node_count = followed->job->group.node_count;
-    neighbourhood_renew_own(&job->neighbourhood, followed->job, &followed->status, names);
+    job_neighbours_renew_own(&job->neighbours, followed->job, &followed->status, names);
     return true;
 }
 
@@ -144,7 +144,7 @@ bool site_job_visit(struct site_job *job, const struct session *session, const s
         job->served = served_job_create(
             session, live_open_indexed(&session->sources, &session->options->selection, index, job->id));
     if (opens || job->neighbours_changed)
-        served_job_set_neighbours(job->served, &job->neighbourhood.others);
+        served_job_set_neighbours(job->served, &job->neighbours.others);
     job->neighbours_changed = false;
     bool has_moved = read_job(job, names);
     job->visited_ms = moment_now_ms();

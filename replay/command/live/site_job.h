@@ -5,7 +5,7 @@
 #ifndef EARVIZ_SITE_JOB_H
 #define EARVIZ_SITE_JOB_H
 
-#include "replay/analysis/live/neighbourhood.h"
+#include "replay/analysis/live/job_neighbours.h"
 #include "replay/command/live/served_job.h"
 
 struct site_job {
@@ -20,7 +20,7 @@ struct site_job {
     enum job_state state;
     int64_t newest_ms, expiry_ms;
     size_t node_count;
-    struct neighbourhood neighbourhood;
+    struct job_neighbours neighbours;
     bool neighbours_changed; /* since its last visit */
 
     uint64_t index_changes; /* as of its closing */
@@ -35,7 +35,7 @@ bool site_job_is_due(const struct site_job *job, const struct job_index *index, 
 
 /*
  * Opens the job if it has changed or is viewed, reads what is new, and closes it if no more is to come. True
- * if its own tenancies may have changed; `names` is as for neighbourhood_renew_own.
+ * if its own tenancies may have changed; `names` is as for job_neighbours_renew_own.
  */
 bool site_job_visit(struct site_job *job, const struct session *session, const struct job_index *index,
                     struct hash_table *names);

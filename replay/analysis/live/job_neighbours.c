@@ -1,4 +1,4 @@
-#include "replay/analysis/live/neighbourhood.h"
+#include "replay/analysis/live/job_neighbours.h"
 
 static bool are_equal(const struct tenancy *x, const struct tenancy *y)
 {
@@ -14,10 +14,10 @@ static bool lists_differ(const struct tenancies *x, const struct tenancies *y)
     return differ;
 }
 
-void neighbourhood_renew_own(struct neighbourhood *neighbourhood, const struct job *job,
-                             const struct job_status *status, struct hash_table *names)
+void job_neighbours_renew_own(struct job_neighbours *neighbours, const struct job *job,
+                              const struct job_status *status, struct hash_table *names)
 {
-    struct tenancies *own = &neighbourhood->own;
+    struct tenancies *own = &neighbours->own;
     own->count = 0;
     for (size_t i = 0; i < job->group.node_count; i++) {
         const struct job_node *node = &job->on_node[i];
@@ -37,12 +37,12 @@ void neighbourhood_renew_own(struct neighbourhood *neighbourhood, const struct j
     tenancies_sort(own);
 }
 
-bool neighbourhood_end_own(struct neighbourhood *neighbourhood)
+bool job_neighbours_end_own(struct job_neighbours *neighbours)
 {
     bool changed = false;
-    for (size_t i = 0; i < neighbourhood->own.count; i++) {
-        changed |= neighbourhood->own.items[i].goes_on;
-        neighbourhood->own.items[i].goes_on = false;
+    for (size_t i = 0; i < neighbours->own.count; i++) {
+        changed |= neighbours->own.items[i].goes_on;
+        neighbours->own.items[i].goes_on = false;
     }
     return changed;
 }
@@ -63,10 +63,10 @@ static void add_if_beside(struct tenancies *found, const struct tenancies *own, 
     *ARRAY_PUSH(found) = other;
 }
 
-bool neighbourhood_meet(struct neighbourhood *neighbourhood, const struct neighbourhood *other,
-                        uint64_t other_id)
+bool job_neighbours_meet(struct job_neighbours *neighbours, const struct job_neighbours *other,
+                         uint64_t other_id)
 {
-    struct tenancies *others = &neighbourhood->others;
+    struct tenancies *others = &neighbours->others;
     struct tenancies before = {0};
     size_t kept = 0;
     for (size_t i = 0; i < others->count; i++) {
@@ -78,7 +78,7 @@ bool neighbourhood_meet(struct neighbourhood *neighbourhood, const struct neighb
     others->count = kept;
     struct tenancies after = {0};
     for (size_t i = 0; i < other->own.count; i++)
-        add_if_beside(&after, &neighbourhood->own, other->own.items[i]);
+        add_if_beside(&after, &neighbours->own, other->own.items[i]);
     for (size_t i = 0; i < after.count; i++)
         *ARRAY_PUSH(others) = after.items[i];
     bool changed = lists_differ(&before, &after);
@@ -87,8 +87,8 @@ bool neighbourhood_meet(struct neighbourhood *neighbourhood, const struct neighb
     return changed;
 }
 
-void neighbourhood_destroy(struct neighbourhood *neighbourhood)
+void job_neighbours_destroy(struct job_neighbours *neighbours)
 {
-    free(neighbourhood->own.items);
-    free(neighbourhood->others.items);
+    free(neighbours->own.items);
+    free(neighbours->others.items);
 }
