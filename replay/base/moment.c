@@ -103,8 +103,8 @@ static bool read_date(const char *text, double *seconds, bool *repeated)
         return false;
     struct tm zone = {0};
     bool zoned = *at != '\0';
-    if (zoned && toupper((unsigned char)*at) == 'Z')
-        at++;
+    if (strcasecmp(at, "Z") == 0 || strcasecmp(at, " UTC") == 0)
+        at = "";
     else if (zoned)
         at = strptime(at, "%z", &zone);
     int day = fields.tm_mday;

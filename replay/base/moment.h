@@ -14,8 +14,8 @@ struct moment {
 
 /*
  * Reads a time since the job's start (90, 15m, 1h30m, 1.5h, 15:00, 1:30:00, 2-00:00:00) or an ISO date with
- * an optional time (2026-01-31, 2026-01-31T14:30:00), local unless it ends in Z or an offset. A bare number
- * of a billion or more, 31 years, is Unix time.
+ * an optional time (2026-01-31, 2026-01-31T14:30:00), local unless it ends in Z, UTC or an offset. A bare
+ * number of a billion or more, 31 years, is Unix time.
  */
 MUST_CHECK bool moment_parse(const char *text, struct moment *moment, struct error *error);
 

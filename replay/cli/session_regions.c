@@ -39,7 +39,7 @@ bool session_load_regions(struct regions *regions, const struct session *session
     *regions = (struct regions){0};
     if (!path)
         read_recorded(regions, session, job);
-    else if (!marks_read_log(regions, job, path, error))
+    else if (!marks_read_log(regions, job, path, session->reporter, error))
         return false;
     size_t marked = regions->spans.count;
     int64_t first_ms = INT64_MAX;

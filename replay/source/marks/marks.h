@@ -7,7 +7,7 @@
 
 /* Adds the regions of a file for --marks, which hold on all nodes. */
 MUST_CHECK bool marks_read_log(struct regions *regions, const struct job *job, const char *path,
-                               struct error *error);
+                               struct reporter *reporter, struct error *error);
 
 /* Adds the regions in those of the markers' files that are the job's. It works around damage. */
 MUST_CHECK bool marks_read_recorded(struct regions *regions, const struct job *job, const struct texts *paths,

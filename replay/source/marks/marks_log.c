@@ -7,9 +7,11 @@
 #include <stdio.h>
 #include <strings.h>
 
+#define SEPARATORS "\t;|,"
+
 enum { MOST_LOG_BYTES = 256 << 20, MOST_FIELDS = 64, NO_FIELD = MOST_FIELDS };
 
-enum log_role { ROLE_START, ROLE_END, ROLE_LABEL, ROLE_COUNT };
+enum log_role { ROLE_START, ROLE_END, ROLE_LABEL, ROLE_LENGTH, ROLE_COUNT };
 
 /* Missing fields are "", as is NO_FIELD. */
 struct log_fields {
@@ -26,6 +28,8 @@ struct log_reader {
     size_t columns[ROLE_COUNT];
     ARRAY(struct region_span) points; /* of lines without an end. Their `node` keeps the lines' order */
     size_t marks;
+    size_t line;
+    size_t skipped_line; /* the last above the marks that had a separator, or 0 */
 };
 
 static char *trim(char *text)
@@ -85,24 +89,35 @@ static bool read_time(const char *field, struct moment *moment)
     return moment_parse(text, moment, &ignored);
 }
 
+/* Whether the text's first word is among `words`, which have a blank on either side. */
+static bool starts_with_any(const char *text, const char *words)
+{
+    char word[24];
+    snprintf(word, sizeof word, " %.*s ", (int)MIN_OF(strcspn(text, " _(["), sizeof word - 3), text);
+    return strcasestr(words, word) != NULL;
+}
+
 static enum log_role role_of(const char *heading)
 {
     static const char *const names[ROLE_COUNT] = {
         [ROLE_START] = " start begin from time timestamp date datetime ",
-        [ROLE_END] = " end stop to ",
+        [ROLE_END] = " end stop finish to ",
         [ROLE_LABEL] = " label region name phase ",
+        [ROLE_LENGTH] = " duration ",
     };
-    char word[24];
-    snprintf(word, sizeof word, " %.*s ", (int)MIN_OF(strcspn(heading, " _(["), sizeof word - 3), heading);
+    /* time_end, t_start */
+    const char *second = heading + strcspn(heading, " _");
+    if (*second && starts_with_any(second + 1, " start begin end stop finish "))
+        heading = second + 1;
     enum log_role role = 0;
-    while (role < ROLE_COUNT && !strcasestr(names[role], word))
+    while (role < ROLE_COUNT && !starts_with_any(heading, names[role]))
         role++;
     return role;
 }
 
 static bool read_header(const struct log_fields *fields, size_t columns[ROLE_COUNT])
 {
-    size_t found[ROLE_COUNT + 1] = {NO_FIELD, NO_FIELD, NO_FIELD};
+    size_t found[ROLE_COUNT + 1] = {NO_FIELD, NO_FIELD, NO_FIELD, NO_FIELD};
     for (size_t i = fields->count; i-- > 0;) {
         if (isdigit((unsigned char)*fields->items[i]))
             return false;
@@ -124,12 +139,13 @@ static bool guess_columns(const struct log_fields *fields, size_t columns[ROLE_C
     columns[ROLE_START] = 0;
     columns[ROLE_END] = has_end ? 1 : NO_FIELD;
     columns[ROLE_LABEL] = has_end ? 2 : 1;
+    columns[ROLE_LENGTH] = NO_FIELD;
     return true;
 }
 
 static void find_layout(struct log_reader *reader, const char *line)
 {
-    for (const char *separator = "\t;|,"; *separator && !reader->separator; separator++) {
+    for (const char *separator = SEPARATORS; *separator && !reader->separator; separator++) {
         struct log_fields fields = split(line, *separator);
         reader->has_header = read_header(&fields, reader->columns);
         if (reader->has_header || guess_columns(&fields, reader->columns))
@@ -155,6 +171,9 @@ static bool read_times(const struct log_reader *reader, const struct log_fields 
     struct moment end = {.kind = MOMENT_UNSET};
     if (!read_time(start_text, &start))
         return refuse_time(start_text, error);
+    if (strlen(start_text) == strlen("2026-01-31") && start_text[4] == '-')
+        return error_set(error, "'%s' has no time of day; write both in one field, as 2026-01-31T14:30:00",
+                         start_text);
     if (*end_text && !read_time(end_text, &end))
         return refuse_time(end_text, error);
     if (*end_text && end.kind != start.kind)
@@ -184,15 +203,40 @@ static char *read_label(const struct log_reader *reader, const struct log_fields
     return buffer_take(&label);
 }
 
+/* A line without an end lasts until the next, which is wrong if it tells of an end in some other way. */
+static bool check_point(const struct log_reader *reader, const struct log_fields *fields, int64_t from_ms,
+                        struct error *error)
+{
+    enum { ROUNDING_MS = 1000, LONGEST_MS = 7 * 86400 * 1000 };
+    const size_t *columns = reader->columns;
+    struct moment moment;
+    if (columns[ROLE_LENGTH] != NO_FIELD)
+        return error_set(error, "the header has a duration, but no end; write start,end,label");
+    if (!reader->has_header && fields->count > 2 && read_time(fields->items[1], &moment))
+        return error_set(error, "this line has an end, but the first has none; use one form throughout");
+    for (size_t i = 0; i < fields->count && fields->count > 2; i++) {
+        const char *field = fields->items[i];
+        if (i == columns[ROLE_START] || (reader->has_header && i == columns[ROLE_LABEL]))
+            continue;
+        if (strcasecmp(field, "end") == 0 || strcasecmp(field, "stop") == 0)
+            return error_set(error,
+                             "this line ends a region, but each line of time,label begins one; write "
+                             "start,end,label. The markers' own files go among the inputs, without --marks");
+        if (read_time(field, &moment) && moment.ms > from_ms + ROUNDING_MS &&
+            moment.ms < from_ms + LONGEST_MS)
+            return error_set(error, "'%.60s' seems to be the region's end; name its column 'end'", field);
+    }
+    return true;
+}
+
 static bool read_mark(struct log_reader *reader, const struct log_fields *fields, struct error *error)
 {
     struct region_span span = {.node = REGION_ALL_NODES};
     bool has_end = reader->columns[ROLE_END] != NO_FIELD;
     struct moment moment;
-    if (!read_times(reader, fields, &span, error))
+    if (!read_times(reader, fields, &span, error) ||
+        (!has_end && !check_point(reader, fields, span.from_ms, error)))
         return false;
-    if (!has_end && !reader->has_header && fields->count > 2 && read_time(fields->items[1], &moment))
-        return error_set(error, "this line has an end, but the first has none; use one form throughout");
     char *label = read_label(reader, fields);
     bool done = *label ? regions_number(reader->regions, label, &span.region, error)
                        : !has_end || error_set(error, "the region has no label");
@@ -217,6 +261,9 @@ static bool read_line(struct log_reader *reader, const char *line, struct error 
     if (!reader->separator)
         find_layout(reader, line);
     /* A title may precede the marks, but a mark that cannot be read must not pass for one. */
+    if (!reader->separator && *start != '#' && strpbrk(line, SEPARATORS) &&
+        line[strspn(line, SEPARATORS " ")])
+        reader->skipped_line = reader->line;
     if (!reader->separator)
         return (!isdigit((unsigned char)*start) && !is_error_cell) ||
                error_set(
@@ -252,19 +299,24 @@ static bool add_points(struct log_reader *reader, struct error *error)
     return true;
 }
 
-bool marks_read_log(struct regions *regions, const struct job *job, const char *path, struct error *error)
+bool marks_read_log(struct regions *regions, const struct job *job, const char *path,
+                    struct reporter *reporter, struct error *error)
 {
     struct log_reader reader = {.regions = regions, .job = job};
     struct buffer text = {0};
     bool done = file_read_text(path, MOST_LOG_BYTES, &text, error);
     char *rest = text.data;
-    for (size_t line = 1; done && rest; line++) {
+    for (reader.line = 1; done && rest; reader.line++) {
         struct error cause = {0};
         done = read_line(&reader, strsep(&rest, "\n"), &cause) ||
-               error_set(error, "%s:%zu: %s", path, line, cause.text);
+               error_set(error, "%s:%zu: %s", path, reader.line, cause.text);
     }
     if (done && reader.marks == 0)
         done = error_set(error, "%s has no marks; its lines should be start,end,label or time,label", path);
+    if (done && !reader.has_header && reader.skipped_line > 0)
+        reporter_say(reporter, REPORT_WARNING,
+                     "%s:%zu: skipped as a title, since it does not start with a time", path,
+                     reader.skipped_line);
     done = done && add_points(&reader, error);
     free(reader.points.items);
     free(text.data);

@@ -231,8 +231,10 @@ def test_a_region_left_open_ends_with_its_step():
         f"time,label\n# a note\n{START + 300},\n{START + 100},a b\n",
         "1.7672257000e+09,1.7672259000e+09,a b\n",
         "1:40,5m,a b",
+        f"label,time_start,time_end\na b,{START + 100},{START + 300}\n",
+        f"timestamp,date,label,tokens\n{START + 100},2026-01-01 00:01:40 UTC,a b,3e9\n{START + 300},,,\n",
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_log_is_read_as_people_save_it(text):
     steady_job("job", nodes="a")
@@ -250,6 +252,14 @@ def test_a_log_is_read_as_people_save_it(text):
         ("1,2,a\n3,4,\n", "log.csv:2: the region has no label"),
         ("1,2,a\n#VALUE!,4,b\n", "log.csv:2: '#VALUE!' is not a time"),
         (f"{START},{START + 5}\n", "log.csv:1: the region has a start and an end, but no label"),
+        ("start,duration,label\n1,2,a\n", "log.csv:2: the header has a duration, but no end"),
+        (
+            f"start,until,label\n{START},{START + 5},a\n",
+            f"log.csv:2: '{START + 5}' seems to be the region's end",
+        ),
+        ("date,time,label\n2026-01-01,00:00:10,a\n", "log.csv:2: '2026-01-01' has no time of day"),
+        ("time,event,label\n1,start,a\n5,END,a\n", "log.csv:3: this line ends a region"),
+        (f"{START},begin,0,1,a\n{START + 5},end,0,1,a\n", "The markers' own files go among the inputs"),
         ("1,a\n3,4,b\n", "log.csv:2: this line has an end"),
         ("start,end,label\n1.76723E+09,1.76724E+09,a\n", "'1.76723E+09' is not a time"),
         (f"{START + 7200},{START + 7300},a\n", "1 of the 1 regions in log.csv lie outside job 7"),
@@ -259,6 +269,13 @@ def test_a_bad_log_is_refused_with_its_line(text, message):
     steady_job("job", nodes="a", seconds=100)
     Path("log.csv").write_text(text)
     assert message in replay("job", "--by", "region", "--marks", "log.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(("first", "warns"), [("NaN,20,a", True), (",20,a", True), ("Phases", False)])
+def test_a_first_line_that_may_be_a_mark_is_not_skipped_in_silence(first, warns):
+    steady_job("job", nodes="a", seconds=100)
+    Path("log.csv").write_text(f"{first}\n30,40,b\n")
+    assert ("log.csv:1: skipped" in replay("job", "--by", "region", "--marks", "log.csv").stderr) == warns
 
 
 def test_without_marks_it_says_how_to_get_them():
