@@ -66,7 +66,8 @@ static char *read_heading(const char *at, uint64_t *count)
 
 static bool is_heading(const char *line)
 {
-    return strncasecmp(skip_blanks(line), "LEVEL ", strlen("LEVEL ")) == 0;
+    line = skip_blanks(line);
+    return strncasecmp(line, "LEVEL", strlen("LEVEL")) == 0 && isblank((unsigned char)line[strlen("LEVEL")]);
 }
 
 bool prv_names_parse_row(struct app_trace *trace, char *text, struct error *error)

@@ -277,6 +277,7 @@ def test_the_original_is_never_written_over(output):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: ("\n" + text.replace("\n", " \n\n").rstrip()).encode(),
+        lambda text: text.replace("LEVEL ", "LEVEL\t").encode(),
     ],
 )
 def test_files_read_the_same_however_they_were_saved(save):
@@ -285,6 +286,7 @@ def test_files_read_the_same_however_they_were_saved(save):
         path.write_bytes(save(path.read_text()))
     merged = merge()
     assert merged.intervals() == ALIGNED and merged.own_lines == original[1:]
+    assert "warning" not in merged.stderr
 
 
 @pytest.mark.parametrize(
