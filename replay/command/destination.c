@@ -14,7 +14,8 @@ static const struct {
     {".csv", "csv"},     {".evz", "stream"},    {".jpg", NULL},         {".jpeg", NULL},
     {".gif", NULL},      {".tif", NULL},        {".tiff", NULL},        {".webp", NULL},
     {".eps", NULL},      {".ps", NULL},         {".md", "compare"},     {".markdown", "compare"},
-    {".tex", "compare"}, {".latex", "compare"},
+    {".tex", "compare"}, {".latex", "compare"}, {".gz", NULL},          {".zst", NULL},
+    {".xlsx", NULL},     {".parquet", NULL},
 };
 
 static bool takes_ending(const struct command *command, const char *ending)

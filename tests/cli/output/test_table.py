@@ -107,3 +107,9 @@ def test_r_reads_it_with_no_options():
     assert (
         subprocess.check_output([require_program("Rscript"), "-e", script], text=True) == '14500 3 a, "b" #1'
     )
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.xlsx", "t.parquet"])
+def test_plain_text_is_not_written_under_a_name_that_pandas_would_unpack(name):
+    uneven_job()
+    assert "a table is .csv" in replay("job", "--format", "table", "-o", name, status=2).stderr
