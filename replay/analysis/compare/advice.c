@@ -8,6 +8,9 @@ enum { MOST_NAMED = 6 };
 /* Beyond these factors, runs are probably not of one task, and repeats not at one clock. */
 static const double SAME_WORK = 1.15, SAME_TIME = 1.25, SAME_CLOCK = 1.05;
 
+/* A setting may be faster by this factor than its nodes and clocks explain, as when its data fit a cache. */
+static const double MOST_UNEXPLAINED = 1.5;
+
 /* Without repeats, a smaller lead is pointed out. */
 static const double CLOSE = 0.01;
 
@@ -83,10 +86,10 @@ static char *describe_best(const struct run_comparison *comparison, enum goal go
         buffer_put(&text,
                    comparison->settings.count > 1 ? "It is also the fastest." : "It is the only setting.");
     else if (fastest->ranked || bounded)
-        buffer_format(&text, "%s%.1f%% less energy and %.1f%% more time than the fastest, %s.",
-                      bounded ? "At least " : "", saving, slowdown, fastest->label);
+        buffer_format(&text, "%.1f%% more time and %s%.1f%% less energy than the fastest (%s).", slowdown,
+                      bounded ? "at least " : "", saving, fastest->label);
     else
-        buffer_format(&text, "%.1f%% more time than the fastest, %s.", slowdown, fastest->label);
+        buffer_format(&text, "%.1f%% more time than the fastest (%s).", slowdown, fastest->label);
     size_t ranked = 0;
     struct name_list ties = {0};
     struct name_list close = {0};
@@ -145,6 +148,12 @@ static void doubt_qualities(const struct run_comparison *comparison, struct text
             least->weakest->method);
 }
 
+/* NaN unless it is all of the run's work: EAR counts only that of the CPUs. */
+static double counted_gflop(const struct compared_run *run)
+{
+    return run->setting.numbers[FACTOR_GPUS] > 0 ? NAN : run->work_gflop;
+}
+
 static void doubt_tasks(const struct run_comparison *comparison, struct texts *doubts)
 {
     struct name_list uneven = {0};
@@ -159,10 +168,8 @@ static void doubt_tasks(const struct run_comparison *comparison, struct texts *d
         double highest_khz = NAN;
         for (size_t i = 0; i < setting->count; i++) {
             const struct compared_run *run = setting->runs[i];
-            /* EAR counts only the CPUs' work. */
-            double gflop = run->setting.numbers[FACTOR_GPUS] > 0 ? NAN : run->work_gflop;
-            least_gflop = fmin(least_gflop, gflop);
-            most_gflop = fmax(most_gflop, gflop);
+            least_gflop = fmin(least_gflop, counted_gflop(run));
+            most_gflop = fmax(most_gflop, counted_gflop(run));
             lowest_khz = fmin(lowest_khz, run->clock_khz > 0 ? run->clock_khz : NAN);
             highest_khz = fmax(highest_khz, run->clock_khz);
             if (!run->has_one_setting)
@@ -185,6 +192,37 @@ static void doubt_tasks(const struct run_comparison *comparison, struct texts *d
              "These jobs have steps at several settings, and are labelled by the largest: ", ".");
     if (partial)
         say(doubts, "The figures are only of the selected time, nodes or applications.");
+}
+
+/* How many times as fast as `other` a run would be, if it made full use of all that it has more of. */
+static double explained_speedup(const struct compared_run *run, const struct compared_run *other)
+{
+    double gains[FACTOR_COUNT];
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        gains[factor] = fmax(1, run->setting.numbers[factor] / other->setting.numbers[factor]);
+    return fmax(gains[FACTOR_NODES], gains[FACTOR_GPUS]) *
+           fmax(fmax(gains[FACTOR_CLOCK], run->clock_khz / other->clock_khz), gains[FACTOR_GPU_CLOCK]);
+}
+
+/* A program that fails early looks best. Where its work is not counted, only its speed gives it away. */
+static void doubt_speed(const struct run_comparison *comparison, const struct repeats *winner,
+                        struct texts *doubts)
+{
+    struct name_list slower = {0};
+    EACH_SETTING(setting, comparison)
+    {
+        if (strcmp(setting->setting->name, winner->setting->name) == 0 &&
+            isnan(counted_gflop(winner->runs[0]) + counted_gflop(setting->runs[0])) &&
+            1 + repeats_excess(setting, winner, RUN_TIME) >
+                MOST_UNEXPLAINED * explained_speedup(winner->runs[0], setting->runs[0]))
+            list_add(&slower, setting->label);
+    }
+    char *before =
+        text_format("Check that %s (%s) did all its work. Its nodes and clocks do not explain how much "
+                    "faster it is than: ",
+                    compared_run_name(winner->runs[0]).text, winner->label);
+    list_say(&slower, doubts, before, ".");
+    free(before);
 }
 
 static void doubt_set_aside(const struct run_comparison *comparison, struct texts *doubts)
@@ -218,6 +256,9 @@ static void add_notes(const struct run_comparison *comparison, struct texts *not
                        ? "The runs differ in no setting, so they count as repeats. To compare versions "
                          "of a program, give their jobs different names, or use --compare."
                        : "There is only one run to compare; name several with -j.");
+    const struct compared_run *first = comparison->settings.items[0].runs[0];
+    if (comparison->settings.count == 1 && !first->step && first->job->step_count > 1)
+        say(notes, "Each job counts as one run. To compare its steps, name them: -j JOB.0,JOB.1 and so on.");
     if (measured & FACTOR_BIT(CLOCK))
         say(notes, "Where the records do not say which clock was set, the label has the measured mean, and "
                    "srun's options lack it.");
@@ -240,6 +281,9 @@ void advice_open(struct advice *advice, const struct run_comparison *comparison)
         advice->goals[goal].reason = describe_best(comparison, goal);
     doubt_qualities(comparison, &advice->doubts);
     doubt_tasks(comparison, &advice->doubts);
+    doubt_speed(comparison, comparison->fastest, &advice->doubts);
+    if (comparison->best[GOAL_ENERGY] && comparison->best[GOAL_ENERGY] != comparison->fastest)
+        doubt_speed(comparison, comparison->best[GOAL_ENERGY], &advice->doubts);
     doubt_set_aside(comparison, &advice->doubts);
     add_notes(comparison, &advice->notes);
 }

@@ -188,6 +188,27 @@ def test_runs_of_all_sizes_are_doubted_but_none_is_taken_to_have_failed():
     assert "100 times the floating-point work" in result["cautions"][0]
 
 
+@pytest.mark.parametrize(
+    ("quick", "doubted"),
+    [
+        (run(200, 400, 2.2), True),
+        (run(100, 400, nodes=2), True),
+        (run(200, 400, nodes=2), False),
+        (run(200, 400, 4.8), False),
+        (run(200, 400, JOBNAME="tuned"), False),
+    ],
+)
+def test_without_a_count_of_work_a_run_is_doubted_if_it_is_too_fast_for_its_setting(quick, doubted):
+    cautions = compare([run(400, 400), quick])["cautions"]
+    assert [text.startswith("Check that 2.0 ") for text in cautions] == [True] * doubted
+
+
+def test_jobs_whose_steps_were_taken_for_stages_say_how_to_compare_those():
+    runs = [run(100, 400, job=job, step=step, JOBNAME=f"v{step}") for job in (1, 2) for step in (0, 1)]
+    assert "-j JOB.0,JOB.1" in compare(runs)["notes"][-1]
+    assert column(compare(runs, "-j", "1.0,1.1,2.0,2.1"), "repeats") == [2, 2]
+
+
 def test_only_measured_energies_are_ranked():
     whole = {"PCK_POWER_W": 200.0, "CPU_POWER0": 200.0}
     shared = {"PCK_POWER_W": 200.0, "CPU_POWER0": 200.0, "DC_JOB_POWER_W": 30.0}
