@@ -47,9 +47,9 @@ static void draw_mark(struct canvas *canvas, enum plot_mark mark, double x, doub
     canvas_stroke(canvas, 2, colour);
 }
 
-static void draw_segment(struct canvas *canvas, struct box ends, uint32_t colour, bool dashed)
+static void draw_dashes(struct canvas *canvas, struct box ends, uint32_t colour)
 {
-    cairo_set_dash(canvas->cairo, (const double[]){8, 6}, dashed ? 2 : 0, 0);
+    cairo_set_dash(canvas->cairo, (const double[]){8, 6}, 2, 0);
     cairo_move_to(canvas->cairo, ends.x, ends.y);
     cairo_rel_line_to(canvas->cairo, ends.width, ends.height);
     canvas_stroke(canvas, 2, colour);
@@ -108,8 +108,8 @@ static void draw_line(struct canvas *canvas, const struct plot_area *area, const
     if (series->line == LINE_NONE || series->line == LINE_TINT || !plot_area_shows(area, series))
         return;
     if (series->line == LINE_LIMIT) {
-        draw_segment(canvas, (struct box){plot_area_x(area, points->x), area->box.y, 0, area->box.height},
-                     series->colour, true);
+        draw_dashes(canvas, (struct box){plot_area_x(area, points->x), area->box.y, 0, area->box.height},
+                    series->colour);
         return;
     }
     for (size_t first = 0, end = 0; first < series->points.count; first = ++end) {
@@ -119,6 +119,24 @@ static void draw_line(struct canvas *canvas, const struct plot_area *area, const
     }
 }
 
+/* Thin and with a cap at either end, so that it is not taken for a line between points. */
+static void draw_bar(struct canvas *canvas, struct box ends, uint32_t colour)
+{
+    enum { CAP = 10 };
+    if (ends.width + ends.height <= 2 * MARK_RADIUS)
+        return;
+    double cap_x = ends.width == 0 ? CAP : 0;
+    double cap_y = CAP - cap_x;
+    cairo_move_to(canvas->cairo, ends.x, ends.y);
+    cairo_rel_line_to(canvas->cairo, ends.width, ends.height);
+    for (int end = 0; end < 2; end++) {
+        cairo_move_to(canvas->cairo, ends.x + end * ends.width - cap_x / 2,
+                      ends.y + end * ends.height - cap_y / 2);
+        cairo_rel_line_to(canvas->cairo, cap_x, cap_y);
+    }
+    canvas_stroke(canvas, 1.25, colour);
+}
+
 static void draw_point(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
                        uint32_t colour)
 {
@@ -126,10 +144,8 @@ static void draw_point(struct canvas *canvas, const struct plot_area *area, cons
     double y = plot_area_y(area, point->y);
     double left = plot_area_x(area, point->x - point->left);
     double top = plot_area_y(area, point->y + point->above);
-    draw_segment(canvas, (struct box){left, y, plot_area_x(area, point->x + point->right) - left, 0}, colour,
-                 false);
-    draw_segment(canvas, (struct box){x, top, 0, plot_area_y(area, point->y - point->below) - top}, colour,
-                 false);
+    draw_bar(canvas, (struct box){left, y, plot_area_x(area, point->x + point->right) - left, 0}, colour);
+    draw_bar(canvas, (struct box){x, top, 0, plot_area_y(area, point->y - point->below) - top}, colour);
     draw_mark(canvas, point->mark, x, y, colour);
 }
 
@@ -196,13 +212,10 @@ static size_t cost_of_place(const struct plot_area *area, const struct plot_poin
                        label.height + CLEARANCE};
     if (label.y < area->box.y || label.y + label.height > area->box.y + area->box.height ||
         count_overlaps(label, boxes, obstacles->boxes.count) > 0 ||
-        count_overlaps(passed, boxes, obstacles->marks) > own_marks ||
+        count_overlaps(passed, boxes, obstacles->boxes.count) > own_marks ||
         count_overlaps(near, boxes, obstacles->marks) > (ring > 0 ? 0 : own_marks))
         return SIZE_MAX;
-    size_t labels_passed =
-        count_overlaps(passed, boxes + obstacles->marks, obstacles->boxes.count - obstacles->marks);
-    return count_overlaps(label, obstacles->lines.items, obstacles->lines.count) + 2 * ring +
-           RING_DISTANCE * labels_passed;
+    return count_overlaps(label, obstacles->lines.items, obstacles->lines.count) + 2 * ring;
 }
 
 static void place_label(struct canvas *canvas, const struct plot_area *area, const struct plot_point *point,
@@ -302,7 +315,7 @@ void plot_draw_key(struct canvas *canvas, const struct plot_series *series, stru
     else if (series->line == LINE_TINT)
         draw_tint(canvas, box, series->colour);
     else if (series->line == LINE_LIMIT)
-        draw_segment(canvas, (struct box){box.x, y, box.width, 0}, series->colour, true);
+        draw_dashes(canvas, (struct box){box.x, y, box.width, 0}, series->colour);
     else
         canvas_fill(canvas, (struct box){box.x, y - 2, box.width, 4}, series->colour);
 }
