@@ -2,10 +2,10 @@
 
 #include "common/event.h"
 #include "replay/base/hostlist.h"
+#include "replay/model/selection.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum { FIRST_HEALTH_EVENT = 100, FIRST_POWERCAP_EVENT = 500, EVENT_POWERCAP_VALUE = 500 };
 enum { FIRST_CLUSTER_EVENT = 600 };
@@ -16,29 +16,13 @@ enum { FIRST_CLUSTER_EVENT = 600 };
     "end_time > ?2 AND end_time < ?3 + " SQL_LONGEST_INTERVAL_S \
     " AND start_time < ?1 AND start_time < end_time"
 
-static const struct sensor {
-    const char *column;
-    enum key statistics; /* the key to which a statistic_kind is added */
-    enum key energy_key; /* KEY_NONE for a level; else the column holds joules per interval */
-} sensors[] = {
-    {"dc_energy", KEY_SYSTEM_DC_POWER_TOTAL, KEY_SYSTEM_ENERGY_NODE_J},
-    {"pck_energy", KEY_SYSTEM_PCK_POWER_TOTAL, KEY_SYSTEM_ENERGY_PACKAGE_J},
-    {"dram_energy", KEY_SYSTEM_DRAM_POWER_TOTAL, KEY_SYSTEM_ENERGY_DRAM_J},
-    {"gpu_energy", KEY_SYSTEM_GPU_POWER_TOTAL, KEY_SYSTEM_ENERGY_GPU_J},
-    {"temp", KEY_SYSTEM_TEMPERATURE_TOTAL, KEY_NONE},
-    {"avg_f", KEY_SYSTEM_AVG_CPUFREQ_TOTAL, KEY_NONE},
-};
+/* Those of the powers hold joules per interval. */
+static const char *const sensor_columns[SYSTEM_SENSORS] = {
+    [SYSTEM_DC_POWER] = "dc_energy",   [SYSTEM_PCK_POWER] = "pck_energy", [SYSTEM_DRAM_POWER] = "dram_energy",
+    [SYSTEM_GPU_POWER] = "gpu_energy", [SYSTEM_TEMPERATURE] = "temp",     [SYSTEM_CPU_FREQ] = "avg_f"};
 
-enum { COLUMN_NODE, COLUMN_SECONDS, COLUMN_SENSORS };
-enum {
-    SENSOR_TOTAL,
-    SENSOR_SECONDS,
-    SENSOR_MIN,
-    SENSOR_MAX,
-    SENSOR_COUNT,
-    SENSOR_ZERO_SECONDS,
-    SENSOR_WIDTH
-};
+/* A sensor's columns are the members of a struct sensor_sum. */
+enum { COLUMN_NODE, COLUMN_SECONDS, COLUMN_SENSORS, COLUMNS_PER_SENSOR = 6 };
 
 /* The server adds up each node's rows, since a window may hold millions. The nodes are combined here. */
 struct window_reading {
@@ -46,69 +30,30 @@ struct window_reading {
     const struct system_window *window;
     struct facts *facts;
     struct sql_cell ends[4];
-    struct hash_table hosts; /* the window's nodes, without domains */
+    struct selection chosen; /* the window's nodes */
 
-    int64_t nodes, cluster_nodes;
-    double seconds, cluster_j, sensors[COUNT_OF(sensors)][SENSOR_WIDTH];
+    struct system_sums sums;
+    int64_t cluster_nodes;
+    double cluster_j;
 
     int64_t event_type, events; /* the type whose rows are arriving, and how many there were */
     int64_t health_events, powercap_events;
     double least_cap_w;
     struct texts unhealthy_nodes;
 
-    int64_t last_job, last_sharing_job, jobs, sharing_jobs;
-    struct hash_table held_nodes;
-    double held_s;
+    struct concurrent_jobs jobs;
 };
-
-/* EAR stores 0 for what it could not measure, so zeros count in their fraction and nowhere else. */
-static void add_sensor(const struct window_reading *reading, const struct sensor *sensor, double node_seconds)
-{
-    const double *values = reading->sensors[sensor - sensors];
-    double reported_s = values[SENSOR_SECONDS] + values[SENSOR_ZERO_SECONDS];
-    if (reported_s == 0)
-        return;
-    facts_add_integer(reading->facts, sensor->statistics + STAT_COUNT, (int64_t)values[SENSOR_COUNT]);
-    facts_add_number(reading->facts, sensor->statistics + STAT_MISSING,
-                     fmax(1 - reported_s / node_seconds, 0));
-    facts_add_number(reading->facts, sensor->statistics + STAT_ZERO,
-                     values[SENSOR_ZERO_SECONDS] / reported_s);
-    if (values[SENSOR_SECONDS] == 0)
-        return;
-    facts_add_number(reading->facts, sensor->statistics + STAT_MEAN,
-                     values[SENSOR_TOTAL] / values[SENSOR_SECONDS]);
-    facts_add_number(reading->facts, sensor->statistics + STAT_MIN, values[SENSOR_MIN]);
-    facts_add_number(reading->facts, sensor->statistics + STAT_MAX, values[SENSOR_MAX]);
-    if (sensor->energy_key)
-        facts_add_number(reading->facts, sensor->energy_key, values[SENSOR_TOTAL]);
-    if (sensor == &sensors[0] && reading->window->has_job) {
-        facts_add_number(reading->facts, KEY_ENERGY_PERIODIC_J, values[SENSOR_TOTAL]);
-        facts_add_number(reading->facts, KEY_ENERGY_PERIODIC_COVERAGE,
-                         fmin(values[SENSOR_SECONDS] / node_seconds, 1));
-    }
-}
-
-struct host_name {
-    char name[TEXT_MAX_BYTES + 1];
-};
-
-static struct host_name host_of(const char *node)
-{
-    struct host_name host;
-    snprintf(host.name, sizeof host.name, "%.*s", (int)strcspn(node, "."), node);
-    return host;
-}
-
-static bool is_same_text(const void *a, const void *b)
-{
-    return strcmp(a, b) == 0;
-}
 
 static bool is_chosen(const struct window_reading *reading, struct sql_cell node)
 {
-    struct host_name host = host_of(cell_text(node));
-    return reading->hosts.count == 0 ||
-           hash_table_find(&reading->hosts, hash_text(0, host.name), is_same_text, host.name);
+    return selection_wants_node(&reading->chosen, cell_text(node));
+}
+
+static struct sensor_sum read_sum(const struct sql_cell *row, enum system_sensor sensor)
+{
+    const struct sql_cell *cells = row + COLUMN_SENSORS + (size_t)sensor * COLUMNS_PER_SENSOR;
+    return (struct sensor_sum){cell_real(cells[0]), cell_real(cells[1]), cell_real(cells[2]),
+                               cell_real(cells[3]), cell_real(cells[4]), cell_real(cells[5])};
 }
 
 static bool receive_node(void *context, const struct sql_cell *row, struct error *error)
@@ -116,40 +61,14 @@ static bool receive_node(void *context, const struct sql_cell *row, struct error
     (void)error;
     struct window_reading *reading = context;
     reading->cluster_nodes++;
-    reading->cluster_j += fmax(cell_real(row[COLUMN_SENSORS + SENSOR_TOTAL]), 0);
+    reading->cluster_j += fmax(read_sum(row, SYSTEM_DC_POWER).total, 0);
     if (!is_chosen(reading, row[COLUMN_NODE]))
         return true;
-    reading->nodes++;
-    reading->seconds += cell_real(row[COLUMN_SECONDS]);
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        for (size_t part = 0; part < SENSOR_WIDTH; part++) {
-            double *all = &reading->sensors[i][part];
-            double value = cell_real(row[COLUMN_SENSORS + i * SENSOR_WIDTH + part]);
-            if (value > 0)
-                *all = part == SENSOR_MAX               ? fmax(*all, value)
-                       : part == SENSOR_MIN && *all > 0 ? fmin(*all, value)
-                                                        : *all + value;
-        }
-    }
+    reading->sums.nodes++;
+    reading->sums.seconds += cell_real(row[COLUMN_SECONDS]);
+    for (enum system_sensor sensor = 0; sensor < SYSTEM_SENSORS; sensor++)
+        sensor_sum_add(&reading->sums.sensors[sensor], read_sum(row, sensor));
     return true;
-}
-
-static void add_sensors(const struct window_reading *reading)
-{
-    const struct system_window *window = reading->window;
-    double window_s = (double)(window->to_ms - window->from_ms) / 1000;
-    double node_seconds =
-        window_s * (window->node_count > 0 ? (double)window->node_count : (double)reading->nodes);
-    if (reading->nodes > 0) {
-        facts_add_integer(reading->facts, KEY_SYSTEM_NODES, reading->nodes);
-        facts_add_number(reading->facts, KEY_SYSTEM_COVERAGE, fmin(reading->seconds / node_seconds, 1));
-    }
-    for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        add_sensor(reading, &sensors[i], node_seconds);
-    if (reading->cluster_j > 0) {
-        facts_add_integer(reading->facts, KEY_SYSTEM_CLUSTER_NODES, reading->cluster_nodes);
-        facts_add_number(reading->facts, KEY_SYSTEM_CLUSTER_POWER_W, reading->cluster_j / window_s);
-    }
 }
 
 static struct query start_query(const struct window_reading *reading)
@@ -163,7 +82,7 @@ static bool read_sensors(struct window_reading *reading, struct error *error)
         return true;
     struct query query = start_query(reading);
     query_put(&query, "SELECT node_id, sum(seconds)");
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
+    for (size_t i = 0; i < SYSTEM_SENSORS; i++) {
         query_put(&query, ", sum(CASE WHEN v%zu > 0 THEN seconds * v%zu END)", i, i);
         query_put(&query, ", sum(CASE WHEN v%zu > 0 THEN seconds END)", i);
         query_put(&query, ", min(CASE WHEN v%zu > 0 THEN v%zu END), max(v%zu)", i, i, i);
@@ -171,14 +90,20 @@ static bool read_sensors(struct window_reading *reading, struct error *error)
                   i, i);
     }
     query_put(&query, " FROM (SELECT node_id, least(end_time, ?1) - greatest(start_time, ?0) AS seconds");
-    for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        query_put(&query, ", {m.%s}%s%s AS v%zu", sensors[i].column,
+    for (size_t i = 0; i < SYSTEM_SENSORS; i++)
+        query_put(&query, ", {m.%s}%s%s AS v%zu", sensor_columns[i],
                   reading->database->login->driver->as_real,
-                  sensors[i].energy_key ? " / (end_time - start_time)" : "", i);
+                  i <= SYSTEM_GPU_POWER ? " / (end_time - start_time)" : "", i);
     query_put(&query, " FROM {periodic_metrics} WHERE " REACHES_WINDOW ") intervals GROUP BY node_id");
     if (!query_run(&query, receive_node, reading, error))
         return false;
-    add_sensors(reading);
+    const struct system_window *window = reading->window;
+    system_window_add_sensors(window, &reading->sums, reading->facts);
+    if (reading->cluster_j > 0) {
+        facts_add_integer(reading->facts, KEY_SYSTEM_CLUSTER_NODES, reading->cluster_nodes);
+        facts_add_number(reading->facts, KEY_SYSTEM_CLUSTER_POWER_W,
+                         reading->cluster_j / ((double)(window->to_ms - window->from_ms) / 1000));
+    }
     return true;
 }
 
@@ -250,21 +175,12 @@ static bool receive_job(void *context, const struct sql_cell *row, struct error 
     (void)error;
     struct window_reading *reading = context;
     const struct system_window *window = reading->window;
-    int64_t job = (uint32_t)cell_integer(row[0]);
+    uint64_t job = (uint32_t)cell_integer(row[0]);
     double seconds =
         fmin(cell_real(row[3]), reading->ends[1].real) - fmax(cell_real(row[2]), reading->ends[0].real);
-    if (job == 0 || (window->has_job && (uint64_t)job == window->job) || seconds <= 0)
-        return true;
-    reading->jobs += job != reading->last_job;
-    reading->last_job = job;
-    if (row[1].type == CELL_NULL)
-        return true;
-    hash_table_intern(&reading->held_nodes, cell_text(row[1]));
-    reading->held_s += seconds;
-    if (job != reading->last_sharing_job && is_chosen(reading, row[1])) {
-        reading->sharing_jobs++;
-        reading->last_sharing_job = job;
-    }
+    if (job != 0 && !(window->has_job && job == window->job))
+        concurrent_jobs_add(&reading->jobs, job, row[1].type == CELL_NULL ? NULL : cell_text(row[1]),
+                            is_chosen(reading, row[1]), seconds);
     return true;
 }
 
@@ -290,11 +206,7 @@ static bool read_jobs(struct window_reading *reading, struct error *error)
     query_put(&query, ") steps GROUP BY 1, 2 ORDER BY 1");
     if (!query_run(&query, receive_job, reading, error))
         return false;
-    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_JOBS, reading->jobs);
-    facts_add_integer(reading->facts, KEY_SYSTEM_CONCURRENT_NODES, (int64_t)reading->held_nodes.count);
-    facts_add_number(reading->facts, KEY_SYSTEM_CONCURRENT_NODE_HOURS, reading->held_s / 3600);
-    if (reading->window->node_count > 0)
-        facts_add_integer(reading->facts, KEY_SYSTEM_SHARING_JOBS, reading->sharing_jobs);
+    system_window_add_jobs(reading->window, &reading->jobs, reading->facts);
     return true;
 }
 
@@ -310,12 +222,12 @@ static bool read_window(struct database *database, const struct system_window *w
                                               {CELL_REAL, .real = (double)window->to_ms / 1000},
                                               {CELL_INTEGER, .integer = window->from_ms / 1000},
                                               {CELL_INTEGER, .integer = (window->to_ms + 999) / 1000}},
+                                     .sums.of_intervals = true,
                                      .least_cap_w = NAN};
-    for (size_t i = 0; i < window->node_count; i++)
-        hash_table_intern(&reading.hosts, host_of(window->nodes[i]).name);
+    selection_add_node_names(&reading.chosen, window->nodes, window->node_count);
     bool done = read_sensors(&reading, error) && read_events(&reading, error) && read_jobs(&reading, error);
-    hash_table_destroy(&reading.hosts, free);
-    hash_table_destroy(&reading.held_nodes, free);
+    selection_destroy(&reading.chosen);
+    concurrent_jobs_destroy(&reading.jobs);
     texts_destroy(&reading.unhealthy_nodes);
     return done;
 }

@@ -2,16 +2,8 @@
 #ifndef EARVIZ_SYSTEM_LOAD_H
 #define EARVIZ_SYSTEM_LOAD_H
 
-#include "replay/model/facts.h"
 #include "replay/source/database/database.h"
-
-struct system_window {
-    int64_t from_ms, to_ms;
-    const char *const *nodes; /* each once; none: every node that reported */
-    size_t node_count;
-    bool has_job; /* the job is not counted among the concurrent ones, and energy_periodic_j is given */
-    uint64_t job;
-};
+#include "replay/source/system_window.h"
 
 /* Connects when it is first needed. Set the request and leave the rest zero. */
 struct system_reader {

@@ -5,29 +5,19 @@
 
 #include <math.h>
 
-static const struct recorded_sensor {
+/* The GPUs' power has no slot of its own. */
+static const struct {
     uint16_t slot;
-    enum key statistics; /* the key to which a statistic_kind is added */
-    enum key energy_key; /* KEY_NONE for a level */
-} sensors[] = {
-    {SLOT_DC_POWER, KEY_SYSTEM_DC_POWER_TOTAL, KEY_SYSTEM_ENERGY_NODE_J},
-    {SLOT_PCK_POWER, KEY_SYSTEM_PCK_POWER_TOTAL, KEY_SYSTEM_ENERGY_PACKAGE_J},
-    {SLOT_DRAM_POWER, KEY_SYSTEM_DRAM_POWER_TOTAL, KEY_SYSTEM_ENERGY_DRAM_J},
-    {SLOT_TEMPERATURE, KEY_SYSTEM_TEMPERATURE_TOTAL, KEY_NONE},
-    {SLOT_AVG_CPUFREQ, KEY_SYSTEM_AVG_CPUFREQ_TOTAL, KEY_NONE},
-};
+    enum system_sensor sensor;
+} sensors[] = {{SLOT_DC_POWER, SYSTEM_DC_POWER},
+               {SLOT_PCK_POWER, SYSTEM_PCK_POWER},
+               {SLOT_DRAM_POWER, SYSTEM_DRAM_POWER},
+               {SLOT_TEMPERATURE, SYSTEM_TEMPERATURE},
+               {SLOT_AVG_CPUFREQ, SYSTEM_CPU_FREQ}};
 
 struct daemon_sample {
     int64_t begin_ms, end_ms;
     double values[COUNT_OF(sensors)];
-};
-
-struct sensor_sums {
-    int64_t nodes;
-    double seconds;
-    struct sensor_sum {
-        double total, seconds, min, max;
-    } of[COUNT_OF(sensors)];
 };
 
 void recorded_system_open(struct recorded_system *system, const struct texts *timelines,
@@ -58,23 +48,22 @@ static int compare_begins(const void *a, const void *b)
     return COMPARE(((const struct daemon_sample *)a)->begin_ms, ((const struct daemon_sample *)b)->begin_ms);
 }
 
-/* EAR gives 0 for what it could not measure. */
-static void add_sample(struct sensor_sums *sums, const double *values, double seconds)
+static bool is_measured(double value)
+{
+    return value > 0 && isfinite(value);
+}
+
+static void add_sample(struct system_sums *sums, const double *values, double seconds)
 {
     sums->seconds += seconds;
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        struct sensor_sum *sum = &sums->of[i];
-        if (!(values[i] > 0 && isfinite(values[i])))
-            continue;
-        sum->min = sum->seconds > 0 ? fmin(sum->min, values[i]) : values[i];
-        sum->max = fmax(sum->max, values[i]);
-        sum->total += values[i] * seconds;
-        sum->seconds += seconds;
-    }
+    for (size_t i = 0; i < COUNT_OF(sensors); i++)
+        if (is_measured(values[i]))
+            sensor_sum_add(&sums->sensors[sensors[i].sensor],
+                           (struct sensor_sum){values[i] * seconds, seconds, values[i], .max = values[i]});
 }
 
 /* The daemon gives the same seconds to every step that ran on the node, and here they count once. */
-static void add_node(struct sensor_sums *sums, const struct lane *const *lanes, size_t count,
+static void add_node(struct system_sums *sums, const struct lane *const *lanes, size_t count,
                      const struct system_window *window)
 {
     uint16_t slots[COUNT_OF(sensors)];
@@ -85,10 +74,15 @@ static void add_node(struct sensor_sums *sums, const struct lane *const *lanes, 
         struct cursor *cursor =
             cursor_open_window(lanes[i], slots, COUNT_OF(slots), CURSOR_REAL, window->from_ms, window->to_ms);
         for (const struct sample *sample; (sample = cursor_next(cursor));) {
-            struct daemon_sample *kept = ARRAY_PUSH(&samples);
-            *kept = (struct daemon_sample){.begin_ms = sample->begin_ms, .end_ms = sample->end_ms};
-            for (size_t sensor = 0; sensor < COUNT_OF(sensors); sensor++)
-                kept->values[sensor] = sample->values[sensor].real;
+            struct daemon_sample kept = {.begin_ms = sample->begin_ms, .end_ms = sample->end_ms};
+            bool has_value = false;
+            for (size_t sensor = 0; sensor < COUNT_OF(sensors); sensor++) {
+                kept.values[sensor] = sample->values[sensor].real;
+                has_value |= is_measured(kept.values[sensor]);
+            }
+            /* One without values marks time that the daemon did not report, or that went to another step. */
+            if (has_value)
+                *ARRAY_PUSH(&samples) = kept;
         }
         cursor_close(cursor);
     }
@@ -122,7 +116,7 @@ static void add_sensors(const struct view *view, const struct system_window *win
             *ARRAY_PUSH(&lanes) = lane;
     }
     memory_sort(lanes.items, lanes.count, sizeof(struct lane *), compare_nodes);
-    struct sensor_sums sums = {0};
+    struct system_sums sums = {0};
     for (size_t first = 0, end; first < lanes.count; first = end) {
         for (end = first + 1;
              end < lanes.count && compare_nodes(&lanes.items[first], &lanes.items[end]) == 0;)
@@ -130,22 +124,7 @@ static void add_sensors(const struct view *view, const struct system_window *win
         add_node(&sums, lanes.items + first, end - first, window);
     }
     free(lanes.items);
-    if (sums.nodes == 0)
-        return;
-    double nodes = window->node_count > 0 ? (double)window->node_count : (double)sums.nodes;
-    facts_add_integer(facts, KEY_SYSTEM_NODES, sums.nodes);
-    facts_add_number(facts, KEY_SYSTEM_COVERAGE,
-                     fmin(sums.seconds * 1000 / (nodes * (double)(window->to_ms - window->from_ms)), 1));
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        const struct sensor_sum *sum = &sums.of[i];
-        if (sum->seconds == 0)
-            continue;
-        facts_add_number(facts, sensors[i].statistics + STAT_MEAN, sum->total / sum->seconds);
-        facts_add_number(facts, sensors[i].statistics + STAT_MIN, sum->min);
-        facts_add_number(facts, sensors[i].statistics + STAT_MAX, sum->max);
-        if (sensors[i].energy_key)
-            facts_add_number(facts, sensors[i].energy_key, sum->total);
-    }
+    system_window_add_sensors(window, &sums, facts);
 }
 
 static bool is_other(const struct job *job, const struct system_window *window)
@@ -156,32 +135,19 @@ static bool is_other(const struct job *job, const struct system_window *window)
 static void add_jobs(const struct view *view, const struct system_window *window,
                      const struct selection *chosen, struct facts *facts)
 {
-    struct hash_table held_nodes = {0};
-    int64_t jobs = 0;
-    int64_t sharing_jobs = 0;
-    int64_t held_ms = 0;
+    struct concurrent_jobs jobs = {0};
     for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++) {
-        int64_t before_ms = held_ms;
-        bool shares = false;
         for (size_t i = 0; i < job->holdings.count && is_other(job, window); i++) {
             const struct holding *holding = &job->holdings.items[i];
+            const char *node = job->nodes[holding->node_index];
             int64_t length_ms =
                 MIN_OF(holding->used_to_ms, window->to_ms) - MAX_OF(holding->used_from_ms, window->from_ms);
-            if (length_ms <= 0)
-                continue;
-            held_ms += length_ms;
-            hash_table_intern(&held_nodes, job->nodes[holding->node_index]);
-            shares |= selection_wants_node(chosen, job->nodes[holding->node_index]);
+            concurrent_jobs_add(&jobs, job->id, node, selection_wants_node(chosen, node),
+                                (double)length_ms / 1000);
         }
-        jobs += held_ms > before_ms;
-        sharing_jobs += shares;
     }
-    facts_add_integer(facts, KEY_SYSTEM_CONCURRENT_JOBS, jobs);
-    facts_add_integer(facts, KEY_SYSTEM_CONCURRENT_NODES, (int64_t)held_nodes.count);
-    facts_add_number(facts, KEY_SYSTEM_CONCURRENT_NODE_HOURS, (double)held_ms / 3600000);
-    if (window->node_count > 0)
-        facts_add_integer(facts, KEY_SYSTEM_SHARING_JOBS, sharing_jobs);
-    hash_table_destroy(&held_nodes, free);
+    system_window_add_jobs(window, &jobs, facts);
+    concurrent_jobs_destroy(&jobs);
 }
 
 static bool shows_others(const struct view *view, const struct system_window *window)

@@ -3,7 +3,7 @@
 #define EARVIZ_RECORDED_SYSTEM_H
 
 #include "replay/model/view.h"
-#include "replay/source/database/system_load.h"
+#include "replay/source/system_window.h"
 
 /* All jobs of some timelines. All zero bytes are a closed one, which must not move once it is open. */
 struct recorded_system {

@@ -15,11 +15,11 @@ POWER, WHOLE_NODE, JOB_START, JOB_END = key(10), key(110), key(117), key(118)
 WINDOW = ["--start-time", START + 50, "--end-time", START + 350]
 
 
-def write(job, node, start, end, watts, whole_node=True):
-    """A sample every 10 s."""
+def write(job, node, start, end, watts, whole_node=True, hole=()):
+    """A sample every 10 s. Those that end in the hole have a power of 0, which is none."""
     label = {"job": job, "node": node, "writer": 10 * job + int(node[1:])}
     loops = [
-        ((START + t) * 1000, {POWER: watts} | ({WHOLE_NODE: 1} if whole_node else {}))
+        ((START + t) * 1000, {POWER: 0.0 if t in hole else watts} | ({WHOLE_NODE: 1} if whole_node else {}))
         for t in range(start + 10, end + 1, 10)
     ]
     application = [((START + end) * 1000, {JOB_START: START + start, JOB_END: START + end})]
@@ -57,6 +57,15 @@ def test_a_window_counts_a_nodes_seconds_once_and_only_whole_nodes(jobs):
     assert row["system_coverage"] == approx((150 + 200) / (2 * 300))
     assert (row["system_dc_power_min"], row["system_dc_power_max"]) == (400, 600)
     assert summarise(*WINDOW, "--nodes", "n2")[0]["system_energy_node_j"] == approx(200 * 600)
+
+
+def test_a_sample_without_values_covers_nothing_and_hides_no_other():
+    write(1, "n1", 50, 350, 400.0, hole=range(151, 251))
+    (row,) = summarise(*WINDOW)
+    assert (row["system_energy_node_j"], row["system_coverage"]) == approx((200 * 400, 200 / 300))
+    write(2, "n1", 150, 250, 700.0)
+    (row,) = summarise(*WINDOW)
+    assert (row["system_energy_node_j"], row["system_coverage"]) == approx((200 * 400 + 100 * 700, 1))
 
 
 def test_nothing_is_said_of_what_was_not_recorded(jobs):
