@@ -10,11 +10,14 @@ is dropped. `earviz-replay -j JOB --format summary --by region` gives each regio
 """
 
 import contextlib
+import functools
+import inspect
 import os
 import pwd
 import re
 import stat
 import time
+from typing import Any, Callable, Generator  # noqa: UP035 (for Python 3.6)
 
 __all__ = ["begin", "end", "region"]
 
@@ -121,9 +124,7 @@ def end(label: object = "") -> None:
     _mark("end", label)
 
 
-class region(contextlib.ContextDecorator):
-    """A region for a `with` statement, or as a decorator. An exception ends it too."""
-
+class _Region:
     def __init__(self, label: object) -> None:
         self.label = label
 
@@ -132,3 +133,26 @@ class region(contextlib.ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         end(self.label)
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        # A call of a coroutine or a generator returns before its work has begun.
+        async def awaited(*arguments: object, **keywords: object) -> object:
+            with self:
+                return await function(*arguments, **keywords)
+
+        def iterated(*arguments: object, **keywords: object) -> Generator[object, object, object]:
+            with self:
+                return (yield from function(*arguments, **keywords))
+
+        def called(*arguments: object, **keywords: object) -> object:
+            with self:
+                return function(*arguments, **keywords)
+
+        if inspect.iscoroutinefunction(function):
+            return functools.wraps(function)(awaited)
+        return functools.wraps(function)(iterated if inspect.isgeneratorfunction(function) else called)
+
+
+def region(label: object) -> Any:
+    """For `with`, or to decorate a function; a bare `@region` takes its name. An exception ends it too."""
+    return _Region(label.__name__)(label) if inspect.isfunction(label) else _Region(label)

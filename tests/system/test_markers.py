@@ -109,6 +109,27 @@ def test_what_cannot_be_written_is_dropped_in_silence(mark):
     assert [Path(file).read_text() for file in files] == [""]
 
 
+DECORATED = """import asyncio
+from earviz_mark import begin, region
+@region
+def plain(x): begin("work"); return x
+@region("generator")
+def generator(x): begin("work"); yield x
+@region("coroutine")
+async def coroutine(x): begin("work"); return x
+print(plain(1), *generator(2), asyncio.run(coroutine(x=3)), generator.__name__)
+"""
+
+
+def test_a_decorated_function_gives_its_result_and_does_its_work_within_the_region():
+    env = environment(PYTHONPATH=ROOT / "markers", EARVIZ_PREFIX="p")
+    assert subprocess.check_output([sys.executable, "-SBc", DECORATED], env=env) == b"1 2 3 generator\n"
+    lines = next(Path().glob("*.marks")).read_text().splitlines()
+    assert [line.rpartition(",")[2] for line in lines] == [
+        label for name in ("plain", "generator", "coroutine") for label in (name, "work", name)
+    ]
+
+
 def test_run_passes_on_the_status_and_a_mistake_does_not_end_a_script(programs):
     shell = programs["shell"][0]
     assert subprocess.run([shell, "run", "x", "sh", "-c", "exit 3"], env=environment()).returncode == 3
