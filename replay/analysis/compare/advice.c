@@ -42,14 +42,21 @@ static void list_add(struct name_list *list, const char *name)
         buffer_format(&list->text, "%s%s", list->count > 1 ? "; " : "", name);
 }
 
-/* Says nothing if the list is empty. */
-static void list_say(struct name_list *list, struct texts *texts, const char *before, const char *after)
+/* The names, for free(). */
+static char *list_take(struct name_list *list)
 {
     if (list->count > MOST_NAMED)
         buffer_format(&list->text, "; and %zu more", list->count - MOST_NAMED);
+    return buffer_take(&list->text);
+}
+
+/* Says nothing if the list is empty. */
+static void list_say(struct name_list *list, struct texts *texts, const char *before, const char *after)
+{
+    char *names = list_take(list);
     if (list->count > 0)
-        say(texts, "%s%s%s", before, list->text.data, after);
-    free(list->text.data);
+        say(texts, "%s%s%s", before, names, after);
+    free(names);
 }
 
 static char *describe_scope(const struct run_comparison *comparison)
@@ -91,25 +98,24 @@ static char *describe_best(const struct run_comparison *comparison, enum goal go
     else
         buffer_format(&text, "%.1f%% more time than the fastest (%s).", slowdown, fastest->label);
     size_t ranked = 0;
+    bool has_spread = !isnan(comparison->noise[RUN_ENERGY]);
     struct name_list ties = {0};
-    struct name_list close = {0};
     EACH_SETTING(setting, comparison)
     {
         ranked += setting->ranked;
-        if (run_comparison_is_tie(comparison, setting, goal))
+        bool is_close = setting != best && setting->ranked &&
+                        run_comparison_allows(comparison, setting, goal) &&
+                        repeats_excess(setting, best, goal_figure(goal)) < CLOSE;
+        if (has_spread ? run_comparison_is_tie(comparison, setting, goal) : is_close)
             list_add(&ties, setting->label);
-        else if (setting != best && setting->ranked && isnan(comparison->noise[RUN_ENERGY]) &&
-                 run_comparison_allows(comparison, setting, goal) &&
-                 repeats_excess(setting, best, goal_figure(goal)) < CLOSE)
-            list_add(&close, setting->label);
     }
     if (ranked == 1 && comparison->settings.count > 1)
         buffer_put(&text, " No other setting could be ranked.");
-    struct texts sentence = {0};
-    list_say(&ties, &sentence, " Within the spread of repeats, these do as well: ", ".");
-    list_say(&close, &sentence, " Within 1%, which may be chance, these do as well: ", ".");
-    buffer_put(&text, sentence.count > 0 ? sentence.items[0] : "");
-    texts_destroy(&sentence);
+    char *names = list_take(&ties);
+    if (ties.count > 0)
+        buffer_format(&text, " Within %s, these do as well: %s.",
+                      has_spread ? "the spread of repeats" : "1%, which may be chance", names);
+    free(names);
     return buffer_take(&text);
 }
 
@@ -237,6 +243,24 @@ static void doubt_set_aside(const struct run_comparison *comparison, struct text
         say(doubts, "%zu more runs are set aside; --json lists them.", count - MOST_NAMED);
 }
 
+static void explain_one_setting(const struct repeats *only, struct texts *notes)
+{
+    char *label = run_setting_label(only->setting, FACTOR_BIT(POLICY) | FACTOR_BIT(CLOCK));
+    if (only->count == 1)
+        say(notes, "There is only one run to compare; name several with -j.");
+    else
+        say(notes,
+            "All runs have one setting (%s), so they count as repeats. EAR ignores a clock that comes "
+            "without a "
+            "policy, that the node lacks, or from a user who is not authorized. To compare versions of a "
+            "program, "
+            "give their jobs different names, or use --compare.",
+            label);
+    if (!only->runs[0]->step && only->runs[0]->job->step_count > 1)
+        say(notes, "Each job counts as one run. To compare its steps, name them: -j JOB.0,JOB.1 and so on.");
+    free(label);
+}
+
 static void add_notes(const struct run_comparison *comparison, struct texts *notes)
 {
     size_t repeated = 0;
@@ -252,13 +276,7 @@ static void add_notes(const struct run_comparison *comparison, struct texts *not
         say(notes,
             "Each setting ran once. Repeat the close ones to learn whether their difference is chance.");
     if (comparison->settings.count == 1)
-        say(notes, repeated > 0
-                       ? "The runs differ in no setting, so they count as repeats. To compare versions "
-                         "of a program, give their jobs different names, or use --compare."
-                       : "There is only one run to compare; name several with -j.");
-    const struct compared_run *first = comparison->settings.items[0].runs[0];
-    if (comparison->settings.count == 1 && !first->step && first->job->step_count > 1)
-        say(notes, "Each job counts as one run. To compare its steps, name them: -j JOB.0,JOB.1 and so on.");
+        explain_one_setting(comparison->settings.items, notes);
     if (measured & FACTOR_BIT(CLOCK))
         say(notes, "Where the records do not say which clock was set, the label has the measured mean, and "
                    "srun's options lack it.");
