@@ -46,14 +46,15 @@ bool session_load_regions(struct regions *regions, const struct session *session
     for (size_t i = 0; i < marked; i++)
         first_ms = MIN_OF(first_ms, regions->spans.items[i].from_ms);
     regions_finish(regions, job);
-    if (path && regions->spans.count < marked && !job_is_partial(job))
-        reporter_say(
-            session->reporter, REPORT_WARNING,
-            "%zu of the %zu regions in %s lie outside job %" PRIu64
-            ", which ran for %s from %s; the first mark is at %s. Dates without an offset are local time",
-            marked - regions->spans.count, marked, path, job->id,
-            quantity_duration(job->group.to_ms - job->group.from_ms).text,
-            quantity_date(job->group.from_ms).text, quantity_date(first_ms).text);
+    bool is_part = job_is_partial(job);
+    if (path && regions->spans.count < marked && (!is_part || regions->spans.count == 0))
+        reporter_say(session->reporter, REPORT_WARNING,
+                     "%zu of the %zu regions in %s lie outside %sjob %" PRIu64
+                     ", which ran for %s from %s; the first mark is at %s. Dates without an offset are local "
+                     "time, and times such as 90 count from the start of the whole job",
+                     marked - regions->spans.count, marked, path, is_part ? "the selected part of " : "",
+                     job->id, quantity_duration(job->group.to_ms - job->group.from_ms).text,
+                     quantity_date(job->group.from_ms).text, quantity_date(first_ms).text);
     tell_of_open_regions(regions, session->reporter);
     return true;
 }

@@ -278,6 +278,13 @@ def test_a_first_line_that_may_be_a_mark_is_not_skipped_in_silence(first, warns)
     assert ("log.csv:1: skipped" in replay("job", "--by", "region", "--marks", "log.csv").stderr) == warns
 
 
+def test_a_log_that_misses_the_selected_time_is_told_where_it_lies():
+    steady_job("job", nodes="a", seconds=100)
+    Path("log.csv").write_text("10,20,a\n")
+    messages = replay("job", "--from", 50, "--format", "table", "--marks", "log.csv").stderr
+    assert "lie outside the selected part of job 7" in messages and "00:00:10 UTC" in messages
+
+
 def test_without_marks_it_says_how_to_get_them():
     steady_job("job", nodes="a", seconds=100)
     assert "--marks FILE" in replay("job", "--by", "region", status=1).stderr
