@@ -2,6 +2,8 @@
 
 #include "replay/base/hash_table.h"
 
+#include <math.h>
+
 void lane_destroy(struct lane *lane)
 {
     series_destroy(&lane->loops);
@@ -56,9 +58,21 @@ bool lane_lacks_loops(const struct lane *lane)
     return lane->loops.count == 0;
 }
 
-bool lane_is_unfinished(const struct lane *lane)
+bool lane_end_is_unknown(const struct lane *lane)
 {
-    return lane->unfinished;
+    return lane->ending == ENDING_UNKNOWN;
+}
+
+bool lane_end_is_missing(const struct lane *lane)
+{
+    return lane->ending == ENDING_MISSING;
+}
+
+bool lane_is_overdue(const struct lane *lane, int64_t at_ms)
+{
+    double distance_ms = (double)(lane->end_ms - lane->start_ms) / (double)MAX_OF(lane->loops.count, 1U);
+    return (double)(at_ms - lane->end_ms) >
+           fmax((double)lane->rule->least_ms, lane->rule->usual_distances * distance_ms);
 }
 
 /* EARL's time if it is valid, else the step's. A step without EARL has 0 or INT32_MAX as EARL's end. */

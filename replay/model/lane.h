@@ -18,6 +18,13 @@ struct interval_rule {
 /* EAR cuts its times to whole seconds, so what follows another may seem to overlap it by this much. */
 enum { CLOCK_ROUNDING_MS = 2000 };
 
+/* Whether a lane is over. A group has the last of these that any of its lanes has. */
+enum ending {
+    ENDING_PAST,    /* it reported its end, or its job was requeued after it */
+    ENDING_UNKNOWN, /* the file that would hold its end may have been left out */
+    ENDING_MISSING, /* it was killed, or is still running */
+};
+
 /* The GPUs in a lane's records. The bits and the index are the numbers that the records use. */
 struct lane_gpus {
     uint8_t seen, granted;      /* all that are seen count as granted unless grant_known */
@@ -54,7 +61,8 @@ struct lane {
     int64_t from_ms, to_ms;   /* the part within the selected window */
     size_t node_index;        /* in its job's nodes */
     size_t node_place;        /* among its job's lanes on that node */
-    bool unfinished;          /* killed or still running */
+    bool unfinished;          /* no record gives its end */
+    enum ending ending;       /* what that means, if it is selected */
     bool untimed;             /* nothing says when it ran, so runs.h has placed it */
     bool ran_repeatedly;      /* its records are of several runs, or of several programs in turn */
     bool selected;            /* it is among the view's lanes */
@@ -85,9 +93,13 @@ bool lane_context(const struct lane *lane, struct record *record);
 /* Whether it has loops or an application record, and not only events. */
 bool lane_has_measurements(const struct lane *lane);
 
-/* These two are conditions to pass to job_list_nodes. */
+/* These three are conditions to pass to job_list_nodes. */
 bool lane_lacks_loops(const struct lane *lane);
-bool lane_is_unfinished(const struct lane *lane);
+bool lane_end_is_unknown(const struct lane *lane);
+bool lane_end_is_missing(const struct lane *lane);
+
+/* Whether a lane has been silent for longer than its records' usual distance explains. */
+bool lane_is_overdue(const struct lane *lane, int64_t at_ms);
 
 /* When an application record says it ran: by EARL's own time, else by the step's, else 0. */
 int64_t application_start_ms(const struct record *application);

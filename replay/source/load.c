@@ -7,6 +7,19 @@
 
 #include <inttypes.h>
 
+static void note_ends(const struct job *job, struct reporter *reporter)
+{
+    char *missing = job_list_nodes(job, lane_end_is_missing, false);
+    char *unknown = job_list_nodes(job, lane_end_is_unknown, false);
+    if (missing)
+        reporter_say(reporter, REPORT_NOTE, "no end was reported on %s: still running, or killed", missing);
+    if (unknown)
+        reporter_say(reporter, REPORT_NOTE,
+                     "no application record of %s was given, so the job's end is not known", unknown);
+    free(missing);
+    free(unknown);
+}
+
 static void announce(const struct dataset *dataset, const struct view *view, struct reporter *reporter)
 {
     unsigned origins = 0;
@@ -37,11 +50,8 @@ static void announce(const struct dataset *dataset, const struct view *view, str
     if (repeats > 0)
         reporter_say(reporter, REPORT_NOTE, "%" PRIu64 " repeated record%s counted once", repeats,
                      text_plural(repeats));
-    char *unfinished = view->job_count == 1 ? job_list_nodes(job, lane_is_unfinished, false) : NULL;
-    if (unfinished)
-        reporter_say(reporter, REPORT_NOTE, "no end was reported on %s: still running, or killed",
-                     unfinished);
-    free(unfinished);
+    if (view->job_count == 1)
+        note_ends(job, reporter);
 }
 
 /* A job that was asked for among others must not go missing in silence. */

@@ -35,6 +35,7 @@ function stateNotice({ state, newest, quiet, first_quiet }, now) {
 function badgeOf(job, follower) {
   const status = follower?.state?.status;
   if (follower) return follower.connection.badge() ?? (status ? stateBadge(status) : badge("Waiting", ""));
+  if (job?.end_unknown) return badge("End not known", "");
   return job?.unfinished ? badge("Unfinished", "warning") : badge("Finished", "");
 }
 

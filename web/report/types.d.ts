@@ -64,6 +64,7 @@ export interface Job extends Span {
   selection: string | null;
   lacks_time: boolean;
   unfinished: boolean;
+  end_unknown: boolean;
   whole_node: boolean;
   has_loops: boolean;
   nodes: string[];

@@ -40,8 +40,11 @@ static struct compared_run make_run(const struct summary *summary, const struct 
     while (run.quality < QUALITY_LOWER_BOUND &&
            strcmp(energy_quality_name(run.quality), facts_text(facts, KEY_ENERGY_QUALITY)) != 0)
         run.quality++;
-    if (facts_number(facts, KEY_UNFINISHED) > 0)
+    const struct group *group = step ? &step->step->group : &summary->job->group;
+    if (group->ending != ENDING_PAST)
         run.set_aside = text_copy("unfinished: no application record reports its end");
+    else if (group->unfinished)
+        run.set_aside = text_copy("requeued: its figures take in a run that did not end");
     else if (!(energy_j > 0 && duration_s > 0))
         run.set_aside = text_copy("its records hold no plausible power");
     return run;

@@ -9,13 +9,6 @@ enum { NAMED_BYTES = 120 };
 /* A fault that fills less of the time from its first sign to its last came and went. */
 static const double UNBROKEN_SHARE = 0.8;
 
-bool lane_is_overdue(const struct lane *lane, int64_t at_ms)
-{
-    double distance_ms = (double)(lane->end_ms - lane->start_ms) / (double)MAX_OF(lane->loops.count, 1U);
-    return (double)(at_ms - lane->end_ms) >
-           fmax((double)lane->rule->least_ms, lane->rule->usual_distances * distance_ms);
-}
-
 void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
                          const struct interval_sum *when, double energy_j, const char *evidence, ...)
 {

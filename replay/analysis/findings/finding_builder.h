@@ -18,7 +18,6 @@ struct rule_input {
     /* The rest is set while the rules are applied. */
     struct node_usage *uses;     /* by the step's nodes */
     bool *throttled;             /* likewise */
-    bool step_has_end;           /* on any node */
     double explained_j;          /* MPI waiting that was put down to a slow node */
     const char *possible_writer; /* a node that the others waited for, perhaps in I/O that is not recorded */
 };
@@ -54,9 +53,6 @@ static inline double time_share(const struct interval_sum *sum, const struct nod
 {
     return sum->seconds / (node->all.seconds + node->gap_s);
 }
-
-/* Whether a lane has been silent for longer than its records' usual distance explains. */
-bool lane_is_overdue(const struct lane *lane, int64_t at_ms);
 
 struct finding_builder {
     struct finding finding;

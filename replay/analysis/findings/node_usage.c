@@ -113,7 +113,6 @@ struct node_history *node_histories_of(const struct job *job)
     for (size_t node = 0; node < job->group.node_count; node++) {
         for (size_t i = 0; i < job->on_node[node].lane_count; i++) {
             const struct lane *lane = job->on_node[node].lanes[i];
-            histories[node].has_end |= lane->applications.count > 0;
             histories[node].has_steps |= !step_is_allocation(lane->key.step);
             if (!lane->gpus.seen)
                 continue;

@@ -25,7 +25,6 @@ struct node_usage node_usage_of(const struct node_stats *node, const struct ener
 /* What all of a job's steps, selected or not, left on a node. */
 struct node_history {
     unsigned used_gpus;
-    bool has_end;   /* there is an application record */
     bool has_steps; /* other than the batch or interactive step */
 };
 

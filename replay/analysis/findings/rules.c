@@ -236,8 +236,6 @@ void findings_apply_rules(struct findings *findings, struct rule_input *input, s
     input->uses = memory_zeroed(group->node_count, sizeof *input->uses);
     for (size_t node = 0; node < group->node_count; node++)
         input->uses[node] = node_usage_of(&input->nodes[node], energy_of_step(input), input->limits);
-    for (size_t i = 0; i < group->lane_count; i++)
-        input->step_has_end |= !group->lanes[i]->unfinished;
     struct judgement judgement = start_judgement(input);
     size_t before = findings->count;
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {

@@ -65,43 +65,26 @@ void rule_gap(struct rule_input *input, struct finding_builder *builder)
                         : "The energy of that time is missing from the step's total.");
 }
 
-/* The node's last lane that has no end, or NULL. A requeued job is judged by its last run. */
-static const struct lane *lane_without_end(const struct rule_input *input, const struct node_stats *node)
+/* The node's last lane that has this ending within the selected time, or NULL. */
+static const struct lane *lane_with_ending(const struct node_stats *node, enum ending ending)
 {
-    const struct job *job = input->step->job;
-    for (size_t i = node->lane_count; i-- > 0;) {
-        const struct lane *lane = node->lanes[i];
-        bool is_job = lane->under_earl || job->id != 0; /* the daemon files a node's idle time under job 0 */
-        if (is_job && lane->unfinished && lane->to_ms == lane->end_ms &&
-            lane->end_ms >= job->runs.items[job->runs.count - 1].from_ms)
-            return lane;
-    }
+    for (size_t i = node->lane_count; i-- > 0;)
+        if (node->lanes[i]->ending == ending && node->lanes[i]->to_ms == node->lanes[i]->end_ms)
+            return node->lanes[i];
     return NULL;
 }
 
-/* Also after --format stream: only the plug-in gives a timeline a context. */
-static bool is_from_csv(const struct lane *lane)
-{
-    return lane->origin == ORIGIN_CSV || (lane->origin == ORIGIN_TIMELINE && !lane->context.bytes);
-}
-
-/* Loops and ends are in separate CSV files, so an end may be missing only because its file was left out. */
 enum limit limit_unfinished(const struct rule_input *input, const struct node_stats *node)
 {
-    const struct lane *lane = lane_without_end(input, node);
-    if (!lane || !is_from_csv(lane) || history_of(input, node)->has_end)
-        return LIMIT_NONE;
-    /* The nodes of an MPI program end together, and unrelated tasks need not. */
-    bool stopped_early = lane_is_overdue(lane, input->step->group.to_ms);
-    return stopped_early && (node->mpi.evidence > 0 || input->step_has_end) ? LIMIT_NONE
-                                                                            : LIMIT_NO_APPLICATIONS;
+    (void)input;
+    return lane_with_ending(node, ENDING_UNKNOWN) ? LIMIT_NO_APPLICATIONS : LIMIT_NONE;
 }
 
 void rule_unfinished(struct rule_input *input, struct finding_builder *builder)
 {
     EACH_NODE (node) {
-        const struct lane *lane = lane_without_end(input, node);
-        if (!lane || limit_unfinished(input, node))
+        const struct lane *lane = lane_with_ending(node, ENDING_MISSING);
+        if (!lane)
             continue;
         double early_s = (double)(input->step->group.to_ms - lane->to_ms) / 1000;
         struct interval_sum last = {MAX_OF(lane->from_ms, lane->to_ms - 1000), lane->to_ms, early_s, 0, 0};

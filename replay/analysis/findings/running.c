@@ -1,7 +1,5 @@
 #include "replay/analysis/findings/running.h"
 
-#include "replay/analysis/findings/finding_builder.h"
-
 static void count_one_less(struct facts *facts)
 {
     struct fact *count = &facts->items[facts_find(facts, KEY_FINDING_COUNT) - facts->items];

@@ -86,7 +86,7 @@ static void add_group_facts(const struct job *job, const struct group *group, co
     facts_add_integer(facts, KEY_GPUS, gpus);
     facts_add_integer(facts, KEY_APPLICATIONS, (int64_t)group->lane_count);
     facts_add_integer(facts, KEY_LOOPS, (int64_t)job_part_count_loops(group));
-    facts_add_flag(facts, KEY_UNFINISHED, group->unfinished);
+    facts_add_flag(facts, KEY_UNFINISHED, group->ending == ENDING_MISSING);
     if (job->runs.count > 1)
         facts_add_integer(facts, KEY_RUNS, (int64_t)job_part_count_runs(job, group));
 }

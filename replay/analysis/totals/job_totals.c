@@ -141,7 +141,7 @@ static void set_job(struct total *total, const struct job *job)
     total->jobs = 1;
     total->partial_jobs = job_is_partial(job);
     total->undated_jobs = !job_has_dates(job);
-    total->unfinished_jobs = job->group.unfinished;
+    total->unfinished_jobs = job->group.ending == ENDING_MISSING;
     total->job_id = job->id;
     total->array_job = job->array_job;
     total->in_array = job->in_array;

@@ -129,6 +129,55 @@ static void find_array_task(struct job *job, struct lane *const *lanes, size_t c
     job->array_task = job->in_array ? context.values[SLOT_ARRAY_TASK].natural : 0;
 }
 
+/* Also after --format stream: only the plug-in gives a timeline a context. */
+static bool is_from_csv(const struct lane *lane)
+{
+    return lane->origin == ORIGIN_CSV || (lane->origin == ORIGIN_TIMELINE && !lane->context.bytes);
+}
+
+static bool has_application(const struct job_node *node)
+{
+    for (size_t i = 0; i < node->lane_count; i++)
+        if (node->lanes[i]->applications.count > 0)
+            return true;
+    return false;
+}
+
+static enum ending ending_of(const struct job *job, const struct group *step, bool step_has_end,
+                             bool node_has_application, const struct lane *lane)
+{
+    bool is_job = lane->under_earl || job->id != 0; /* the daemon files a node's idle time under job 0 */
+    if (!lane->unfinished || !is_job || lane->end_ms < job->runs.items[job->runs.count - 1].from_ms)
+        return ENDING_PAST;
+    /* Loops and ends are in separate CSV files, so an end may be absent only because its file was left out.
+     */
+    if (!is_from_csv(lane) || node_has_application)
+        return ENDING_MISSING;
+    /* The nodes of an MPI program end together, and unrelated tasks need not. */
+    bool ends_with_others = step_has_end || slotset_has(&lane->loops.nonzero, SLOT_PERC_MPI);
+    return ends_with_others && lane_is_overdue(lane, step->to_ms) ? ENDING_MISSING : ENDING_UNKNOWN;
+}
+
+static void describe_endings(struct job *job)
+{
+    bool *with_application = memory_zeroed(job->group.node_count, sizeof(bool));
+    for (size_t node = 0; node < job->group.node_count; node++)
+        with_application[node] = has_application(&job->on_node[node]);
+    for (struct step *step = job->steps; step < job->steps + job->step_count; step++) {
+        struct group *group = &step->group;
+        bool has_end = false;
+        for (size_t i = 0; i < group->lane_count; i++)
+            has_end |= !group->lanes[i]->unfinished;
+        for (size_t i = 0; i < group->lane_count; i++) {
+            struct lane *lane = group->lanes[i];
+            lane->ending = ending_of(job, group, has_end, with_application[lane->node_index], lane);
+            group->ending = MAX_OF(group->ending, lane->ending);
+        }
+        job->group.ending = MAX_OF(job->group.ending, group->ending);
+    }
+    free(with_application);
+}
+
 void job_describe(struct job *job, struct lane **by_node, size_t count, const struct tenancies *tenancies)
 {
     list_nodes(job, by_node, count, tenancies);
@@ -140,6 +189,7 @@ void job_describe(struct job *job, struct lane **by_node, size_t count, const st
     for (size_t i = 0; i < job->step_count; i++)
         group_add_runs(&job->steps[i].group, job, nodes);
     free(nodes);
+    describe_endings(job);
 }
 
 void job_destroy(struct job *job)

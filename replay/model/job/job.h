@@ -17,6 +17,7 @@ struct group {
     struct slotset present, nonzero; /* over the lanes' loops */
     const char *name, *user, *account, *policy; /* of the longest lane that has one; "" where unknown */
     bool unfinished, whole_node;                /* true of any lane */
+    enum ending ending;
 };
 
 struct step {

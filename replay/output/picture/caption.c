@@ -87,7 +87,8 @@ void caption_note_job(struct texts *notes, const char *prefix, const struct grid
         const char *before, *after;
     } kinds[] = {
         {lane_lacks_loops, true, "No loop records came from", ""},
-        {lane_is_unfinished, false, "No end was reported by", ": still running, or killed"},
+        {lane_end_is_missing, false, "No end was reported by", ": still running, or killed"},
+        {lane_end_is_unknown, false, "No application record of", " was given, so the job's end is not known"},
     };
     const struct group *group = &tracks->job->group;
     if (job_is_partial(tracks->job))

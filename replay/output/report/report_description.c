@@ -227,7 +227,8 @@ static void put_job(struct json *json, const struct report *report, const char *
     json_open_object(json, "job");
     json_integer(json, "zero", job->zero_ms);
     put_span(json, job->group.from_ms, job->group.to_ms);
-    json_flag(json, "unfinished", job->group.unfinished);
+    json_flag(json, "unfinished", job->group.ending == ENDING_MISSING);
+    json_flag(json, "end_unknown", job->group.ending == ENDING_UNKNOWN);
     json_flag(json, "whole_node", job->group.whole_node);
     json_flag(json, "has_loops", job->group.loop_count > 0 && job->group.from_ms < job->group.to_ms);
     json_text(json, "selection", job_is_partial(job) ? job->selection : NULL);

@@ -233,8 +233,11 @@ def test_time_without_a_step_need_not_be_idle(tmp_path, step_from, outside_w):
 
 def test_loops_without_their_applications_file_are_not_unfinished(tmp_path):
     (row,) = summarise(write_job(tmp_path, steady_rows()[0]))
-    assert row["findings"] == []
+    assert (row["findings"], row["unfinished"]) == ([], False)
     assert "whether it ended (no application record was given)" in row["judgement"]
+    notes = replay(tmp_path, "--format", "summary").stderr
+    assert "end is not known" in notes
+    assert "killed" not in notes
 
 
 def test_a_node_of_an_mpi_step_that_stops_early_is_unfinished_without_that_file(tmp_path):
@@ -256,7 +259,10 @@ def test_a_requeued_job_whose_last_run_ended_is_not_unfinished(tmp_path):
     first = [loop(second, "a", **HEALTHY) for second in range(20, 1001, 20)]
     again = [loop(second, "b", app=101, **HEALTHY) for second in range(9020, 10001, 20)]
     (row,) = summarise(write_job(tmp_path, first + again, [application(9000, 10000, "b", app=101)]))
-    assert (row["runs"], row["findings"]) == (2, [])
+    assert (row["runs"], row["findings"], row["unfinished"]) == (2, [], False)
+    assert summarise(tmp_path, "--by", "job")[0]["unfinished"] is False
+    assert "killed" not in replay(tmp_path, "--format", "summary").stderr
+    assert "7.0: requeued" in replay(tmp_path, "--format", "compare", status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_every_node_has_a_row_in_natural_order_with_or_without_either_record():
     text = words()
     assert "n1 n2 n3 n10" in text
     assert "No loop records came from n3." in text
-    assert "No end was reported by n2" in text
+    assert "No application record of n2 was given" in text
 
 
 def test_applications_that_overlap_get_a_row_each_and_others_share_one():
