@@ -83,10 +83,3 @@ void session_summarise(const struct session *session, const struct job *job, str
     struct summary_settings settings = session_summary_settings(session);
     summary_compute(summary, job, &settings);
 }
-
-void session_find_waste(const struct session *session, const struct job *job, struct summary *summary)
-{
-    struct summary_settings settings = session_summary_settings(session);
-    settings.findings_only = true;
-    summary_compute(summary, job, &settings);
-}

@@ -49,9 +49,6 @@ struct summary_settings session_summary_settings(const struct session *session);
 /* Summarises a job with the configuration's thresholds. */
 void session_summarise(const struct session *session, const struct job *job, struct summary *summary);
 
-/* The same with only the findings and the energy, which is quicker. */
-void session_find_waste(const struct session *session, const struct job *job, struct summary *summary);
-
 /* Ends all views and warns of the damaged blocks that they met. Call it before closing. */
 void session_unload(struct session *session);
 

@@ -292,7 +292,7 @@ struct pass_settings summary_pass_settings(const struct summary_settings *settin
 void summary_compute(struct summary *summary, const struct job *job, const struct summary_settings *settings)
 {
     struct pass pass = pass_of_job(job, summary_pass_settings(settings));
-    summary_run_pass(summary, &pass, settings->findings_only);
+    summary_run_pass(summary, &pass, false);
 }
 
 void summary_run_pass(struct summary *summary, struct pass *pass, bool findings_only)

@@ -20,7 +20,6 @@ struct summary_settings {
     const struct thresholds *thresholds;
     unsigned threads;
     struct reporter *reporter;
-    bool findings_only; /* leaves out the statistics and what EAR estimated, and decodes less */
 };
 
 struct pass_settings summary_pass_settings(const struct summary_settings *settings);
@@ -30,7 +29,8 @@ void summary_compute(struct summary *summary, const struct job *job, const struc
 
 /*
  * The same in a pass over the whole job, which it runs together with the consumers already in it. The steps
- * that do not fit in memory at once are summarised in further passes.
+ * that do not fit in memory at once are summarised in further passes. `findings_only` leaves out the
+ * statistics and what EAR estimated, and decodes less.
  */
 void summary_run_pass(struct summary *summary, struct pass *pass, bool findings_only);
 void summary_destroy(struct summary *summary);

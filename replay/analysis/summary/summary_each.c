@@ -3,16 +3,15 @@
 #include "replay/analysis/summary/summary.h"
 
 struct summary_receiver {
-    bool findings_only;
     void (*receive)(void *context, struct summary *summary);
     void *context;
 };
 
 static void summarise_job(void *context, const struct job *job, struct pass_settings settings, void *summary)
 {
-    const struct summary_receiver *receiver = context;
+    (void)context;
     struct pass pass = pass_of_job(job, settings);
-    summary_run_pass(summary, &pass, receiver->findings_only);
+    summary_run_pass(summary, &pass, false);
 }
 
 static void pass_on_summary(void *context, void *summary)
@@ -25,7 +24,7 @@ static void pass_on_summary(void *context, void *summary)
 void summary_each(const struct job *const *jobs, size_t count, const struct summary_settings *settings,
                   void (*receive)(void *context, struct summary *summary), void *context)
 {
-    struct summary_receiver receiver = {settings->findings_only, receive, context};
+    struct summary_receiver receiver = {receive, context};
     job_batches_run(jobs, count, summary_pass_settings(settings),
                     &(struct job_task){&receiver, sizeof(struct summary), summarise_job, pass_on_summary});
 }
