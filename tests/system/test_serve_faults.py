@@ -100,6 +100,7 @@ def test_the_list_leads_to_each_dashboard_and_back():
         page = Dashboard(server.url, ready="#running tbody tr")
         page.wait(lambda: page.texts('#recent td[data-column="energy"]') == ["10.0 kJ"])
         assert page.texts("#recent td")[:2] == ["8 <b>x</b>", "user2"]
+        assert page.texts('#recent td[data-column="findings"]') == ["not judged"]
         assert page.texts('#running td[data-column="power"]') == ["300 W"]
         write_lane([5], 700, job=9)
         page.wait(lambda: page.texts("#running td a") == ["9", "7"])

@@ -25,6 +25,7 @@ export interface Totals {
   energy_quality: string;
   energy_method: string;
   power_mean_w: number | null;
+  judged: "fully" | "partly" | "not";
   finding_count: number;
   /** Their titles, each once, the costliest first. */
   findings: string[];

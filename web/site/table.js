@@ -28,6 +28,8 @@ function figure(value, unit, quality, method) {
   return [quantity(value, unit), isDoubted && element("span", { class: "quality", title: method }, quality)];
 }
 
+const WITHOUT_FINDINGS = { fully: "none", partly: "none, judged in part", not: "not judged" };
+
 /** @param {Row} job */
 const findingsOf = (job) => [job.problem && "Warning", ...(job.findings ?? [])].filter(Boolean);
 
@@ -117,7 +119,7 @@ function columnsFor(running) {
       order: (job) => job.finding_count ?? -1,
       cell: (job) => [
         findingsOf(job).join(", ") ||
-          element("span", { class: "muted" }, job.findings ? "none" : "not yet known"),
+          element("span", { class: "muted" }, job.judged ? WITHOUT_FINDINGS[job.judged] : "not yet known"),
       ],
     },
   ];

@@ -39,6 +39,7 @@ void status_json_write_totals(struct buffer *members, const struct summary *summ
     json_text(json, "energy_quality", facts_text(&summary->facts, KEY_ENERGY_QUALITY));
     json_text(json, "energy_method", facts_text(&summary->facts, KEY_ENERGY_METHOD));
     json_number(json, "power_mean_w", facts_number(&summary->facts, KEY_POWER_MEAN_W));
+    json_text(json, "judged", facts_text(&summary->facts, KEY_JUDGED));
     json_integer(json, "finding_count", (int64_t)summary->findings.count);
     struct texts titles = {0};
     json_open_array(json, "findings");
