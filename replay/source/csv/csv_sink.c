@@ -1,5 +1,7 @@
 #include "replay/source/csv/csv_sink.h"
 
+#include "replay/source/csv/csv_sums.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -101,13 +103,6 @@ static void keep_undated(struct csv_sink *sink, struct lane *lane, const struct 
         lane, stored_record_make(sink->dataset->builder.encoder, RECORD_APPLICATION, record)};
 }
 
-/* Rows from the database have the daemon's power, and never a temperature. */
-static bool may_be_summed(const struct record *application)
-{
-    return record_number(application, SLOT_DAEMON_DC_POWER) > 0 &&
-           !(record_number(application, SLOT_TEMPERATURE) > 0);
-}
-
 /* A summary in the working directory must not keep the database or eacct from being asked for more. */
 static void keep_mean(struct csv_sink *sink, const struct lane_key *key, unsigned nodes,
                       const struct record *mean)
@@ -139,10 +134,10 @@ bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *erro
         return true;
     }
     bool suspect = layout->kind == RECORD_APPLICATION && csv_layout_has(layout, COLUMN_START_DATE) &&
-                   may_be_summed(&row->record);
-    unsigned nodes = suspect && sink->origin == ORIGIN_CSV ? csv_summary_count_nodes(&row->record) : 1;
+                   csv_sums_may_be(&row->record);
+    unsigned nodes = suspect && sink->origin == ORIGIN_CSV ? csv_sums_count_nodes(&row->record) : 1;
     if (nodes > 1) {
-        csv_summary_divide(&row->record, nodes);
+        csv_sums_divide(&row->record, nodes);
         keep_mean(sink, &row->key, nodes, &row->record);
         return true;
     }
@@ -244,12 +239,12 @@ static bool is_same_application(const void *item, const void *lane)
 
 /*
  * From 5.2 on, eacct's summary has the header of its applications, but one row for all nodes. A second
- * node's row rules it out, and a second node that has only loops gives it away. Else nothing tells them
- * apart.
+ * node's row rules it out, and a second node that has only loops gives it away. Else only the rows' own
+ * values can tell.
  */
-static void warn_of_summary(const struct csv_sink *sink)
+static void check_for_summary(struct csv_sink *sink)
 {
-    const struct dataset *dataset = sink->dataset;
+    struct dataset *dataset = sink->dataset;
     struct hash_table firsts = {0};
     bool per_node = false;
     for (size_t i = 0; i < dataset->lanes.count && !per_node; i++) {
@@ -269,7 +264,7 @@ static void warn_of_summary(const struct csv_sink *sink)
             hash_table_find(&firsts, hash_application(lane), is_same_application, lane);
         struct record record;
         has_loops = true;
-        if (first && first != lane && lane_application(first, 0, &record) && may_be_summed(&record))
+        if (first && first != lane && lane_application(first, 0, &record) && csv_sums_may_be(&record))
             other = lane;
     }
     hash_table_destroy(&firsts, NULL);
@@ -278,7 +273,7 @@ static void warn_of_summary(const struct csv_sink *sink)
                      "%s seems to be eacct's summary, in which one node has the power of all: job %" PRIu64
                      " also ran on %s, which has no application row; use eacct -l -c FILE",
                      sink->suspect, other->key.job, other->key.node);
-    else if (!per_node && !has_loops)
+    else if (!per_node && !has_loops && !csv_means_take_sums(&sink->means, dataset, sink->suspect))
         reporter_say(dataset->reporter, REPORT_WARNING,
                      "%s has one node for each step. If it is eacct's summary (-c without -l), that node has "
                      "the power of all the step's nodes; use eacct -l -c FILE",
@@ -309,13 +304,13 @@ bool csv_sink_close(struct csv_sink *sink, bool complete, struct error *error)
     free(sink->undated.items);
     unite_loops(sink);
     hash_table_destroy(&sink->old_lanes, free);
+    if (sink->suspect && sink->origin == ORIGIN_CSV)
+        check_for_summary(sink);
     complete = complete && csv_means_add_lanes(&sink->means, sink->dataset, sink->origin, error);
     csv_means_destroy(&sink->means);
     warn_of(sink, has_only_zeros,
             "every measurement in the loops is 0, which is what eacct prints for a PostgreSQL database; if "
             "so, read the database itself with --db");
-    if (sink->suspect && sink->origin == ORIGIN_CSV)
-        warn_of_summary(sink);
     warn_of(sink, has_summed_row,
             "an application is there twice with very different power; leave out any summary that eacct -c "
             "wrote without -l, since it adds up the nodes");

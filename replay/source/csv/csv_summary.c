@@ -1,17 +1,11 @@
 #include "replay/source/csv/csv_summary.h"
 
 #include "replay/model/dataset.h"
-#include "replay/model/ear_columns.h"
 #include "replay/source/csv/csv_number.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
-
-/* How far EARL's duration may be from the whole seconds of its start and end, and the least that tells. */
-#define DURATION_TOLERANCE_S 2.0
-#define DURATION_TOLERANCE_SHARE 0.01
-#define LEAST_TELLING_DURATION_S 10.0
 
 /* The latest name comes first. */
 static const char *const column_names[SUMMARY_COLUMN_COUNT][2] = {
@@ -172,38 +166,4 @@ bool csv_summary_read_row(struct csv_summary_header *header, const struct csv_fi
     if (header->at[SUMMARY_CPI] >= 0)
         record_set_number(&row->mean, SLOT_EARL_ENABLED, !isnan(values[SUMMARY_CPI]));
     return true;
-}
-
-/* eacct 5.2 divides the first node's TIME_SEC by the number of nodes, but leaves the other durations whole.
- */
-unsigned csv_summary_count_nodes(const struct record *application)
-{
-    double start_s = record_number(application, SLOT_EARL_START);
-    double span_s = record_number(application, SLOT_EARL_END) - start_s;
-    double time_s = record_number(application, SLOT_ITERATION_TIME);
-    double nodes = round(span_s / time_s);
-    double tolerance_s = fmax(DURATION_TOLERANCE_S, span_s * DURATION_TOLERANCE_SHARE);
-    bool divided = start_s > 0 && span_s >= LEAST_TELLING_DURATION_S && nodes >= 2 &&
-                   nodes * time_s >= span_s - tolerance_s && nodes * time_s <= span_s + tolerance_s;
-    /* The start and end are whole seconds, which leaves the number in doubt if TIME_SEC is only a few. */
-    bool sure = time_s > DURATION_TOLERANCE_S && nodes <= DATASET_MAX_LANES;
-    /* A node that really measured for so short a time has the memory traffic of that time. */
-    double traffic_s = ear_memory_traffic_gb(application) / record_number(application, SLOT_GBS);
-    bool one_node = traffic_s > 0 && traffic_s < sqrt(time_s * span_s);
-    bool from_ear_6 = record_has(application, SLOT_STALLS_MEMORY);
-    return divided && sure && !one_node && !from_ear_6 ? (unsigned)nodes : 1;
-}
-
-void csv_summary_divide(struct record *application, unsigned nodes)
-{
-    SLOTSET_EACH (slot, &application->present) {
-        enum nature nature = catalogue_at(slot)->nature;
-        if (nature == NATURE_RATE || nature == NATURE_COUNT || slot == SLOT_DAEMON_MAX_DC_POWER ||
-            slot == SLOT_DAEMON_MIN_DC_POWER)
-            record_set_number(application, slot, record_number(application, slot) / nodes);
-    }
-    record_set_number(application, SLOT_ITERATION_TIME,
-                      record_number(application, SLOT_ITERATION_TIME) * nodes);
-    /* It is the first node's, which tells nothing of the others. */
-    slotset_remove(&application->present, SLOT_PERC_MPI);
 }

@@ -1,4 +1,4 @@
-/* eacct's summary (-c without -l or -r), which has one row for all the nodes of a step. */
+/* eacct's summary (-c without -l or -r) up to EAR 5.1, which has one row for all the nodes of a step. */
 #ifndef EARVIZ_CSV_SUMMARY_H
 #define EARVIZ_CSV_SUMMARY_H
 
@@ -26,7 +26,6 @@ enum csv_summary_column {
     SUMMARY_COLUMN_COUNT,
 };
 
-/* The header that the summary has up to EAR 5.1. */
 struct csv_summary_header {
     int at[SUMMARY_COLUMN_COUNT]; /* -1 for a column that it lacks */
     size_t width;
@@ -46,14 +45,5 @@ bool csv_summary_read_header(struct csv_summary_header *header, const struct csv
 /* `problem` is worded as csv_damage_add wants it. */
 MUST_CHECK bool csv_summary_read_row(struct csv_summary_header *header, const struct csv_fields *fields,
                                      struct csv_summary_row *row, char problem[CSV_DETAIL_BYTES]);
-
-/*
- * From 5.2 on, the summary has the columns of an application, and sums in place of rates and counts. Returns
- * the number of nodes if the record shows that there were several, as only those of 5.2 do, and else 1.
- */
-unsigned csv_summary_count_nodes(const struct record *application);
-
-/* Turns a record for which that found several nodes into the record of their mean. */
-void csv_summary_divide(struct record *application, unsigned nodes);
 
 #endif

@@ -6,6 +6,7 @@ import pytest
 from tests.support.csvjob import START, application, loop, write_job, write_rows
 from tests.support.programs import export, replay, summarise
 
+BATCH = 2**32 - 5
 SUMMARY = """\
 JOB-STEP-AID;USER;APPLICATION;POLICY;NODES;AVG;TIME(s);POWER(W);GBS;ENERGY(J);GFLOPS/W;IO(MBs);G-FREQ
 7-0-100;ann;wave;ME;4;2.250000;900.000000;400.000000;30.500000;1440360.000000;0.500000;8.000000;---
@@ -25,7 +26,7 @@ def test_a_row_stands_for_all_the_steps_nodes(text):
     expected |= {"gflops_mean": 200, "avg_cpufreq_mean": 2250000}
     assert {key: step[key] for key in expected} == pytest.approx(expected)
     assert (step["user"], step["policy"], step["node_list"]) == ("ann", "min_energy", "mean-7-[1-4]")
-    assert (batch["job_id"], batch["step_id"], batch["energy_j"]) == (8, 2**32 - 5, 20000)
+    assert (batch["job_id"], batch["step_id"], batch["energy_j"]) == (8, BATCH, 20000)
     assert "Each node is given their mean" in replay("summary.csv", "--json").stderr
 
 
@@ -80,3 +81,81 @@ def test_the_batch_row_takes_in_the_steps_on_its_node():
     )
     # One node's 380 kJ in all, and the step's 360 kJ on the other.
     assert "740 kJ" in replay("summary.csv", "--format", "summary").stdout
+
+
+def summed(start, end, nodes, node_w, first="n1", step=0, ranks_per_node=32, threads=1, **columns):
+    """A row of eacct 6's summary, whose CPUs lose 3% of their cycles."""
+    cpus = ranks_per_node * threads
+    counters = {
+        "JOB_NPROCS": nodes * ranks_per_node,
+        "CPU_UTIL": 100 * cpus,
+        "CYCLES": int(0.97 * nodes * cpus * (end - start) * 2.4e9),
+        "AVG_CPUFREQ_KHZ": 2400000,
+        "DC_NODE_POWER_W": float(nodes * node_w),
+        "PCK_POWER_W": 0.7 * nodes * node_w,
+        "CPI": 1.0,
+        "MEM_GBS": 60.0 * nodes,
+    }
+    row = application(start, end, first, step=step, EARL_ENABLED=1, **counters)
+    if step == BATCH:
+        row = dict.fromkeys(row, 0) | {"JOBID": 7, "STEPID": BATCH, "NODENAME": first}
+    return (
+        row
+        | columns
+        | {
+            "JOB_START_TIME": START + start,
+            "JOB_END_TIME": START + end,
+            "JOB_START_DATE": "2026-01-01",
+            "STALLS_MEMORY": 0,
+            "NODEMGR_DC_NODE_POWER_W": float(nodes * node_w),
+            "NODEMGR_TIME_SEC": float(end - start),
+        }
+    )
+
+
+def figures(rows, *options):
+    found = summarise(write_rows("in.csv", rows), *options)
+    return [(row["nodes"], round(row["energy_j"])) for row in found]
+
+
+@pytest.mark.parametrize(("nodes", "threads"), [(2, 1), (7, 4), (64, 1), (200, 1)])
+def test_the_summary_of_6_shows_its_nodes_in_its_cycles(nodes, threads):
+    rows = [summed(0, 1000, nodes, 480, step=BATCH), summed(100, 1000, nodes, 500, threads=threads)]
+    step, batch = summarise(write_rows("in.csv", rows))
+    assert (step["nodes"], step["energy_j"], step["findings"]) == (nodes, pytest.approx(nodes * 450e3), [])
+    assert (batch["nodes"], batch["energy_j"]) == (nodes, pytest.approx(nodes * 30e3))
+    warnings = replay("in.csv", "--json").stderr
+    assert "number of nodes is an estimate" in warnings
+    assert "one node for each step" not in warnings
+
+
+def test_steps_side_by_side_keep_their_own_nodes():
+    steps = [summed(0, 1000, 2, 500), summed(0, 1000, 3, 400, "n3", step=1)]
+    rows = [*steps, summed(0, 1000, 1, 300, "n6", step=2), summed(0, 1100, 6, 400, step=BATCH)]
+    assert figures(rows)[:3] == [(2, 1000e3), (3, 1200e3), (1, 300e3)]
+    assert figures(rows, "--by", "job") == [(6, 2640e3)]
+
+
+def test_a_batch_step_that_was_measured_on_the_first_node_stays_there():
+    rows = [summed(0, 1000, 1, 480, step=BATCH), summed(100, 1000, 4, 500)]
+    assert figures(rows) == [(4, 1800e3), (1, 30e3)]
+
+
+def test_the_batch_step_of_5_2_is_divided_with_its_steps():
+    rows = [summed(0, 1000, 4, 480, step=BATCH), summed(100, 1000, 4, 500, TIME_SEC=225.0)]
+    rows = [{name: value for name, value in row.items() if name != "STALLS_MEMORY"} for row in rows]
+    assert figures(rows, "--by", "job") == [(4, 1920e3)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [summed(0, 1000, 1, 500)],
+        [summed(0, 1000, 1, 500, threads=4, CPU_UTIL=3200)],
+        [summed(0, 1000, 1, 500, ranks_per_node=1, threads=4, CPU_UTIL=60)],
+        [summed(0, 1000, 1, 500, node, threads=2, CPU_UTIL=3200, JOB_NPROCS=64) for node in ("n1", "n2")],
+    ],
+    ids=["one node", "capped utilization", "no MPI", "two nodes' own rows"],
+)
+def test_a_nodes_own_row_is_not_divided(rows):
+    assert figures(rows) == [(len(rows), len(rows) * 500e3)]
