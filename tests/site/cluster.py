@@ -149,9 +149,9 @@ def start_ear(site):
         prioritise_accepting_thread(eard)
 
 
-def start_slurm(site, settings):
+def start_slurm(site, ear_default, settings):
     (site.shared / "slurm").mkdir()
-    write_slurm_conf(site.shared / "etc", site.nodes, settings)
+    write_slurm_conf(site.shared / "etc", site.nodes, ear_default, settings)
     site.start_daemon(site.login, "slurmctld", "slurmctld", "-D", "-i")
     for name, host in site.hosts.items():
         site.start_daemon(host, "slurmd", "slurmd", "-D", "-N", name)
@@ -180,13 +180,13 @@ def login_only(only_nodes=None):
 
 
 @contextmanager
-def whole_site(only_nodes=None, **slurm_settings):
-    """A site that takes jobs."""
+def whole_site(only_nodes=None, ear_default="off", **slurm_settings):
+    """A site that takes jobs. `ear_default` is whether EARL runs in those without --ear."""
     with login_only(only_nodes) as site:
         site.login.run("install", "-d", "-m775", f"-g{GROUP}", SHARED / "timelines")
         site.login.run("install", "-d", SHARED / "recorded-by-eard")
         start_meter(site)
         site.hosts = {node.name: compute_node(site.login, node) for node in site.nodes}
         start_ear(site)
-        start_slurm(site, slurm_settings)
+        start_slurm(site, ear_default, slurm_settings)
         yield site

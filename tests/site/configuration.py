@@ -86,7 +86,7 @@ def write_ear_conf(etc, nodes, ear):
     path.chmod(0o640)
 
 
-def write_slurm_conf(etc, nodes, changes):
+def write_slurm_conf(etc, nodes, ear_default, changes):
     # EARL divides power by CPU masks, so nodes have this machine's real CPUs, and tasks are bound to them.
     found = subprocess.check_output(["/usr/sbin/slurmd", "-C"], text=True).splitlines()[0]
     hardware = " ".join(found.split()[1:])
@@ -104,7 +104,8 @@ def write_slurm_conf(etc, nodes, changes):
     }
     (etc / "slurm.conf").write_text(slurm.configuration(SHARED / "slurm", lines, **settings))
     (etc / "plugstack.conf").write_text(
-        f"required {EAR}/lib/earplug.so prefix={EAR} sysconfdir={ETC} localstatedir={LOCAL} default=off\n"
+        f"required {EAR}/lib/earplug.so prefix={EAR} sysconfdir={ETC} localstatedir={LOCAL} "
+        f"default={ear_default}\n"
     )
     # Left to itself, slurmd stops when it finds no cgroups in /sys.
     (etc / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")

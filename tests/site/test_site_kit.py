@@ -1,4 +1,4 @@
-"""docs/guide-site.md, followed on a site of its own. The users' job scripts do not mention earviz."""
+"""docs/guide-site.md, followed on a site of its own. The job scripts mention neither earviz nor EAR."""
 
 import csv
 import json
@@ -18,7 +18,7 @@ from support.installation import lmod_init
 from support.programs import ROOT, eventually
 
 PLACES = {"/opt/earviz": "earviz", "/scratch/earviz": "for-all", "/var/lib/earviz": "kept"}
-SCRIPT = "#!/bin/bash\nsrun --ear=on sim-load 35:{watts}\n"
+SCRIPT = "#!/bin/bash\nsrun sim-load 35:{watts}\n"
 # The user, account, watts above idle and nodes. Ids count from 1, and the last job's user opts out.
 JOBS = [("alice", "physics", 300, 2), ("bob", "biology", 100, 1), ("bob", "biology", 100, 1)]
 OPTED_OUT = 3
@@ -53,7 +53,7 @@ def kit(request):
     patterns = (request.config.getoption("--scenarios", None) or "*").split()
     if request.config.getoption("--judge-only", False) or not any(fnmatch("kit", p) for p in patterns):
         pytest.skip("the scenario was not chosen")
-    with whole_site(only_nodes=4, Epilog=SHARED / "epilog") as site:
+    with whole_site(only_nodes=4, ear_default="on", Epilog=SHARED / "epilog") as site:
         set_up(site)
         for job, (user, account, watts, nodes) in enumerate(JOBS, 1):
             opt_out = "export EARVIZ_OPT_OUT=1; " * (job == OPTED_OUT)
@@ -76,7 +76,8 @@ def test_each_user_finds_the_job_with_the_sites_factors(kit, metered_j, job):
     assert "from timelines" in result.stderr
     assert row["energy_j"] == approx(metered_j[job], rel=0.05)
     assert row["cost"] == approx(row["energy_j"] * 1.2 / 3.6e6 * 0.3, rel=1e-4)
-    assert "Nothing here stops recording" in shell(kit, user, "earviz-replay --doctor").stdout
+    report = shell(kit, user, "earviz-replay --doctor").stdout
+    assert "plugstack.conf has default=on" in report and "Nothing here stops recording" in report
 
 
 def test_the_summary_states_the_ranks(kit):

@@ -2,14 +2,31 @@
 #include "replay/command/doctor/checks.h"
 
 #include "common/setting.h"
+#include "replay/command/doctor/plugstack.h"
 
 #include <strings.h>
+
+static void check_default(struct doctor *doctor)
+{
+    bool is_on = false;
+    char *path = plugstack_find_ear(&is_on);
+    if (path && is_on)
+        doctor_say(doctor, OUTCOME_OK, "%s has default=on, so srun needs no --ear=on", path);
+    else if (path)
+        doctor_say(doctor, OUTCOME_NOTE,
+                   "%s does not have default=on, so a job without --ear=on is not recorded\n"
+                   "Give --ear=on to sbatch or srun.",
+                   path);
+    free(path);
+}
 
 /* EAR's Slurm plug-in keeps the option --ear in this variable, which a job's steps inherit. */
 static void check_switch(struct doctor *doctor)
 {
     const char *enabled = getenv("SLURM_COMP_LIBRARY");
-    if (enabled && strcmp(enabled, "0") == 0)
+    if (!enabled)
+        check_default(doctor);
+    else if (strcmp(enabled, "0") == 0)
         doctor_say(doctor, OUTCOME_WARN,
                    "this job has --ear=off, so EARL does not run and the plug-in is not loaded\n"
                    "Give srun --ear=on. Without it there is only the daemon's whole-node data.");

@@ -19,7 +19,8 @@ void version_to_str(char *text) { strcpy(text, "6.0"); }
 
 
 def doctor(status, **changes):
-    env = {"EAR_REPORT_ADD": f"csv.so:{PLUGIN}", "EARVIZ_PREFIX": "new/run", "PATH": Path.cwd(), **changes}
+    env = {"EAR_REPORT_ADD": f"csv.so:{PLUGIN}", "EARVIZ_PREFIX": "new/run", "PATH": Path.cwd()}
+    env |= {"SLURM_CONF": "slurm/slurm.conf", **changes}
     return replay("--doctor", env=env, status=status).stdout
 
 
@@ -148,6 +149,22 @@ def test_what_keeps_earl_from_a_job_is_named(changes, line):
 )
 def test_settings_that_let_earl_run_are_not_remarked_on(changes):
     assert activation(**changes) == ["ok activation EAR_LOADER_APPLICATION also starts EARL in solver"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "line"),
+    [
+        ("default=on", "ok activation slurm/d/ear.conf has default=on"),
+        ("default=off # not default=on", "note activation slurm/d/ear.conf does not have default=on"),
+    ],
+)
+def test_the_sites_default_is_read_from_slurms_files(setting, line):
+    Path("slurm/d").mkdir(parents=True)
+    Path("slurm/slurm.conf").write_text("ClusterName=x\nplugstackconfig = stack\n")
+    Path("slurm/stack").write_text("#optional earplug.so default=on\n\ninclude stack\ninclude d/*.conf\n")
+    Path("slurm/d/ear.conf").write_text(f"optional\t/opt/ear/lib/earplug.so\tprefix=/opt/ear {setting}\r\n")
+    assert activation()[0].startswith(line)
+    assert len(activation(SLURM_COMP_LIBRARY="1")) == 1
 
 
 def test_an_unknown_layout_fails_with_the_sizes_measured():
