@@ -18,8 +18,9 @@ char *caption_job(const struct job *job)
         buffer_format(&text, "%zu steps · ", job->step_count);
     if (*group->policy)
         buffer_format(&text, "policy %s · ", group->policy);
-    buffer_format(&text, "started %s · %s", quantity_date(job->zero_ms).text,
-                  quantity_duration(group->to_ms - group->from_ms).text);
+    if (job_has_dates(job))
+        buffer_format(&text, "started %s · ", quantity_date(job->zero_ms).text);
+    buffer_put(&text, quantity_duration(group->to_ms - group->from_ms).text);
     if (group->from_ms > job->zero_ms)
         buffer_format(&text, " shown, from %s on", quantity_duration(group->from_ms - job->zero_ms).text);
     return buffer_take(&text);

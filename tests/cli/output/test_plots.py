@@ -1,6 +1,7 @@
 """Line plots, and pictures for a paper. Their texts are read from PDF files, and their lines from pixels."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -81,3 +82,9 @@ def test_a_title_is_whole_or_absent_in_a_column(job, command):
 def test_a_picture_has_the_width_asked_for(job, command, width, pixels):
     replay(job, "--format", *command, "--width", width, "-o", "f.png")
     assert Image.open("f.png").width == pixels
+
+
+def test_records_without_dates_get_no_start_in_the_caption():
+    Path("apps.csv").write_text("JOBID;STEPID;NODENAME;TIME_SEC;DC_NODE_POWER_W\n7;0;n1;100;400\n")
+    text = text_of("apps.csv", "--format", "plot")
+    assert "1 min 40 s" in text and "1970" not in text
