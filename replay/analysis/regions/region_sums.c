@@ -213,6 +213,15 @@ static void close_region(struct sums_part *part, uint32_t region)
     *in_lane = (struct lane_region){0};
 }
 
+/* EAR cuts a lane's start and end down to whole seconds, so its last second may be counted at its start. */
+static void doubt_last_second(struct sums_part *part, const struct ledger_entry *first,
+                              const struct ledger_entry *last)
+{
+    uint32_t region = region_track_first(&part->track, last->end_ms - 1, last->end_ms).region;
+    if (region != region_track_first(&part->track, first->begin_ms, first->end_ms).region)
+        sum_of(part, region)->error_j += last->power_w;
+}
+
 static void add_lane(struct region_sums *sums, struct sums_part *part, const struct stored_lane *lane)
 {
     fit_lane(sums, part, lane);
@@ -227,6 +236,8 @@ static void add_lane(struct region_sums *sums, struct sums_part *part, const str
             energy_add(&sum_of(part, last)->energy, entry);
         }
     }
+    if (lane->timed_entries > 0)
+        doubt_last_second(part, lane->entries.items, &lane->entries.items[lane->timed_entries - 1]);
     while (part->met.count > 0)
         close_region(part, part->met.items[--part->met.count]);
 }

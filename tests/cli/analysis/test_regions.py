@@ -116,6 +116,14 @@ def test_time_after_the_last_sample_counts_in_the_error():
     assert abs(row["energy_j"] - 4800) <= row["energy_error_j"] + 1
 
 
+def test_the_last_regions_error_takes_in_the_second_that_ear_cuts_off():
+    """The program really ran from 0.9 to 100.9 s, so that `save` used 40.9 s x 400 W."""
+    steady_job("job", nodes="a", seconds=100)
+    rows = logged("0.9,60,solve\n60,100.9,save\n")
+    assert 0 < 40.9 * 400 - rows["save"]["energy_j"] <= rows["save"]["energy_error_j"] < 500
+    assert logged("0,101,all\n")["all"]["energy_error_j"] == 0
+
+
 def test_many_labels_each_get_their_own_samples():
     truth = marked_job([(f"epoch {i}", 95, 300 + i) for i in range(70)])
     assert column(regions("--marks", "marks.csv"), "energy_j") == approx(
