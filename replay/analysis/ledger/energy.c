@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Doubts about less than this share of a sum do not matter to it. */
-static const double MATTERS = 0.02;
-
 static const struct {
     enum energy_quality quality;
     const char *reason;
@@ -142,12 +139,12 @@ static enum energy_quality quality_of(const double shares[DOUBT_COUNT])
     double all = 0;
     enum energy_quality largest = QUALITY_MEASURED;
     for (enum energy_quality quality = QUALITY_LOWER_BOUND; quality > QUALITY_MEASURED; quality--) {
-        if (by_quality[quality] >= MATTERS)
+        if (by_quality[quality] >= LEAST_DOUBT_SHARE)
             return quality;
         all += by_quality[quality];
         largest = by_quality[quality] > by_quality[largest] ? quality : largest;
     }
-    return all >= MATTERS ? largest : QUALITY_MEASURED;
+    return all >= LEAST_DOUBT_SHARE ? largest : QUALITY_MEASURED;
 }
 
 enum energy_quality energy_quality(const struct energy *energy, const struct energy_extent *extent)
@@ -163,7 +160,7 @@ static bool node_was_shared(const double shares[DOUBT_COUNT])
     double share = 0;
     for (unsigned doubt = DOUBT_SPLIT_JOBS; doubt <= DOUBT_NEIGHBOURS; doubt++)
         share += shares[doubt];
-    return share >= MATTERS;
+    return share >= LEAST_DOUBT_SHARE;
 }
 
 static void put_names(struct buffer *text, unsigned bits, const char *const *names, const char *joint)
@@ -196,7 +193,7 @@ static char *describe_method(const struct energy *energy, const double shares[DO
     buffer_put(&text, ", from ");
     put_names(&text, energy->bases ? energy->bases : BASIS_WHOLE_NODE, bases, " and ");
     for (unsigned doubt = DOUBT_COUNT; doubt-- > 0 && quality != QUALITY_MEASURED;)
-        if (shares[doubt] >= MATTERS / 4)
+        if (shares[doubt] >= LEAST_DOUBT_SHARE / 4)
             buffer_format(&text, "; %s", doubts[doubt].reason);
     return buffer_take(&text);
 }

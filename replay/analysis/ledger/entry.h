@@ -40,6 +40,9 @@ enum doubt {
 
 #define DOUBT_BIT(name) (1U << DOUBT_##name)
 
+/* Doubts about less than this share of a sum do not matter to it. */
+#define LEAST_DOUBT_SHARE 0.02
+
 struct ledger_entry {
     const struct lane *lane;
     int64_t begin_ms,

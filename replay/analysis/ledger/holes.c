@@ -69,8 +69,13 @@ static struct node_reading estimate_rest(const struct claim *claim, const struct
         node.reading = left;
         return node;
     }
-    if (is_shared && !is_beyond_noise)
+    if (is_shared && !is_beyond_noise) {
+        /* What may be the record's noise may also be a change, as far as the samples show such changes. */
+        double held_w = node.reading.total_w;
+        reading_assume(&node.reading,
+                       fmin(fabs(left.total_w - held_w), sampled->highest_w - sampled->lowest_w) / held_w);
         return node;
+    }
     reading_scale(&node.reading, power_w / node.reading.total_w);
     if (is_beyond_noise)
         reading_assume(&node.reading, HELD_ERROR);

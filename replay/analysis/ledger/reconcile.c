@@ -22,6 +22,7 @@ static const double SHORT_STEP_SHARE = 0.015;
 /* What some claims come to over all their time. */
 struct claim_total {
     double energy_j, loops_j, unmetered_j, package_j, dram_j, covered_s;
+    double assumed_j; /* by which the powers that were assumed may be off */
     unsigned doubts;
     size_t earl_count;
     bool may_be_low; /* a record and its samples disagree */
@@ -80,6 +81,7 @@ static void add_entry(void *context, const struct ledger_entry *entry)
     total->energy_j += energy_j;
     total->loops_j += entry->basis & BASIS_LOOPS ? energy_j : 0;
     total->unmetered_j += entry->doubts & (DOUBT_BIT(STUCK) | DOUBT_BIT(NO_METER)) ? energy_j : 0;
+    total->assumed_j += entry->doubts & DOUBT_BIT(ASSUMED) ? energy_j * entry->assumed_error : 0;
     total->package_j += entry->domains_w[ENERGY_PACKAGE] * seconds;
     total->dram_j += entry->domains_w[ENERGY_DRAM] * seconds;
     total->covered_s += seconds * entry->job_part;
@@ -114,6 +116,7 @@ static struct claim_total sum_within(const struct reconciliation *work, const st
         sum.energy_j += total->energy_j;
         sum.loops_j += total->loops_j;
         sum.unmetered_j += total->unmetered_j;
+        sum.assumed_j += total->assumed_j;
         sum.package_j += total->package_j;
         sum.dram_j += total->dram_j;
         sum.covered_s += total->covered_s;
@@ -146,9 +149,13 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
                       (bound->rank == RANK_BATCH && inner->doubts & DOUBT_BIT(SPLIT_JOBS)) ||
                       (bound->rank == RANK_STEP && inner->earl_count > 1) ||
                       (inner->doubts & DOUBT_BIT(SPLIT_APPS) && left_j > MOST_FACTOR * usual_w * rest_s);
+    /* Claims that rest on a guess are no second measurement, so the daemon's figure counts to the joule. */
+    bool is_guess = inner->assumed_j > LEAST_DOUBT_SHARE * inner->energy_j;
+    bool is_divided = inner->doubts & (DOUBT_BIT(SPLIT_APPS) | DOUBT_BIT(SPLIT_STEPS));
     /* The daemon's duration is in whole seconds, which in a short step is more than the rest that it leaves.
      */
-    bool is_rounding = rest_s * 1000 <= CLOCK_ROUNDING_MS && rest_s > SHORT_STEP_SHARE * duration_s(bound);
+    bool is_rounding =
+        !is_guess && rest_s * 1000 <= CLOCK_ROUNDING_MS && rest_s > SHORT_STEP_SHARE * duration_s(bound);
     struct settlement settlement = {.rest_w = mean_w, .scale = 1};
     if (!is_complete && bound->rank == RANK_STEP)
         return settlement;
@@ -163,6 +170,10 @@ static struct settlement settle(const struct claim *bound, const struct claim_to
             DOUBT_BIT(NEIGHBOURS) | DOUBT_BIT(WHOLE_NODE) | DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(ASSUMED);
         return settlement;
     }
+    if (is_complete && left_j < 0 && (is_guess || is_divided))
+        return (struct settlement){.scale = bound_j / inner->energy_j,
+                                   .proofs =
+                                       DOUBT_BIT(MAYBE_SHARED) | DOUBT_BIT(WHOLE_NODE) | DOUBT_BIT(ASSUMED)};
     bool is_believed =
         is_complete &&
         (rest_s >= LONG_REST_SHARE * duration_s(bound) ||

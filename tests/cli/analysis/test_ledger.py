@@ -202,6 +202,27 @@ def test_the_batch_step_tells_whether_the_daemons_steps_are_shares(tmp_path, bat
     assert [row["energy_j"] for row in rows] == pytest.approx([step_j, step_j, 0])
 
 
+def test_steps_side_by_side_get_no_more_than_the_daemon_measured(tmp_path):
+    half = earl(510, 0.5)
+    steps = [program(0, 1000, half, half, step=step, app=step + 1) for step in (0, 1)]
+    (row,) = rows_of(tmp_path, *steps, daemon(0, 1000, 500), arguments=("--by", "job"))
+    assert figures([row]) == [(500_000, "measured")]
+
+
+def test_a_change_after_the_last_loop_of_two_tasks_is_an_estimate_until_the_daemon_gives_it(tmp_path):
+    def task(watts):
+        return earl(watts, 0.5, sockets=False)
+
+    true_j = 10 * 500 + 10 * 700 + 8 * 800
+    tasks = [
+        program(0, 28, lambda second: task(500 if second == 10 else 700), task(true_j / 28), app=app)
+        for app in (1, 2)
+    ]
+    assert rows_of(tmp_path, *tasks)[0]["energy_quality"] == "estimated"
+    rows = rows_of(tmp_path, *tasks, daemon(0, 30, true_j / 30), arguments=("--by", "job"))
+    assert figures(rows) == [(true_j, "measured")]
+
+
 def test_the_daemons_record_completes_a_killed_step(tmp_path):
     rows = rows_of(tmp_path, program(0, 58, earl(400)), daemon(0, 58, 400, step=0))
     assert rows[0]["energy_j"] == pytest.approx(400 * 58)
