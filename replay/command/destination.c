@@ -14,8 +14,7 @@ static const struct {
     {".csv", "csv"},     {".evz", "stream"},    {".jpg", NULL},         {".jpeg", NULL},
     {".gif", NULL},      {".tif", NULL},        {".tiff", NULL},        {".webp", NULL},
     {".eps", NULL},      {".ps", NULL},         {".md", "compare"},     {".markdown", "compare"},
-    {".tex", "compare"}, {".latex", "compare"}, {".gz", NULL},          {".zst", NULL},
-    {".xlsx", NULL},     {".parquet", NULL},
+    {".tex", "compare"}, {".latex", "compare"},
 };
 
 static bool takes_ending(const struct command *command, const char *ending)

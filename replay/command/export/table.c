@@ -43,8 +43,20 @@ static char *choose_path(const char *output, const struct view *view)
     return path;
 }
 
+/* pandas goes by a file's ending. */
+static bool check_output(const char *output, struct error *error)
+{
+    static const char *const packed[] = {".gz", ".zst", ".xlsx", ".parquet"};
+    for (size_t i = 0; i < COUNT_OF(packed) && output && !destination_is_directory(output); i++)
+        if (text_ends_with(output, packed[i]))
+            return error_usage(error, "-o %s: a table is .csv, as plain text", output);
+    return true;
+}
+
 bool command_table(struct session *session, struct error *error)
 {
+    if (!check_output(session->options->output, error))
+        return false;
     const struct view *view = session_load(session, &session->options->selection, error);
     if (!view)
         return false;
