@@ -4,8 +4,11 @@ import csv
 import json
 import os
 import random
+import re
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +71,13 @@ def test_text_jobs_on_shared_nodes_raise_no_alarm():
     found = codes("data/text-jobs")
     assert len(found) == 4013
     assert not any(found.values())
+
+
+def test_the_manual_gives_the_counts_of_clustercockpits_jobs():
+    counts = Counter(code for found in codes("data/fleet", "data/emmy").values() for code in found)
+    manual = (Path(__file__).parents[2] / "docs/findings.md").read_text()
+    (row,) = (line for line in manual.splitlines() if line.startswith("| Jobs that ClusterCockpit"))
+    assert {code: int(count) for count, code in re.findall(r"(\d+) `(.+?)`", row)} == counts
 
 
 @pytest.mark.parametrize("name", ["clocks", "policies"])

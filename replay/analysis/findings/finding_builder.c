@@ -96,28 +96,28 @@ static void put_when(struct buffer *text, const struct finding_place *place, con
         buffer_format(text, "%s to %s into the job", from.text, to.text);
 }
 
-char *finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input)
+void finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input,
+                              struct buffer *text)
 {
     const struct finding *finding = &builder->finding;
     const struct finding_place *worst = &finding->places.items[builder->worst];
-    struct buffer text = {0};
     if (finding->places.count > 1) {
-        buffer_format(&text, "%zu cases%s ", finding->places.count, worst->gpu < 0 ? " on" : ":");
-        put_where(&text, finding->places.items, finding->places.count);
-        buffer_put(&text, ". The worst: ");
+        buffer_format(text, "%zu cases%s ", finding->places.count, worst->gpu < 0 ? " on" : ":");
+        put_where(text, finding->places.items, finding->places.count);
+        buffer_put(text, ". The worst: ");
     }
-    put_where(&text, worst, 1);
-    buffer_format(&text, " %s. When: %s", builder->evidence, builder->worst_is_broken ? "at times, " : "");
-    put_when(&text, worst, input->step);
+    put_where(text, worst, 1);
+    buffer_format(text, " %s. When: %s", builder->evidence, builder->worst_is_broken ? "at times, " : "");
+    put_when(text, worst, input->step);
     if (finding->energy_j > 0)
-        buffer_format(&text, ". At stake%s: %s", finding->places.count > 1 ? " in all" : "",
+        buffer_format(text, ". At stake%s: %s", finding->places.count > 1 ? " in all" : "",
                       quantity_si(finding->energy_j, "J").text);
     double percent = 100 * finding->energy_j / energy_of_step(input)->total_j;
     /* A batch step's energy is only what its steps leave, and a GPU may be divided among jobs. */
     if (percent > 0 && percent < 100.5 &&
         !(step_is_allocation(input->step->id) && input->step->job->step_count > 1))
-        buffer_format(&text, ", %s%.3g%% of the step's energy", percent < 0.05 ? "under " : "",
-                      fmin(100, fmax(0.1, round(10 * percent) / 10)));
-    buffer_put(&text, ".");
-    return buffer_take(&text);
+        buffer_format(text, ", %s%.3g%% of the step's %senergy", percent < 0.05 ? "under " : "",
+                      fmin(100, fmax(0.1, round(10 * percent) / 10)),
+                      energy_of_step(input)->doubts_j[DOUBT_PARTS_ONLY] > 0 ? "recorded " : "");
+    buffer_put(text, ".");
 }

@@ -71,8 +71,9 @@ PRINTF_LIKE(6, 7)
 void finding_builder_add(struct finding_builder *builder, const struct node_stats *node, int gpu,
                          const struct interval_sum *when, double energy_j, const char *evidence, ...);
 
-/* The text of a finding that has a place, up to its price and without the note. For free(). */
-char *finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input);
+/* Writes the text of a finding that has a place, up to its price and without the note. */
+void finding_builder_describe(const struct finding_builder *builder, const struct rule_input *input,
+                              struct buffer *text);
 
 /* A duration for a finding's text: in whole minutes from ten on. */
 struct phrase rough_duration(double seconds);

@@ -37,8 +37,7 @@ static const struct rule {
      .metric = "perc_mpi",
      .method = "the other nodes' extra time in MPI, times their power",
      .advice = "Check how the work is divided, and whether this node reads or writes for the others. If it "
-               "is slow in "
-               "other runs too, tell the site."},
+               "is slow in other runs too, tell the site."},
     {.code = "idle-gpu",
      .number = 3,
      .title = "Idle GPU",
@@ -110,8 +109,7 @@ static const struct rule {
      .method = "the node's energy times the share of its CPUs that were not busy",
      .assumption = "That is the idle CPUs' share, and assumes that other work could have used them.",
      .advice = "Unless it needs the node's memory, ask only for the CPUs it uses, in a shared partition and "
-               "without "
-               "--exclusive, or run several tasks at once."},
+               "without --exclusive, or run several tasks at once."},
     {.code = "idle-allocation",
      .number = 13,
      .title = "No step running",
@@ -119,8 +117,7 @@ static const struct rule {
      .metric = "dc_power",
      .method = "the allocation's energy less that of its steps, divided among the nodes by their time",
      .advice = "Move copying, compiling and other serial work to a small job of its own, and end the "
-               "allocation with "
-               "its last step."},
+               "allocation with its last step."},
     {.code = "gap",
      .number = 9,
      .title = "Gap",
@@ -173,13 +170,12 @@ static void complete(struct finding_builder *builder, const struct rule *rule, c
     const char *sentences[] = {priced ? rule->assumption : NULL,
                                priced && !rule->priced_by_gpus ? quality_caveat(input) : NULL,
                                builder->note.data};
-    finding->text = finding_builder_describe(builder, input);
-    for (size_t i = 0; i < COUNT_OF(sentences); i++) {
-        char *text =
-            sentences[i] ? text_format("%s %s", finding->text, sentences[i]) : text_copy(finding->text);
-        free(finding->text);
-        finding->text = text;
-    }
+    struct buffer text = {0};
+    finding_builder_describe(builder, input, &text);
+    for (size_t i = 0; i < COUNT_OF(sentences); i++)
+        if (sentences[i])
+            buffer_format(&text, " %s", sentences[i]);
+    finding->text = buffer_take(&text);
     bool lacks_power = !priced && strncmp(rule->method, "not priced", 10) != 0;
     finding->metric = rule->metric ? catalogue_by_name(rule->metric) : NULL;
     finding->method = text_copy(lacks_power ? "not priced: the records hold no power" : rule->method);

@@ -41,8 +41,8 @@ static const struct interval_sum *idle_time(const struct rule_input *input, cons
 static void note_unknown_grant(struct finding_builder *builder, const struct node_usage *use)
 {
     if (!use->grant_known && !use->holds_all && builder->note.size == 0)
-        buffer_put(&builder->note,
-                   "The records do not say which GPUs the job was granted; ignore any that it was not.");
+        buffer_put(&builder->note, "The records do not say which GPUs the job was granted: one that it did "
+                                   "not ask for is not its waste.");
 }
 
 void rule_idle_gpu(struct rule_input *input, struct finding_builder *builder)

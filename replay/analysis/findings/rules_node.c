@@ -29,8 +29,8 @@ void rule_mpi_wait(struct rule_input *input, struct finding_builder *builder)
         buffer_format(
             &builder->note,
             "The others waited for %s while it did next to no arithmetic. It may have been reading or "
-            "writing "
-            "for them: these records lack the I/O of a node's first process, which earviz.so records.",
+            "writing for them: these records lack the I/O of a node's first process, which earviz.so "
+            "records.",
             input->possible_writer);
 }
 

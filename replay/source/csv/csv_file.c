@@ -432,8 +432,7 @@ static enum csv_row_result conclude(struct csv_reader *reader)
         return file->recognised ? CSV_READ : CSV_EMPTY;
     error_format(file->error,
                  "cannot read %s: it is neither a timeline nor a CSV file of EAR's loops or applications, "
-                 "whose header "
-                 "names JOBID, STEPID and NODENAME",
+                 "whose header names JOBID, STEPID and NODENAME",
                  file->path);
     return CSV_FOREIGN;
 }

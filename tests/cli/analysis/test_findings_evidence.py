@@ -166,6 +166,11 @@ def test_only_granted_gpus_are_blamed(tmp_path, mask, blamed):
     assert not idle or "granted" not in idle["text"]
 
 
+def test_without_dc_power_a_price_is_set_against_the_recorded_energy_only(tmp_path):
+    rows = [application(0, 600, GPU0_POWER_W=50.0, GPU0_UTIL_PERC=0)]
+    assert "100% of the step's recorded energy" in found(write_job(tmp_path, [], rows))["idle-gpu"]["text"]
+
+
 def test_an_unknown_grant_is_said_and_keeps_a_job_on_part_of_a_node_unjudged(tmp_path):
     gpu = {"GPU0_POWER_W": 50.0, "GPU0_UTIL_PERC": 0, "CPU_POWER0": 250.0}
     whole = steady_job(tmp_path / "whole", always(**gpu), nodes="a")
