@@ -191,19 +191,31 @@ static bool take_rows(struct sums *sums, row_taker *take)
     return left;
 }
 
+/* False if their lanes will not fit in the dataset. */
+static bool place_steps(struct sums *sums)
+{
+    struct step_mean *steps = sums->means->steps.items;
+    memory_sort(steps, sums->means->steps.count, sizeof *steps, compare_starts);
+    uint64_t lanes = 0;
+    for (size_t i = 0; i < sums->means->steps.count && lanes <= DATASET_MAX_LANES; i++) {
+        struct summed_job *job = steps[i].first_node ? find_job(&sums->jobs, steps[i].key.job) : NULL;
+        if (job) {
+            place_step(job, &steps[i]);
+            lanes += steps[i].nodes;
+        }
+    }
+    return lanes <= DATASET_MAX_LANES;
+}
+
 bool csv_means_take_sums(struct csv_means *means, struct dataset *dataset, const char *path)
 {
     struct sums sums = {means, dataset, path, {0}};
     take_rows(&sums, take_by_cycles);
     for (size_t i = 0; i < means->steps.count; i++)
-        if (means->steps.items[i].first_node)
+        if (means->steps.items[i].first_node && dataset_wants_job(dataset, means->steps.items[i].key.job))
             note_width(&sums.jobs, &means->steps.items[i]);
     take_rows(&sums, take_step);
-    memory_sort(means->steps.items, means->steps.count, sizeof *means->steps.items, compare_starts);
-    for (size_t i = 0; i < means->steps.count; i++)
-        if (means->steps.items[i].first_node)
-            place_step(find_job(&sums.jobs, means->steps.items[i].key.job), &means->steps.items[i]);
-    bool left = take_rows(&sums, take_allocation);
+    bool left = place_steps(&sums) && take_rows(&sums, take_allocation);
     hash_table_destroy(&sums.jobs, destroy_job);
     return !left;
 }

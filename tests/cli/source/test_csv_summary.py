@@ -159,3 +159,8 @@ def test_the_batch_step_of_5_2_is_divided_with_its_steps():
 )
 def test_a_nodes_own_row_is_not_divided(rows):
     assert figures(rows) == [(len(rows), len(rows) * 500e3)]
+
+
+def test_sums_over_too_many_nodes_are_refused():
+    rows = [summed(0, 10, 600_000, 500, f"n{step}", step, ranks_per_node=1) for step in range(200)]
+    assert "more than 1000000 lanes" in replay(write_rows("in.csv", rows), "--json", status=1).stderr
