@@ -60,7 +60,7 @@ static void list_indexed_inputs(struct live *live)
     }
 }
 
-static void list_inputs(struct live *live)
+static void list_places(struct live *live)
 {
     const struct texts *paths = live->request->paths;
     struct error not_there_yet;
@@ -75,6 +75,21 @@ static void list_inputs(struct live *live)
         inputs_add_working_directory(&live->inputs, NULL);
     if (live->selection.jobs.count > 0)
         inputs_add_site(&live->inputs, NULL);
+}
+
+static void list_inputs(struct live *live)
+{
+    struct named_files named = {0};
+    bool goes_by_names = live->selection.jobs.count > 0 && !timeline_source_misnamed(live->timelines);
+    live->inputs.named = goes_by_names ? &named : NULL;
+    list_places(live);
+    live->inputs.named = NULL;
+    struct texts selected = {0};
+    named_files_take_selected(&named, &live->selection, &selected);
+    for (size_t i = 0; i < selected.count; i++)
+        inputs_add_optional(&live->inputs, selected.items[i]);
+    texts_destroy(&selected);
+    named_files_destroy(&named);
 }
 
 /* Without -j, the job that was found first stays the one shown when others appear beside it. */
@@ -143,15 +158,29 @@ static void list_inputs_if_due(struct live *live)
     live->listing_rest_ms = MIN_OF(LISTING_REST_FACTOR * (live->listed_ms - start_ms), MOST_LISTING_REST_MS);
 }
 
-static void list_and_mark_inputs(struct live *live)
+static void mark_inputs(struct live *live, bool named_for_others)
+{
+    for (size_t i = 0; i < live->inputs.timelines.count; i++) {
+        const char *path = live->inputs.timelines.items[i];
+        if (!timeline_is_tail(path) &&
+            timeline_names_unwanted_job(live->growing.dataset, path) == named_for_others)
+            file_marks_add(&live->marks, path);
+    }
+}
+
+/* What becomes of other jobs' files is of no concern, unless a name has proved false. */
+static bool read_inputs(struct live *live, struct error *error)
 {
     if (live->index)
         list_indexed_inputs(live);
     else
         list_inputs_if_due(live);
-    for (size_t i = 0; i < live->inputs.timelines.count; i++)
-        if (!timeline_is_tail(live->inputs.timelines.items[i]))
-            file_marks_add(&live->marks, live->inputs.timelines.items[i]);
+    mark_inputs(live, false);
+    bool done = timeline_source_read(live->timelines, &live->inputs.timelines, error);
+    if (timeline_source_misnamed(live->timelines))
+        mark_inputs(live, true);
+    inputs_clear(&live->inputs);
+    return done;
 }
 
 bool live_poll(struct live *live, bool *changed, struct error *error)
@@ -162,9 +191,7 @@ bool live_poll(struct live *live, bool *changed, struct error *error)
         begin_reading(live);
         live->restarts++;
     }
-    list_and_mark_inputs(live);
-    bool done = timeline_source_read(live->timelines, &live->inputs.timelines, error);
-    inputs_clear(&live->inputs);
+    bool done = read_inputs(live, error);
     store_report_damage(live->growing.dataset->builder.store, &live->reporter);
     uint64_t changes = timeline_source_changes(live->timelines);
     struct view view;

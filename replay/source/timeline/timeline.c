@@ -102,11 +102,10 @@ static int open_tail(struct timeline_source *source, struct timeline_file *file,
     return cause;
 }
 
-/* Goes by the name alone, so it is only for a file that cannot be read. */
-static bool is_of_unwanted_job(struct dataset *dataset, const struct timeline_file *file)
+bool timeline_names_unwanted_job(struct dataset *dataset, const char *path)
 {
     uint64_t job;
-    return timeline_named_job(file->path, &job) && !dataset_wants_job(dataset, job);
+    return timeline_named_job(path, &job) && !dataset_wants_job(dataset, job);
 }
 
 /*
@@ -118,7 +117,7 @@ static bool check_opened(struct dataset *dataset, struct timeline_file *file, in
     bool vanished = cause == ENOENT || cause == ESTALE;
     if (vanished)
         file->offset = 0;
-    if (cause == EACCES && !is_of_unwanted_job(dataset, file))
+    if (cause == EACCES && !timeline_names_unwanted_job(dataset, file->path))
         reporter_say(dataset->reporter, REPORT_DAMAGE, "skipped %s: %s", file->path, strerror(cause));
     file->gone = (vanished && file->tail) || cause == EACCES;
     return cause == 0 || vanished || file->gone ||
@@ -148,6 +147,8 @@ static bool read_node(struct timeline_source *source, struct timeline_file *file
     for (size_t i = 0; i < opened; i++) {
         done = done && (!files[i].tail || files[i].gone || take_file(source, &files[i], &finders[i], error));
         block_finder_close(&finders[i]);
+        files[i].gone |= source->follow && !source->misnamed && files[i].offset > 0 &&
+                         timeline_names_unwanted_job(source->loader.dataset, files[i].path);
     }
     free(finders);
     return done && block_loader_end_node(&source->loader, error);

@@ -12,6 +12,7 @@ struct timeline_source;
 /*
  * With `follow`, the files are expected to grow: a cut-off end is left for the next read, and sealed blocks
  * are kept in memory, up to a bound, so that they are not read again. They take the place of their tails.
+ * A file of an unwanted job is read only once, unless some name was false.
  */
 struct timeline_source *timeline_source_create(struct dataset *dataset, bool follow);
 void timeline_source_destroy(struct timeline_source *source);
@@ -25,6 +26,9 @@ void timeline_source_keep_no_blocks(struct timeline_source *source);
  */
 MUST_CHECK bool timeline_source_read(struct timeline_source *source, const struct texts *paths,
                                      struct error *error);
+
+/* Goes by the name alone. */
+bool timeline_names_unwanted_job(struct dataset *dataset, const char *path);
 
 /* The first file that was found to hold another job than its name states, or NULL. */
 const char *timeline_source_misnamed(const struct timeline_source *source);

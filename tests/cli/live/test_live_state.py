@@ -133,10 +133,37 @@ def test_replaced_timelines_are_not_merged_with_the_old():
         before = server.json("/state")["reading"]
         shutil.rmtree("timelines")
         write_lane([40, 30, 20, 10], 300, app=101)
-        eventually(lambda: server.series().get('earviz_job_energy_joules{job_id="7"}') == 300 * 40)
+        eventually(lambda: energy_j(server) == 300 * 40)
         state = server.json("/state")
     assert state["description"]["job"]["nodes"] == ["n1"]
     assert state["reading"] != before
+
+
+def energy_j(server):
+    return server.series().get('earviz_job_energy_joules{job_id="7"}')
+
+
+@pytest.mark.parametrize("others", [1, 1001])
+def test_the_files_of_other_jobs_are_not_followed(others):
+    paths = [write_lane([90], 900, job=100 + number) for number in range(others)]
+    running()
+    with Server("timelines", "-j", "7") as server:
+        before = server.json("/state")["reading"]
+        for path in paths:
+            path.unlink()
+        write_lane([30, 20, 10], 500, node="n2")
+        eventually(lambda: energy_j(server) == 800 * 30)
+        assert server.json("/state")["reading"] == before
+
+
+def test_a_job_is_followed_under_the_name_of_another():
+    renamed = write_lane([30, 20], 300).rename("timelines/earviz_n1_8.evz")
+    with Server("timelines", "-j", "7") as server:
+        with renamed.open("ab") as file:
+            file.write(write_lane([10], 600, directory="elsewhere", sequence=2).read_bytes())
+        eventually(lambda: energy_j(server) == 300 * 20 + 600 * 10)
+        renamed.unlink()
+        eventually(lambda: energy_j(server) is None)
 
 
 @pytest.mark.parametrize("command", ["--serve", "--watch"])
