@@ -1,5 +1,7 @@
 #include "replay/model/view_notes.h"
 
+#include "replay/base/hostlist.h"
+
 #include <inttypes.h>
 #include <time.h>
 
@@ -23,6 +25,32 @@ static void warn_of_stray_samples(const struct job *job, struct reporter *report
                  " loop record%s stamped over a year away from the job; the clock of %s was wrong",
                  job->id, count, text_plural(count), nodes);
     free(nodes);
+}
+
+/* A mistyped name among good ones would leave a node's energy out in silence. */
+static void warn_of_missing_nodes(const struct view *view, const struct selection *selection,
+                                  struct reporter *reporter)
+{
+    if (selection->nodes.count == 0 || selection->shard_count > 0)
+        return;
+    ARRAY(const char *) names = {0};
+    for (const struct job *job = view->jobs; job < view->jobs + view->job_count; job++)
+        for (size_t i = 0; i < job->group.node_count; i++)
+            *ARRAY_PUSH(&names) = job->nodes[i];
+    struct selection present = {0};
+    selection_add_node_names(&present, names.items, names.count);
+    names.count = 0;
+    for (size_t i = 0; i < selection->nodes.count; i++)
+        if (!selection_wants_node(&present, selection->nodes.items[i]))
+            *ARRAY_PUSH(&names) = selection->nodes.items[i];
+    if (names.count > 0) {
+        char *list = hostlist_brief(names.items, text_sort_distinct(names.items, names.count));
+        reporter_say(reporter, REPORT_WARNING,
+                     "--nodes names %s, but none of the selected records is from there", list);
+        free(list);
+    }
+    selection_destroy(&present);
+    free(names.items);
 }
 
 static void note_array(const struct job *job, const struct selection *selection, struct reporter *reporter)
@@ -77,6 +105,7 @@ bool view_notes_explain_recycled(const struct view *view, struct buffer *text)
 
 void view_notes_report(const struct view *view, const struct selection *selection, struct reporter *reporter)
 {
+    warn_of_missing_nodes(view, selection, reporter);
     for (size_t i = 0; i < view->job_count; i++) {
         warn_of_stray_samples(&view->jobs[i], reporter);
         note_array(&view->jobs[i], selection, reporter);

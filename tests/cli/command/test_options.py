@@ -54,6 +54,14 @@ def test_selection(job, arguments, column, expected):
     assert selected(column, job, *arguments) == expected
 
 
+def test_nodes_that_are_asked_for_in_vain_are_named(job):
+    def said(nodes):
+        return replay(job, "--nodes", nodes, "--format", "csv", "-o", "x").stderr
+
+    assert "--nodes names cn[04-05],cnO1, but none" in said("cn[02-05],cnO1")
+    assert "--nodes" not in said("cn01,cn03.example.org")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
