@@ -85,6 +85,8 @@ static bool present(struct session *session, const struct fleet *fleet, struct e
     struct destinations to = choose_destinations(options, output);
     char *title = text_printable(options->title ? options->title : "The fleet", false);
     struct fleet_report report = {.fleet = fleet, .title = title};
+    if (fleet_all_energy_j(fleet) > 0)
+        carbon_add_figures(&session->factors, fleet_all_energy_j(fleet), &report.carbon);
     bool done = fleet_report_compare(&report, &options->selection, error) &&
                 (!to.page || write_page(session, &report, to.page, error)) &&
                 (!to.json || write_stream(session, &report, to.json, fleet_write_json, error)) &&

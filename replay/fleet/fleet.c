@@ -196,6 +196,11 @@ void fleet_destroy(struct fleet *fleet)
     texts_destroy(&fleet->branch_descriptions);
 }
 
+double fleet_all_energy_j(const struct fleet *fleet)
+{
+    return fleet->total.energy_j + fleet->fleet_jobs->left_out.energy_j;
+}
+
 enum efficiency_measure fleet_measure(const struct fleet *fleet, size_t job)
 {
     if (fleet->placements[job].rank > 0)

@@ -60,6 +60,9 @@ MUST_CHECK bool fleet_compute(struct fleet *fleet, const struct fleet_jobs *flee
                               const struct fleet_settings *settings);
 void fleet_destroy(struct fleet *fleet);
 
+/* That of the fleet's jobs and of those that were left out. */
+double fleet_all_energy_j(const struct fleet *fleet);
+
 /* The measure of a job's efficiency, ranked or not. MEASURE_NONE if it cannot be compared with any job. */
 enum efficiency_measure fleet_measure(const struct fleet *fleet, size_t job);
 

@@ -150,4 +150,5 @@ void fleet_report_destroy(struct fleet_report *report)
         texts_destroy(&report->comparisons.items[i].differences);
     free(report->comparisons.items);
     texts_destroy(&report->unmarked);
+    facts_destroy(&report->carbon);
 }

@@ -27,6 +27,7 @@ struct fleet_report {
     const struct fleet *fleet;
     ARRAY(struct job_comparison) comparisons;
     struct texts unmarked; /* why the others have none: "job 7 is not in this fleet" */
+    struct facts carbon;   /* the factors, carbon and cost of the energy in all */
     const char *title;
 };
 

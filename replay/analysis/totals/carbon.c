@@ -36,11 +36,8 @@ bool site_factors_set(struct site_factors *factors, enum site_factor factor, dou
     return true;
 }
 
-void carbon_add_facts(const struct site_factors *factors, struct facts *facts)
+void carbon_add_figures(const struct site_factors *factors, double energy_j, struct facts *facts)
 {
-    double energy_j = facts_number(facts, KEY_ENERGY_J);
-    if (isnan(energy_j) || facts_find(facts, KEY_METHODS_SENTENCE))
-        return;
     double billed_j = factors->given[FACTOR_PUE] ? energy_j * factors->values[FACTOR_PUE] : energy_j;
     for (enum site_factor factor = 0; factor < SITE_FACTORS; factor++) {
         if (!factors->given[factor])
@@ -52,6 +49,14 @@ void carbon_add_facts(const struct site_factors *factors, struct facts *facts)
     }
     if (factors->given[FACTOR_PRICE] && factors->currency)
         facts_add_text(facts, KEY_CURRENCY, factors->currency);
+}
+
+void carbon_add_facts(const struct site_factors *factors, struct facts *facts)
+{
+    double energy_j = facts_number(facts, KEY_ENERGY_J);
+    if (isnan(energy_j) || facts_find(facts, KEY_METHODS_SENTENCE))
+        return;
+    carbon_add_figures(factors, energy_j, facts);
     char *sentence = methods_sentence(facts);
     facts_add_text(facts, KEY_METHODS_SENTENCE, sentence);
     free(sentence);

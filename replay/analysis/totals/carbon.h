@@ -20,7 +20,10 @@ enum site_factor site_factor_by_name(const char *name);
 MUST_CHECK bool site_factors_set(struct site_factors *factors, enum site_factor factor, double value,
                                  struct error *error);
 
-/* Gives a row that has an energy the factors, what follows from them, and methods_sentence. */
+/* Adds the factors that were given, and what follows from them for so many joules. */
+void carbon_add_figures(const struct site_factors *factors, double energy_j, struct facts *facts);
+
+/* Gives a row that has an energy those, and methods_sentence. */
 void carbon_add_facts(const struct site_factors *factors, struct facts *facts);
 
 /* The same for a job and each of its steps. */

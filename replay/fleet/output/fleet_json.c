@@ -143,7 +143,7 @@ static void put_rankings(struct json *json, const struct fleet *fleet)
     json_integer(json, "left_out_count", (int64_t)left_out->jobs);
     put_figure(json, "left_out_energy_j", left_out->energy_j);
     put_figure(json, "unmeasured_saving_j", fleet->unmeasured_saving_j);
-    put_figure(json, "all_energy_j", fleet->total.energy_j + left_out->energy_j);
+    put_figure(json, "all_energy_j", fleet_all_energy_j(fleet));
     put_access_sizes(json, fleet, fleet->members, fleet->job_count);
     json_close(json);
     open_list(json, "clusters");
@@ -192,12 +192,23 @@ static void put_comparison(struct json *json, const struct fleet *fleet,
     json_close(json);
 }
 
+static void put_carbon(struct json *json, const struct facts *carbon)
+{
+    if (carbon->count == 0)
+        return;
+    json_open_object(json, "carbon");
+    for (const struct fact *fact = carbon->items; fact < carbon->items + carbon->count; fact++)
+        fact_write_json(json, fact->name, fact);
+    json_close(json);
+}
+
 void fleet_put_head(struct json *json, const struct fleet_report *report)
 {
     json_open_object(json, NULL);
     put_method(json, report->fleet);
     put_tallies(json, report->fleet);
     put_rankings(json, report->fleet);
+    put_carbon(json, &report->carbon);
     put_texts(json, "unmarked", &report->unmarked);
     open_list(json, "marked");
     for (size_t i = 0; i < report->comparisons.count; i++)

@@ -1,5 +1,7 @@
 #include "replay/fleet/output/fleet_text.h"
 
+#include "replay/output/terminal/fact_lines.h"
+
 #include <math.h>
 
 enum { MOST_RANKING_ROWS = 10 };
@@ -160,7 +162,7 @@ static void write_rest(size_t count, FILE *stream)
 static void write_energy(const struct fleet *fleet, FILE *stream)
 {
     const struct fleet_jobs *fleet_jobs = fleet->fleet_jobs;
-    double all_j = fleet->total.energy_j + fleet_jobs->left_out.energy_j;
+    double all_j = fleet_all_energy_j(fleet);
     if (all_j == 0)
         return;
     fprintf(stream, "Energy in all: %s (%s)", fleet_energy_phrase(all_j).text, quantity_si(all_j, "J").text);
@@ -190,8 +192,9 @@ static void write_energy(const struct fleet *fleet, FILE *stream)
     }
 }
 
-static void write_overview(const struct fleet *fleet, FILE *stream)
+static void write_overview(const struct fleet_report *report, FILE *stream)
 {
+    const struct fleet *fleet = report->fleet;
     const struct fleet_sums *total = &fleet->total;
     size_t noise = fleet->job_count;
     for (size_t i = 0; i < fleet->cluster_count; i++)
@@ -199,6 +202,8 @@ static void write_overview(const struct fleet *fleet, FILE *stream)
     fprintf(stream, "%zu job%s: %zu cluster%s, and %zu in none.\n", fleet->job_count,
             text_plural(fleet->job_count), fleet->cluster_count, text_plural(fleet->cluster_count), noise);
     write_energy(fleet, stream);
+    struct text_lines lines = text_lines_for(stream);
+    fact_lines_put_carbon(&lines, &report->carbon);
     if (total->ranked > 0 && is_by_io(fleet))
         fprintf(stream,
                 "The %zu ranked jobs spent %s in I/O. They would save %s if each one below its\n"
@@ -290,7 +295,7 @@ void fleet_write_text(const struct fleet_report *report, FILE *stream)
     }
     if (report->comparisons.count > 0)
         return;
-    write_overview(report->fleet, stream);
+    write_overview(report, stream);
     if (report->fleet->cluster_count > 0)
         write_rankings(report->fleet, stream);
     write_access_sizes(report->fleet, stream);

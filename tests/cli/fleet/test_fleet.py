@@ -335,3 +335,16 @@ def test_a_wrong_feature_is_named(feature, message):
 )
 def test_usage_errors(options, message):
     assert message in refusal(write_json([row(1)]), *options, status=2)
+
+
+def test_carbon_and_cost_are_of_the_energy_in_all_and_come_with_their_factors():
+    rows = [row(job, duration_s=3600, energy_j=3.6e6) for job in range(10)]
+    path = write_json([*rows, row(20, duration_s=5, energy_j=7.2e6)])
+    assert "carbon" not in fleet(path)
+    assert fleet(path, "--pue", "1.5", "--co2", "250")["carbon"] == {
+        "pue": 1.5,
+        "facility_energy_j": 18 * 3.6e6,
+        "co2_g_per_kwh": 250,
+        "co2_g": 4500,
+    }
+    assert "3.00 at 0.25 per kWh; no PUE" in replay(path, "--format", "fleet", "--price", "0.25").stdout
