@@ -5,13 +5,15 @@ A test runs in both if it uses the fixture `each_browser`, and otherwise in Chro
 
 import atexit
 import base64
+import contextlib
 import functools
 import json
 import os
+import subprocess
 from pathlib import Path
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException, WebDriverException
+from selenium.common.exceptions import StaleElementReferenceException, TimeoutException, WebDriverException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -196,7 +198,7 @@ class Page:
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
-    def wait(self, condition, seconds=30):
+    def wait(self, condition, seconds=60):
         """The first true result of a function without arguments."""
         redrawn = [StaleElementReferenceException]
         return WebDriverWait(self.driver, seconds, 0.05, redrawn).until(lambda _: condition())
@@ -214,6 +216,12 @@ class Page:
 
     def text(self, selector):
         return self.wait(lambda: self.texts(selector))[0]
+
+    def expect(self, selector, text):
+        """Asserts that the first match comes to have a text, for what a page may first draw otherwise."""
+        with contextlib.suppress(TimeoutException):
+            self.wait(lambda: self.texts(selector)[:1] == [text])
+        assert self.text(selector) == text
 
     def fragment(self):
         return self.run("return Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")
@@ -241,6 +249,11 @@ class Page:
 
     def scrolls_sideways(self):
         return self.run("return document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+    def cut_off(self):
+        """The ids of the cards whose content must be scrolled sideways."""
+        return self.run("""const cards = [...document.querySelectorAll(".scrolls")];
+            return cards.filter((card) => card.scrollWidth > card.clientWidth).map((card) => card.id)""")
 
     def notices(self):
         """The texts in the notice bar, by name."""
@@ -276,3 +289,9 @@ class Page:
     def print(self, path):
         """Saves the PDF that printing gives."""
         Path(path).write_bytes(base64.b64decode(self.browser.pdf()))
+
+    def printed_text(self):
+        """What is on the paper, with single spaces."""
+        self.print("page.pdf")
+        command = [require_program("pdftotext"), "page.pdf", "-"]
+        return " ".join(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())

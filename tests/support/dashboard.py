@@ -1,6 +1,5 @@
 """The job report in a browser, worked as a user works it."""
 
-import math
 from pathlib import Path
 
 from selenium.webdriver import ActionChains
@@ -26,14 +25,16 @@ class Dashboard(Page):
         return self.text(f'.tile[data-label="{label}"] .tile-value')
 
     def _point(self, actions, surface, x, y):
-        box = self.run(
-            "arguments[0].scrollIntoView({block: 'center'}); return arguments[0].getBoundingClientRect()",
-            self.find(surface),
-        )
+        self.wait(lambda: not self.all('[aria-busy="true"]'))
+        script = """const [surface, x, y] = arguments;
+            surface.scrollIntoView({block: "center"});
+            const {left, top, width, height} = surface.getBoundingClientRect();
+            return [left + x * width, Math.round(top) + y * height].map(Math.floor)"""
+        left, top = self.run(script, self.find(surface), x, y)
         pointer = actions.w3c_actions.pointer_action
-        pointer.move_to_location(
-            int(box["left"] + x * box["width"]), math.ceil(box["top"] + y * box["height"])
-        )
+        # A pointer that is there already would not move.
+        pointer.move_to_location(left + 1, top)
+        pointer.move_to_location(left, top)
         return pointer
 
     def hover(self, surface, x, y=0.5):

@@ -1,10 +1,13 @@
 """The page of --format compare in a browser."""
 
+import pytest
 from selenium.webdriver import ActionChains
 
 from support.browser import Page
 from support.csvjob import application, write_job
 from support.programs import replay
+
+pytestmark = pytest.mark.usefixtures("each_browser")
 
 NAME = "</script><img src=x>"
 
@@ -21,4 +24,5 @@ def test_the_page_gives_the_advice_and_links_the_figure_to_the_table(tmp_path):
     assert page.texts("tr.pointed th") == ["frugal"]
     page.resize(390, 800)
     assert not page.scrolls_sideways()
+    assert page.cut_off() == []
     page.assert_clean()

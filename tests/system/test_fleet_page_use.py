@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import re
-import subprocess
 
 import pytest
 from selenium.webdriver import Keys
@@ -13,7 +12,7 @@ from selenium.webdriver.support.select import Select
 from support.browser import Page
 from support.fleet_page import drag, expect_lines, node
 from support.fleets import by_id, fleet, io_row, row, three_kinds, write_json
-from support.programs import replay, require_program
+from support.programs import replay
 
 pytestmark = pytest.mark.usefixtures("each_browser")
 
@@ -48,6 +47,7 @@ def test_a_link_keeps_brushes_and_axes_and_back_undoes_one_change_at_a_time():
     make(three_kinds(spread=0.02))
     page = Page("fleet.html")
     page.find("#open-plot").click()
+    assert page.cut_off() == []
     drag(page, "mpi", 0.5, 0.9)
     page.find('#axis-choice [data-name="nodes"]').click()
     page.driver.refresh()
@@ -155,6 +155,26 @@ def test_a_figure_is_rounded_one_way_and_the_energy_left_out_is_stated():
     assert page.text("#left-out tbody").split()[-3:] == ["2", "2", "Wh"]
 
 
+def test_sums_say_how_well_they_are_known_and_carbon_and_cost_come_with_their_factors():
+    def hours(first, kind, **changes):
+        return [row(first + i, kind, duration_s=3600, energy_j=3.6e6, **changes) for i in range(10)]
+
+    rows = [*hours(0, 0), *hours(10, 1), *hours(20, 2, energy_quality="estimated"), *hours(30, 0)]
+    result = make(rows, "--pue", "1.5", "--co2", "250", "--price", "0.2")
+    page = Page("fleet.html", f"open=c{by_id(result)[0]['cluster']},c{by_id(result)[20]['cluster']}")
+    assert [" ".join(text.split()) for text in page.texts(".tile")[2:5]] == [
+        "Energy 40.0 kWh 144 MJ in all; 60.0 kWh at a PUE of 1.5 25% not measured",
+        "CO₂ 15 kg at 250 g/kWh · PUE 1.5 25% not measured",
+        "Cost 12.00 at 0.2 per kWh · PUE 1.5 25% not measured",
+    ]
+    assert page.texts(".column .quality") == ["measured", "estimated"]
+
+
+def test_identical_jobs_are_one_cluster():
+    make([row(job) for job in range(200)], "-j", "7")
+    assert "Job 7.0 is in cluster 0, of 200 jobs" in Page("fleet.html").text(".mark")
+
+
 def test_a_job_that_cannot_be_marked_is_named_on_the_page():
     make([*three_kinds(), row(1, duration_s=3)], "-j", "1,100")
     page = Page("fleet.html")
@@ -195,8 +215,9 @@ def test_a_new_column_opens_in_sight_and_the_focus_is_never_lost():
 def test_a_tooltip_goes_when_the_page_scrolls():
     make(three_kinds())
     page = Page("fleet.html")
-    page.run("document.querySelector('.node').focus()")
+    page.run("document.querySelector('.node').scrollIntoView({block: 'center'})")
     page.next_frame()
+    page.run("document.querySelector('.node').focus()")
     assert page.find("#tooltip").is_displayed()
     page.run("scrollBy(0, 100)")
     page.wait(lambda: not page.find("#tooltip").is_displayed())
@@ -225,8 +246,6 @@ def test_on_a_phone_savings_are_in_view_and_axes_do_not_overprint():
 def test_paper_gets_every_cluster_and_every_open_column():
     make(many_clusters())
     page = Page("fleet.html", "open=b0,c0,c1,c2,c3")
-    page.print("page.pdf")
-    command = [require_program("pdftotext"), "page.pdf", "-"]
-    printed = " ".join(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    printed = page.printed_text()
     assert {int(number) for number in re.findall(r"Cluster (\d+) led by", printed)} == set(range(14))
     assert printed.count("saving 0 Wh") == 5

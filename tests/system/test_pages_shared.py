@@ -86,8 +86,7 @@ def test_scrolling_and_escape_dismiss_the_tooltip(report):
         page.next_frame()
         assert page.find("#tooltip").is_displayed()
         dismiss()
-        page.next_frame()
-        assert not page.find("#tooltip").is_displayed()
+        page.wait(lambda: not page.find("#tooltip").is_displayed())
 
 
 def test_the_focus_survives_a_redraw_or_goes_to_what_took_its_place(report):

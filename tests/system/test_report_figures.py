@@ -51,7 +51,7 @@ def test_steps_side_by_side_add_up_and_a_window_has_the_energy_of_from_and_to():
     assert Dashboard(page.url, "from=554&to=713").text("#window-energy") == "249 kJ"
     assert Dashboard(page.url, "from=554&to=713&step=2").text("#window-energy") == "56.5 kJ"
     with Server(job) as server:
-        assert Dashboard(server.url, "from=554&to=713").text("#window-energy") == "249 kJ"
+        Dashboard(server.url, "from=554&to=713").expect("#window-energy", "249 kJ")
 
 
 def test_the_batch_step_adds_only_what_its_steps_leave():
@@ -94,6 +94,7 @@ def test_a_selection_says_that_it_is_one_and_keeps_the_times_of_the_job():
     page = Dashboard(write_report(job, "--from", "25m", "--nodes", "n2", "-m", "cpi", "gpu_util"))
     assert "only node n2, from 25 min" in page.text("#selection")
     assert page.tile("Energy") == "1.05 MJ"
+    assert page.text('[data-label="Duration"] .tile-note') == "0.583 node-hours"
     assert page.text("#absent") == "The loop records have no values of gpu_util."
 
 
@@ -124,6 +125,13 @@ def test_nothing_was_found_is_said_only_of_steps_that_were_judged():
     page = Dashboard(path, "step=0")
     assert page.tile("Findings") == "–"
     assert "too short" in page.text("#findings")
+    assert "No fault" not in page.text("#findings")
+
+
+def test_nothing_was_found_is_not_said_of_a_killed_step_while_a_later_one_runs():
+    killed, running = run(0, 1200, step=1)[0], run(1300, 4000, step=2)[0]
+    page = Dashboard(write_report(job_of(run(-600, 0), (killed + running, []))), "step=1")
+    assert page.all('[data-code="unfinished"]')
     assert "No fault" not in page.text("#findings")
 
 
@@ -166,10 +174,10 @@ def large(request, tmp_path_factory):
     """1024 nodes at 400 W, each 10 s. n500 dies half way."""
     path, count = tmp_path_factory.mktemp("large") / "job_loops.csv", request.param
     with open(path, "w") as file:
-        print("JOBID;STEPID;NODENAME;DC_NODE_POWER_W;CPI;MEM_GBS;GFLOPS;PERC_MPI;TIMESTAMP", file=file)
+        print("JOBID;STEPID;NODENAME;DC_NODE_POWER_W;CPI;MEM_GBS;GFLOPS;GPU0_POWER_W;TIMESTAMP", file=file)
         for node in range(1024):
             for i in range(1, (count // 2 if node == 500 else count) + 1):
-                print(f"7;0;n{node};{400 + i % 2};1;20;50;5;{START + 10 * i}", file=file)
+                print(f"7;0;n{node};{400 + i % 2};1;20;50;90;{START + 10 * i}", file=file)
     return write_report(path), count > 100
 
 
@@ -177,6 +185,8 @@ def test_a_dead_node_among_a_thousand_shows_and_a_nodes_own_bins_have_their_own_
     path, reduced = large
     page = Dashboard(path, "node=n9")
     assert ("Reduced data" in page.text("#resolution")) == reduced
+    missing = "58 min 20 s" if reduced else "4 min 10 s"
+    assert f"Without data {missing} of node time" in " ".join(page.text("#facts").split())
     line = (500 // 8 + 0.5) / 128
     alphas = [page.colour("dc_power", x, y)[3] for x, y in ((0.4, line), (0.6, line), (0.6, line + 1 / 128))]
     assert alphas == [255, 0, 255]
@@ -185,3 +195,6 @@ def test_a_dead_node_among_a_thousand_shows_and_a_nodes_own_bins_have_their_own_
     tooltip = page.hover(chart("dc_power"), 0.3)
     assert tooltip[-1].startswith("n9 40")
     assert tooltip[-2].startswith("Over 0:3") == reduced
+    page.run("location.hash = 'node=n9&from=101&to=109'")
+    page.expect("#window", "0:01:41 – 0:01:49")
+    assert ("reduced data that take in" in page.text("#gpu-devices p")) == reduced

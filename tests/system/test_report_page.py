@@ -147,7 +147,8 @@ def test_the_keyboard_moves_the_cursor_chooses_a_node_and_zooms(plain):
 
 
 def test_a_url_that_makes_no_sense_shows_the_whole_job(plain):
-    page = Dashboard(plain, "from=x&to=-1&step=9&node=nobody&pixels=%3Cb%3E&theme=pink")
+    page = Dashboard(plain, "from=x&to=-1&step=9&node=nobody&pixels=%3Cb%3E&theme=pink", dark=True)
+    assert page.run("return document.documentElement.dataset.theme") == "dark"
     assert page.text("#window") == "0:00:00 – 0:06:40"
     page.assert_clean()
 
@@ -158,8 +159,7 @@ def test_the_theme_follows_the_system_and_the_button_and_nothing_overflows_a_pho
     assert max(page.run(background)) < 40
     page.find("#theme").click()
     assert min(page.run(background)) > 220
-    assert page.run("return document.documentElement.scrollWidth") <= 380
-    page.print("page.pdf")
+    assert not page.scrolls_sideways()
     page.assert_clean()
 
 
@@ -175,6 +175,14 @@ def test_markup_in_names_stays_text():
     assert page.hover(heatmap("dc_power"), 0.4)[0] == page.fragment()["node"] == node
     assert not page.all("img, h1 *, #byline *")
     page.assert_clean()
+
+
+def test_labels_that_are_too_long_keep_what_tells_them_apart():
+    loops = [loop(10 * i, f"n{n}.cluster.example.org", GFLOPS=50.0) for n in (1, 2) for i in range(1, 9)]
+    page = Dashboard(write_report(write_job("job", loops)), "metrics=gflops")
+    assert page.texts(".heatmap .row-label") == ["n1", "n2"]
+    # The axis has no room for "49.5 GFLOPS".
+    assert page.text(".panel .legend").startswith("in GFLOPS")
 
 
 def test_a_job_without_loops_has_its_summary_and_says_why_there_are_no_charts():
@@ -213,7 +221,7 @@ def test_reduced_data_keep_one_odd_sample_among_a_million_and_say_so():
     assert "Reduced data" in page.text("#resolution")
     assert page.colour("dc_power", 0.502, 1000 / 4096) == VIRIDIS_HIGH
     page.run("location.hash = 'from=4900&to=5200'")
-    page.wait(lambda: page.text("#window").startswith("1:21:40"))
+    page.expect("#window", "1:21:40 – 1:26:40")
     tooltip = page.hover(heatmap("dc_power"), 135 / 300, 31 / 128)
     assert (tooltip[0], tooltip[2], tooltip[5]) == ("n992 – n1023", "Maximum 777 W n1000", "Reduced data")
     page.click(heatmap("dc_power"), 135 / 300, 31 / 128)

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from pytest import approx
+import pytest
 
 from support.dashboard import Dashboard, write_report
 from support.steady import steady_job
+
+pytestmark = pytest.mark.usefixtures("each_browser")
 
 
 def test_regions_are_bands_on_the_time_axis_and_their_labels_stay_text():
@@ -13,5 +15,5 @@ def test_regions_are_bands_on_the_time_axis_and_their_labels_stay_text():
     page = Dashboard(write_report(steady_job("job", nodes="a"), "--marks", "log.csv"), ready=".mark.region")
     assert page.texts(".course-line .region") == ["<b>solve</b>", "save"]
     first, second = (mark.rect for mark in page.all(".course-line .region"))
-    assert (second["x"] - first["x"], second["width"]) == approx([2 * first["width"]] * 2, abs=3)
+    assert (second["x"] - first["x"], second["width"]) == pytest.approx([2 * first["width"]] * 2, abs=3)
     page.assert_clean()

@@ -73,6 +73,21 @@ def test_what_a_link_or_the_user_names_and_the_page_lacks_is_said(steps):
     assert (page.notices(), page.fragment()["node"]) == ({}, "n1")
 
 
+def test_a_link_may_name_one_end_of_the_time_and_keeps_it_open(steps):
+    page = Dashboard(steps, "from=3000")
+    assert (page.notices(), page.text("#window")) == ({}, "0:50:00 – 1:00:00")
+    page.find("#node").send_keys("n1")
+    assert page.fragment() == {"from": "3000", "node": "n1"}
+    assert page.texts('[data-metric="gpu_util"] .curve') == ["mean", "n1 GPU 0", "n1 GPU 1"]
+
+
+def test_curves_are_as_wide_as_their_axes_though_the_page_grows_while_it_is_drawn(steps):
+    script = """const right = (chart, part) => chart.querySelector(part).getBoundingClientRect().right;
+        const charts = [...document.querySelectorAll(".chart")];
+        return charts.map((chart) => right(chart, "canvas") - right(chart, ".surface"))"""
+    assert max(map(abs, Dashboard(steps, height=1100).run(script))) <= 1
+
+
 def test_the_zoom_stays_when_the_step_that_holds_it_is_chosen(steps):
     page = Dashboard(steps, "from=2400&to=3000")
     Select(page.find("#step")).select_by_visible_text("1")
@@ -130,7 +145,7 @@ def test_a_tooltip_goes_when_the_page_scrolls_and_a_redraw_does_not_bring_it_bac
     page.next_frame()
     assert page.tooltip()
     page.run("scrollBy(0, 200)")
-    page.next_frame()
+    page.wait(lambda: not page.tooltip())
     page.run("document.getElementById('zoom-in').click()")
     assert page.tooltip() == []
 
@@ -139,15 +154,10 @@ def test_a_phone_and_paper_have_every_figure_beside_a_long_name(steps):
     page = Dashboard(steps, f"metrics={','.join(GPU_METRICS.values())}", width=390)
     assert page.notices() == {}
     assert not page.scrolls_sideways()
-    overflowing = (
-        "return [...document.querySelectorAll('.scrolls')].filter(e => e.scrollWidth > e.clientWidth)"
-    )
-    assert page.run(overflowing) == []
+    assert page.cut_off() == []
     headings = set(page.texts("#gpu-devices th"))
     assert len(headings) == len(GPU_METRICS) + 1
-    page.print("page.pdf")
-    command = [require_program("pdftotext"), "-layout", "page.pdf", "-"]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    text = page.printed_text()
     # Three nodes of some 805 W for half an hour, and two.
     assert "4.35 MJ" in text
     assert "2.90 MJ" in text

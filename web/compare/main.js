@@ -42,7 +42,7 @@ function tableRow(setting) {
     { "data-setting": setting, pointerenter: () => pointAt(setting), pointerleave: () => pointAt(null) },
     element("th", { scope: "row", class: "free-text" }, labels.cells[setting + 1]),
     ...others.map(({ isNumber, cells }) =>
-      element("td", { class: isNumber && "number" }, cells[setting + 1]),
+      element("td", { class: isNumber && "number", "data-heading": cells[0] }, cells[setting + 1]),
     ),
   );
 }

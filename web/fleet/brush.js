@@ -1,4 +1,5 @@
 // One axis of the parallel coordinates, with a brush for the pointer and the keyboard.
+import { terse } from "shared/format.js";
 import { describeRange, rangeOfSpan, spanOfRange } from "fleet/ranges.js";
 
 /** @import { Range, Span } from "fleet/ranges.js" */
@@ -41,13 +42,7 @@ function drawScale(group, axis, y) {
     return fits;
   });
   const marks = d3.axisLeft(y).tickValues(ticks.map(axis.place)).tickSizeOuter(0);
-  group
-    .append("g")
-    .call(
-      marks.tickFormat((_, index) =>
-        axis.format(ticks[index]).replace(/\.0+(?= |$)|(\.\d*[1-9])0+(?= |$)/, "$1"),
-      ),
-    );
+  group.append("g").call(marks.tickFormat((_, index) => terse(axis.format(ticks[index]))));
 }
 
 /**

@@ -11,8 +11,10 @@ import {
   data,
   energy,
   flawOf,
+  qualityOf,
   remember,
   savingText,
+  sumBadge,
   total,
   userOf,
 } from "fleet/model.js";
@@ -187,6 +189,7 @@ function heading({ key, title, description, jobs }) {
     click: () => openPlot(key),
   };
   const saving = savingText(total(data.saving, jobs));
+  const joulesOf = (/** @type {number[]} */ some) => d3.sum(some, (job) => data.energy_j[job]);
   return element(
     "header",
     {},
@@ -203,6 +206,8 @@ function heading({ key, title, description, jobs }) {
       { class: "muted figures" },
       `${counted(jobs.length, "job")} · ${energy(total(data.energy_j, jobs))} · saving ${saving}`,
     ),
+    sumBadge(remember(jobs, sumBadge, () => d3.rollup(jobs, joulesOf, qualityOf))),
+    " ",
     implausible > 0 && element("span", { class: "badge warning" }, `${implausible} with implausible values`),
   );
 }

@@ -87,7 +87,6 @@ addEventListener("keydown", ({ key, target }) => {
   if (key === "Escape" && plottedGroup() && !(target instanceof HTMLInputElement)) openPlot(null);
 });
 addEventListener("resize", () => (byId("plot").hidden ? keepFocus(drawTreeIfResized) : draw()));
-// The theme is in the URL, so this also draws after Back and Forward.
 installTheme(byId("theme"), (isPrinting) => {
   printing = isPrinting;
   draw();

@@ -1,6 +1,7 @@
 // The page's data, which replay/fleet/output/fleet_page.c writes.
 import { pageData } from "shared/dom.js";
-import { NO_VALUE, duration, quantity } from "shared/format.js";
+import { qualityBadge, wattHours } from "shared/energy.js";
+import { duration, percent, quantity } from "shared/format.js";
 
 /**
  * @typedef {(number | null)[]} Column
@@ -27,6 +28,7 @@ import { NO_VALUE, duration, quantity } from "shared/format.js";
  * @property {{ job_count: number, energy_j: number, energy_quality: string }[]} qualities
  * @property {Sums & { left_out_count: number, left_out_energy_j: number, all_energy_j: number,
  *   unmeasured_saving_j: number }} total
+ * @property {Record<string, any>} [carbon] of the energy in all, with the keys of a summary
  * @property {string[]} unmarked
  * @property {Cluster[]} clusters by falling saving, as are the users
  * @property {(Sums & { user: string })[]} users
@@ -74,8 +76,18 @@ export const unrankedText = (code) => data.unranked.find((reason) => reason.code
 
 export const byIo = data.ranked_by === "io";
 
-/** @param {number | null} joules */
-export const energy = (joules) => (joules == null ? NO_VALUE : quantity(joules / 3600, "Wh"));
+export const energy = wattHours;
+
+/**
+ * A badge of how well a sum is known: its one quality, or how much of it is not measured.
+ * @param {Iterable<[string, number]>} parts qualities, each once, with their joules
+ */
+export function sumBadge(parts) {
+  const joules = new Map([...parts].filter(([, part]) => part > 0));
+  if (joules.size < 2) return qualityBadge([...joules.keys()][0]);
+  const share = percent(1 - (joules.get("measured") ?? 0) / d3.sum(joules.values()));
+  return qualityBadge("mixed", `${share === "0%" ? "under 0.1%" : share} not measured`);
+}
 
 /** @param {number | null | undefined} value Its figure as the terminal has it, for where the unit stands apart. */
 export const efficiencyFigure = (value) => quantity(value, " ");

@@ -1,5 +1,6 @@
 // The parts of the page that never change: headline figures, notices, marked jobs and the method.
 import { byId, element, fill, tile } from "shared/dom.js";
+import { QUALITY_MEANINGS, carbonTiles } from "shared/energy.js";
 import { counted, date, fixed, percent, quantity } from "shared/format.js";
 import {
   NOISE,
@@ -12,18 +13,10 @@ import {
   flawOf,
   savingOf,
   savingText,
+  sumBadge,
   total,
 } from "fleet/model.js";
 import { JOB_FIELDS, columnLink, table } from "fleet/tables.js";
-
-/** @type {Record<string, string>} */
-const QUALITIES = {
-  measured: "measured",
-  share: "share: a modelled part of a node",
-  "shared-node": "shared-node: takes in any neighbours",
-  estimated: "estimated: without a meter",
-  "lower-bound": "lower-bound: part is missing",
-};
 
 const SAVINGS = byIo
   ? {
@@ -46,10 +39,10 @@ const SAVINGS = byIo
 function drawTiles() {
   const { job_count, ranked_count, all_energy_j, left_out_count, left_out_energy_j } = data.total;
   const noise = allJobs.filter((job) => clusterOf(job) === NOISE);
-  const clusters = tile("Clusters", String(data.clusters.length), " ");
   const noise_j = total(data.energy_j, noise);
   const unclustered = `${counted(noise.length, "job")}${noise_j ? ` (${energy(noise_j)})` : ""} in none`;
-  if (noise.length > 0) clusters.lastElementChild?.append(columnLink(`c${NOISE}`, unclustered));
+  const badge = () => sumBadge(data.qualities.map((row) => [row.energy_quality, row.energy_j]));
+  const { pue, facility_energy_j } = data.carbon ?? {};
   const { saving, share } = savingOf(data.total);
   const { unmeasured_saving_j } = data.total;
   const doubt =
@@ -60,14 +53,16 @@ function drawTiles() {
   fill(
     byId("tiles"),
     tile("Jobs", job_count.toLocaleString("en-US"), `of ${counted(data.users.length, "user")}`),
-    clusters,
+    tile("Clusters", String(data.clusters.length), noise.length > 0 && columnLink(`c${NOISE}`, unclustered)),
     all_energy_j > 0
       ? tile(
           "Energy",
           energy(all_energy_j),
-          `${quantity(all_energy_j, "J")} in all${left_out_energy_j > 0 ? leftOut : ""}`,
+          `${quantity(all_energy_j, "J")} in all${left_out_energy_j > 0 ? leftOut : ""}${pue ? `; ${energy(facility_energy_j)} at a PUE of ${pue}` : ""}`,
+          badge(),
         )
       : tile("Energy", energy(null), "not recorded"),
+    ...carbonTiles(data.carbon ?? {}, badge),
     tile(
       "Saving at the medians",
       savingText(saving),
@@ -97,7 +92,10 @@ function tallyCard(id, heading, rows) {
 }
 
 function drawTallies() {
-  const qualities = data.qualities.map((row) => ({ ...row, text: QUALITIES[row.energy_quality] }));
+  const qualities = data.qualities.map((row) => ({
+    ...row,
+    text: `${row.energy_quality}: ${QUALITY_MEANINGS[row.energy_quality]}`,
+  }));
   fill(
     byId("tallies"),
     tallyCard(
@@ -182,7 +180,7 @@ function drawMethod() {
     element("dt", {}, term),
     element("dd", {}, text),
   ]);
-  fill(byId("method"), element("dl", {}, ...items));
+  fill(byId("method"), ...items);
 }
 
 export function drawOverview() {

@@ -1,5 +1,6 @@
 // The rankings, and lists of jobs.
 import { element, fill } from "shared/dom.js";
+import { qualityBadge } from "shared/energy.js";
 import { percent, quantity } from "shared/format.js";
 import { findGroup, userKey } from "fleet/groups.js";
 import {
@@ -120,8 +121,8 @@ function sumFields(rows) {
   return [
     ["Jobs ranked", (sums) => `${sums.ranked_count} of ${sums.job_count}`, "number wide-only"],
     byIo
-      ? ["I/O time", (sums) => savingText(savingOf(sums).used), "number wide-only"]
-      : ["Energy", (sums) => energy(sums.energy_j || null), "number wide-only"],
+      ? ["I/O time", (sums) => savingText(savingOf(sums).used), "number used"]
+      : ["Energy", (sums) => energy(sums.energy_j || null), "number used"],
     ["Saving", meter, "number"],
     ["Share", (sums) => percent(savingOf(sums).share), "number wide-only"],
   ];
@@ -174,9 +175,7 @@ function clusterCell({ cluster, description, unranked, energy_quality }) {
       "div",
       { class: "description" },
       `${description} `,
-      energy_quality !== "measured" &&
-        energy_quality &&
-        element("span", { class: "badge" }, `${energy_quality} energy`),
+      energy_quality !== "measured" && qualityBadge(energy_quality, `${energy_quality} energy`),
       unranked && element("div", { class: "muted" }, `Not ranked: jobs ${unrankedText(unranked)}`),
     ),
   );
@@ -196,7 +195,7 @@ function medianCell({ median_efficiency, efficiency_unit }) {
 export function drawRankings(forClusters, forUsers, printing) {
   /** @type {Field<Cluster>[]} */
   const subject = [["Cluster", clusterCell, "free-text"]];
-  if (data.total.ranked_count > 0) subject.push(["Median", medianCell, "number"]);
+  if (data.total.ranked_count > 0) subject.push(["Median", medianCell, "number wide-only"]);
   drawRanking(
     forClusters,
     "clusters",

@@ -1,7 +1,7 @@
 // What the reader has chosen. It lives in the URL alone, so a link or a reload shows the same and Back undoes it.
 import { byId } from "shared/dom.js";
 import { jumpTo } from "shared/focus.js";
-import { readUrl, writeUrl } from "shared/url.js";
+import { onUrlChange, readUrl, writeUrl } from "shared/url.js";
 import { plotAxes } from "fleet/axes.js";
 import { LABELLERS } from "fleet/colours.js";
 import { describeLinkName, linkName, linkedGroup } from "fleet/groups.js";
@@ -13,12 +13,12 @@ import { rangeFromText, rangeToText } from "fleet/ranges.js";
  * @import { Range } from "fleet/ranges.js"
  */
 
-/** @type {(() => void)[]} */
-const listeners = [];
+let onChange = () => {};
 
-/** @param {() => void} listener called after each changeView */
+/** @param {() => void} listener called after each changeView, and after Back and Forward */
 export function onViewChange(listener) {
-  listeners.push(listener);
+  onChange = listener;
+  onUrlChange(listener);
 }
 
 /**
@@ -27,7 +27,7 @@ export function onViewChange(listener) {
  */
 export function changeView(changes, gesture) {
   writeUrl(changes, { gesture });
-  for (const listener of listeners) listener();
+  onChange();
 }
 
 /** @param {string} key */

@@ -13,6 +13,7 @@ import { elapsedSpan, ticks } from "report/time.js";
 /** @typedef {{ label: string, colour: string, selection: Selection, ranged?: boolean, dash?: number[] }} Curve */
 
 const HEIGHT_PX = 120;
+const MOST_TICK_LETTERS = 10;
 
 /**
  * The token of a socket's or GPU's colour.
@@ -45,7 +46,7 @@ function curvesOf(scene, metric, devices) {
       { label: node.name, colour: "series-5", selection: select(scene, metric, "node"), ranged: true },
     ];
   const own = devices.map((device) => ({
-    label: `${metric.device} ${device}${node && device === devices.at(-1) ? ` of ${node.name}` : ""}`,
+    label: `${node ? `${node.name} ` : ""}${metric.device} ${device}`,
     colour: deviceColour(device),
     selection: select(scene, metric, node ? "node" : "all", device),
   }));
@@ -89,6 +90,7 @@ function valueScale([low, high]) {
 export class Chart {
   /** @type {import("uplot") | null} */
   #plot = null;
+  #axisUnit = "";
 
   /** @param {Metric} metric */
   constructor(metric) {
@@ -115,6 +117,7 @@ export class Chart {
     const range = `color-mix(in srgb, var(--${curves[0].colour}) 25%, transparent)`;
     fill(
       this.legend,
+      this.#axisUnit && element("span", {}, `in ${this.#axisUnit}:`),
       !alone && element("span", {}, swatch(range), "min to max"),
       ...curves.map(({ label, colour }) =>
         element("span", { class: "curve" }, swatch(`var(--${colour})`), label),
@@ -184,8 +187,7 @@ export class Chart {
             ...axisStyle(),
             size: gutterPx,
             space: 26,
-            values: (_, splits) =>
-              splits.map((value) => (value === 0 ? "0" : terseQuantity(value, this.metric.unit, 5))),
+            values: (_, splits) => this.#tickLabels(splits),
           },
         ],
         series,
@@ -194,6 +196,18 @@ export class Chart {
       [times, ...values.map((column) => Array.from(column, drawable))],
       this.element,
     );
+  }
+
+  /**
+   * A label that is too long would lose its first digit, so then the unit goes into the legend.
+   * @param {number[]} values
+   */
+  #tickLabels(values) {
+    const labels = (/** @type {string} */ unit) =>
+      values.map((value) => (value === 0 ? "0" : terseQuantity(value, unit, 5)));
+    const fit = labels(this.metric.unit).every(({ length }) => length <= MOST_TICK_LETTERS);
+    this.#axisUnit = fit ? "" : this.metric.unit;
+    return labels(fit ? this.metric.unit : " ");
   }
 
   /**

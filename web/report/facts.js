@@ -1,27 +1,15 @@
 // The summary's facts as the page words them: headline figures, and the list below them.
 import { element, swatch, tile } from "shared/dom.js";
-import { counted, date, duration, fixed, percent, quantity, unbroken } from "shared/format.js";
+import { carbonTiles, qualityBadge, wattHours } from "shared/energy.js";
+import { counted, date, duration, listed, percent, quantity, unbroken } from "shared/format.js";
 import { phasesOf } from "report/course.js";
 
 /** @import { Facts, Key, Scene } from "report/types.js" */
 /** @import { Child } from "shared/dom.js" */
 
-const JOULES_PER_WH = 3600;
 const MOST_NODE_LIST_LETTERS = 160;
 /** A higher coverage is printed as 100%. */
 const FULL_COVERAGE = 0.9995;
-
-/** @type {Record<string, string>} */
-const QUALITY_MEANINGS = {
-  measured: "A meter's reading of this job alone",
-  share: "A modelled part of a node",
-  "shared-node": "Takes in other jobs on the node",
-  estimated: "Not all from a meter",
-  "lower-bound": "The true figure is higher",
-};
-
-/** @param {(string | false | undefined)[]} parts */
-export const listed = (parts) => parts.filter(Boolean).join(" · ");
 
 /**
  * Those of the chosen or only step, or else of the job. Null if the page does not have them.
@@ -31,17 +19,6 @@ export const listed = (parts) => parts.filter(Boolean).join(" · ");
 export function factsOf({ job, step }) {
   const only = job.steps.length === 1 ? job.step_facts[job.steps[0].name] : null;
   return step ? (job.step_facts[step.name] ?? null) : job.totals && { ...only, ...job.totals };
-}
-
-/**
- * How well the energy and power are known.
- * @param {Facts | null} facts
- */
-export function qualityBadge(facts) {
-  const quality = facts?.energy_quality;
-  if (!quality) return null;
-  const kind = quality === "measured" ? "good" : "warning";
-  return element("span", { class: `badge quality ${kind}`, title: QUALITY_MEANINGS[quality] }, quality);
 }
 
 /**
@@ -66,33 +43,24 @@ function partsOnly(keys, facts) {
 }
 
 /**
- * A tile of a figure that is known as well as the energy is.
- * @param {Facts} facts
- * @param {string} label
- * @param {string} value
- * @param {...(string | false)} notes
- */
-function qualifiedTile(facts, label, value, ...notes) {
-  const made = tile(label, value, listed(notes));
-  made.append(qualityBadge(facts) ?? "");
-  return made;
-}
-
-/**
  * @param {Record<string, Key>} keys
  * @param {Facts} facts
  */
 export function figureTiles(keys, facts) {
   const { energy_j, energy_coverage, power_mean_w, power_peak_w, gflops_per_watt, node_hours } = facts;
+  const badge = () => qualityBadge(facts.energy_quality);
   /** @type {(label: string, value: string, ...notes: (string | false)[]) => HTMLElement} */
   const energyTile = (label, value, ...notes) =>
-    qualifiedTile(facts, label, value, ...notes, partsOnly(keys, facts));
-  const hours = Number(fixed(node_hours, node_hours < 10 ? 2 : 0));
+    tile(label, value, listed([...notes, partsOnly(keys, facts)]), badge());
+  const hours = quantity(node_hours, " ");
   return [
     tile(
       keys.duration_s.label,
       duration(facts.duration_s),
-      listed([hours > 0 && counted(hours, "node-hour"), facts.runs > 1 && `in ${facts.runs} runs`]),
+      listed([
+        node_hours > 0 && `${hours} node-hour${hours === "1" ? "" : "s"}`,
+        facts.runs > 1 && `in ${facts.runs} runs`,
+      ]),
     ),
     tile(
       keys.nodes.label,
@@ -102,7 +70,7 @@ export function figureTiles(keys, facts) {
     energyTile(
       keys.energy_j.label,
       quantity(energy_j, "J"),
-      energy_j != null && quantity(energy_j / JOULES_PER_WH, "Wh"),
+      energy_j != null && wattHours(energy_j),
       energy_coverage < FULL_COVERAGE && `covers ${percent(energy_coverage)}`,
     ),
     power_mean_w > 0 &&
@@ -120,33 +88,7 @@ export function figureTiles(keys, facts) {
           facts.energy_quality !== "measured" && "only as sure as the energy",
         ]),
       ),
-    ...carbonTiles(facts),
-  ];
-}
-
-/** @param {number} grams */
-function mass(grams) {
-  const thousands = grams >= 999500 ? 2 : grams >= 999.5 ? 1 : 0;
-  return quantity(grams / 1000 ** thousands, ["g", "kg", "t"][thousands]);
-}
-
-/**
- * Carbon and cost, each with the factors that it was worked out from, if any were given.
- * @param {Facts} facts
- */
-function carbonTiles(facts) {
-  const { co2_g, co2_g_per_kwh, cost, price_per_kwh, pue, currency = "" } = facts;
-  const overhead = pue ? `PUE ${pue}` : "no PUE given, so without cooling";
-  return [
-    co2_g != null && qualifiedTile(facts, "CO₂", mass(co2_g), `at ${co2_g_per_kwh} g/kWh`, overhead),
-    cost != null &&
-      qualifiedTile(
-        facts,
-        "Cost",
-        `${cost >= 0.1 ? fixed(cost, 2) : quantity(cost)} ${currency}`,
-        `at ${price_per_kwh} per kWh`,
-        overhead,
-      ),
+    ...carbonTiles(facts, badge),
   ];
 }
 
@@ -155,8 +97,7 @@ function carbonTiles(facts) {
  * @param {Facts} facts
  */
 function secondsWithoutData({ gap_s = 0, energy_j, energy_coverage, node_hours }) {
-  const lacksTime = energy_j != null && energy_coverage < FULL_COVERAGE;
-  return Math.max(gap_s, lacksTime ? (1 - energy_coverage) * node_hours * 3600 : 0);
+  return Math.max(gap_s, energy_j != null ? (1 - energy_coverage) * node_hours * 3600 : 0);
 }
 
 /**
@@ -194,10 +135,7 @@ export function factRows(scene, facts) {
     ["Time by phase", phases.length > 0 && element("span", {}, ...phases)],
     [keys.energy_j.label, some("energy_node_j", "energy_package_j", "energy_dram_j", "energy_gpu_j")],
     [keys.energy_method.label, facts.energy_method],
-    [
-      "With the facility",
-      facts.pue && `${quantity(facts.facility_energy_j / JOULES_PER_WH, "Wh")} at a PUE of ${facts.pue}`,
-    ],
+    ["With the facility", facts.pue && `${wattHours(facts.facility_energy_j)} at a PUE of ${facts.pue}`],
     ["For a paper", facts.methods_sentence],
     ["Power of a node", some("node_power_mean_w", "node_power_peak_w")],
     [keys.gap_s.label, missing >= 1 && `${duration(missing)} of node time`],

@@ -17,9 +17,16 @@ const COLUMN_PX = 135;
  */
 export function drawGpuTable(card, scene, metrics) {
   const devices = [...new Set(metrics.flatMap((metric) => devicesOf(scene, metric)))].sort((a, b) => a - b);
+  /** The time of the bins that the figures are from. In reduced data it may be far more than the window. */
+  const binned = { from: scene.from, to: scene.to };
   /** @type {(metric: Metric, device: number) => HTMLElement} */
   const cell = (metric, device) => {
     const reading = read(select(scene, metric, scene.node ? "node" : "all", device), scene);
+    if (reading && !reading.exact)
+      Object.assign(binned, {
+        from: Math.min(binned.from, reading.from),
+        to: Math.max(binned.to, reading.to),
+      });
     const [mean, min, max] = [reading?.mean, reading?.min, reading?.max].map((value) =>
       quantity(value, metric.unit),
     );
@@ -53,13 +60,9 @@ export function drawGpuTable(card, scene, metrics) {
   const most = Math.max(1, Math.floor((card.clientWidth - DEVICE_PX) / COLUMN_PX));
   const tables = Math.ceil(metrics.length / most);
   const start = (/** @type {number} */ index) => Math.ceil((index * metrics.length) / tables);
-  fill(
-    card,
-    element(
-      "p",
-      { class: "muted" },
-      `Mean and range on ${scene.node?.name ?? "all nodes"}, ${elapsedSpan(scene, scene)}`,
-    ),
-    ...Array.from({ length: tables }, (_, i) => table(metrics.slice(start(i), start(i + 1)))),
-  );
+  const drawn = Array.from({ length: tables }, (_, i) => table(metrics.slice(start(i), start(i + 1))));
+  const [asked, held] = [elapsedSpan(scene, scene), elapsedSpan(scene, binned)];
+  const reach = held === asked ? "" : `, from reduced data that take in ${held}`;
+  const caption = `Mean and range on ${scene.node?.name ?? "all nodes"}, ${asked}${reach}`;
+  fill(card, element("p", { class: "muted" }, caption), ...drawn);
 }

@@ -18,6 +18,8 @@ const LABEL_PX = 13;
 const LEAST_FRAMED_PX = 5;
 const BLOCK_GAP_PX = 3;
 const MOST_OUTLINES = 60;
+/** A label has room for the end of a name only, and all nodes have the same domain. */
+const DOMAIN = /\.[a-z]\S*/i;
 
 /** An extreme takes a shared pixel from the mean if it is this share of the scale beyond its peers'. */
 const OUTLIER_SHARE = 0.15;
@@ -205,7 +207,7 @@ function labels(layout, metric) {
     element(
       "span",
       { class: "row-label", style: `top: ${middlePx}px`, title: text },
-      element("bdi", {}, text),
+      element("bdi", {}, text.replace(DOMAIN, "")),
     );
   if (metric.device)
     return devices.map((device, block) =>
@@ -286,7 +288,7 @@ export class Heatmap {
     this.surface = new Surface(`${metric.label} by node and time`);
     this.picture = element("div", { class: "picture" });
     this.element = element("div", { class: "heatmap plot" }, this.picture, this.surface.element);
-    this.scale = element("div", { class: "colour-scale muted" });
+    this.scale = element("div", { class: "controls colour-scale muted" });
   }
 
   /**

@@ -1,6 +1,7 @@
 // The job report: a file that holds its frames, or a served page that fetches them.
 import { byId, pageData } from "shared/dom.js";
 import { keepFocus } from "shared/focus.js";
+import { listed } from "shared/format.js";
 import { installTheme } from "shared/theme.js";
 import { sayLacking } from "shared/url.js";
 import { Course } from "report/course.js";
@@ -67,7 +68,7 @@ function drawSeries(scene) {
     scene.node?.name,
   ];
   byId("series").hidden = !hasSeries(scene);
-  byId("series-scope").textContent = scope.filter(Boolean).join(" · ");
+  byId("series-scope").textContent = listed(scope);
   byId("series-hint").hidden = scope.some(Boolean) || !scene.job.has_loops;
   byId("gpu").hidden = gpuMetrics.length === 0 || scene.frames.length === 0;
   drawResolution(scene, follower);

@@ -82,6 +82,7 @@ export class Panels {
    * @param {Panel[]} panels
    */
   #drawInTurn(scene, [first, ...rest]) {
+    this.container.setAttribute("aria-busy", String(Boolean(first)));
     if (!first) return;
     this.#timer = setTimeout(() => {
       first.draw(scene);

@@ -1,9 +1,10 @@
 // The total power of the job or step, and the energy of the window. Both are sums of the ledger.
 import { element, fill } from "shared/dom.js";
+import { qualityBadge } from "shared/energy.js";
 import { counted, quantity } from "shared/format.js";
 import { readPixel } from "report/bins.js";
 import { Chart } from "report/chart.js";
-import { factsOf, qualityBadge } from "report/facts.js";
+import { factsOf } from "report/facts.js";
 import { briefLine, heading } from "report/readout.js";
 import { isZoomed } from "report/scene.js";
 import { elapsedSpan, timeAxis } from "report/time.js";
@@ -64,7 +65,7 @@ function energyWithin(selection, span) {
  */
 function windowEnergy(scene, selection) {
   const { joules, rough } = energyWithin(selection, scene);
-  const quality = qualityBadge(factsOf(scene));
+  const quality = qualityBadge(factsOf(scene)?.energy_quality);
   return [
     `${elapsedSpan(scene, scene)}: `,
     element(
@@ -104,7 +105,7 @@ export class PowerCard {
     const zoomed = isZoomed(scene);
     fill(
       this.header,
-      element("h3", {}, `Total power of ${nodes} `, !zoomed && qualityBadge(factsOf(scene))),
+      element("h3", {}, `Total power of ${nodes} `, !zoomed && qualityBadge(factsOf(scene)?.energy_quality)),
       zoomed && element("span", {}, ...windowEnergy(scene, selection)),
     );
     const drawn = selection.map(({ rows, until }) => ({ rows: rows.map(withinExtremes), until }));

@@ -14,10 +14,12 @@ let onChange = () => {};
 /** @param {Job} job */
 function readChoice(job) {
   const url = readUrl();
-  const [from, to] = ["from", "to"].map((key) => job.zero + 1000 * parseFloat(url.get(key) ?? ""));
+  const time = (/** @type {string} */ key, /** @type {number} */ otherwise) =>
+    url.has(key) ? job.zero + 1000 * parseFloat(url.get(key) ?? "") : otherwise;
+  const [from, to] = [time("from", -Infinity), time("to", Infinity)];
   const aggregate = url.get("pixels") ?? "";
   choice = {
-    zoom: from < to ? { from, to } : null,
+    zoom: from < to && (url.has("from") || url.has("to")) ? { from, to } : null,
     step: url.get("step"),
     node: url.get("node"),
     metrics: url.get("metrics")?.split(",") ?? null,
@@ -36,12 +38,12 @@ export function onChoice(listener) {
 
 /** @param {Parameters<typeof writeUrl>[1]} [options] */
 function writeChoice(options) {
-  const zero = shownJob?.zero ?? 0;
+  const seconds = (time = NaN) => (Number.isFinite(time) ? (time - (shownJob?.zero ?? 0)) / 1000 : null);
   writeUrl(
     {
       step: choice.step,
-      from: choice.zoom && (choice.zoom.from - zero) / 1000,
-      to: choice.zoom && (choice.zoom.to - zero) / 1000,
+      from: seconds(choice.zoom?.from),
+      to: seconds(choice.zoom?.to),
       node: choice.node,
       metrics: choice.metrics?.join(","),
       pixels: choice.aggregate === "outliers" ? null : choice.aggregate,
@@ -66,7 +68,8 @@ function inWholeSeconds({ from, to }) {
  */
 export function choose(changes, options) {
   choice = { ...choice, ...changes };
-  if (changes.zoom) choice.zoom = inWholeSeconds(changes.zoom);
+  if (changes.zoom && Number.isFinite(changes.zoom.to - changes.zoom.from))
+    choice.zoom = inWholeSeconds(changes.zoom);
   writeChoice(options);
   onChange();
 }
@@ -182,13 +185,13 @@ export function makeScene(description, job) {
  */
 export function lacking({ choice: { step, node, zoom, metrics }, job, whole, ...scene }) {
   const url = readUrl();
-  const hasTimes = url.has("from") || url.has("to");
+  const ends = ["from", "to"].filter((key) => url.has(key));
   return [
     step !== null && !scene.step && `step ${step}`,
     node !== null && !scene.node && `node ${node}`,
-    hasTimes &&
+    ends.length > 0 &&
       !(zoom && overlap(zoom, whole)) &&
-      `the time from ${url.get("from") ?? "?"} to ${url.get("to") ?? "?"} s`,
+      `the time ${ends.map((key) => `${key} ${url.get(key)}`).join(" ")} s`,
     ...(metrics ?? []).map(
       (name) => name !== "" && !job.metrics.some((metric) => metric.name === name) && `metric ${name}`,
     ),

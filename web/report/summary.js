@@ -1,9 +1,10 @@
 // The Summary part: headline figures, findings, facts and the table of steps.
 import { byId, element, fill } from "shared/dom.js";
+import { qualityBadge } from "shared/energy.js";
 import { jumpTo } from "shared/focus.js";
-import { NO_VALUE, counted, date, quantity } from "shared/format.js";
+import { NO_VALUE, counted, date, listed, quantity } from "shared/format.js";
 import { showFinding } from "report/course.js";
-import { factRows, factsOf, figureTiles, listed, qualityBadge, valueText } from "report/facts.js";
+import { factRows, factsOf, figureTiles, valueText } from "report/facts.js";
 import { findingsTile, remarks } from "report/judgement.js";
 import { chooseStep } from "report/scene.js";
 import { elapsedSpan } from "report/time.js";
@@ -71,7 +72,7 @@ function stepTable(scene, currentScene) {
       ...STEP_COLUMNS.map((key) =>
         element("td", { class: columnClass(key) }, facts ? valueText(facts[key], keys[key]) : NO_VALUE),
       ),
-      element("td", {}, qualityBadge(facts)),
+      element("td", {}, qualityBadge(facts?.energy_quality)),
     );
   });
   const headings = STEP_COLUMNS.map((key) =>

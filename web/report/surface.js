@@ -110,7 +110,9 @@ export class Surface {
   /** @param {MouseEvent} event */
   #point(event) {
     const box = this.element.getBoundingClientRect();
-    const [x, y] = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
+    // A heatmap's lines may be one pixel high, and are painted from a whole pixel wherever their box begins.
+    const row = Math.round(event.clientY) - Math.round(box.top);
+    const [x, y] = [(event.clientX - box.left) / box.width, (row + 0.5) / box.height];
     return (cursor = { surface: this, x: clamp(x), y: clamp(y) });
   }
 

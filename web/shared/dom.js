@@ -49,15 +49,17 @@ export function pageData() {
  * A headline figure, for a container of class "tiles".
  * @param {string} label
  * @param {string} value
- * @param {string} [note]
+ * @param {Child} [note]
+ * @param {Child} [badge]
  */
-export function tile(label, value, note) {
+export function tile(label, value, note, badge) {
   return element(
     "div",
     { class: "card tile", "data-label": label },
     element("div", { class: "tile-label" }, label),
     element("div", { class: "tile-value" }, value),
     note ? element("div", { class: "tile-note" }, note) : null,
+    badge,
   );
 }
 

@@ -63,14 +63,21 @@ export function quantity(value, unit = "", digits = 3) {
 }
 
 /**
- * The same without zeros at the end, for ticks and for values that have no more digits: "2.5 GHz".
+ * A figure without zeros at its end: "2.5 GHz".
+ * @param {string} text
+ */
+export const terse = (text) => text.replace(/\.0*(?= |$)|(\.\d*[1-9])0+(?= |$)/, "$1");
+
+/**
+ * For ticks, and for values that have no more digits.
  * @param {number} value
  * @param {string} unit
  * @param {number} digits
  */
-export function terseQuantity(value, unit, digits) {
-  return quantity(value, unit, digits).replace(/\.0*(?= |$)|(\.\d*[1-9])0+(?= |$)/, "$1");
-}
+export const terseQuantity = (value, unit, digits) => terse(quantity(value, unit, digits));
+
+/** @param {(string | false | null | undefined)[]} parts */
+export const listed = (parts) => parts.filter(Boolean).join(" · ");
 
 /**
  * A figure that stays on one line with its unit.

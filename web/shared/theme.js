@@ -3,6 +3,11 @@ import { onUrlChange, readUrl, writeUrl } from "shared/url.js";
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
+function isDark() {
+  const chosen = readUrl().get("theme");
+  return chosen === "dark" || (chosen !== "light" && systemIsDark.matches);
+}
+
 /**
  * The present value of a token of tokens.css, for drawing on a canvas.
  * @param {string} name such as "series-0"
@@ -17,7 +22,6 @@ export function token(name) {
  * @param {(printing: boolean) => void} [redraw] called after each later change, and around printing
  */
 export function installTheme(button, redraw = () => {}) {
-  const isDark = () => (readUrl().get("theme") ?? (systemIsDark.matches ? "dark" : "light")) === "dark";
   let printing = false;
   const apply = () => {
     document.documentElement.dataset.theme = isDark() && !printing ? "dark" : "light";
@@ -38,6 +42,6 @@ export function installTheme(button, redraw = () => {}) {
     });
   }
   systemIsDark.addEventListener("change", change);
-  onUrlChange(change);
+  onUrlChange(() => isDark() !== (document.documentElement.dataset.theme === "dark") && change());
   apply();
 }
