@@ -195,8 +195,8 @@ static bool read_column(struct block_reader *reader, size_t index, size_t rows)
 bool block_reader_next(struct block_reader *reader, struct block_chunk *chunk)
 {
     size_t rows = MIN_OF(reader->rows_left, reader->chunk_rows);
-    /* Where many readers take turns, each column's bytes have left the cache: ask for them all at once. */
-    for (size_t i = 0; i < reader->count && rows > 0; i++) {
+    /* Readers of rows take turns, and each column's bytes have left the cache: ask for them all at once. */
+    for (size_t i = 0; !reader->by_column && i < reader->count && rows > 0; i++) {
         const struct column_reader *column = &reader->wanted[i].column;
         if (reader->wanted[i].found && column->low) {
             __builtin_prefetch(column->low + column->low_at / 8);

@@ -36,23 +36,19 @@ enum {
 #define REPEAT_SOCKET(row) row, row, row, row,
 #define REPEAT_GPU(row) REPEAT_SOCKET(row) REPEAT_SOCKET(row)
 #define REPEAT_EXTRA(row) row,
-static const uint16_t row_of_slot[] = {
+const uint16_t catalogue_row_of_slot[] = {
 #define METRIC(symbol, id, scope, ...) REPEAT_##scope(ROW_##symbol)
 #include "common/metrics.def"
 #undef METRIC
 };
-_Static_assert(COUNT_OF(row_of_slot) == SLOT_EXTRA + 1, "REPEAT_ macros must match the WIDTH_ constants");
+_Static_assert(COUNT_OF(catalogue_row_of_slot) == SLOT_EXTRA + 1,
+               "REPEAT_ macros must match the WIDTH_ constants");
 
 static const uint16_t row_after_id[] = {
 #define METRIC(symbol, id, ...) [id] = ROW_##symbol + 1,
 #include "common/metrics.def"
 #undef METRIC
 };
-
-const struct metric *catalogue_at(unsigned slot)
-{
-    return &catalogue[row_of_slot[MIN_OF(slot, (unsigned)SLOT_EXTRA)]];
-}
 
 const struct metric *catalogue_by_id(unsigned id)
 {

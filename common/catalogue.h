@@ -75,9 +75,13 @@ struct metric {
 /* All metrics in the order of their ids, EXTRA last. */
 extern const struct metric catalogue[];
 extern const size_t catalogue_count;
+extern const uint16_t catalogue_row_of_slot[];
 
 /* The metric that a slot below SLOT_COUNT belongs to. Its socket or GPU number is slot - metric->slot. */
-const struct metric *catalogue_at(unsigned slot);
+static inline const struct metric *catalogue_at(unsigned slot)
+{
+    return &catalogue[catalogue_row_of_slot[slot < SLOT_EXTRA ? slot : SLOT_EXTRA]];
+}
 
 /* These return NULL for what the catalogue lacks. Names are matched in any letter case. */
 const struct metric *catalogue_by_id(unsigned id);

@@ -132,7 +132,10 @@ INLINED void read_converted(struct column_reader *reader, size_t count, union va
     bool delta = reader->mode == MODE_DELTA;
     if (reader->mode == MODE_CONSTANT) {
         union value value = convert(reader->value, conversion, column_powers_of_ten[reader->decimals]);
-        for (size_t i = 0; i < count; i++)
+        size_t i = 0;
+        for (; stride == 1 && i + VECTOR_WIDTH <= count; i += VECTOR_WIDTH)
+            vector_store_naturals(&out[i].natural, vector_natural_of(value.natural));
+        for (; i < count; i++)
             out[i * stride] = value;
     } else if (reader->high.end && delta) {
         read_residuals(reader, count, out, stride, conversion, true, true);
@@ -145,127 +148,163 @@ INLINED void read_converted(struct column_reader *reader, size_t count, union va
     }
 }
 
-enum { GROUP_ROWS = 2 * VECTOR_WIDTH, MOST_BITS_IN_ONE_LOAD = 15 };
+enum { GROUP_ROWS = 2 * VECTOR_WIDTH };
 
-/* The low parts of a group start at a whole byte, so each lies at the same place in every group. */
-INLINED void unpack_low(const uint8_t *low, size_t bits, size_t count, vector_natural *residuals)
+/* With this many low bits, four values or two are within one load of 8 bytes, wherever they start. */
+enum { MOST_BITS_FOR_FOUR = 15, MOST_BITS_FOR_TWO = 28 };
+
+/* Where the low parts of half a group lie. A group starts at a whole byte, so it is the same in every one. */
+struct low_places {
+    size_t bytes[VECTOR_WIDTH];
+    vector_natural shifts;
+};
+
+INLINED struct low_places find_places(size_t first_row, size_t bits, size_t in_one_load)
 {
-    const uint64_t mask = (UINT64_C(1) << bits) - 1;
-    const vector_natural places = (vector_natural){0, bits, 2 * bits, 3 * bits};
-    const size_t half = VECTOR_WIDTH * bits;
-    const vector_natural later = places + half;
-    for (size_t row = 0; bits <= MOST_BITS_IN_ONE_LOAD && row < count; row += GROUP_ROWS, low += bits) {
-        *residuals++ = vector_natural_of(wire_load(low, 8)) >> places & mask;
-        *residuals++ = vector_natural_of(wire_load(low + half / 8, 8)) >> (places + half % 8) & mask;
-    }
-    for (size_t row = 0; bits > MOST_BITS_IN_ONE_LOAD && row < count; row += GROUP_ROWS, low += bits) {
-#define WORD(row) wire_load(low + (row)*bits / 8, 8)
-        *residuals++ = (vector_natural){WORD(0), WORD(1), WORD(2), WORD(3)} >> (places & 7) & mask;
-        *residuals++ = (vector_natural){WORD(4), WORD(5), WORD(6), WORD(7)} >> (later & 7) & mask;
-#undef WORD
-    }
+#define BYTE(i) ((first_row + (i) - (i) % in_one_load) * bits / 8)
+#define SHIFT(i) ((first_row + (i)) * bits - 8 * BYTE(i))
+    return (struct low_places){{BYTE(0), BYTE(1), BYTE(2), BYTE(3)},
+                               {SHIFT(0), SHIFT(1), SHIFT(2), SHIFT(3)}};
+#undef SHIFT
+#undef BYTE
 }
 
-/* Returns a number that no high part is above. Those of a group mostly have one byte each. */
-INLINED uint64_t add_high(struct wire *high, size_t low_bits, size_t count, vector_natural *residuals)
+/* The low parts, below other bits. */
+INLINED vector_natural load_low(const uint8_t *group, const struct low_places *places, size_t in_one_load)
 {
-    const vector_natural places = {0, 8, 16, 24};
+#define WORD(i) wire_load(group + places->bytes[i], 8)
+    vector_natural words = in_one_load == VECTOR_WIDTH ? vector_natural_of(WORD(0))
+                                                       : (vector_natural){WORD(0), WORD(1), WORD(2), WORD(3)};
+#undef WORD
+    return words >> places->shifts;
+}
+
+/* The next high parts, which mostly have one byte each. `*most` is raised by those that have more. */
+INLINED vector_natural load_high(struct wire *high, const uint8_t **at, const uint8_t *end, uint64_t *most)
+{
+    if (__builtin_expect(*at + VECTOR_WIDTH <= end && !(wire_load(*at, VECTOR_WIDTH) & 0x80808080), 1)) {
+        const uint8_t *bytes = *at;
+        *at += VECTOR_WIDTH;
+        return vector_of_bytes(bytes);
+    }
+    uint64_t parts[VECTOR_WIDTH];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < VECTOR_WIDTH; i++)
+        *most |= parts[i] = read_high(high, at, end);
+    return (vector_natural){parts[0], parts[1], parts[2], parts[3]};
+}
+
+/* Gives the residuals, or the differences that they stand for. Returns a number that no high part is above.
+ */
+INLINED uint64_t unpack_groups(const struct column_reader *reader, struct wire *high, size_t count,
+                               uint64_t *steps, size_t in_one_load, bool has_high, bool delta)
+{
+    const size_t bits = reader->low_bits;
+    const struct low_places places[] = {find_places(0, bits, in_one_load),
+                                        find_places(VECTOR_WIDTH, bits, in_one_load)};
+    const vector_natural mask = vector_natural_of((UINT64_C(1) << bits) - 1);
+    const vector_natural high_shifts = vector_natural_of(bits);
+    const uint8_t *low = reader->low + reader->low_at / 8;
     const uint8_t *at = high->at;
     const uint8_t *end = high->end;
-    uint64_t most = 0x7f;
-    for (size_t row = 0; row < count; row += GROUP_ROWS, residuals += 2) {
-        if (end - at >= GROUP_ROWS && !(wire_load(at, 8) & UINT64_C(0x8080808080808080))) {
-            vector_natural bytes = vector_natural_of(wire_load(at, 8));
-            residuals[0] |= (bytes >> places & 0xff) << low_bits;
-            residuals[1] |= (bytes >> (places + 32) & 0xff) << low_bits;
-            at += GROUP_ROWS;
-            continue;
-        }
+    uint64_t most = has_high ? 0x7f : 0;
+    for (const uint64_t *last = steps + count; steps < last; steps += GROUP_ROWS, low += bits) {
+#pragma GCC unroll 2
         for (size_t half = 0; half < 2; half++) {
-            uint64_t parts[VECTOR_WIDTH];
-#pragma GCC unroll 4
-            for (size_t i = 0; i < VECTOR_WIDTH; i++)
-                most |= parts[i] = read_high(high, &at, end);
-            residuals[half] |= (vector_natural){parts[0], parts[1], parts[2], parts[3]} << low_bits;
+            vector_natural codes = load_low(low, &places[half], in_one_load) & mask;
+            if (has_high)
+                codes |= load_high(high, &at, end, &most) << high_shifts;
+            if (delta)
+                codes = codes >> 1 ^ -(codes & 1);
+            vector_store_naturals(steps + half * VECTOR_WIDTH, codes);
         }
     }
     high->at = at;
     return most;
 }
 
-/* Turns zigzag codes of differences into their sums so far. */
-INLINED void sum_up(vector_natural *codes, size_t count)
+INLINED uint64_t unpack(const struct column_reader *reader, struct wire *high, size_t count, uint64_t *steps,
+                        size_t in_one_load)
 {
-    const vector_natural zeros = {0};
-    vector_natural carry = zeros;
-    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
-        vector_natural sums = codes[i] >> 1 ^ -(codes[i] & 1);
-        sums += (vector_natural){0, sums[0], 0, sums[2]};
-        sums += (vector_natural){0, 0, sums[1], sums[1]};
-        codes[i] = sums + carry;
-        carry += vector_natural_of(sums[3]);
-    }
-}
-
-/* `steps` count the scale from the reader's value. */
-INLINED void convert_bits(const struct column_reader *reader, const vector_natural *steps, size_t count,
-                          union value *out, enum conversion conversion)
-{
-    uint64_t base = reader->value;
-    uint64_t scale = reader->scale;
-    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
-        vector_natural integers = base + steps[i] * scale;
-        memcpy(out + i * VECTOR_WIDTH, &integers, sizeof integers);
-    }
-    for (size_t i = 0; conversion == FROM_FLOAT32 && i < count; i++)
-        out[i] = convert(out[i].natural, FROM_FLOAT32, 1);
+    if (reader->mode == MODE_DELTA)
+        return high->end ? unpack_groups(reader, high, count, steps, in_one_load, true, true)
+                         : unpack_groups(reader, high, count, steps, in_one_load, false, true);
+    return high->end ? unpack_groups(reader, high, count, steps, in_one_load, true, false)
+                     : unpack_groups(reader, high, count, steps, in_one_load, false, false);
 }
 
 /*
- * The same for numbers, of which no step is beyond `most`. It computes in doubles, which is exact while none
- * passes 2^51. False if one might, or if a natural number comes out negative.
+ * Adds the steps to `base`, or sums them up from it, and converts the results as bits or by way of doubles.
+ * A vector of zeros must precede the steps. Returns the last result.
  */
-INLINED bool convert_numbers(const struct column_reader *reader, const vector_natural *steps, double most,
-                             size_t count, double *out, enum conversion conversion)
+INLINED uint64_t convert_steps(uint64_t base, const uint64_t *steps, size_t count, bool delta, double divisor,
+                               union value *out, enum conversion conversion, vector_mask *signs)
 {
-    double base = (double)(int64_t)reader->value;
-    double scale = (double)reader->scale;
-    if (!(fabs(base) + most * MAX_OF(scale, 1) < 0x1p51))
-        return false;
-    if (conversion == FROM_DECIMAL) {
-        double divisor = column_powers_of_ten[reader->decimals];
-        for (size_t i = 0; i < count / VECTOR_WIDTH; i++)
-            vector_store(out + i * VECTOR_WIDTH, (base + vector_to_reals(steps[i]) * scale) / divisor);
-        return true;
+    const uint64_t bias = conversion == AS_IT_IS ? 0 : VECTOR_REAL_BIAS;
+    const vector_natural start = vector_natural_of(base + bias);
+    vector_natural integers = start;
+#pragma GCC unroll 2
+    for (size_t row = 0; row < count; row += VECTOR_WIDTH) {
+        const uint64_t *own = steps + row;
+        /* Each sum is that of a vector earlier and four more steps. Loads are cheaper than shuffles. */
+        integers = delta ? integers + ((vector_load_naturals(own) + vector_load_naturals(own - 1)) +
+                                       (vector_load_naturals(own - 2) + vector_load_naturals(own - 3)))
+                         : start + vector_load_naturals(own);
+        vector_real values = conversion == AS_IT_IS ? (vector_real)integers : vector_from_biased(integers);
+        if (conversion == FROM_NATURAL)
+            *signs |= (vector_mask)values;
+        vector_store(&out[row].real, conversion == FROM_DECIMAL ? values / divisor : values);
     }
-    vector_mask signs = {0};
-    for (size_t i = 0; i < count / VECTOR_WIDTH; i++) {
-        vector_real values = base + vector_to_reals(steps[i]) * scale;
-        signs |= (vector_mask)values;
-        vector_store(out + i * VECTOR_WIDTH, values);
-    }
-    return conversion == FROM_INTEGER || (signs[0] | signs[1] | signs[2] | signs[3]) >= 0;
+    return integers[VECTOR_WIDTH - 1] - bias;
+}
+
+/* Turns the bits of floats into doubles. */
+INLINED void widen_group(union value *values)
+{
+    uint32_t bits[GROUP_ROWS];
+    float narrow[GROUP_ROWS];
+    for (size_t i = 0; i < GROUP_ROWS; i++)
+        bits[i] = (uint32_t)values[i].natural;
+    memcpy(narrow, bits, sizeof narrow);
+    for (size_t i = 0; i < GROUP_ROWS; i++)
+        values[i].real = narrow[i];
 }
 
 /* Decodes whole groups of rows. False if it cannot do so exactly, and the reader is then as it was. */
 VECTORISED static bool read_groups(struct column_reader *reader, size_t count, union value *out,
                                    enum conversion conversion)
 {
-    vector_natural steps[COLUMN_READ_MAX / VECTOR_WIDTH];
+    _Alignas(vector_natural) uint64_t room[VECTOR_WIDTH + COLUMN_READ_MAX];
+    uint64_t *steps = room + VECTOR_WIDTH;
+    vector_store_naturals(room, (vector_natural){0});
     struct wire high = reader->high;
+    uint64_t most_high = reader->low_bits <= MOST_BITS_FOR_FOUR  ? unpack(reader, &high, count, steps, 4)
+                         : reader->low_bits <= MOST_BITS_FOR_TWO ? unpack(reader, &high, count, steps, 2)
+                                                                 : unpack(reader, &high, count, steps, 1);
     bool delta = reader->mode == MODE_DELTA;
-    unpack_low(reader->low + reader->low_at / 8, reader->low_bits, count, steps);
-    uint64_t most_high = high.end ? add_high(&high, reader->low_bits, count, steps) : 0;
-    double most = ((double)most_high + 1) * (double)(INT64_C(1) << reader->low_bits);
-    if (delta)
-        sum_up(steps, count);
-    if (conversion == AS_IT_IS || conversion == FROM_FLOAT32)
-        convert_bits(reader, steps, count, out, conversion);
-    else if (!convert_numbers(reader, steps, delta ? most * COLUMN_READ_MAX : most, count, &out->real,
-                              conversion))
+    bool as_bits = conversion == AS_IT_IS || conversion == FROM_FLOAT32;
+    double most_step =
+        ((double)most_high + 1) * (double)(INT64_C(1) << reader->low_bits) * (double)MAX_OF(reader->scale, 1);
+    if (!as_bits &&
+        !(fabs((double)(int64_t)reader->value) + most_step * (delta ? COLUMN_READ_MAX : 1) < 0x1p51))
         return false;
+    for (size_t row = 0; reader->scale != 1 && row < count; row += VECTOR_WIDTH)
+        vector_store_naturals(steps + row, vector_load_naturals(steps + row) * reader->scale);
+    double divisor = column_powers_of_ten[reader->decimals];
+    vector_mask signs = {0};
+#define CONVERT(as)                                                                     \
+    (delta ? convert_steps(reader->value, steps, count, true, divisor, out, as, &signs) \
+           : convert_steps(reader->value, steps, count, false, divisor, out, as, &signs))
+    uint64_t last = as_bits                      ? CONVERT(AS_IT_IS)
+                    : conversion == FROM_DECIMAL ? CONVERT(FROM_DECIMAL)
+                                                 : CONVERT(FROM_NATURAL);
+#undef CONVERT
+    if (conversion == FROM_NATURAL && vector_any(signs < 0))
+        return false;
+    for (size_t row = 0; conversion == FROM_FLOAT32 && row < count; row += GROUP_ROWS)
+        widen_group(out + row);
     if (delta)
-        reader->value += steps[count / VECTOR_WIDTH - 1][VECTOR_WIDTH - 1] * reader->scale;
+        reader->value = last;
     reader->high = high;
     reader->low_at += (uint32_t)(count * reader->low_bits);
     return true;

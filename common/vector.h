@@ -28,15 +28,27 @@ typedef double vector_real __attribute__((vector_size(VECTOR_WIDTH * 8)));
 /* Also the result of a comparison: all bits are set where it holds. */
 typedef int64_t vector_mask __attribute__((vector_size(VECTOR_WIDTH * 8)));
 typedef uint64_t vector_natural __attribute__((vector_size(VECTOR_WIDTH * 8)));
+typedef uint32_t vector_halves __attribute__((vector_size(VECTOR_WIDTH * 8)));
 
 INLINED vector_real vector_of(double value)
 {
     return (vector_real){value, value, value, value};
 }
 
+/* By way of a double, for which gcc finds the single instruction. */
 INLINED vector_natural vector_natural_of(uint64_t value)
 {
-    return (vector_natural){value, value, value, value};
+    double bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (vector_natural)vector_of(bits);
+}
+
+/* Of four bytes. */
+INLINED vector_natural vector_of_bytes(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (vector_natural)((vector_halves){0} + word) >> (vector_natural){0, 8, 16, 24} & 0xff;
 }
 
 INLINED vector_real vector_load(const double *values)
@@ -51,11 +63,35 @@ INLINED void vector_store(double *values, vector_real vector)
     memcpy(values, &vector, sizeof vector);
 }
 
+INLINED vector_natural vector_load_naturals(const uint64_t *values)
+{
+    vector_natural vector;
+    memcpy(&vector, values, sizeof vector);
+    return vector;
+}
+
+INLINED void vector_store_naturals(uint64_t *values, vector_natural vector)
+{
+    memcpy(values, &vector, sizeof vector);
+}
+
+INLINED vector_mask vector_load_integers(const int64_t *values)
+{
+    return (vector_mask)vector_load_naturals((const uint64_t *)values);
+}
+
+/* The bits of 1.5 * 2^52. A number from -2^51 to 2^51 that is added to them is added to that double. */
+#define VECTOR_REAL_BIAS UINT64_C(0x4338000000000000)
+
+INLINED vector_real vector_from_biased(vector_natural integers)
+{
+    return (vector_real)integers - 0x1.8p52;
+}
+
 /* Of numbers from -2^51 to 2^51. AVX2 has no instruction for it. */
 INLINED vector_real vector_to_reals(vector_natural integers)
 {
-    const vector_real shift = vector_of(0x1.8p52);
-    return (vector_real)(integers + (vector_natural)shift) - shift;
+    return vector_from_biased(integers + VECTOR_REAL_BIAS);
 }
 
 /* These two give `b` where either is NaN. */
@@ -75,23 +111,44 @@ INLINED vector_real vector_max(vector_real a, vector_real b)
     return most;
 }
 
+INLINED vector_halves vector_max_halves(vector_halves a, vector_halves b)
+{
+    vector_halves most;
+    for (int i = 0; i < 2 * VECTOR_WIDTH; i++)
+        most[i] = a[i] > b[i] ? a[i] : b[i];
+    return most;
+}
+
+/* Loads values, with 0 for those that are absent or negative. */
+INLINED vector_real vector_known(const double *values)
+{
+    return vector_max(vector_load(values), vector_of(0));
+}
+
 /* The absolute values. */
 INLINED vector_real vector_sizes(vector_real vector)
 {
     return (vector_real)((vector_mask)vector & INT64_MAX);
 }
 
+/* Four of the numbers of two vectors, which count from 0 to 7. */
+#ifdef __clang__
+#define VECTOR_PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define VECTOR_PICK(a, b, ...) __builtin_shuffle(a, b, (vector_mask){__VA_ARGS__})
+#endif
+
 /* Writes four vectors: the first numbers of a, b, c and d, then their second ones, and so on. */
 INLINED void vector_transpose(vector_real a, vector_real b, vector_real c, vector_real d, vector_real *out)
 {
-    vector_real even_ab = {a[0], b[0], a[2], b[2]};
-    vector_real odd_ab = {a[1], b[1], a[3], b[3]};
-    vector_real even_cd = {c[0], d[0], c[2], d[2]};
-    vector_real odd_cd = {c[1], d[1], c[3], d[3]};
-    out[0] = (vector_real){even_ab[0], even_ab[1], even_cd[0], even_cd[1]};
-    out[1] = (vector_real){odd_ab[0], odd_ab[1], odd_cd[0], odd_cd[1]};
-    out[2] = (vector_real){even_ab[2], even_ab[3], even_cd[2], even_cd[3]};
-    out[3] = (vector_real){odd_ab[2], odd_ab[3], odd_cd[2], odd_cd[3]};
+    vector_real even_ab = VECTOR_PICK(a, b, 0, 4, 2, 6);
+    vector_real odd_ab = VECTOR_PICK(a, b, 1, 5, 3, 7);
+    vector_real even_cd = VECTOR_PICK(c, d, 0, 4, 2, 6);
+    vector_real odd_cd = VECTOR_PICK(c, d, 1, 5, 3, 7);
+    out[0] = VECTOR_PICK(even_ab, even_cd, 0, 1, 4, 5);
+    out[1] = VECTOR_PICK(odd_ab, odd_cd, 0, 1, 4, 5);
+    out[2] = VECTOR_PICK(even_ab, even_cd, 2, 3, 6, 7);
+    out[3] = VECTOR_PICK(odd_ab, odd_cd, 2, 3, 6, 7);
 }
 
 /* The numbers where the mask is set, and 0 elsewhere. */
@@ -105,6 +162,12 @@ INLINED vector_real vector_choose(vector_mask mask, vector_real where_set, vecto
     return (vector_real)((mask & (vector_mask)where_set) | (~mask & (vector_mask)elsewhere));
 }
 
+/* As rint, for numbers that are not negative. */
+INLINED vector_real vector_rint(vector_real vector)
+{
+    return vector_choose(vector < 0x1p52, vector + 0x1p52 - 0x1p52, vector);
+}
+
 INLINED double vector_sum(vector_real vector)
 {
     return (vector[0] + vector[1]) + (vector[2] + vector[3]);
@@ -115,7 +178,8 @@ INLINED double vector_dot(const double *a, const double *b, size_t count)
 {
     vector_real sums = {0};
     size_t i = 0;
-    for (; i + VECTOR_WIDTH <= count; i += VECTOR_WIDTH)
+#pragma GCC unroll 4
+    for (; i < count - count % VECTOR_WIDTH; i += VECTOR_WIDTH)
         sums += vector_load(a + i) * vector_load(b + i);
     double rest = 0;
     for (; i < count; i++)
@@ -133,6 +197,48 @@ INLINED double vector_least(vector_real vector)
 INLINED double vector_most(vector_real vector)
 {
     return -vector_least(-vector);
+}
+
+/* The bits of a set of rows, for the vector at `row`, where a condition holds. vector_rows puts them
+ * together. */
+INLINED vector_natural vector_row_bits(vector_mask holds, size_t row)
+{
+    static const uint64_t bits[64] = {
+#define FOUR(first) \
+    UINT64_C(1) << (first), UINT64_C(2) << (first), UINT64_C(4) << (first), UINT64_C(8) << (first)
+#define SIXTEEN(first) FOUR(first), FOUR((first) + 4), FOUR((first) + 8), FOUR((first) + 12)
+        SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)};
+#undef SIXTEEN
+#undef FOUR
+    return (vector_natural)holds & vector_load_naturals(bits + row);
+}
+
+INLINED uint64_t vector_rows(vector_natural bits)
+{
+    return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+/* The highest of some values and `most`. Those that are NaN are passed over. */
+INLINED double vector_highest(const double *values, size_t count, double most)
+{
+    vector_real highest = vector_of(most);
+    size_t i = 0;
+    for (; i < count - count % VECTOR_WIDTH; i += VECTOR_WIDTH)
+        highest = vector_max(vector_load(values + i), highest);
+    for (most = vector_most(highest); i < count; i++)
+        most = values[i] > most ? values[i] : most;
+    return most;
+}
+
+INLINED double vector_lowest(const double *values, size_t count, double least)
+{
+    vector_real lowest = vector_of(least);
+    size_t i = 0;
+    for (; i < count - count % VECTOR_WIDTH; i += VECTOR_WIDTH)
+        lowest = vector_min(vector_load(values + i), lowest);
+    for (least = vector_least(lowest); i < count; i++)
+        least = values[i] < least ? values[i] : least;
+    return least;
 }
 
 INLINED bool vector_any(vector_mask mask)
