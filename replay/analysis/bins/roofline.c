@@ -1,5 +1,7 @@
 #include "replay/analysis/bins/roofline.h"
 
+#include "common/vector.h"
+
 /* The most and the least of the rate, the traffic and their ratio. */
 enum { EXTREME_COUNT = 6 };
 
@@ -26,39 +28,33 @@ static int compare_points(const void *a, const void *b)
 }
 
 /* By hash and not every nth, which could beat against the period of the program's phases. */
-static bool is_kept(const struct thinning *thinning, const struct roofline_point *point)
+static inline bool is_kept(const struct thinning *thinning, struct roofline_point point)
 {
-    return (hash_number(hash_number(0, point->track), (uint64_t)point->time_ms) & thinning->mask) == 0;
+    return (hash_number(hash_number(0, point.track), (uint64_t)point.time_ms) & thinning->mask) == 0;
 }
 
-static void offer_point(struct thinning *thinning, const struct roofline_point *point, size_t most)
+static void keep_point(struct thinning *thinning, struct roofline_point point, size_t most)
 {
-    if (!is_kept(thinning, point))
-        return;
-    *ARRAY_PUSH(&thinning->points) = *point;
+    *ARRAY_PUSH(&thinning->points) = point;
     if (thinning->points.count <= most)
         return;
     thinning->mask = thinning->mask << 1 | 1;
     size_t kept = 0;
     for (size_t i = 0; i < thinning->points.count; i++)
-        if (is_kept(thinning, &thinning->points.items[i]))
+        if (is_kept(thinning, thinning->points.items[i]))
             thinning->points.items[kept++] = thinning->points.items[i];
     thinning->points.count = kept;
 }
 
-static void offer_extreme(struct thinning *thinning, const struct roofline_point *point)
+static void offer_extreme(struct thinning *thinning, struct roofline_point point)
 {
-    double intensity = point->gflops / point->gbs;
-    const double scores[EXTREME_COUNT] = {point->gflops, -point->gflops, point->gbs,
-                                          -point->gbs,   intensity,      -intensity};
-    bool is_inside = thinning->extremes->lane != NULL;
-#pragma GCC unroll 6
-    for (size_t i = 0; i < EXTREME_COUNT; i++)
-        is_inside &= scores[i] < thinning->scores[i];
-    for (size_t i = 0; i < EXTREME_COUNT && !is_inside; i++) {
+    double intensity = point.gflops / point.gbs;
+    const double scores[EXTREME_COUNT] = {point.gflops, -point.gflops, point.gbs,
+                                          -point.gbs,   intensity,     -intensity};
+    for (size_t i = 0; i < EXTREME_COUNT; i++) {
         if (!thinning->extremes[i].lane || scores[i] > thinning->scores[i] ||
-            (scores[i] == thinning->scores[i] && compare_points(point, &thinning->extremes[i]) < 0)) {
-            thinning->extremes[i] = *point;
+            (scores[i] == thinning->scores[i] && compare_points(&point, &thinning->extremes[i]) < 0)) {
+            thinning->extremes[i] = point;
             thinning->scores[i] = scores[i];
         }
     }
@@ -78,22 +74,45 @@ static void *begin_lane(void *context, void *part, struct lane *const *lane, str
     return points;
 }
 
-static void add_block(void *state, const struct lane_block *block)
+/* The rows that may hold an extreme. Most lie well within those found so far. */
+INLINED uint64_t find_outer_rows(const struct thinning *thinning, const struct lane_block *block)
+{
+    if (!thinning->extremes->lane)
+        return UINT64_MAX;
+    vector_natural inner = {0};
+    const double *scores = thinning->scores;
+    for (size_t row = 0; row < block->samples.rows; row += VECTOR_WIDTH) {
+        vector_real gflops = vector_load(block->values[SLOT_GFLOPS] + row);
+        vector_real gbs = vector_load(block->values[SLOT_GBS] + row);
+        vector_real intensity = gflops / gbs;
+        inner |= vector_row_bits((gflops < scores[0]) & (gflops > -scores[1]) & (gbs < scores[2]) &
+                                     (gbs > -scores[3]) & (intensity < scores[4]) & (intensity > -scores[5]),
+                                 row);
+    }
+    return ~vector_rows(inner);
+}
+
+VECTORISED static void add_block(void *state, const struct lane_block *block)
 {
     struct lane_points *points = state;
-    struct roofline_point *point = &points->point;
+    struct thinning *thinning = points->thinning;
     struct grid_window window = points->roofline->window;
+    uint64_t outer_rows = find_outer_rows(thinning, block);
+    struct roofline_point point = points->point;
     for (size_t row = lane_block_first_row(block, window.from_ms); row < block->samples.rows; row++) {
-        point->number++;
-        point->time_ms = block->samples.end_ms[row];
-        point->gflops = block->values[SLOT_GFLOPS][row];
-        point->gbs = block->values[SLOT_GBS][row];
-        if (point->gflops > 0 && point->gbs > 0) {
-            points->thinning->sample_count++;
-            offer_extreme(points->thinning, point);
-            offer_point(points->thinning, point, window.columns);
-        }
+        point.number++;
+        point.time_ms = block->samples.end_ms[row];
+        point.gflops = block->values[SLOT_GFLOPS][row];
+        point.gbs = block->values[SLOT_GBS][row];
+        if (!(point.gflops > 0 && point.gbs > 0))
+            continue;
+        thinning->sample_count++;
+        if (outer_rows >> row & 1)
+            offer_extreme(thinning, point);
+        if (is_kept(thinning, point))
+            keep_point(thinning, point, window.columns);
     }
+    points->point = point;
 }
 
 static bool is_among_earlier_extremes(const struct thinning *thinning, size_t index)
@@ -115,14 +134,15 @@ static void finish(void *context, void *parts, size_t count)
     for (struct thinning *chunk = chunks; chunk < chunks + count; chunk++) {
         roofline->sample_count += chunk->sample_count;
         for (size_t i = 0; i < EXTREME_COUNT && chunk->sample_count > 0; i++)
-            offer_extreme(&all, &chunk->extremes[i]);
+            offer_extreme(&all, chunk->extremes[i]);
         for (size_t i = 0; i < chunk->points.count; i++)
-            offer_point(&all, &chunk->points.items[i], roofline->window.columns);
+            if (is_kept(&all, chunk->points.items[i]))
+                keep_point(&all, chunk->points.items[i], roofline->window.columns);
         free(chunk->points.items);
     }
     memory_sort(all.points.items, all.points.count, sizeof *all.points.items, compare_points);
     for (size_t i = 0; i < EXTREME_COUNT; i++)
-        if (!is_kept(&all, &all.extremes[i]) && !is_among_earlier_extremes(&all, i))
+        if (!is_kept(&all, all.extremes[i]) && !is_among_earlier_extremes(&all, i))
             *ARRAY_PUSH(&all.points) = all.extremes[i];
     roofline->points.items = all.points.items;
     roofline->points.count = roofline->points.capacity = all.points.count;

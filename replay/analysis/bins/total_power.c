@@ -2,6 +2,8 @@
  */
 #include "replay/analysis/bins/total_power.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 /* What changes within a bin. Whole milliwatts cancel exactly where an entry ends. */
@@ -39,17 +41,26 @@ static int64_t bin_start_ms(const struct power_curve *curve, size_t bin)
     return MIN_OF(curve->from_ms + (int64_t)bin * curve->bin_ms, curve->to_ms);
 }
 
-static void add_change(const struct power_curve *curve, struct bin_change *changes, int64_t time_ms,
-                       double power_mw)
+/* The bin that a time was last found in. Times only rise, so most need no division. */
+struct current_bin {
+    size_t index;
+    int64_t end_ms;
+};
+
+static inline void add_change(const struct power_curve *curve, struct bin_change *changes,
+                              struct current_bin *bin, int64_t time_ms, double power_mw)
 {
-    size_t bin = (size_t)((time_ms - curve->from_ms) / curve->bin_ms);
-    changes[bin].power_mw += power_mw;
-    changes[bin].energy_uj += power_mw * (double)(bin_start_ms(curve, bin + 1) - time_ms);
+    if (time_ms >= bin->end_ms) {
+        bin->index = (size_t)((time_ms - curve->from_ms) / curve->bin_ms);
+        bin->end_ms = bin_start_ms(curve, bin->index + 1);
+    }
+    changes[bin->index].power_mw += power_mw;
+    changes[bin->index].energy_uj += power_mw * (double)(bin->end_ms - time_ms);
 }
 
 /* `run` is NULL, or has `entry` as its mean. */
-static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
-                         const struct ledger_entry *entry, const struct entry_run *run)
+VECTORISED static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
+                                    const struct ledger_entry *entry, const struct entry_run *run)
 {
     int64_t from_ms = MAX_OF(entry->begin_ms, curve->from_ms);
     int64_t to_ms = MIN_OF(entry->end_ms, curve->to_ms);
@@ -58,19 +69,20 @@ static void add_to_curve(struct power_curve *curve, struct bin_change **changes,
     if (!*changes)
         *changes = memory_zeroed(curve->bin_count + 1, sizeof **changes);
     bool is_whole_run = run && from_ms == entry->begin_ms && to_ms == entry->end_ms;
+    struct current_bin bin = {.end_ms = INT64_MIN};
     double power_mw = 0;
     for (size_t i = 0; i < (run ? run->count : 1); i++) {
         int64_t end_ms = run ? MIN_OF(run->end_ms[i], to_ms) : to_ms;
         double power_w = run ? run->power_w[i] : entry->power_w;
         if (from_ms >= end_ms)
             continue;
-        add_change(curve, *changes, from_ms, rint(power_w * 1000) - power_mw);
+        add_change(curve, *changes, &bin, from_ms, rint(power_w * 1000) - power_mw);
         power_mw = rint(power_w * 1000);
         if (!is_whole_run && !entry->overlaps_by_rounding)
             power_series_add(&curve->series, from_ms, end_ms, power_w);
         from_ms = end_ms;
     }
-    add_change(curve, *changes, to_ms, -power_mw);
+    add_change(curve, *changes, &bin, to_ms, -power_mw);
     if (is_whole_run)
         power_series_add_run(&curve->series, run);
 }

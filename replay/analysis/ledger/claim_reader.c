@@ -143,43 +143,64 @@ static void add_sample(struct claim_reader *reader, const struct lane_block *blo
     }
 }
 
+/* Sets of a block's rows. */
+struct row_sets {
+    uint64_t usable;    /* it has time in the claim, and power */
+    uint64_t following; /* it begins where the row before it ends */
+};
+
+VECTORISED static struct row_sets find_row_sets(const struct claim *claim, const struct sample_block *samples,
+                                                const struct readings *readings, size_t first, size_t end)
+{
+    vector_natural usable = {0};
+    vector_natural following = {0};
+    const int64_t *times_ms = samples->time_ms;
+    for (size_t row = 0; row < end; row += VECTOR_WIDTH) {
+        vector_mask to_ms = vector_load_integers(times_ms + row);
+        vector_mask from_ms = to_ms - vector_load_integers(samples->length_ms + row);
+        vector_mask before_ms = row > 0 ? vector_load_integers(times_ms + row - 1)
+                                        : (vector_mask){INT64_MIN, times_ms[0], times_ms[1], times_ms[2]};
+        usable |= vector_row_bits((from_ms < to_ms) & (from_ms < claim->end_ms) & (to_ms > claim->begin_ms) &
+                                      (vector_load(readings->total_w + row) > 0),
+                                  row);
+        following |= vector_row_bits(from_ms == before_ms, row);
+    }
+    if (first >= end || claim->begin_ms >= claim->end_ms)
+        return (struct row_sets){0};
+    uint64_t rows = UINT64_MAX >> (SAMPLE_BLOCK_ROWS - (end - first)) << first;
+    return (struct row_sets){vector_rows(usable) & rows, vector_rows(following)};
+}
+
 /* The end of the rows from `first` that follow the last sample without a gap, within its portion. */
 static size_t find_unbroken(const struct claim_reader *reader, const struct sample_block *samples,
-                            size_t first, uint64_t usable)
+                            size_t first, struct row_sets sets)
 {
     int64_t until_ms = reader->until_ms;
     int64_t last_ms = MIN_OF(MIN_OF(reader->claim->end_ms, reader->context.to_ms), reader->portion.to_ms);
-    size_t row = first;
     if (reader->claim->samples != SAMPLES_MEASURE || reader->sampled.second_w == 0 ||
-        until_ms < MAX_OF(reader->context.from_ms, reader->portion.from_ms))
+        until_ms < MAX_OF(reader->context.from_ms, reader->portion.from_ms) ||
+        samples->time_ms[first] - samples->length_ms[first] != until_ms)
         return first;
-    while (row < samples->rows && usable >> row & 1 && samples->time_ms[row] <= last_ms &&
-           samples->time_ms[row] - samples->length_ms[row] == until_ms)
-        until_ms = samples->time_ms[row++];
-    return row;
+    uint64_t breaks = ~(sets.usable >> first & (sets.following >> first | 1));
+    size_t end = breaks ? first + (size_t)__builtin_ctzll(breaks) : SAMPLE_BLOCK_ROWS;
+    while (end > first && samples->time_ms[end - 1] > last_ms)
+        end--;
+    return end;
 }
 
 /* As add_to_sums for each row from `first`, none of them among the claim's first two. Sets the sums of these.
  */
-VECTORISED static void add_run_to_sums(struct sampled_power *sampled, const struct readings *readings,
-                                       size_t first, size_t count, const double *seconds,
-                                       double sums[RATE_COUNT])
+INLINED void add_run_to_sums(struct sampled_power *sampled, const struct readings *readings, size_t first,
+                             size_t count, const double *seconds, double sums[RATE_COUNT])
 {
     for (unsigned rate = 0; rate < RATE_COUNT; rate++) {
         bool is_set = rate < RATE_GPU || readings->gpus >> (rate - RATE_GPU) & 1;
         sums[rate] = is_set ? vector_dot(readings->rates[rate] + first, seconds, count) : 0;
         sampled->sums[rate] += sums[rate];
     }
-    double lowest_w = sampled->lowest_w;
-    double highest_w = sampled->highest_w;
-    bool has_share = false;
-    for (size_t row = first; row < first + count; row++) {
-        lowest_w = MIN_OF(lowest_w, readings->total_w[row]);
-        highest_w = MAX_OF(highest_w, readings->total_w[row]);
-        has_share |= readings->share[row] > 0;
-    }
-    sampled->lowest_w = lowest_w;
-    sampled->highest_w = highest_w;
+    sampled->lowest_w = vector_lowest(readings->total_w + first, count, sampled->lowest_w);
+    sampled->highest_w = vector_highest(readings->total_w + first, count, sampled->highest_w);
+    bool has_share = vector_highest(readings->share + first, count, 0) > 0;
     sampled->lowest_share = has_share ? MIN_OF(sampled->lowest_share, 1) : sampled->lowest_share;
     sampled->highest_share = has_share ? 1 : sampled->highest_share;
 }
@@ -201,17 +222,19 @@ static void average_run(struct entry_run *run, const double sums[RATE_COUNT], bo
 }
 
 /* What add_sample does for each row from `first` to before `end`, where sharing_find_undivided holds. */
-static void add_run(struct claim_reader *reader, const struct sample_block *samples,
-                    const struct readings *readings, size_t first, size_t end, unsigned doubts)
+VECTORISED static void add_run(struct claim_reader *reader, const struct sample_block *samples,
+                               const struct readings *readings, size_t first, size_t end, unsigned doubts)
 {
     static const double zeros[SAMPLE_BLOCK_ROWS];
     const struct claim *claim = reader->claim;
     const struct claim_context *context = &reader->context;
     double seconds[SAMPLE_BLOCK_ROWS];
     double gflops[SAMPLE_BLOCK_ROWS];
-    for (size_t row = first; row < end; row++) {
-        seconds[row] = (double)samples->length_ms[row] / 1000;
-        gflops[row] = readings->rates[RATE_CPU_GFLOPS][row] + readings->rates[RATE_GPU_GFLOPS][row];
+    for (size_t row = first - first % VECTOR_WIDTH; row < end; row += VECTOR_WIDTH) {
+        vector_store(seconds + row,
+                     vector_to_reals((vector_natural)vector_load_integers(samples->length_ms + row)) / 1000);
+        vector_store(gflops + row, vector_load(readings->rates[RATE_CPU_GFLOPS] + row) +
+                                       vector_load(readings->rates[RATE_GPU_GFLOPS] + row));
     }
     struct entry_run run = {
         .mean = {.lane = claim->lane,
@@ -250,23 +273,19 @@ void claim_reader_add(struct claim_reader *reader, const struct lane_block *bloc
     const struct sample_block *samples = &block->samples;
     struct readings readings;
     readings_of_block(&readings, claim->lane, block, claim->has_meter);
-    uint64_t usable = 0;
-    for (size_t row = first; row < end; row++) {
-        struct time_range range = sample_range(claim, samples, row);
-        usable |= (uint64_t)(range.from_ms < range.to_ms && readings.total_w[row] > 0) << row;
-    }
+    struct row_sets sets = find_row_sets(claim, samples, &readings, first, end);
     if (claim->samples != SAMPLES_SHAPE)
-        meter_watch_add(&reader->watch, &readings, usable);
+        meter_watch_add(&reader->watch, &readings, sets.usable);
     for (size_t row = first, unbroken = first; row < end;) {
         unsigned doubts = 0;
         if (unbroken <= row)
-            unbroken = find_unbroken(reader, samples, row, usable);
+            unbroken = find_unbroken(reader, samples, row, sets);
         size_t run_end = unbroken > row ? sharing_find_undivided(claim, &reader->portion, &readings, row,
                                                                  unbroken, &doubts)
                                         : row;
         if (run_end > row)
             add_run(reader, samples, &readings, row, run_end, doubts);
-        else if (usable >> row & 1)
+        else if (sets.usable >> row & 1)
             add_sample(reader, block, &readings, row, divided);
         row = MAX_OF(run_end, row + 1);
     }

@@ -39,15 +39,8 @@ static void merge_changes(struct power_series *series)
     series->merged = series->changes.count = kept;
 }
 
-static inline void add_change(struct power_series *series, int64_t time_ms, int64_t microwatts)
+static void add_to_list(struct power_series *series, int64_t time_s, int64_t microwatts)
 {
-    int64_t time_s = (time_ms + 500) / 1000;
-    if (time_s >= series->first_s && time_s - series->first_s < series->second_count) {
-        atomic_fetch_add_explicit(&series->by_second[time_s - series->first_s], microwatts,
-                                  memory_order_relaxed);
-        return;
-    }
-    pthread_mutex_lock(&series->lock);
     size_t count = series->changes.count;
     if (count > 0 && series->changes.items[count - 1].time_s == time_s)
         series->changes.items[count - 1].microwatts += microwatts;
@@ -55,7 +48,21 @@ static inline void add_change(struct power_series *series, int64_t time_ms, int6
         *ARRAY_PUSH(&series->changes) = (struct power_change){time_s, microwatts};
     if (series->changes.count > MAX_OF(2 * series->merged, (size_t)LEAST_MERGED))
         merge_changes(series);
-    pthread_mutex_unlock(&series->lock);
+}
+
+static inline int64_t second_of(int64_t time_ms)
+{
+    return (time_ms + 500) / 1000;
+}
+
+/* The caller holds the lock. */
+static inline void add_change(struct power_series *series, int64_t time_ms, int64_t microwatts)
+{
+    int64_t time_s = second_of(time_ms);
+    if ((uint64_t)(time_s - series->first_s) < (uint64_t)series->second_count)
+        series->by_second[time_s - series->first_s] += microwatts;
+    else
+        add_to_list(series, time_s, microwatts);
 }
 
 static int64_t microwatts_of(double power_w)
@@ -65,38 +72,45 @@ static int64_t microwatts_of(double power_w)
 
 void power_series_add(struct power_series *series, int64_t from_ms, int64_t to_ms, double power_w)
 {
-    add_change(series, from_ms, microwatts_of(power_w));
-    add_change(series, to_ms, -microwatts_of(power_w));
+    struct entry_run run = {.mean.begin_ms = from_ms, .count = 1, .end_ms = &to_ms, .power_w = &power_w};
+    power_series_add_run(series, &run);
 }
 
 void power_series_add_run(struct power_series *series, const struct entry_run *run)
 {
     int64_t time_ms = run->mean.begin_ms;
     int64_t before = 0;
-    /* An atomic addition waits for its memory, so all of that is asked for first. */
-    for (size_t i = 0; i < run->count; i++) {
-        uint64_t second = (uint64_t)((run->end_ms[i] + 500) / 1000 - series->first_s);
-        if (second < (uint64_t)series->second_count)
-            __builtin_prefetch((const void *)&series->by_second[second], 1);
-    }
+    pthread_mutex_lock(&series->lock);
     for (size_t i = 0; i < run->count; time_ms = run->end_ms[i++]) {
         int64_t microwatts = microwatts_of(run->power_w[i]);
         add_change(series, time_ms, microwatts - before);
         before = microwatts;
     }
     add_change(series, time_ms, -before);
+    pthread_mutex_unlock(&series->lock);
+    /* The seconds have left the cache since the last node, and the next run is likely to be like this one. */
+    for (size_t i = 0; i < run->count; i++) {
+        uint64_t index =
+            (uint64_t)(second_of(run->end_ms[i] + time_ms - run->mean.begin_ms) - series->first_s);
+        if (index < (uint64_t)series->second_count)
+            __builtin_prefetch(&series->by_second[index], 1, 2);
+    }
 }
 
 void power_series_merge(struct power_series *series)
 {
+    bool is_merged = series->changes.count == 0; /* since by_second is in order */
     for (int64_t second = 0; second < series->second_count; second++)
         if (series->by_second[second] != 0)
             *ARRAY_PUSH(&series->changes) =
                 (struct power_change){series->first_s + second, series->by_second[second]};
-    free((void *)series->by_second);
+    free(series->by_second);
     series->by_second = NULL;
     series->second_count = 0;
-    merge_changes(series);
+    if (is_merged)
+        series->merged = series->changes.count;
+    else
+        merge_changes(series);
 }
 
 double power_series_peak_w(struct power_series *series)
@@ -114,6 +128,6 @@ double power_series_peak_w(struct power_series *series)
 void power_series_destroy(struct power_series *series)
 {
     free(series->changes.items);
-    free((void *)series->by_second);
+    free(series->by_second);
     *series = (struct power_series){0};
 }

@@ -9,7 +9,6 @@
 #include "replay/base/memory.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdint.h>
 
 struct power_change {
@@ -20,7 +19,7 @@ struct power_series {
     ARRAY(struct power_change) changes;
     size_t merged; /* the number of changes when they were last merged */
     pthread_mutex_t lock;
-    _Atomic int64_t *by_second; /* further changes from first_s on, where many were expected */
+    int64_t *by_second; /* further changes from first_s on, where many were expected */
     int64_t first_s, second_count;
 };
 

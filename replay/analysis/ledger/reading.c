@@ -14,9 +14,10 @@ static const double LEAST_DC_SHARE = 0.7;
 /* No node draws this many times its packages' power, or this part of it. */
 static const double DAEMON_LIMIT_FACTOR = 15;
 
-/* The values of a record that matter here. The powers are 0 where absent, the others NaN. */
+/* The values that matter here, of some records side by side. The powers are 0 where absent, the others NaN.
+ */
 struct recorded {
-    double dc_w, package_w, dram_w, sockets_w, job_w, cpu_util, other_jobs;
+    vector_real dc_w, package_w, dram_w, sockets_w, gpus_w, job_w, cpu_util, other_jobs;
 };
 
 static inline double or_zero(double value)
@@ -33,54 +34,76 @@ static bool has_long_fraction(double value)
 }
 
 /* As the limits that people set for a node's power are. */
-INLINED bool is_round(double power_w)
+INLINED vector_mask is_round(vector_real power_w)
 {
-    return power_w == 10 * rint(power_w / 10);
+    return power_w == 10 * vector_rint(power_w / 10);
 }
 
 /* A daemon whose meter has failed reports a limit of the node's tag, which says nothing of the power. */
 INLINED void drop_daemon_limit(struct recorded *recorded)
 {
-    if (recorded->package_w > 0 && is_round(recorded->dc_w) &&
-        (recorded->dc_w > DAEMON_LIMIT_FACTOR * recorded->package_w ||
-         recorded->dc_w < recorded->package_w / DAEMON_LIMIT_FACTOR))
-        recorded->dc_w = 0;
+    vector_mask is_limit = (recorded->package_w > 0) & is_round(recorded->dc_w) &
+                           ((recorded->dc_w > DAEMON_LIMIT_FACTOR * recorded->package_w) |
+                            (recorded->dc_w < recorded->package_w / DAEMON_LIMIT_FACTOR));
+    recorded->dc_w = vector_where(~is_limit, recorded->dc_w);
 }
 
-INLINED unsigned doubts_about_meter(const struct recorded *recorded, double gpus_w)
+INLINED vector_mask doubts_about_meter(const struct recorded *recorded)
 {
-    if (recorded->package_w == 0)
-        return 0;
     /* Without a usable meter EARL gives the sum of the parts, with or without DRAM and the GPUs. */
-    double rest_w = recorded->dc_w - recorded->package_w;
-    double tolerance_w = 2e-4 * recorded->dc_w;
-    if (fabs(rest_w - gpus_w - recorded->dram_w) < tolerance_w || fabs(rest_w - gpus_w) < tolerance_w)
-        return DOUBT_BIT(NO_METER);
-    if (recorded->dc_w < LEAST_DC_SHARE * (recorded->package_w + gpus_w))
-        return DOUBT_BIT(STUCK);
+    vector_real rest_w = recorded->dc_w - recorded->package_w - recorded->gpus_w;
+    vector_real tolerance_w = 2e-4 * recorded->dc_w;
+    vector_mask is_sum =
+        (vector_sizes(rest_w - recorded->dram_w) < tolerance_w) | (vector_sizes(rest_w) < tolerance_w);
+    vector_mask is_low = recorded->dc_w < LEAST_DC_SHARE * (recorded->package_w + recorded->gpus_w);
     /* EAR cuts DC power to the max_power of the node's tag. */
-    if (is_round(recorded->dc_w) && has_long_fraction(recorded->package_w))
-        return DOUBT_BIT(CLAMPED);
-    return 0;
+    vector_mask is_cut = is_round(recorded->dc_w);
+    vector_mask doubts = {0};
+    if (!vector_any((recorded->package_w != 0) & (is_sum | is_low | is_cut)))
+        return doubts;
+    for (int i = 0; i < VECTOR_WIDTH; i++)
+        doubts[i] = recorded->package_w[i] == 0                              ? 0
+                    : is_sum[i]                                              ? DOUBT_BIT(NO_METER)
+                    : is_low[i]                                              ? DOUBT_BIT(STUCK)
+                    : is_cut[i] && has_long_fraction(recorded->package_w[i]) ? DOUBT_BIT(CLAMPED)
+                                                                             : 0;
+    return doubts;
 }
 
-/* Sets what reading_in_short does. */
-INLINED void interpret(struct reading *reading, const struct recorded *recorded, double gpus_w,
-                       bool has_meter)
+/* Sets what reading_in_short takes, for a vector of rows. */
+INLINED void interpret(struct readings *readings, size_t row, const struct recorded *recorded, bool has_meter)
 {
-    reading->total_w = has_meter ? recorded->dc_w : recorded->package_w + recorded->dram_w + gpus_w;
-    reading->rates[RATE_HOST] = reading->total_w - gpus_w;
-    reading->rates[RATE_PACKAGE] = recorded->package_w;
-    reading->rates[RATE_DRAM] = recorded->dram_w;
-    reading->doubts = has_meter ? doubts_about_meter(recorded, gpus_w) : DOUBT_BIT(PARTS_ONLY);
+    const vector_real unknown = vector_of(NAN);
+    vector_real total_w =
+        has_meter ? recorded->dc_w : recorded->package_w + recorded->dram_w + recorded->gpus_w;
+    vector_real host_w = total_w - recorded->gpus_w;
+    vector_store(readings->total_w + row, total_w);
+    vector_store(readings->rates[RATE_HOST] + row, host_w);
+    vector_store(readings->rates[RATE_PACKAGE] + row, recorded->package_w);
+    vector_store(readings->rates[RATE_DRAM] + row, recorded->dram_w);
+    vector_store_naturals(readings->doubts + row, has_meter ? (vector_natural)doubts_about_meter(recorded)
+                                                            : vector_natural_of(DOUBT_BIT(PARTS_ONLY)));
     /* The package power is shared out and the sockets' is not. */
-    double share = recorded->package_w / recorded->sockets_w;
-    reading->share = !(share > 0 && share < 1 / WHOLE_SHARE) ? NAN : share < WHOLE_SHARE ? share : 1;
-    reading->share_is_all = fabs(share - 1) < 1e-3;
-    double cpu_share = (recorded->job_w - gpus_w) / reading->rates[RATE_HOST] * reading->share;
-    reading->cpu_share = recorded->job_w > 0 && cpu_share > 0 && cpu_share < 1.5 ? cpu_share : NAN;
-    reading->busy_cpus = recorded->cpu_util > 0 ? recorded->cpu_util / 100 : NAN;
-    reading->other_jobs = recorded->other_jobs;
+    vector_real ratio = recorded->package_w / recorded->sockets_w;
+    vector_real share = vector_choose((ratio > 0) & (ratio < 1 / WHOLE_SHARE),
+                                      vector_choose(ratio < WHOLE_SHARE, ratio, vector_of(1)), unknown);
+    vector_store(readings->share + row, share);
+    vector_store_naturals(readings->share_is_all + row, (vector_natural)(vector_sizes(ratio - 1) < 1e-3));
+    vector_real cpu_share = (recorded->job_w - recorded->gpus_w) / host_w * share;
+    vector_store(
+        readings->cpu_share + row,
+        vector_choose((recorded->job_w > 0) & (cpu_share > 0) & (cpu_share < 1.5), cpu_share, unknown));
+    vector_store(readings->busy_cpus + row,
+                 vector_choose(recorded->cpu_util > 0, recorded->cpu_util / 100, unknown));
+    vector_store(readings->other_jobs + row, recorded->other_jobs);
+}
+
+/* The same for one record, whose values are the first of each vector. */
+static void interpret_record(struct reading *reading, const struct recorded *recorded, bool has_meter)
+{
+    struct readings readings;
+    interpret(&readings, 0, recorded, has_meter);
+    reading_in_short(reading, &readings, 0);
 }
 
 static struct slotset reading_slots(void)
@@ -110,25 +133,28 @@ static const double *column_or_zeros(const struct lane *lane, const struct lane_
     return slotset_has(&lane->loops.nonzero, slot) ? block->values[slot] : zeros;
 }
 
-INLINED void add_column(double *sums, const double *values, size_t rows)
-{
-    size_t row = 0;
-    for (; row + VECTOR_WIDTH <= rows; row += VECTOR_WIDTH)
-        vector_store(sums + row,
-                     vector_load(sums + row) + vector_max(vector_load(values + row), vector_of(0)));
-    for (; row < rows; row++)
-        sums[row] += or_zero(values[row]);
-}
-
 /* The sum of a metric over some sockets or GPUs. */
 INLINED void sum_devices(double *sums, const struct lane *lane, const struct lane_block *block, unsigned slot,
                          unsigned devices)
 {
-    for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH)
+    const size_t rows = block->samples.rows;
+    bool is_first = true;
+    for (; devices; devices &= devices - 1) {
+        unsigned own = slot + (unsigned)__builtin_ctz(devices);
+        if (!slotset_has(&lane->loops.nonzero, own))
+            continue;
+        const double *values = block->values[own];
+#pragma GCC unroll 4
+        for (size_t row = 0; is_first && row < rows; row += VECTOR_WIDTH)
+            vector_store(sums + row, vector_known(values + row));
+#pragma GCC unroll 4
+        for (size_t row = 0; !is_first && row < rows; row += VECTOR_WIDTH)
+            vector_store(sums + row, vector_load(sums + row) + vector_known(values + row));
+        is_first = false;
+    }
+#pragma GCC unroll 16
+    for (size_t row = 0; is_first && row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH)
         vector_store(sums + row, vector_of(0));
-    for (; devices; devices &= devices - 1)
-        if (slotset_has(&lane->loops.nonzero, slot + (unsigned)__builtin_ctz(devices)))
-            add_column(sums, block->values[slot + (unsigned)__builtin_ctz(devices)], block->samples.rows);
 }
 
 VECTORISED void readings_of_block(struct readings *readings, const struct lane *lane,
@@ -151,28 +177,19 @@ VECTORISED void readings_of_block(struct readings *readings, const struct lane *
     const double *other_jobs =
         slotset_has(&lane->loops.present, SLOT_OTHER_JOBS) ? block->values[SLOT_OTHER_JOBS] : NULL;
     bool by_daemon = lane_is_whole_node(lane);
-    for (size_t row = 0, rows = block->samples.rows; row < rows; row++) {
-        struct recorded recorded = {or_zero(dc_w[row]),
-                                    or_zero(package_w[row]),
-                                    or_zero(dram_w[row]),
-                                    sockets_w[row],
-                                    or_zero(job_w[row]),
-                                    or_zero(cpu_util[row]),
-                                    other_jobs ? other_jobs[row] : NAN};
+    for (size_t row = 0, rows = block->samples.rows; row < rows; row += VECTOR_WIDTH) {
+        struct recorded recorded = {.dc_w = vector_known(dc_w + row),
+                                    .package_w = vector_known(package_w + row),
+                                    .dram_w = vector_known(dram_w + row),
+                                    .sockets_w = vector_load(sockets_w + row),
+                                    .gpus_w = vector_load(readings->gpus_w + row),
+                                    .job_w = vector_known(job_w + row),
+                                    .cpu_util = vector_known(cpu_util + row),
+                                    .other_jobs =
+                                        other_jobs ? vector_load(other_jobs + row) : vector_of(NAN)};
         if (by_daemon)
             drop_daemon_limit(&recorded);
-        struct reading reading;
-        interpret(&reading, &recorded, readings->gpus_w[row], has_meter);
-        readings->rates[RATE_HOST][row] = reading.rates[RATE_HOST];
-        readings->rates[RATE_PACKAGE][row] = reading.rates[RATE_PACKAGE];
-        readings->rates[RATE_DRAM][row] = reading.rates[RATE_DRAM];
-        readings->total_w[row] = reading.total_w;
-        readings->share[row] = reading.share;
-        readings->share_is_all[row] = reading.share_is_all;
-        readings->cpu_share[row] = reading.cpu_share;
-        readings->busy_cpus[row] = reading.busy_cpus;
-        readings->other_jobs[row] = reading.other_jobs;
-        readings->doubts[row] = reading.doubts;
+        interpret(readings, row, &recorded, has_meter);
     }
 }
 
@@ -192,21 +209,20 @@ void reading_of_application(struct reading *reading, const struct record *record
     struct slotset slots = reading_slots();
     struct true_record cleaned;
     true_values_of_record(record, thresholds, &slots, &cleaned);
-    struct recorded recorded = {.dc_w = VALUE(SLOT_DC_POWER),
-                                .package_w = VALUE(SLOT_PCK_POWER),
-                                .dram_w = VALUE(SLOT_DRAM_POWER),
-                                .job_w = VALUE(SLOT_DC_JOB_POWER),
-                                .cpu_util = VALUE(SLOT_CPU_UTIL),
-                                .other_jobs = record_number(record, SLOT_OTHER_JOBS)};
+    struct recorded recorded = {.dc_w = {VALUE(SLOT_DC_POWER)},
+                                .package_w = {VALUE(SLOT_PCK_POWER)},
+                                .dram_w = {VALUE(SLOT_DRAM_POWER)},
+                                .job_w = {VALUE(SLOT_DC_JOB_POWER)},
+                                .cpu_util = {VALUE(SLOT_CPU_UTIL)},
+                                .other_jobs = {record_number(record, SLOT_OTHER_JOBS)}};
     for (unsigned socket = 0; socket < WIDTH_SOCKET; socket++)
-        recorded.sockets_w += VALUE(SLOT_SOCKET_POWER + socket);
+        recorded.sockets_w[0] += VALUE(SLOT_SOCKET_POWER + socket);
     *reading = (struct reading){.rates[RATE_CPU_GFLOPS] = VALUE(SLOT_GFLOPS)};
-    double gpus_w = 0;
     for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++) {
-        gpus_w += reading->rates[RATE_GPU + gpu] = VALUE(SLOT_GPU_POWER + gpu);
+        recorded.gpus_w[0] += reading->rates[RATE_GPU + gpu] = VALUE(SLOT_GPU_POWER + gpu);
         reading->rates[RATE_GPU_GFLOPS] += VALUE(SLOT_GPU_GFLOPS + gpu);
     }
-    interpret(reading, &recorded, gpus_w, has_meter || record_number(record, SLOT_DC_POWER) > 0);
+    interpret_record(reading, &recorded, has_meter || record_number(record, SLOT_DC_POWER) > 0);
 }
 
 void reading_of_daemon(struct reading *reading, const struct record *record,
@@ -223,13 +239,13 @@ void reading_of_daemon(struct reading *reading, const struct record *record,
     slotset_add(&slots, SLOT_DAEMON_DRAM_POWER);
     struct true_record cleaned;
     true_values_of_record(record, thresholds, &slots, &cleaned);
-    struct recorded recorded = {.dc_w = VALUE(SLOT_DAEMON_DC_POWER),
-                                .package_w = VALUE(SLOT_DAEMON_PCK_POWER),
-                                .dram_w = VALUE(SLOT_DAEMON_DRAM_POWER),
-                                .other_jobs = NAN};
+    struct recorded recorded = {.dc_w = {VALUE(SLOT_DAEMON_DC_POWER)},
+                                .package_w = {VALUE(SLOT_DAEMON_PCK_POWER)},
+                                .dram_w = {VALUE(SLOT_DAEMON_DRAM_POWER)},
+                                .other_jobs = {NAN}};
     drop_daemon_limit(&recorded);
     *reading = (struct reading){0};
-    interpret(reading, &recorded, 0, true);
+    interpret_record(reading, &recorded, true);
 }
 
 void reading_assume(struct reading *reading, double error)
@@ -267,11 +283,16 @@ static inline void watch_reading(struct meter_watch *watch, struct reading *read
     }
     if (reading->rates[RATE_PACKAGE] == 0 || reading->doubts)
         return;
-    bool parts_moved = fabs(parts_w - watch->parts_w) > 1e-8 * parts_w;
     bool same_ratio = fabs(node_w * watch->parts_w - watch->node_w * parts_w) < 1e-10 * node_w * parts_w;
-    watch->same_power = node_w != watch->node_w ? 0 : watch->same_power + parts_moved;
-    watch->same_ratio = !same_ratio ? 0 : watch->same_ratio + parts_moved;
-    watch->ratio_changes += !same_ratio && watch->node_w > 0 && watch->ratio_changes < USUAL_RATIO_CHANGES;
+    if (__builtin_expect(same_ratio || node_w == watch->node_w, 0)) {
+        bool parts_moved = fabs(parts_w - watch->parts_w) > 1e-8 * parts_w;
+        watch->same_power = node_w != watch->node_w ? 0 : watch->same_power + parts_moved;
+        watch->same_ratio = !same_ratio ? 0 : watch->same_ratio + parts_moved;
+    } else {
+        watch->same_power = watch->same_ratio = 0;
+    }
+    if (watch->ratio_changes < USUAL_RATIO_CHANGES)
+        watch->ratio_changes += !same_ratio && watch->node_w > 0;
     watch->node_w = node_w;
     watch->parts_w = parts_w;
     if (watch->same_power >= STUCK_SAMPLES ||

@@ -39,8 +39,7 @@ struct readings {
     double total_w[SAMPLE_BLOCK_ROWS], gpus_w[SAMPLE_BLOCK_ROWS];
     double share[SAMPLE_BLOCK_ROWS], cpu_share[SAMPLE_BLOCK_ROWS];
     double busy_cpus[SAMPLE_BLOCK_ROWS], other_jobs[SAMPLE_BLOCK_ROWS];
-    bool share_is_all[SAMPLE_BLOCK_ROWS];
-    unsigned doubts[SAMPLE_BLOCK_ROWS];
+    uint64_t share_is_all[SAMPLE_BLOCK_ROWS], doubts[SAMPLE_BLOCK_ROWS];
     unsigned gpus;
 };
 
@@ -63,7 +62,7 @@ static inline void reading_in_short(struct reading *reading, const struct readin
     reading->cpu_share = readings->cpu_share[row];
     reading->busy_cpus = readings->busy_cpus[row];
     reading->other_jobs = readings->other_jobs[row];
-    reading->doubts = readings->doubts[row];
+    reading->doubts = (unsigned)readings->doubts[row];
     reading->assumed_error = 0;
 }
 

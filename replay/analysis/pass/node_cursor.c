@@ -345,13 +345,16 @@ VECTORISED static bool put_whole_samples(struct span_block *spans, const struct 
 {
     const struct sample_block *samples = &block->samples;
     size_t rows = samples->rows;
-    int64_t flaws = 0;
-    for (size_t row = 0; row < rows; row++) {
-        int64_t length_ms = samples->length_ms[row];
-        flaws |= (samples->end_ms[row] - samples->begin_ms[row] - length_ms) | samples->gap_ms[row] |
-                 samples->bridged_ms[row] | (length_ms <= 0);
+    vector_natural flawed = {0};
+    EACH_VECTOR (row, spans) {
+        vector_mask length_ms = vector_load_integers(samples->length_ms + row);
+        vector_mask cut_ms = length_ms - (vector_load_integers(samples->end_ms + row) -
+                                          vector_load_integers(samples->begin_ms + row));
+        vector_mask odd_ms = cut_ms | vector_load_integers(samples->gap_ms + row) |
+                             vector_load_integers(samples->bridged_ms + row);
+        flawed |= vector_row_bits(~((odd_ms == 0) & (length_ms > 0)), row);
     }
-    if (rows == 0 || flaws != 0 || block->impossible_rows)
+    if (rows == 0 || vector_rows(flawed) << (SAMPLE_BLOCK_ROWS - rows) != 0 || block->impossible_rows)
         return false;
     memcpy(spans->begin_ms, samples->begin_ms, sizeof spans->begin_ms);
     memcpy(spans->end_ms, samples->end_ms, sizeof spans->end_ms);
@@ -413,11 +416,15 @@ bool node_cursor_next(struct node_cursor *node)
 VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slot,
                                     double sums[SAMPLE_BLOCK_ROWS])
 {
-    EACH_VECTOR (row, spans)
-        vector_store(sums + row, vector_of(0));
-    for (unsigned rest = spans->gpus; rest; rest &= rest - 1) {
-        const double *values = spans->values[slot + (unsigned)__builtin_ctz(rest)];
-        EACH_VECTOR (row, spans)
-            vector_store(sums + row, vector_load(sums + row) + vector_known(values + row));
+    const double *columns[WIDTH_GPU];
+    size_t count = 0;
+    for (unsigned rest = spans->gpus; rest; rest &= rest - 1)
+        columns[count++] = spans->values[slot + (unsigned)__builtin_ctz(rest)];
+    EACH_VECTOR (row, spans) {
+        vector_real sum = {0};
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WIDTH_GPU && i < count; i++)
+            sum += vector_known(columns[i] + row);
+        vector_store(sums + row, sum);
     }
 }

@@ -17,12 +17,9 @@
     INLINED uint64_t name(const struct span_block *spans, const double *values, double limit) \
     {                                                                                         \
         vector_natural rows = {0};                                                            \
-        vector_natural bits = {1, 2, 4, 8};                                                   \
-        EACH_VECTOR (row, spans) {                                                            \
-            rows |= (vector_natural)(vector_load(values + row) relation limit) & bits;        \
-            bits <<= VECTOR_WIDTH;                                                            \
-        }                                                                                     \
-        return rows[0] | rows[1] | rows[2] | rows[3];                                         \
+        _Pragma("GCC unroll 4") EACH_VECTOR (row, spans) rows |=                              \
+            vector_row_bits(vector_load(values + row) relation limit, row);                   \
+        return vector_rows(rows);                                                             \
     }
 
 /* The rows whose value stands in that relation to a limit, which an absent one never does. */
@@ -48,12 +45,6 @@ INLINED size_t rows_first_vector(uint64_t rows)
 INLINED size_t rows_last(uint64_t rows)
 {
     return 63 - (size_t)__builtin_clzll(rows);
-}
-
-/* As known, for a vector of a column. */
-INLINED vector_real vector_known(const double *values)
-{
-    return vector_max(vector_load(values), vector_of(0));
 }
 
 #endif

@@ -107,9 +107,26 @@ static uint64_t impossible_rows(const struct columns *columns, const struct lane
     return rows;
 }
 
+/*
+ * Whether all values are clearly from 0 to `highest`, which their upper 32 bits tell at little cost. Those of
+ * a negative or absent value are above any limit's.
+ */
+INLINED bool are_plainly_below(double highest, const double values[SAMPLE_BLOCK_ROWS])
+{
+    vector_halves most = {0};
+#pragma GCC unroll 16
+    for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH)
+        most = vector_max_halves(most, (vector_halves)vector_load(values + row));
+    vector_mask uppers = (vector_mask)((vector_natural)most >> 32);
+    return !vector_any(uppers >= (union value){.real = highest}.integer >> 32);
+}
+
 /* As is_impossible, for whether any value of a column is. */
 INLINED bool has_impossible(struct value_range range, const double *values, size_t rows)
 {
+    if (rows == SAMPLE_BLOCK_ROWS && range.lowest <= 0 && range.highest > 0 &&
+        are_plainly_below(range.highest, values))
+        return false;
     vector_mask outside = {0};
     size_t row = 0;
 #pragma GCC unroll 4

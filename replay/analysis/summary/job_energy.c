@@ -1,5 +1,7 @@
 #include "replay/analysis/summary/job_energy.h"
 
+#include "common/vector.h"
+
 #include <math.h>
 
 /* The daemon's record of a step may reach this far beyond EARL's times without making the step longer. */
@@ -57,16 +59,13 @@ static void add_entry(void *context, void *own, const struct ledger_entry *entry
 }
 
 /* A run has its node to itself. */
-static void add_run(void *context, void *own, const struct entry_run *run)
+VECTORISED static void add_run(void *context, void *own, const struct entry_run *run)
 {
     struct job_energy *energy = context;
     struct energy_part *part = own;
     struct step_part *step = find_step(energy, part, run->mean.lane);
     energy_add(&step->energy, &run->mean);
-    double peak_w = step->node_peak_w;
-    for (size_t i = 0; i < run->count; i++)
-        peak_w = MAX_OF(peak_w, run->power_w[i]);
-    step->node_peak_w = peak_w;
+    step->node_peak_w = vector_highest(run->power_w, run->count, step->node_peak_w);
     if (energy->job->steps[part->step].group.node_count > 1 && energy->job->step_count > 1)
         power_series_add_run(&energy->steps[part->step].series, run);
     if (energy->job->group.node_count > 1)

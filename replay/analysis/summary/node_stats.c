@@ -51,12 +51,22 @@ VECTORISED static void extend(struct interval_sum *sum, const struct span_block 
     vector_real seconds = {0};
     vector_real energy_j = {0};
     vector_real shown = {0};
-    for (size_t row = rows_first_vector(rows), last = rows_last(rows); row <= last; row += VECTOR_WIDTH) {
-        vector_mask chosen = rows_mask(rows, row);
-        vector_real length_s = vector_load(spans->seconds + row);
-        seconds += vector_where(chosen, length_s);
-        energy_j += vector_where(chosen, vector_load(power_w + row) * length_s);
-        shown += vector_where(chosen, vector_load(evidence + row) * length_s);
+    if (rows == UINT64_MAX) {
+#pragma GCC unroll 4
+        for (size_t row = 0; row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH) {
+            vector_real length_s = vector_load(spans->seconds + row);
+            seconds += length_s;
+            energy_j += vector_load(power_w + row) * length_s;
+            shown += vector_load(evidence + row) * length_s;
+        }
+    } else {
+        for (size_t row = rows_first_vector(rows), last = rows_last(rows); row <= last; row += VECTOR_WIDTH) {
+            vector_mask chosen = rows_mask(rows, row);
+            vector_real length_s = vector_load(spans->seconds + row);
+            seconds += vector_where(chosen, length_s);
+            energy_j += vector_where(chosen, vector_load(power_w + row) * length_s);
+            shown += vector_where(chosen, vector_load(evidence + row) * length_s);
+        }
     }
     sum->from_ms = sum->seconds > 0 ? sum->from_ms : spans->begin_ms[__builtin_ctzll(rows)];
     sum->to_ms = spans->end_ms[rows_last(rows)];

@@ -56,6 +56,7 @@ INLINED bool add_steps(struct metric_stats *stats, const double *values, const d
     vector_real totals[2] = {{0}};
     vector_real least = vector_of(INFINITY);
     vector_real most = vector_of(-INFINITY);
+#pragma GCC unroll 8
     for (size_t row = 0; row < rows; row += STEP_ROWS) {
         vector_real first = vector_load(values + row);
         vector_real second = vector_load(values + row + VECTOR_WIDTH);
@@ -98,7 +99,11 @@ VECTORISED void statistics_builder_add(struct statistics_builder *builder)
         const double *values = spans->values[stats->slot];
         const double *factors =
             slotset_has(&builder->counts, stats->slot) ? spans->count_shares : spans->seconds;
-        size_t done = stepped > 0 && add_steps(stats, values, factors, spans, stepped) ? stepped : 0;
+        /* A constant length makes code without a loop. */
+        bool is_added = stepped == SAMPLE_BLOCK_ROWS
+                            ? add_steps(stats, values, factors, spans, SAMPLE_BLOCK_ROWS)
+                            : stepped > 0 && add_steps(stats, values, factors, spans, stepped);
+        size_t done = is_added ? stepped : 0;
         if (done < rows)
             add_rows(stats, values, factors, spans, done, rows);
     }
