@@ -16,6 +16,12 @@ int extras_slot(struct extras *extras, const char *name, size_t length)
     return (int)(SLOT_EXTRA + extras->count++);
 }
 
+int extras_all_gpus_slot(struct extras *extras)
+{
+    static const char name[] = "ALL_GPUS_POWER_W";
+    return extras_slot(extras, name, strlen(name));
+}
+
 const char *extras_column(const struct extras *extras, unsigned slot, enum record_kind kind,
                           char name[COLUMN_NAME_BYTES])
 {

@@ -1,5 +1,6 @@
 #include "plugin/daemon.h"
 
+#include "common/extras.h"
 #include "common/timeline_name.h"
 #include "plugin/notice.h"
 #include "plugin/writer.h"
@@ -48,7 +49,7 @@ struct daemon *daemon_create(const char *prefix, bool keeps_earl_records)
         free(daemon);
         return NULL;
     }
-    periods_name_extras(&daemon->extras);
+    extras_all_gpus_slot(&daemon->extras); /* the first extra, where the samples put it */
     daemon->prefix = prefix;
     daemon->keeps_earl_records = keeps_earl_records;
     daemon->file.kind = OUTLET_DAEMON;

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* The daemon adds up all GPUs, which is no metric of the catalogue. */
-static const char ALL_GPUS_COLUMN[] = "ALL_GPUS_POWER_W";
-
 static const struct {
     size_t offset;
     unsigned slot;
@@ -17,11 +14,6 @@ static const struct {
     {offsetof(struct ear_period, cpu_khz), SLOT_AVG_CPUFREQ, false},
     {offsetof(struct ear_period, celsius), SLOT_TEMPERATURE, false},
 };
-
-void periods_name_extras(struct extras *extras)
-{
-    extras_slot(extras, ALL_GPUS_COLUMN, strlen(ALL_GPUS_COLUMN));
-}
 
 static const struct period *period_at(const struct periods *periods, uint64_t number)
 {

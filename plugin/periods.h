@@ -3,7 +3,6 @@
 #define EARVIZ_PERIODS_H
 
 #include "common/annotate.h"
-#include "common/extras.h"
 #include "common/record.h"
 
 /* Eleven days at eard's usual period of a minute. */
@@ -40,9 +39,6 @@ struct coverage {
     struct period first;
     int64_t start_s;
 };
-
-/* Names the one column of the samples that the catalogue lacks. `extras` must be empty. */
-void periods_name_extras(struct extras *extras);
 
 /* False for a period of no length, or a repeat of the latest, which is left out. */
 bool periods_add(struct periods *periods, const struct ear_period *reported);

@@ -2,12 +2,9 @@
 
 #include <inttypes.h>
 
-/* The daemon adds up all GPUs, which is no metric of the catalogue. */
-static const char ALL_GPUS_COLUMN[] = "ALL_GPUS_POWER_W";
-
 static const struct {
     const char *column;
-    unsigned slot; /* SLOT_EXTRA for ALL_GPUS_COLUMN */
+    unsigned slot; /* SLOT_EXTRA for that of all GPUs */
     bool is_energy;
 } sensors[] = {
     {"dc_energy", SLOT_DC_POWER, true},     {"pck_energy", SLOT_PCK_POWER, true},
@@ -91,8 +88,7 @@ static void read_sensors(struct sampler *sampler, const struct sql_cell *row, in
         if (!(value > 0))
             continue;
         int slot = sensors[i].slot != SLOT_EXTRA ? (int)sensors[i].slot
-                                                 : extras_slot(dataset_extras(sampler->dataset),
-                                                               ALL_GPUS_COLUMN, strlen(ALL_GPUS_COLUMN));
+                                                 : extras_all_gpus_slot(dataset_extras(sampler->dataset));
         if (slot >= 0)
             record_set_number(&sampler->record, (unsigned)slot,
                               sensors[i].is_energy ? value / (double)length_s : value);
