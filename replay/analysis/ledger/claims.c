@@ -6,6 +6,8 @@ enum {
     /* What a killed application ran unseen: half a period after its last loop, and the time before its first.
      */
     UNSEEN_AFTER_KILL_S = 15,
+    /* Meters count about once a second, so over less than this a reading can be off by a fifth or more. */
+    BRIEF_MS = 5000,
 };
 
 static int64_t first_sample_ms(const struct lane *lane)
@@ -32,6 +34,7 @@ static void fit_duration(struct claim *claim, double duration_s)
     int64_t span_ms = claim->end_ms - claim->begin_ms;
     int64_t length_ms = duration_s > 0 && duration_s < 1e9 ? llround(duration_s * 1000) : span_ms;
     claim->reported_s = (double)length_ms / 1000;
+    claim->doubts |= length_ms < BRIEF_MS && claim->samples == SAMPLES_NONE ? DOUBT_BIT(BRIEF) : 0;
     bool holds_samples = claim->samples == SAMPLES_MEASURE && !lane->ran_repeatedly;
     if (length_ms > span_ms + CLOCK_ROUNDING_MS) {
         /* The duration is by a steady clock, so the node's was set back. */

@@ -21,6 +21,7 @@ static const struct {
     [DOUBT_WHOLE_NODE] = {QUALITY_SHARED_NODE, "the daemon's samples take in all that ran on the node"},
     [DOUBT_NEIGHBOURS] = {QUALITY_SHARED_NODE, "the node was shared, and the figure takes in the other jobs"},
     [DOUBT_ASSUMED] = {QUALITY_ESTIMATED, "for time that EARL did not measure, the nearest power is assumed"},
+    [DOUBT_BRIEF] = {QUALITY_ESTIMATED, "a program ran for too few seconds for the meter"},
     [DOUBT_CLOCK] = {QUALITY_ESTIMATED, "a node's clock jumped while the job ran"},
     [DOUBT_STUCK] = {QUALITY_ESTIMATED, "a meter stood still"},
     [DOUBT_NO_METER] = {QUALITY_ESTIMATED,
@@ -34,6 +35,8 @@ static const struct {
                         "another of EAR's records gives much more, so this is a lower bound"},
     [DOUBT_CLAMPED] = {QUALITY_LOWER_BOUND, "EAR cut a node's power to its limit, so this is a lower bound"},
     [DOUBT_PARTS_ONLY] = {QUALITY_LOWER_BOUND, "a node draws more than its parts, so this is a lower bound"},
+    [DOUBT_UNSEEN] = {QUALITY_LOWER_BOUND,
+                      "the job has run for longer than its records show, so this is a lower bound"},
     [DOUBT_MISSING] = {QUALITY_LOWER_BOUND, "no record covers some of the time, so this is a lower bound"},
 };
 
@@ -127,8 +130,10 @@ static void weigh_doubts(const struct energy *energy, const struct energy_extent
     /* The nodes of a step start and end a second or two apart. */
     double missing_s = extent->node_s - accounted_s(energy, extent->scope) - excused_s(energy, extent) -
                        (double)extent->nodes * CLOCK_ROUNDING_MS / 1000;
-    missing_s = fmax(0, missing_s) + energy->times[extent->scope].unseen_s;
-    shares[DOUBT_MISSING] = missing_s > 0 ? missing_s / (missing_s + accounted_s(energy, extent->scope)) : 0;
+    double unseen_s = energy->times[extent->scope].unseen_s;
+    double lost_s = fmax(0, missing_s) + unseen_s;
+    shares[missing_s >= unseen_s ? DOUBT_MISSING : DOUBT_UNSEEN] =
+        lost_s > 0 ? lost_s / (lost_s + accounted_s(energy, extent->scope)) : 0;
 }
 
 static enum energy_quality quality_of(const double shares[DOUBT_COUNT])

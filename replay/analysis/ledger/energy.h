@@ -32,7 +32,7 @@ struct energy_extent {
     enum energy_scope scope;
     double duration_s;
     double node_s; /* nodes times duration */
-    double held_s; /* the same, with each node only from its first record to its last */
+    double held_s; /* the same, with only the time in which each node was in use */
     size_t nodes;
 };
 

@@ -25,6 +25,7 @@ enum doubt {
     DOUBT_WHOLE_NODE,
     DOUBT_NEIGHBOURS,
     DOUBT_ASSUMED,
+    DOUBT_BRIEF,
     DOUBT_CLOCK,
     DOUBT_STUCK,
     DOUBT_NO_METER,
@@ -34,7 +35,8 @@ enum doubt {
     DOUBT_DISPUTED,
     DOUBT_CLAMPED,
     DOUBT_PARTS_ONLY,
-    DOUBT_MISSING, /* of sums only */
+    DOUBT_UNSEEN, /* these two are of sums only */
+    DOUBT_MISSING,
     DOUBT_COUNT
 };
 

@@ -173,8 +173,12 @@ struct holding job_energy_holding(const struct job *job, const struct energy *en
     find_span(&job->group, energy, &from_ms, &to_ms);
     int64_t earlier_ms = holding.from_ms == job->group.from_ms ? holding.from_ms - from_ms : 0;
     int64_t later_ms = holding.to_ms == job->group.to_ms ? to_ms - holding.to_ms : 0;
-    return (struct holding){holding.node_index, holding.from_ms - earlier_ms, holding.to_ms + later_ms,
-                            holding.used_from_ms - earlier_ms, holding.used_to_ms + later_ms};
+    return (struct holding){holding.node_index,
+                            holding.from_ms - earlier_ms,
+                            holding.to_ms + later_ms,
+                            holding.used_from_ms - earlier_ms,
+                            holding.used_to_ms + later_ms,
+                            holding.used_share};
 }
 
 void job_energy_merge_extents(struct energy_extent *extent, const struct energy_extent *other)

@@ -101,7 +101,7 @@ static void add_holding(struct total *total, const struct holding *holding, int6
 {
     int64_t used_ms = MIN_OF(to_ms, holding->used_to_ms) - MAX_OF(from_ms, holding->used_from_ms);
     total->extent.node_s += (double)(to_ms - from_ms) / 1000;
-    total->extent.held_s += (double)MAX_OF(used_ms, 0) / 1000;
+    total->extent.held_s += holding->used_share * (double)MAX_OF(used_ms, 0) / 1000;
     total->extent.nodes++;
     total_add_time(total, from_ms, to_ms);
 }

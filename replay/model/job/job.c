@@ -3,9 +3,6 @@
 #include "replay/base/hostlist.h"
 #include "replay/model/selection.h"
 
-/* The nodes of a step report their starts and ends within this time of each other. */
-enum { START_SPREAD_MS = 15000 };
-
 /* Fills in a new group from its lanes, except for its nodes and durations. */
 static void group_describe(struct group *group)
 {
@@ -34,45 +31,22 @@ static void group_describe(struct group *group)
     }
 }
 
-struct held_time {
-    int64_t from_ms, to_ms; /* 0 and 0 if the node was not held */
-};
-
-/* Adds one run's part of the group to its durations. `nodes` is empty, with a place for each of the job's. */
-static void add_run(struct group *group, const struct run *run, struct held_time *nodes,
-                    struct holdings *holdings)
+static void time_group(struct group *group, struct holding_finder *finder, struct holdings *holdings)
 {
-    struct held_time all = {INT64_MAX, 0};
-    for (size_t i = 0; i < group->lane_count; i++) {
-        const struct lane *lane = group->lanes[i];
-        struct held_time own = {MAX_OF(lane->from_ms, run->from_ms), MIN_OF(lane->to_ms, run->to_ms)};
-        if (own.to_ms < own.from_ms || own.to_ms == 0)
-            continue;
-        all = (struct held_time){MIN_OF(all.from_ms, own.from_ms), MAX_OF(all.to_ms, own.to_ms)};
-        struct held_time *node = &nodes[lane->node_index];
-        node->from_ms = node->to_ms ? MIN_OF(node->from_ms, own.from_ms) : own.from_ms;
-        node->to_ms = lane->unfinished ? INT64_MAX : MAX_OF(node->to_ms, own.to_ms);
-    }
-    group->duration_ms += MAX_OF(0, all.to_ms - all.from_ms);
-    for (size_t i = 0; i < group->lane_count; i++) {
-        struct held_time *node = &nodes[group->lanes[i]->node_index];
-        if (node->to_ms == 0)
-            continue;
-        int64_t from_ms = node->from_ms - all.from_ms > START_SPREAD_MS ? node->from_ms : all.from_ms;
-        int64_t to_ms = all.to_ms - node->to_ms > START_SPREAD_MS ? node->to_ms : all.to_ms;
-        group->node_s += (double)(all.to_ms - all.from_ms) / 1000;
-        group->held_s += (double)(to_ms - from_ms) / 1000;
-        if (holdings)
-            *ARRAY_PUSH(holdings) =
-                (struct holding){group->lanes[i]->node_index, all.from_ms, all.to_ms, from_ms, to_ms};
-        *node = (struct held_time){0};
-    }
+    struct held_time held = holding_finder_sum(finder, group->lanes, group->lane_count, holdings);
+    group->duration_ms = held.duration_ms;
+    group->node_s = held.node_s;
+    group->held_s = held.held_s;
 }
 
-static void group_add_runs(struct group *group, struct job *job, struct held_time *nodes)
+static void time_groups(struct job *job)
 {
-    for (size_t i = 0; i < job->runs.count; i++)
-        add_run(group, &job->runs.items[i], nodes, group == &job->group ? &job->holdings : NULL);
+    struct holding_finder *finder =
+        holding_finder_create(&job->runs, job->group.node_count, job->group.lane_count);
+    time_group(&job->group, finder, &job->holdings);
+    for (size_t i = 0; i < job->step_count; i++)
+        time_group(&job->steps[i].group, finder, NULL);
+    holding_finder_destroy(finder);
 }
 
 /* Lists the nodes that have a selected lane. */
@@ -184,11 +158,7 @@ void job_describe(struct job *job, struct lane **by_node, size_t count, const st
     list_steps(job);
     find_array_task(job, by_node, count);
     group_describe(&job->group);
-    struct held_time *nodes = memory_zeroed(job->group.node_count, sizeof *nodes);
-    group_add_runs(&job->group, job, nodes);
-    for (size_t i = 0; i < job->step_count; i++)
-        group_add_runs(&job->steps[i].group, job, nodes);
-    free(nodes);
+    time_groups(job);
     describe_endings(job);
 }
 

@@ -3,6 +3,7 @@
 #define EARVIZ_JOB_H
 
 #include "replay/base/quantity.h"
+#include "replay/model/job/holdings.h"
 #include "replay/model/job/tenancy.h"
 
 /* Lanes that belong together: those of a step, or of a job. */
@@ -12,7 +13,7 @@ struct group {
     int64_t from_ms, to_ms;          /* the lanes' span within the selected window */
     int64_t duration_ms;             /* that span without the waits between runs */
     double node_s;                   /* each run's nodes times its duration */
-    double held_s;                   /* the same, with each node only from its first record to its last */
+    double held_s;                   /* the same, with only the time in which each node was in use */
     uint64_t loop_count;             /* whatever the window, as are the sets */
     struct slotset present, nonzero; /* over the lanes' loops */
     const char *name, *user, *account, *policy; /* of the longest lane that has one; "" where unknown */
@@ -32,18 +33,6 @@ struct job_node {
     size_t lane_count;
     const struct tenancy *tenancies; /* those of other jobs in that time are among these */
     size_t tenancy_count;
-};
-
-/* One node in one run of a job. */
-struct holding {
-    size_t node_index;
-    int64_t from_ms, to_ms;           /* the run within the selected window, as in node_s */
-    int64_t used_from_ms, used_to_ms; /* as in held_s */
-};
-
-struct holdings {
-    struct holding *items;
-    size_t count, capacity;
 };
 
 struct job {

@@ -230,7 +230,28 @@ def test_the_daemons_record_completes_a_killed_step(tmp_path):
 
 
 def test_a_short_killed_job_is_a_lower_bound(tmp_path):
-    assert figures(rows_of(tmp_path, program(0, 58, earl(400)))) == [(400 * 50, "lower-bound")]
+    (row,) = rows_of(tmp_path, program(0, 58, earl(400)))
+    assert figures([row]) == [(400 * 50, "lower-bound")]
+    assert (row["energy_coverage"], "longer than its records show" in row["energy_method"]) == (1, True)
+
+
+@pytest.mark.parametrize(("seconds", "quality"), [(3, "estimated"), (8, "measured")])
+def test_a_record_of_a_few_seconds_is_too_short_for_a_meter(tmp_path, seconds, quality):
+    job = [], [application(0, seconds, **earl(400))]
+    assert figures(rows_of(tmp_path, job)) == [(400 * seconds, quality)]
+
+
+@pytest.mark.parametrize("pause_s", [0, 20])
+@pytest.mark.parametrize("by", ["job", "user"])
+def test_steps_that_take_turns_on_the_same_nodes_have_the_power_of_one(tmp_path, pause_s, by):
+    starts = [(30 + pause_s) * step for step in range(30)]
+    steps = [
+        program(start, start + 30, earl(500), earl(500), step=step, node=f"n{step % 3}")
+        for step, start in enumerate(starts)
+    ]
+    (row,) = rows_of(tmp_path, *steps, arguments=("--by", by))
+    assert (row["energy_j"], row["power_peak_w"]) == pytest.approx((30 * 30 * 500, 500))
+    assert row["power_mean_w"] == pytest.approx(500, rel=0.03)
 
 
 def test_programs_that_the_database_has_no_record_of_are_not_unfinished(tmp_path):
