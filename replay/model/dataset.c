@@ -113,6 +113,19 @@ struct lane *dataset_find_lane(const struct dataset *dataset, const struct lane_
     return hash_table_find(&dataset->lane_table, lane_key_hash(key), has_key, key);
 }
 
+static bool is_any(const void *item __attribute__((unused)), const void *key __attribute__((unused)))
+{
+    return true;
+}
+
+void dataset_count_lane(struct dataset *dataset, struct hash_table *counted, const struct lane_key *key)
+{
+    uint64_t hash = lane_key_hash(key);
+    if (counted->count <= DATASET_MAX_LANES && dataset_wants_job(dataset, key->job) &&
+        !hash_table_find(counted, hash, is_any, NULL) && !dataset_find_lane(dataset, key))
+        hash_table_add(counted, hash, dataset);
+}
+
 bool dataset_check_lane_count(uint64_t count, struct error *error)
 {
     return count <= DATASET_MAX_LANES ||

@@ -8,6 +8,10 @@
 
 enum { DATASET_MAX_LANES = 1000000, DATASET_MAX_PASSED = 1000 };
 
+/* With this many lanes, a source of files counts those to come, so that too many are refused in little
+ * memory. */
+enum { DATASET_MANY_LANES = DATASET_MAX_LANES / 10 };
+
 /* What is known of a job that has lanes. */
 struct dataset_job {
     uint64_t id, array_job, array_task;
@@ -57,6 +61,9 @@ MUST_CHECK bool dataset_lane(struct dataset *dataset, const struct lane_key *key
 
 /* NULL if there is none. */
 struct lane *dataset_find_lane(const struct dataset *dataset, const struct lane_key *key);
+
+/* Notes a lane that would be made, by its hash alone. `counted` then tells how many there are to come. */
+void dataset_count_lane(struct dataset *dataset, struct hash_table *counted, const struct lane_key *key);
 
 /* False past DATASET_MAX_LANES. For a source that can count lanes before it makes them. */
 MUST_CHECK bool dataset_check_lane_count(uint64_t count, struct error *error);

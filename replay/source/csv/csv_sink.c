@@ -8,9 +8,6 @@
 /* Midway between one node's power and that of two. */
 #define SUMMED_RATIO 1.5
 
-/* They take about a tenth of the memory that the most lanes do. */
-enum { MANY_LANES = DATASET_MAX_LANES / 10 };
-
 struct old_lane {
     struct lane *lane;
     int64_t start_s;    /* when EAR's plug-in started, or 0 */
@@ -41,23 +38,10 @@ static struct old_lane *find_old_lane(const struct csv_sink *sink, const struct 
     return hash_table_find(&sink->old_lanes, hash_place(lane), is_same_place, lane);
 }
 
-static bool is_any(const void *item __attribute__((unused)), const void *key __attribute__((unused)))
-{
-    return true;
-}
-
-static void count_lane(struct csv_sink *sink, const struct lane_key *key)
-{
-    uint64_t hash = lane_key_hash(key);
-    if (sink->counted->count <= DATASET_MAX_LANES && dataset_wants_job(sink->dataset, key->job) &&
-        !hash_table_find(sink->counted, hash, is_any, NULL) && !dataset_find_lane(sink->dataset, key))
-        hash_table_add(sink->counted, hash, sink);
-}
-
 bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key)
 {
     if (sink->counted) {
-        count_lane(sink, key);
+        dataset_count_lane(sink->dataset, sink->counted, key);
         return true;
     }
     if (sink->refused.node && lane_key_equals(&sink->refused, key))
@@ -118,7 +102,7 @@ void csv_sink_add_summary(struct csv_sink *sink, const struct csv_summary_row *r
 
 static bool check_room(struct csv_sink *sink, struct error *error)
 {
-    if (!sink->will_fit || sink->dataset->lanes.count < MANY_LANES)
+    if (!sink->will_fit || sink->dataset->lanes.count < DATASET_MANY_LANES)
         return true;
     bool fits = sink->will_fit(sink->context, error);
     sink->will_fit = NULL;
@@ -130,7 +114,7 @@ bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *erro
     const struct csv_layout *layout = row->layout;
     bool old = !csv_layout_has(layout, COLUMN_APP);
     if (sink->counted) {
-        count_lane(sink, &row->key);
+        dataset_count_lane(sink->dataset, sink->counted, &row->key);
         return true;
     }
     bool suspect = layout->kind == RECORD_APPLICATION && csv_layout_has(layout, COLUMN_START_DATE) &&

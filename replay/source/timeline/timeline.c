@@ -13,7 +13,7 @@ enum { FOLLOW_KEEP_BYTES = 256 << 20, WRITE_PAUSE_NS = 20000000 };
 
 struct timeline_source {
     struct block_loader loader;
-    bool follow;
+    bool follow, has_counted_lanes;
     ARRAY(struct timeline_file) files;
     char *misnamed;
 };
@@ -62,6 +62,31 @@ static bool is_growing(const char *path, uint64_t size)
     return stat(path, &status) != 0 || (uint64_t)status.st_size != size;
 }
 
+/* Reads the headers of all files ahead, which takes far less memory than making their lanes. */
+static bool lanes_will_fit(struct timeline_source *source, struct error *error)
+{
+    struct dataset *dataset = source->loader.dataset;
+    if (source->has_counted_lanes || dataset->lanes.count < DATASET_MANY_LANES)
+        return true;
+    source->has_counted_lanes = true;
+    struct hash_table counted = {0};
+    bool fits = true;
+    for (size_t i = 0; i < source->files.count && fits; i++) {
+        const struct timeline_file *file = &source->files.items[i];
+        struct block_finder finder;
+        const struct block_label *label = &finder.header.label;
+        bool is_open = block_finder_open(&finder, file->path, file->offset, false) == 0;
+        for (enum find_result result; is_open && fits && (result = block_finder_next(&finder)) <= FIND_CUT;) {
+            if (result == FIND_BLOCK && (label->kind == RECORD_LOOP || label->kind == RECORD_APPLICATION))
+                dataset_count_lane(dataset, &counted, &label->lane);
+            fits = dataset_check_lane_count(dataset->lanes.count + counted.count, error);
+        }
+        block_finder_close(&finder);
+    }
+    hash_table_destroy(&counted, NULL);
+    return fits;
+}
+
 static bool take_file(struct timeline_source *source, struct timeline_file *file, struct block_finder *finder,
                       struct error *error)
 {
@@ -84,7 +109,7 @@ static bool take_file(struct timeline_source *source, struct timeline_file *file
             source->misnamed = text_copy(file->path);
         if (result != FIND_BLOCK)
             block_loader_damage(&source->loader, file, finder);
-        else if (!block_loader_add(&source->loader, file, finder, error))
+        else if (!lanes_will_fit(source, error) || !block_loader_add(&source->loader, file, finder, error))
             return false;
     }
     return true;

@@ -49,6 +49,28 @@ def test_the_lane_after_the_millionth_is_refused():
     assert os.listdir() == []
 
 
+def lanes_by_the_power_of_two(bits):
+    """A block for each of 2^bits applications. Checksums are linear, so one change serves all blocks."""
+
+    def block(number):
+        records = [(START * 1000, {POWER: 100.0})]
+        return evz.encode(evz.Block(records, writer=1 << 20 | number, app=1 << 20 | number))
+
+    data = block(0)
+    for bit in range(bits):
+        change = bytes(a ^ b for a, b in zip(block(0), block(1 << bit), strict=True)) * (1 << bit)
+        changed = int.from_bytes(data, "little") ^ int.from_bytes(change, "little")
+        data += changed.to_bytes(len(data), "little")
+    return data
+
+
+@pytest.mark.skipif(SANITIZED, reason="a million lanes take long, and the cap cannot be set")
+def test_timelines_of_too_many_lanes_are_refused_in_little_memory():
+    Path("x.evz").write_bytes(lanes_by_the_power_of_two(20))
+    assert "more than 1000000 lanes" in capped("x.evz", status=1).stderr
+    os.unlink("x.evz")
+
+
 def claiming(block, offset, form, number):
     """The block with another number in its header, whose checksum still holds."""
     data = bytearray(block)
