@@ -36,7 +36,8 @@ struct histogram {
 struct grid_share {
     size_t first_row;         /* of the chunk; set with the sums, at its first node that has rows */
     size_t node_row, end_row; /* of the current node */
-    struct cell_sum *node;    /* its rows, one after another */
+    struct cell_sum *node;    /* its rows, one after another; empty between nodes */
+    size_t node_room;         /* in rows */
     struct cell_sum *strip;
     struct cell_sum *head; /* of a band that began in an earlier chunk and ends in this one, or NULL */
     struct cell_sum *open; /* of the band that is being filled, and that a later chunk may have to finish */
@@ -137,7 +138,11 @@ static void begin_node(void *context, void *part, size_t node_index)
         share->end_row = MIN_OF(grid_node_start(grid, node_index + 1), grid->end_row);
         if (share->node_row >= share->end_row)
             continue;
-        share->node = create_sums((share->end_row - share->node_row) * columns);
+        if (share->end_row - share->node_row > share->node_room) {
+            share->node_room = share->end_row - share->node_row;
+            free(share->node);
+            share->node = create_sums(share->node_room * columns);
+        }
         if (!share->strip) {
             share->first_row = share->node_row;
             share->strip = create_sums(columns);
@@ -247,6 +252,9 @@ INLINED bool gather_rows(const double *const *values, size_t count, vector_real 
 INLINED void add_rows(const struct lane_row *rows, size_t count, const vector_real *samples,
                       const struct piece *piece, const struct piece *end)
 {
+    struct cell_sum *sums[VECTOR_WIDTH];
+    for (size_t i = 0; i < VECTOR_WIDTH; i++)
+        sums[i] = rows[i < count ? i : 0].sums;
     while (piece < end) {
         uint32_t column = piece->column;
         vector_real areas = {0};
@@ -263,7 +271,7 @@ INLINED void add_rows(const struct lane_row *rows, size_t count, const vector_re
 #pragma GCC unroll 4
         for (size_t i = 0; i < VECTOR_WIDTH; i++)
             if (i < count)
-                sum_merge(&rows[i].sums[column],
+                sum_merge(&sums[i][column],
                           &(struct cell_sum){areas[i], weight, (float)least[i], (float)most[i]});
     }
 }
@@ -320,20 +328,32 @@ static void finish_band(struct grid *grid, size_t band, struct cell_sum *sums)
     }
 }
 
-/* Adds a row of the current node to its band and the strip. */
+static void add_to_histogram(struct histogram *histogram, const struct cell_sum *sums, size_t count)
+{
+    float previous = NAN;
+    for (const struct cell_sum *sum = sums; sum < sums + count; sum++) {
+        if (sum->min > sum->max)
+            continue;
+        float size = MAX_OF(sum->max, -sum->min);
+        histogram->octaves[octave_of(size)].runs += size != previous;
+        histogram->octaves[octave_of(size)].weight_ms += sum->weight_ms;
+        previous = size;
+    }
+}
+
+/* Moves a row of the current node to its band and the strip. */
 static void fold_row(struct grid *grid, struct grid_share *share, size_t row)
 {
-    const struct cell_sum *sums = share->node + (row - share->node_row) * grid->window.columns;
-    float previous = NAN;
-    for (size_t column = 0; column < grid->window.columns; column++, sums++) {
-        if (sums->min > sums->max)
-            continue;
-        sum_merge(&share->open[column], sums);
-        sum_merge(&share->strip[column], sums);
-        float size = MAX_OF(sums->max, -sums->min);
-        share->histogram.octaves[octave_of(size)].runs += size != previous;
-        share->histogram.octaves[octave_of(size)].weight_ms += sums->weight_ms;
-        previous = size;
+    size_t columns = grid->window.columns;
+    struct cell_sum *sums = share->node + (row - share->node_row) * columns;
+    struct cell_sum *open = share->open;
+    struct cell_sum *strip = share->strip;
+    add_to_histogram(&share->histogram, sums, columns);
+    for (size_t column = 0; column < columns; column++) {
+        const struct cell_sum sum = sums[column];
+        sums[column] = EMPTY_SUM;
+        sum_merge(&open[column], &sum);
+        sum_merge(&strip[column], &sum);
     }
     size_t band = grid_row_band(grid, row);
     if (row + 1 < grid_band_start(grid, band + 1))
@@ -353,8 +373,6 @@ static void end_node(void *context, void *part)
         struct grid_share *share = (struct grid_share *)part + i;
         for (size_t row = share->node_row; row < share->end_row; row++)
             fold_row(&filling->grids[i], share, row);
-        free(share->node);
-        share->node = NULL;
     }
 }
 
@@ -407,6 +425,7 @@ static void gather(const struct filling *filling, size_t index, struct grid_shar
         struct grid_share *share = &shares[chunk * filling->grid_count + index];
         if (!share->strip)
             continue;
+        free(share->node);
         if (share->head) {
             merge_sums(band, share->head, columns);
             finish_band(grid, grid_row_band(grid, share->first_row), band);

@@ -10,14 +10,29 @@
 enum { LEAST_EXPONENT = -37, MOST_INTEGER_BYTES = 10 };
 static const double LEAST_SIZE = 1.1e-37, INFINITE_SIZE = 1e39;
 
+/* Returns where up to `count` more integers go. */
+static uint8_t *open_room(struct buffer *pack, size_t count)
+{
+    size_t needed = pack->size + count * MOST_INTEGER_BYTES + 1;
+    if (pack->capacity < needed)
+        pack->data = memory_reserve(pack->data, &pack->capacity, needed, 1);
+    return (uint8_t *)pack->data + pack->size;
+}
+
+static void close_room(struct buffer *pack, uint8_t *end)
+{
+    *end = '\0';
+    pack->size = (size_t)(end - (uint8_t *)pack->data);
+}
+
+static inline uint8_t *put_integer(uint8_t *at, int64_t integer)
+{
+    return wire_store_varint(at, wire_zigzag((uint64_t)integer));
+}
+
 void pack_integer(struct buffer *pack, int64_t integer)
 {
-    uint64_t rest = integer < 0 ? ~((uint64_t)integer << 1) : (uint64_t)integer << 1;
-    if (pack->capacity - pack->size <= MOST_INTEGER_BYTES)
-        pack->data = memory_reserve(pack->data, &pack->capacity, pack->size + MOST_INTEGER_BYTES + 1, 1);
-    uint8_t *start = (uint8_t *)pack->data;
-    pack->size = (size_t)(wire_store_varint(start + pack->size, rest) - start);
-    pack->data[pack->size] = '\0';
+    close_room(pack, put_integer(open_room(pack, 1), integer));
 }
 
 /* A page packs millions of values, and log10 and exp10 would take most of that time. */
@@ -39,33 +54,57 @@ static int exponent_of(double size)
     return exponent + (size >= power_of_ten(exponent + 1));
 }
 
-int64_t pack_code(double value, int digits)
+/* The values that have one exponent of ten. Neighbours mostly share it. */
+struct decade {
+    double least, beyond, factor;
+    int64_t first_code;
+};
+
+static struct decade find_decade(double size, int digits)
 {
     static const int64_t least_mantissas[] = {0, 1, 10, 100, 1000, 10000, 100000, 1000000};
-    if (isnan(value))
-        return 0;
-    double size = MIN_OF(fabs(value), INFINITE_SIZE);
-    if (size < LEAST_SIZE)
-        return 1;
-    /* A mantissa that rounds up to ten times the least has the code of the next exponent's least. */
     int exponent = exponent_of(size);
     int64_t least = least_mantissas[digits];
-    int64_t mantissa = (int64_t)(size * power_of_ten(digits - 1 - exponent) + 0.5);
-    int64_t code = 2 + 9 * least * (exponent - LEAST_EXPONENT) + mantissa - least;
+    return (struct decade){
+        MAX_OF(power_of_ten(exponent), LEAST_SIZE), MIN_OF(power_of_ten(exponent + 1), INFINITE_SIZE),
+        power_of_ten(digits - 1 - exponent), 2 + 9 * least * (exponent - LEAST_EXPONENT) - least};
+}
+
+static inline int64_t code_near(struct decade *decade, double value, int digits)
+{
+    double size = fabs(value);
+    if (!(size >= decade->least && size < decade->beyond)) {
+        if (!(size >= LEAST_SIZE))
+            return !isnan(value);
+        size = MIN_OF(size, INFINITE_SIZE);
+        *decade = find_decade(size, digits);
+    }
+    /* A mantissa that rounds up to ten times the least has the code of the next exponent's least. */
+    int64_t code = decade->first_code + (int64_t)(size * decade->factor + 0.5);
     return value < 0 ? -code : code;
+}
+
+int64_t pack_code(double value, int digits)
+{
+    return code_near(&(struct decade){0}, value, digits);
 }
 
 void pack_cells(struct buffer *pack, const struct grid_cell *cells, size_t count, int digits)
 {
     int64_t *means = memory_zeroed(count + 1, sizeof *means);
+    struct decade of_means = {0};
+    struct decade of_mins = {0};
+    struct decade of_maxima = {0};
+    uint8_t *at = open_room(pack, 3 * count);
     for (size_t i = 0; i < count; i++) {
-        means[i + 1] = pack_code(cells[i].value[AGGREGATE_MEAN], digits);
-        pack_integer(pack, means[i + 1] - means[i]);
+        means[i + 1] = code_near(&of_means, cells[i].value[AGGREGATE_MEAN], digits);
+        at = put_integer(at, means[i + 1] - means[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        pack_integer(pack, means[i + 1] - pack_code(cells[i].value[AGGREGATE_MIN], digits));
-        pack_integer(pack, pack_code(cells[i].value[AGGREGATE_MAX], digits) - means[i + 1]);
+        at = put_integer(at, means[i + 1] - code_near(&of_mins, cells[i].value[AGGREGATE_MIN], digits));
+        at = put_integer(at, code_near(&of_maxima, cells[i].value[AGGREGATE_MAX], digits) - means[i + 1]);
     }
+    close_room(pack, at);
     free(means);
 }
 
