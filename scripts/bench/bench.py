@@ -108,6 +108,9 @@ def measure(rig: Rig, names: list[str]) -> tuple[list[Line], bool]:
             say(str(problem))
             lines.append(Line(name, "", "FAILED"))
             whole = False
+        except KeyboardInterrupt:
+            say(f"interrupted; the table lacks {', '.join(names[names.index(name) :])}, or part of the first")
+            return lines, False
         say(f"  took {time.monotonic() - started_s:.0f} s")
     return lines, whole
 
@@ -138,7 +141,7 @@ def main() -> int:
         print(
             "The targets are meant for the full scale: at this one, starting a program is much of its time."
         )
-    print(f"\n{render(lines)}")
+    print(f"\n{render(lines, aligned=sys.stdout.isatty())}")
     return 0 if whole else 1
 
 

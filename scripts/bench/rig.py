@@ -1,5 +1,6 @@
 """What the rows share: the programs, the synthetic inputs, and the measuring of a command."""
 
+import itertools
 import os
 import resource
 import shutil
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 JOB = 1001
 GPUS = 4
 OPEN_FILES = 1024
+MOST_WARMED = 10_000  # files of a directory
 
 Word = str | int | Path
 Form = Literal["csv", "sealed", "recorded", "killed", "detailed"]
@@ -82,6 +84,14 @@ def total_bytes(directory: Path) -> int:
     return sum(path.stat().st_size for path in directory.iterdir())
 
 
+def warm(command: tuple[Word, ...]) -> None:
+    """Reads the timelines that a command names. A virtual machine may empty its cache of what lies idle."""
+    for path in (word for word in command if isinstance(word, Path)):
+        files = [path] if path.suffix == ".evz" else list(itertools.islice(path.glob("*.evz"), MOST_WARMED))
+        for file in files:
+            file.read_bytes()
+
+
 def limit_open_files() -> None:
     most = min(OPEN_FILES, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -141,6 +151,7 @@ class Rig:
         `writes` is a pattern for a file that it must leave: a peer can fail and still exit with 0.
         """
         if command not in self.measured:
+            warm(command)
             runs = [self.measure_once(*command)]
             if writes and not any(self.out.glob(writes)):
                 raise BenchError(f"{command[0]} wrote no {writes}")

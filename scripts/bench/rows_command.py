@@ -65,12 +65,15 @@ def wall(rig: Rig) -> Iterator[Line]:
     shape = shapes(rig)[0]
     job = rig.job(shape, "sealed")
     files = files_of(job)
-    warm = ("md5sum", rig.measure("md5sum", *files).wall_s)
+    md5sum = rig.measure("md5sum", *files)
+    warm = ("md5sum", md5sum.wall_s)
     cold = ("md5sum", cold_wall_s(rig, files, "md5sum", *files))
     for command in (DEFAULT, COMMANDS[-1]):
         work = f"{command.name} on {shape}"
         words: list[Word] = [rig.replay, job, *command.options, "--threads"]
-        yield Figure(work, "wall, one thread", rig.measure(*words, 1).wall_s, "s").alone(beside=warm)
+        alone = rig.measure(*words, 1)
+        yield Figure(work, "CPU, one thread", alone.cpu_s, "s").alone(beside=("md5sum", md5sum.cpu_s))
+        yield Figure(work, "wall, one thread", alone.wall_s, "s").alone(beside=warm)
         yield Figure(work, "wall, two threads", rig.measure(*words, 2).wall_s, "s").alone(beside=warm)
         yield Figure(work, "the same, cold cache", cold_wall_s(rig, files, *words, 2), "s").alone(beside=cold)
 

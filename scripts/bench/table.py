@@ -94,11 +94,15 @@ def cells(line: Line) -> tuple[str, ...]:
     return (line.work, line.measure, line.ours, line.peer, line.ratio, line.target, result)
 
 
-def render(lines: list[Line]) -> str:
+def render(lines: list[Line], aligned: bool) -> str:
+    """Without alignment, it has the form of the table in docs/performance.md."""
     rows = [HEADINGS, *map(cells, lines)]
     rows[1:] = [
         ("", *row[1:]) if row[0] == above[0] else row for above, row in zip(rows, rows[1:], strict=False)
     ]
+    if not aligned:
+        heading, *others = ("|" + "".join(f" {cell} |" if cell else " |" for cell in row) for row in rows)
+        return "\n".join([heading, "|---" * len(HEADINGS) + "|", *others])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, tuple("-" * width for width in widths))
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
