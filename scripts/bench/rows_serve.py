@@ -15,7 +15,7 @@ from typing import Any
 from rig import JOB, BenchError, Rig, Word
 from table import Figure, Line, Target
 
-FIRST_SLICE_SAMPLES = 250_000  # as in web/report/live/holding.js
+FIRST_SLICE_SAMPLES, HELD_SHARE = 250_000, 0.001  # as in web/report/live/holding.js
 QUICK = Target("at most", 0.3)
 
 RUNNING_JOBS, RUNNING_NODES, HISTORY_RECORDS = 200, 2, 4320
@@ -75,6 +75,7 @@ def large_job(rig: Rig) -> Iterator[Line]:
 
         def fetch(to_ms: int, metrics: list[str], more: str = "") -> None:
             window = f"from={max(to_ms - int(length_ms), job['from'])}&to={to_ms}&percent=10"
+            window += f"&held={int(HELD_SHARE * (job['to'] - job['from']))}"
             server.get("frame", "&".join([window, *(f"metric.{name}=1" for name in metrics), more]))
 
         fetch(job["to"], job["first_metrics"])

@@ -340,6 +340,22 @@ static bool has_hole_in_window(const struct claim_reader *reader)
     return false;
 }
 
+/* Fills short holes at the claim's two ends from the samples beside them, and forgets them. */
+static void hold_edges(struct claim_reader *reader)
+{
+    const struct claim *claim = reader->claim;
+    size_t kept = 0;
+    for (size_t i = 0; i < reader->holes.count; i++) {
+        struct time_range hole = reader->holes.items[i];
+        bool is_head = hole.from_ms == claim->begin_ms;
+        if ((is_head || hole.to_ms == claim->end_ms) && hole.to_ms - hole.from_ms <= reader->context.held_ms)
+            emit(reader, hole, is_head ? &reader->sampled.first : &reader->sampled.last, false, NULL);
+        else
+            reader->holes.items[kept++] = hole;
+    }
+    reader->holes.count = kept;
+}
+
 static void emit_closing_entry(const struct claim_reader *reader)
 {
     const struct claim *claim = reader->claim;
@@ -366,14 +382,17 @@ void claim_reader_close(struct claim_reader *reader)
     const struct claim *claim = reader->claim;
     const struct claim_context *context = &reader->context;
     add_last_hole(reader);
-    if (context->receive && claim->has_record && claim->record_spans_it && has_hole_in_window(reader)) {
+    bool fills_holes = context->receive && claim->has_record && claim->record_spans_it;
+    bool is_cut = claim->samples == SAMPLES_MEASURE &&
+                  (context->from_ms > claim->begin_ms || context->to_ms < claim->end_ms);
+    if (fills_holes && is_cut && context->held_ms > 0 && reader->sampled.covered_s > 0)
+        hold_edges(reader);
+    if (fills_holes && has_hole_in_window(reader)) {
         /* What the record leaves for a hole depends on all the samples, also those outside the window. */
         struct claim_reader whole;
         claim_reader_open(
             &whole, claim,
             &(struct claim_context){.sharing = context->sharing, .thresholds = context->thresholds});
-        bool is_cut = claim->samples == SAMPLES_MEASURE &&
-                      (context->from_ms > claim->begin_ms || context->to_ms < claim->end_ms);
         if (is_cut) {
             add_samples(&whole, claim->begin_ms, claim->end_ms);
             add_last_hole(&whole);

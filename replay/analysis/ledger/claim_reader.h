@@ -13,6 +13,7 @@ struct claim_context {
     ledger_receiver *receive; /* may be NULL */
     void *receiver;
     run_receiver *receive_run; /* NULL: runs go to `receive` entry by entry */
+    int64_t held_ms;           /* as in struct ledger_request */
 };
 
 struct time_range {

@@ -35,7 +35,8 @@ struct ledger *ledger_open(const struct ledger_request *request)
                                              MIN_OF(request->to_ms, request->job->window_to_ms),
                                              request->receive,
                                              request->receiver,
-                                             request->receive_run};
+                                             request->receive_run,
+                                             request->held_ms};
     return ledger;
 }
 
@@ -170,8 +171,12 @@ static bool correct_record(void *context, const struct lane *lane, int64_t time_
         if (!claim->by_earl || claim->samples != SAMPLES_NONE || claim->end_ms <= time_ms)
             continue;
         struct mean_power mean = {0};
-        struct claim_context whole = {
-            &ledger->sharing, ledger->request.thresholds, INT64_MIN, INT64_MAX, add_to_mean, &mean, NULL};
+        struct claim_context whole = {.sharing = &ledger->sharing,
+                                      .thresholds = ledger->request.thresholds,
+                                      .from_ms = INT64_MIN,
+                                      .to_ms = INT64_MAX,
+                                      .receive = add_to_mean,
+                                      .receiver = &mean};
         claim_read(claim, &whole);
         bool divided = false;
         for (size_t i = 0; i < COUNT_OF(corrected_slots) && mean.seconds > 0; i++) {

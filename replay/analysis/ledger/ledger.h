@@ -19,6 +19,11 @@ struct ledger_request {
     ledger_receiver *receive_recorded; /* what the application records say alone; may be NULL */
     void *receiver;
     run_receiver *receive_run; /* takes the place of `receive` for runs of entries; may be NULL */
+    /*
+     * Up to so long before a lane's first sample or after its last takes that sample's power, which spares
+     * reading the samples outside the window. Only for drawing: windows add up exactly only with 0.
+     */
+    int64_t held_ms;
 };
 
 /* It studies the node only when it is first needed. */

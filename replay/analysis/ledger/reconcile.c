@@ -262,7 +262,7 @@ static bool daemon_steps_exceed_batch(const struct reconciliation *work)
 static void apply_bounds(struct claims *claims, struct sharing *sharing, const struct thresholds *thresholds)
 {
     struct reconciliation work = {claims,
-                                  {sharing, thresholds, INT64_MIN, INT64_MAX, add_entry, NULL, NULL},
+                                  {sharing, thresholds, INT64_MIN, INT64_MAX, add_entry, NULL, NULL, 0},
                                   memory_zeroed(claims->count, sizeof *work.totals)};
     for (size_t i = 0; i < claims->count; i++)
         read_total(&work, &claims->items[i]);

@@ -108,7 +108,8 @@ static struct ledger *open_ledger(const struct pass *pass, struct lane_feed *fee
                                      .first_step = lanes[pass->first_lane]->key.step,
                                      .last_step = lanes[pass->end_lane - 1]->key.step,
                                      .receiver = feed,
-                                     .receive_run = pass_on_run};
+                                     .receive_run = pass_on_run,
+                                     .held_ms = pass->held_ms};
     for (size_t i = 0; i < feed->count; i++) {
         request.receive = feed->consumers[i].add_entry ? pass_on_entry : request.receive;
         if (feed->consumers[i].add_recorded_entry)

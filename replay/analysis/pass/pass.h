@@ -19,6 +19,7 @@ struct pass {
     struct pass_settings settings;
     int64_t from_ms, to_ms;      /* what is read: at first the whole job. No consumer's window ends sooner */
     size_t first_lane, end_lane; /* likewise; whole steps */
+    int64_t held_ms;             /* as in struct ledger_request */
     ARRAY(struct consumer) consumers;
 };
 

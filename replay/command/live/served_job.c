@@ -152,17 +152,20 @@ static bool read_frame_request(const struct server_request *request, const struc
     uint64_t to_ms;
     uint64_t percent;
     uint64_t node = 0;
+    uint64_t held_ms = 0;
     frame->only_metrics = server_parameter(request, "only_metrics") != NULL;
     frame->only_node = server_parameter(request, "node") != NULL;
     if (!server_read_number(request, "to", INT64_MAX / 2, &to_ms) ||
         !server_read_number(request, "from", to_ms, &from_ms) || from_ms == to_ms ||
         !server_read_number(request, "percent", 100, &percent) ||
+        (server_parameter(request, "held") && !server_read_number(request, "held", INT64_MAX, &held_ms)) ||
         (frame->only_node && !server_read_number(request, "node", job->group.node_count - 1, &node)))
         return false;
     frame->from_ms = (int64_t)from_ms;
     frame->to_ms = (int64_t)to_ms;
     frame->most_values = MAX_OF(FRAME_VALUES / 100 * percent, (size_t)LEAST_FRAME_VALUES);
     frame->node = node;
+    frame->held_ms = (int64_t)held_ms;
     return read_step(request, job, frame);
 }
 

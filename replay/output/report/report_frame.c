@@ -155,6 +155,7 @@ void frame_read_and_write(struct buffer *text, const struct frame_request *reque
     struct pass pass = pass_of_job(request->tracks->job, settings);
     pass.from_ms = request->from_ms - 1;
     pass.to_ms = request->to_ms;
+    pass.held_ms = request->held_ms;
     struct frame *frame = frame_open(request, &pass);
     frame_choose_nodes(frame, &request->node, request->only_node, &pass);
     if (!request->only_node && !request->only_metrics)

@@ -19,6 +19,12 @@ const MOST_SLICE_SAMPLES = 4000000;
 const FINENESS = 3;
 
 /**
+ * The exact power after a node's last sample, or before its first, takes all its samples to work out. In a
+ * view of several slices, up to this share of the time gets that sample's power instead.
+ */
+const HELD_SHARE = 0.001;
+
+/**
  * @param {Frame} frame
  * @param {number[]} numbers the new number of each track
  * @param {number} count of the tracks now
@@ -172,6 +178,7 @@ export class Holding {
     const parametersFor = (/** @type {string[]} */ metrics) => [
       ...metrics.map((name) => [`metric.${name}`, "1"]),
       ...(scene.step ? [["step", scene.step.name]] : []),
+      ...(isSliced ? [["held", String(Math.floor(HELD_SHARE * (scene.to - scene.from)))]] : []),
       ...(node === undefined ? [] : [["node", String(node)]]),
     ];
     const gaps = this.#gaps(scene);

@@ -19,6 +19,7 @@ struct frame_request {
     size_t node;
     bool only_metrics;  /* leave out the roofline, the phases and the total power */
     size_t most_values; /* samples or bins, over all measures: it sets the frame's size */
+    int64_t held_ms;    /* for frame_read_and_write, as in struct ledger_request */
 };
 
 /* How many samples the frame is made from, were each lane's evenly spread. It reads none. */
