@@ -64,6 +64,14 @@ def test_figures_are_rounded_as_printf_rounds_them(report):
     assert got == ["312 W", "12.2 kW", "1.00 kW", "0.036 W", "0 W", "47 W"]
 
 
+def test_a_page_keeps_the_width_that_its_charts_were_drawn_for_however_long_it_is(report):
+    page = Page(report, height=400)
+    width = "return document.body.clientWidth"
+    while_long = page.run(width)
+    page.run("document.querySelector('main').hidden = true")
+    assert page.run(width) == while_long
+
+
 def test_a_notice_stays_in_view_on_a_phone_until_it_is_closed(report):
     page = Page(report, width=390, height=500)
     show = "m.setNotice('test', 'Look <b>here</b>', {closable: true})"

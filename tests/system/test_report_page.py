@@ -210,14 +210,21 @@ def test_whole_node_data_are_labelled_and_an_outlier_stays_out_of_the_colour_sca
     assert "no DC power" in page.text("#tiles")
 
 
-def test_reduced_data_keep_one_odd_sample_among_a_million_and_say_so():
-    with open("job_loops.csv", "w") as file:
+@pytest.fixture(scope="module")
+def million(tmp_path_factory):
+    """4096 nodes at 400 W. One sample of n1000 is at 777 W."""
+    path = tmp_path_factory.mktemp("million") / "job_loops.csv"
+    with open(path, "w") as file:
         print("JOBID;STEPID;NODENAME;DC_NODE_POWER_W;TIMESTAMP", file=file)
         times = [str(START + 10 * i) for i in range(1, 1001)]
         for node in range(4096):
             text = "".join(f"7;0;n{node};400;{time}\n" for time in times[:: 1 if node == 1000 else 4])
             file.write(text.replace(f"400;{times[500]}", f"777;{times[500]}") if node == 1000 else text)
-    page = Dashboard(write_report("job_loops.csv"))
+    return write_report(path)
+
+
+def test_reduced_data_keep_one_odd_sample_among_a_million_and_say_so(million):
+    page = Dashboard(million)
     assert "Reduced data" in page.text("#resolution")
     assert page.colour("dc_power", 0.502, 1000 / 4096) == VIRIDIS_HIGH
     page.run("location.hash = 'from=4900&to=5200'")

@@ -81,13 +81,6 @@ def test_a_link_may_name_one_end_of_the_time_and_keeps_it_open(steps):
     assert page.texts('[data-metric="gpu_util"] .curve') == ["mean", "n1 GPU 0", "n1 GPU 1"]
 
 
-def test_curves_are_as_wide_as_their_axes_though_the_page_grows_while_it_is_drawn(steps):
-    script = """const right = (chart, part) => chart.querySelector(part).getBoundingClientRect().right;
-        const charts = [...document.querySelectorAll(".chart")];
-        return charts.map((chart) => right(chart, "canvas") - right(chart, ".surface"))"""
-    assert max(map(abs, Dashboard(steps, height=1100).run(script))) <= 1
-
-
 def test_the_zoom_stays_when_the_step_that_holds_it_is_chosen(steps):
     page = Dashboard(steps, "from=2400&to=3000")
     Select(page.find("#step")).select_by_visible_text("1")

@@ -1,5 +1,6 @@
 // A column for each open group. All share their scales and colours, so that they can be read across.
 import { element, fill, swatch } from "shared/dom.js";
+import { wattHours } from "shared/energy.js";
 import { counted, percent } from "shared/format.js";
 import { token } from "shared/theme.js";
 import { accessSizes } from "fleet/access.js";
@@ -9,7 +10,6 @@ import {
   byIo,
   countBy,
   data,
-  energy,
   flawOf,
   qualityOf,
   remember,
@@ -204,7 +204,7 @@ function heading({ key, title, description, jobs }) {
     element(
       "p",
       { class: "muted figures" },
-      `${counted(jobs.length, "job")} · ${energy(total(data.energy_j, jobs))} · saving ${saving}`,
+      `${counted(jobs.length, "job")} · ${wattHours(total(data.energy_j, jobs))} · saving ${saving}`,
     ),
     sumBadge(remember(jobs, sumBadge, () => d3.rollup(jobs, joulesOf, qualityOf))),
     " ",

@@ -76,8 +76,6 @@ export const unrankedText = (code) => data.unranked.find((reason) => reason.code
 
 export const byIo = data.ranked_by === "io";
 
-export const energy = wattHours;
-
 /**
  * A badge of how well a sum is known: its one quality, or how much of it is not measured.
  * @param {Iterable<[string, number]>} parts qualities, each once, with their joules
@@ -93,7 +91,7 @@ export function sumBadge(parts) {
 export const efficiencyFigure = (value) => quantity(value, " ");
 
 /** @type {(saving: number | null) => string} */
-export const savingText = byIo ? duration : energy;
+export const savingText = byIo ? duration : wattHours;
 
 /** @param {Sums} sums What the ranked jobs used and would save, in the unit of savings. Null without any. */
 export function savingOf(sums) {

@@ -1,6 +1,6 @@
 // The parts of the page that never change: headline figures, notices, marked jobs and the method.
 import { byId, element, fill, tile } from "shared/dom.js";
-import { QUALITY_MEANINGS, carbonTiles } from "shared/energy.js";
+import { QUALITY_MEANINGS, carbonTiles, wattHours } from "shared/energy.js";
 import { counted, date, fixed, percent, quantity } from "shared/format.js";
 import {
   NOISE,
@@ -9,7 +9,6 @@ import {
   clusterOf,
   countBy,
   data,
-  energy,
   flawOf,
   savingOf,
   savingText,
@@ -40,16 +39,16 @@ function drawTiles() {
   const { job_count, ranked_count, all_energy_j, left_out_count, left_out_energy_j } = data.total;
   const noise = allJobs.filter((job) => clusterOf(job) === NOISE);
   const noise_j = total(data.energy_j, noise);
-  const unclustered = `${counted(noise.length, "job")}${noise_j ? ` (${energy(noise_j)})` : ""} in none`;
+  const unclustered = `${counted(noise.length, "job")}${noise_j ? ` (${wattHours(noise_j)})` : ""} in none`;
   const badge = () => sumBadge(data.qualities.map((row) => [row.energy_quality, row.energy_j]));
   const { pue, facility_energy_j } = data.carbon ?? {};
   const { saving, share } = savingOf(data.total);
   const { unmeasured_saving_j } = data.total;
   const doubt =
     unmeasured_saving_j > 0
-      ? `; ${energy(unmeasured_saving_j)} of it from energies that are not measured`
+      ? `; ${wattHours(unmeasured_saving_j)} of it from energies that are not measured`
       : "";
-  const leftOut = `, with ${energy(left_out_energy_j)} of ${counted(left_out_count, "job")} left out`;
+  const leftOut = `, with ${wattHours(left_out_energy_j)} of ${counted(left_out_count, "job")} left out`;
   fill(
     byId("tiles"),
     tile("Jobs", job_count.toLocaleString("en-US"), `of ${counted(data.users.length, "user")}`),
@@ -57,11 +56,11 @@ function drawTiles() {
     all_energy_j > 0
       ? tile(
           "Energy",
-          energy(all_energy_j),
-          `${quantity(all_energy_j, "J")} in all${left_out_energy_j > 0 ? leftOut : ""}${pue ? `; ${energy(facility_energy_j)} at a PUE of ${pue}` : ""}`,
+          wattHours(all_energy_j),
+          `${quantity(all_energy_j, "J")} in all${left_out_energy_j > 0 ? leftOut : ""}${pue ? `; ${wattHours(facility_energy_j)} at a PUE of ${pue}` : ""}`,
           badge(),
         )
-      : tile("Energy", energy(null), "not recorded"),
+      : tile("Energy", wattHours(null), "not recorded"),
     ...carbonTiles(data.carbon ?? {}, badge),
     tile(
       "Saving at the medians",
@@ -85,7 +84,7 @@ function tallyCard(id, heading, rows) {
     ["Jobs", ({ job_count }) => job_count.toLocaleString("en-US"), "number"],
   ];
   if (rows.some(({ energy_j }) => energy_j))
-    fields.push(["Energy", ({ energy_j }) => energy(energy_j || null), "number"]);
+    fields.push(["Energy", ({ energy_j }) => wattHours(energy_j || null), "number"]);
   return (
     rows.length > 0 && element("section", { id, class: "card", "aria-label": heading }, table(rows, fields))
   );

@@ -1,5 +1,6 @@
 // The parallel coordinates: a line for each job, across axes that the reader picks and brushes.
 import { byId, element, fill } from "shared/dom.js";
+import { wattHours } from "shared/energy.js";
 import { counted } from "shared/format.js";
 import { amountAxes, efficiencyAxes, outcomeAxes, plotAxes, ratioAxes } from "fleet/axes.js";
 import { drawAxis } from "fleet/brush.js";
@@ -7,7 +8,7 @@ import { Colours } from "fleet/colours.js";
 import { RangeForm } from "fleet/form.js";
 import { Lines } from "fleet/lines.js";
 import { JobList } from "fleet/list.js";
-import { data, energy, nameOf, savingText, total } from "fleet/model.js";
+import { data, nameOf, savingText, total } from "fleet/model.js";
 import { describeRange, rangeFilter } from "fleet/ranges.js";
 import { brushes, changePlot, changeView, colourBy, newBrushExcludes, shownAxes } from "fleet/view.js";
 
@@ -214,7 +215,7 @@ export class Plot {
     fill(
       byId("plot-status"),
       element("strong", { id: "plot-count" }, count),
-      ` · energy ${energy(total(data.energy_j, jobs))} · saving ${savingText(total(data.saving, jobs))} `,
+      ` · energy ${wattHours(total(data.energy_j, jobs))} · saving ${savingText(total(data.saving, jobs))} `,
       element("span", { class: described ? "muted" : "muted screen-only" }, `· ${described || help}`),
     );
     return jobs;

@@ -1,6 +1,6 @@
 // The rankings, and lists of jobs.
 import { element, fill } from "shared/dom.js";
-import { qualityBadge } from "shared/energy.js";
+import { qualityBadge, wattHours } from "shared/energy.js";
 import { percent, quantity } from "shared/format.js";
 import { findGroup, userKey } from "fleet/groups.js";
 import {
@@ -11,7 +11,6 @@ import {
   countBy,
   data,
   efficiencyFigure,
-  energy,
   nameOf,
   savingOf,
   savingText,
@@ -62,7 +61,7 @@ export const JOB_FIELDS = {
     "number wide-only",
   ],
   efficiency: ["Efficiency", (job) => quantity(data.efficiency[job], unitOf(job)), "number"],
-  energy: ["Energy", (job) => energy(data.energy_j[job]), "number"],
+  energy: ["Energy", (job) => wattHours(data.energy_j[job]), "number"],
   saving: ["Saving", (job) => savingText(data.saving[job]), "number"],
 };
 
@@ -116,13 +115,13 @@ function sumFields(rows) {
   if (data.total.ranked_count === 0)
     return [
       ["Jobs", (sums) => sums.job_count.toLocaleString("en-US"), "number"],
-      ["Energy", (sums) => energy(sums.energy_j || null), "number"],
+      ["Energy", (sums) => wattHours(sums.energy_j || null), "number"],
     ];
   return [
     ["Jobs ranked", (sums) => `${sums.ranked_count} of ${sums.job_count}`, "number wide-only"],
     byIo
       ? ["I/O time", (sums) => savingText(savingOf(sums).used), "number used"]
-      : ["Energy", (sums) => energy(sums.energy_j || null), "number used"],
+      : ["Energy", (sums) => wattHours(sums.energy_j || null), "number used"],
     ["Saving", meter, "number"],
     ["Share", (sums) => percent(savingOf(sums).share), "number wide-only"],
   ];
