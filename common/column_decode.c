@@ -319,18 +319,10 @@ static enum conversion conversion_of(const struct column_reader *reader, const s
                                                              : AS_IT_IS;
 }
 
-static void read_values(struct column_reader *reader, size_t count, union value *out, size_t stride,
-                        const struct column_output *output)
+/* Apart from read_values, whose usual way then has no registers to save. */
+__attribute__((noinline)) static void read_singly(struct column_reader *reader, size_t count,
+                                                  union value *out, size_t stride, enum conversion conversion)
 {
-    enum conversion conversion = conversion_of(reader, output);
-    size_t grouped = count - count % GROUP_ROWS;
-    if (stride == 1 && grouped > 0 && reader->mode != MODE_CONSTANT && reader->low_at % 8 == 0 &&
-        read_groups(reader, grouped, out, conversion)) {
-        out += grouped;
-        count -= grouped;
-    }
-    if (count == 0)
-        return;
     if (conversion == FROM_DECIMAL)
         read_converted(reader, count, out, stride, FROM_DECIMAL);
     else if (conversion == FROM_FLOAT32)
@@ -343,7 +335,22 @@ static void read_values(struct column_reader *reader, size_t count, union value 
         read_converted(reader, count, out, stride, AS_IT_IS);
 }
 
-static void read_with_holes(struct column_reader *reader, size_t count, const struct column_output *output)
+INLINED void read_values(struct column_reader *reader, size_t count, union value *out, size_t stride,
+                         const struct column_output *output)
+{
+    enum conversion conversion = conversion_of(reader, output);
+    size_t grouped = count - count % GROUP_ROWS;
+    if (stride == 1 && grouped > 0 && reader->mode != MODE_CONSTANT && reader->low_at % 8 == 0 &&
+        read_groups(reader, grouped, out, conversion)) {
+        out += grouped;
+        count -= grouped;
+    }
+    if (count > 0)
+        read_singly(reader, count, out, stride, conversion);
+}
+
+__attribute__((noinline)) static void read_with_holes(struct column_reader *reader, size_t count,
+                                                      const struct column_output *output)
 {
     union value dense[COLUMN_READ_MAX];
     union value absent = {.real = output->as_real ? NAN : 0};

@@ -125,6 +125,25 @@ INLINED vector_real vector_known(const double *values)
     return vector_max(vector_load(values), vector_of(0));
 }
 
+/* Sums some columns in that way, row by row and up to a whole vector beyond the rows. */
+INLINED void vector_sum_known(const double *const *columns, size_t count, size_t rows, double *sums)
+{
+    if (count == 0) {
+        for (size_t row = 0; row < rows; row += VECTOR_WIDTH)
+            vector_store(sums + row, vector_of(0));
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t row = 0; row < rows; row += VECTOR_WIDTH)
+        vector_store(sums + row, vector_known(columns[0] + row));
+    for (size_t i = 1; i < count; i++) {
+        const double *values = columns[i];
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row += VECTOR_WIDTH)
+            vector_store(sums + row, vector_load(sums + row) + vector_known(values + row));
+    }
+}
+
 /* The absolute values. */
 INLINED vector_real vector_sizes(vector_real vector)
 {

@@ -99,6 +99,9 @@ static struct peers find_peers(const struct rule_input *input, bool for_clocks)
         for (size_t node = 0; node < nodes; node++) {
             means[count] = means_at(input, node, bin);
             count += means[count] != NULL;
+            /* The nodes' bins are far apart, and no processor follows so many at once. */
+            if (bin + 2 < input->binning.count)
+                __builtin_prefetch(&input->nodes[node].bins[bin + 2]);
         }
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             if (lists[i].is_wanted)

@@ -137,24 +137,12 @@ static const double *column_or_zeros(const struct lane *lane, const struct lane_
 INLINED void sum_devices(double *sums, const struct lane *lane, const struct lane_block *block, unsigned slot,
                          unsigned devices)
 {
-    const size_t rows = block->samples.rows;
-    bool is_first = true;
-    for (; devices; devices &= devices - 1) {
-        unsigned own = slot + (unsigned)__builtin_ctz(devices);
-        if (!slotset_has(&lane->loops.nonzero, own))
-            continue;
-        const double *values = block->values[own];
-#pragma GCC unroll 4
-        for (size_t row = 0; is_first && row < rows; row += VECTOR_WIDTH)
-            vector_store(sums + row, vector_known(values + row));
-#pragma GCC unroll 4
-        for (size_t row = 0; !is_first && row < rows; row += VECTOR_WIDTH)
-            vector_store(sums + row, vector_load(sums + row) + vector_known(values + row));
-        is_first = false;
-    }
-#pragma GCC unroll 16
-    for (size_t row = 0; is_first && row < SAMPLE_BLOCK_ROWS; row += VECTOR_WIDTH)
-        vector_store(sums + row, vector_of(0));
+    const double *columns[WIDTH_GPU];
+    size_t count = 0;
+    for (; devices; devices &= devices - 1)
+        if (slotset_has(&lane->loops.nonzero, slot + (unsigned)__builtin_ctz(devices)))
+            columns[count++] = block->values[slot + (unsigned)__builtin_ctz(devices)];
+    vector_sum_known(columns, count, block->samples.rows, sums);
 }
 
 VECTORISED void readings_of_block(struct readings *readings, const struct lane *lane,

@@ -420,11 +420,5 @@ VECTORISED void span_block_sum_gpus(const struct span_block *spans, unsigned slo
     size_t count = 0;
     for (unsigned rest = spans->gpus; rest; rest &= rest - 1)
         columns[count++] = spans->values[slot + (unsigned)__builtin_ctz(rest)];
-    EACH_VECTOR (row, spans) {
-        vector_real sum = {0};
-#pragma GCC unroll 8
-        for (size_t i = 0; i < WIDTH_GPU && i < count; i++)
-            sum += vector_known(columns[i] + row);
-        vector_store(sums + row, sum);
-    }
+    vector_sum_known(columns, count, spans->rows, sums);
 }
