@@ -32,8 +32,8 @@ replay-libraries:
 DATABASES_STAMP := $(BUILD)/obj/databases$(subst $() ,,$(addprefix -,$(DATABASES_FOUND)))
 $(DATABASES_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/databases* && : >$@
-	@$(foreach package,$(filter-out $(DATABASES_FOUND),libpq libmariadb),\
-	    echo "Building without $(package): that database server is reached only through eacct." >&2;) true
+	@for package in $(filter-out $(DATABASES_FOUND),libpq libmariadb); do \
+	    echo "Building without $$package: that database server is reached only through eacct." >&2; done
 $(addprefix $(BUILD)/obj/replay/source/database/driver/,postgres.o mariadb.o): $(DATABASES_STAMP)
 
 $(BUILD)/obj/%.o: %.c | replay-libraries
