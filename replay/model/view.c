@@ -125,8 +125,38 @@ static void study_nodes(struct view *view, const struct job *job, struct lane **
     }
 }
 
-/* Makes a job of the prepared lanes that start in the runs from `first` up to `end`. */
-static void add_job(struct view_builder *builder, size_t first, size_t end)
+struct users {
+    const char **items;
+    size_t count, capacity;
+};
+
+/* The place of a lane's user in the list, or the list's length. */
+static size_t find_user(const struct users *users, const struct lane *lane)
+{
+    size_t at = 0;
+    while (at < users->count && strcmp(users->items[at], lane->user) != 0)
+        at++;
+    return at;
+}
+
+/* Without a scheduler every run has the same id, so several users may have it at once. */
+static void list_users(const struct view_builder *builder, size_t first, size_t end, struct users *users)
+{
+    users->count = 0;
+    for (size_t i = 0; i < builder->prepared.count; i++) {
+        const struct lane *lane = builder->prepared.items[i];
+        if (lane->under_earl && *lane->user && lane->start_ms >= builder->runs.items[first].from_ms &&
+            lane->end_ms <= builder->runs.items[end - 1].to_ms && find_user(users, lane) == users->count)
+            *ARRAY_PUSH(users) = lane->user;
+    }
+}
+
+/*
+ * Makes a job of one user's prepared lanes that start in the runs from `first` up to `end`. The first user
+ * also gets the lanes of none of them.
+ */
+static void add_job(struct view_builder *builder, size_t first, size_t end, const struct users *users,
+                    size_t user)
 {
     struct view *view = builder->view;
     const struct run *runs = builder->runs.items;
@@ -157,6 +187,8 @@ static void add_job(struct view_builder *builder, size_t first, size_t end)
             continue;
         if (is_earlier || is_later)
             lane = *ARRAY_PUSH(&view->lane_parts) = lane_part_create(lane, start_ms, runs[end - 1].to_ms);
+        if (users->count > 1 && find_user(users, lane) % users->count != user)
+            continue;
         view->by_node[range.first + range.count++] = lane;
         apply_window(builder, &job, lane);
         if (lane->selected)
@@ -178,11 +210,15 @@ static void add_jobs_of_id(struct view_builder *builder, struct lane **lanes, si
 {
     prepare_lanes(builder, lanes, count);
     runs_find(&builder->runs, builder->prepared.items, builder->prepared.count);
+    struct users users = {0};
     for (size_t first = 0, end; first < builder->runs.count; first = end) {
         for (end = first + 1; end < builder->runs.count && !builder->runs.items[end].starts_job;)
             end++;
-        add_job(builder, first, end);
+        list_users(builder, first, end, &users);
+        for (size_t user = 0; user < MAX_OF(users.count, 1); user++)
+            add_job(builder, first, end, &users, user);
     }
+    free(users.items);
 }
 
 static void add_neighbours(struct view *view, struct dataset *dataset)

@@ -365,6 +365,8 @@ static void emit_closing_entry(const struct claim_reader *reader)
         return;
     struct portion portion = {0};
     sharing_find(context->sharing, claim, at_ms - 1, &portion);
+    /* A record says nothing of a part of its time. */
+    bool is_comparable = portion.of_job == 1 && context->from_ms <= claim->begin_ms && at_ms == claim->end_ms;
     struct ledger_entry entry = {.lane = claim->lane,
                                  .begin_ms = at_ms,
                                  .end_ms = at_ms,
@@ -372,6 +374,8 @@ static void emit_closing_entry(const struct claim_reader *reader)
                                  .job_part = portion.of_job,
                                  .yielded_s = claim->rank == RANK_BATCH ? reader->yielded_s : 0,
                                  .disputed_j = holes_disputed_j(claim, &reader->sampled),
+                                 .contradicted_j =
+                                     is_comparable ? holes_contradicted_j(claim, &reader->sampled) : 0,
                                  .rounding_s = claim->rounding_s,
                                  .unseen_s = at_ms == claim->end_ms ? claim->unseen_s : 0};
     context->receive(context->receiver, &entry);

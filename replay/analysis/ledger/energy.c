@@ -23,6 +23,7 @@ static const struct {
     [DOUBT_ASSUMED] = {QUALITY_ESTIMATED, "for time that EARL did not measure, the nearest power is assumed"},
     [DOUBT_BRIEF] = {QUALITY_ESTIMATED, "a program ran for too few seconds for the meter"},
     [DOUBT_CLOCK] = {QUALITY_ESTIMATED, "a node's clock jumped while the job ran"},
+    [DOUBT_CONTRADICTED] = {QUALITY_ESTIMATED, "an application record contradicts the loops, which are used"},
     [DOUBT_STUCK] = {QUALITY_ESTIMATED, "a meter stood still"},
     [DOUBT_NO_METER] = {QUALITY_ESTIMATED,
                         "without a working meter, EAR gave the sum of the parts as DC power"},
@@ -50,6 +51,7 @@ void energy_add(struct energy *energy, const struct ledger_entry *entry)
         }
         energy->yielded_s += entry->yielded_s;
         energy->doubts_j[DOUBT_DISPUTED] += entry->disputed_j;
+        energy->doubts_j[DOUBT_CONTRADICTED] += entry->contradicted_j;
         return;
     }
     double seconds = (double)(entry->end_ms - entry->begin_ms) / 1000;

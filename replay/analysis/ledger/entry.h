@@ -27,6 +27,7 @@ enum doubt {
     DOUBT_ASSUMED,
     DOUBT_BRIEF,
     DOUBT_CLOCK,
+    DOUBT_CONTRADICTED,
     DOUBT_STUCK,
     DOUBT_NO_METER,
     DOUBT_REGION_EDGES, /* these three are of a region's sum only */
@@ -59,10 +60,11 @@ struct ledger_entry {
     double assumed_error;      /* with DOUBT_ASSUMED: by what share of itself the power may be off */
 
     /* An entry without length closes a lane, and accounts for time that its others do not cover. */
-    double yielded_s;  /* of a batch step or the like, which went to the steps that ran in it */
-    double rounding_s; /* that seems to be missing only because EAR's times are whole seconds */
-    double unseen_s;   /* in which the lane probably ran, beyond the times of its records */
-    double disputed_j; /* that its record has beyond its samples, unexplained */
+    double yielded_s;      /* of a batch step or the like, which went to the steps that ran in it */
+    double rounding_s;     /* that seems to be missing only because EAR's times are whole seconds */
+    double unseen_s;       /* in which the lane probably ran, beyond the times of its records */
+    double disputed_j;     /* that its record has beyond its samples, unexplained */
+    double contradicted_j; /* by which its record and samples differ, where either may be wrong */
 };
 
 typedef void ledger_receiver(void *context, const struct ledger_entry *entry);

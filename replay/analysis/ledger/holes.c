@@ -16,6 +16,14 @@ static const double MOSTLY = 0.8;
  * samples. */
 static const double LONG_HOLE_SHARE = 0.025, LEAST_FACTOR = 0.1, MOST_FACTOR = 5;
 
+static double sampled_j(const struct sampled_power *sampled)
+{
+    double sum_j = sampled->sums[RATE_HOST];
+    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
+        sum_j += sampled->sums[RATE_GPU + gpu];
+    return sum_j;
+}
+
 /* The power that the record leaves for `hole_s`, if it is a mean over those and the samples' seconds. */
 static struct reading left_by_record(const struct sampled_power *sampled, const struct reading *record,
                                      double hole_s)
@@ -93,11 +101,8 @@ static bool record_lacks_head(const struct claim *claim, const struct sampled_po
         return false;
     if (sampled->window_is_recorded && other_hole_s >= LONG_HOLE_SHARE * sampled->covered_s)
         return true;
-    double sampled_j = sampled->sums[RATE_HOST];
-    for (unsigned gpu = 0; gpu < WIDTH_GPU; gpu++)
-        sampled_j += sampled->sums[RATE_GPU + gpu];
     double rest_j = record->total_w * (sampled->covered_s + other_hole_s);
-    double left_j = rest_j - sampled_j;
+    double left_j = rest_j - sampled_j(sampled);
     return left_j >= sampled->lowest_w * other_hole_s - RECORD_NOISE * rest_j &&
            left_j <= sampled->highest_w * other_hole_s + RECORD_NOISE * rest_j;
 }
@@ -146,4 +151,18 @@ double holes_disputed_j(const struct claim *claim, const struct sampled_power *s
                        excess_w > (1 - MOSTLY) * claim->record.total_w &&
                        claim->record.total_w < MOST_FACTOR * sampled->highest_w;
     return is_disputed ? excess_w * sampled->covered_s : 0;
+}
+
+double holes_contradicted_j(const struct claim *claim, const struct sampled_power *sampled)
+{
+    /* The daemon's record settles it, and one far above all samples has taken in an impossible reading. */
+    if (!claim->has_record || claim->samples != SAMPLES_MEASURE || !claim->record_spans_it ||
+        claim->proofs & DOUBT_BIT(ASSUMED) || claim->record.share < 1 ||
+        claim->record.total_w >= MOST_FACTOR * sampled->highest_w)
+        return 0;
+    double span_s = (double)(claim->end_ms - claim->begin_ms) / 1000;
+    double left_j = claim->record.total_w * span_s - sampled_j(sampled);
+    double difference_j =
+        fmax(-left_j, left_j - MOST_FACTOR * sampled->highest_w * (span_s - sampled->covered_s));
+    return difference_j > SHARED_RECORD_NOISE * sampled_j(sampled) ? difference_j : 0;
 }

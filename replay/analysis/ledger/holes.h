@@ -32,4 +32,7 @@ struct hole_powers holes_estimate(const struct claim *claim, const struct sample
 /* Without the sockets' powers, a record far above its samples is all that shows that these are a share. */
 double holes_disputed_j(const struct claim *claim, const struct sampled_power *sampled);
 
+/* By how much a record of the whole node and its samples differ, if no power in the holes explains it. */
+double holes_contradicted_j(const struct claim *claim, const struct sampled_power *sampled);
+
 #endif

@@ -5,6 +5,8 @@
 #include <math.h>
 
 enum { WHOLE_WEIGHT = 1 << 16 };
+/* A time this long holds a whole sample after its middle. */
+enum { SETTLED_MS = 40000 };
 
 /* EARL shares by a model of activity, so applications side by side get this much of their usual part at
  * least. */
@@ -14,14 +16,13 @@ static const double OWNING_CPU_SHARE = 0.9;
 /* No more busy CPUs than this is a small part of any node that runs EAR. */
 static const double FEW_CPUS = 4;
 
-bool claim_first_reading(const struct claim *claim, const struct thresholds *thresholds,
-                         struct reading *reading)
+static bool first_reading_from(const struct claim *claim, int64_t from_ms,
+                               const struct thresholds *thresholds, struct reading *reading)
 {
     struct slotset slots = {{0}};
     reading_add_slots(claim->lane, &slots);
     struct lane_feed feed = {.thresholds = thresholds};
-    struct lane_reader *reader =
-        lane_reader_open_window(&feed, claim->lane, &slots, claim->begin_ms, claim->end_ms);
+    struct lane_reader *reader = lane_reader_open_window(&feed, claim->lane, &slots, from_ms, claim->end_ms);
     const struct lane_block *block = lane_reader_next(reader);
     struct readings readings;
     reading->total_w = 0;
@@ -31,6 +32,12 @@ bool claim_first_reading(const struct claim *claim, const struct thresholds *thr
         reading_of_row(reading, &readings, row);
     lane_reader_close(reader);
     return reading->total_w > 0;
+}
+
+bool claim_first_reading(const struct claim *claim, const struct thresholds *thresholds,
+                         struct reading *reading)
+{
+    return first_reading_from(claim, claim->begin_ms, thresholds, reading);
 }
 
 static void add_claim(struct occupancy *occupancy, const struct claim *claim, bool with_end)
@@ -66,9 +73,39 @@ static bool earl_overlaps(const struct sharing *sharing)
     return false;
 }
 
+/* A moment at which a claim has the most company, for long enough to show in a sample. */
+static int64_t find_most_crowded(const struct sharing *sharing, const struct claim *claim)
+{
+    int64_t best = -1;
+    int64_t best_ms = claim->begin_ms;
+    for (int64_t at_ms = claim->begin_ms, to_ms; at_ms < claim->end_ms; at_ms = to_ms) {
+        int64_t from_ms = at_ms;
+        to_ms = claim->end_ms;
+        int64_t others = occupancy_at(&sharing->job, at_ms, &from_ms, &to_ms)->earl_count - 1;
+        int64_t length_ms = MIN_OF(to_ms - at_ms, SETTLED_MS);
+        if (others * length_ms > best) {
+            best = others * length_ms;
+            best_ms = at_ms + length_ms / 2;
+        }
+    }
+    return best_ms;
+}
+
+/* EARL's share at a moment over an equal one, so that those taken in unlike company can be compared. */
+static double relative_share(const struct sharing *sharing, const struct claim *claim,
+                             const struct reading *reading, int64_t time_ms)
+{
+    int64_t from_ms = time_ms;
+    int64_t to_ms = time_ms;
+    int64_t count = occupancy_at(&sharing->job, time_ms, &from_ms, &to_ms)->earl_count;
+    if (claim->samples == SAMPLES_MEASURE)
+        count += occupancy_at(claim->step_occupancy, time_ms, &from_ms, &to_ms)->earl_ended;
+    return reading->share * (reading->share_is_all ? 1 : (double)MAX_OF(count, 1));
+}
+
 /* By the CPUs that each could use, else by EARL's shares; equally unless all of EARL's claims tell the same.
  */
-static void weigh(struct claims *claims, const struct thresholds *thresholds)
+static void weigh(const struct sharing *sharing, struct claims *claims, const struct thresholds *thresholds)
 {
     struct {
         double by_cpus, by_share;
@@ -81,10 +118,12 @@ static void weigh(struct claims *claims, const struct thresholds *thresholds)
         struct reading reading = claim->record;
         if (!claim->by_earl)
             continue;
-        if (claim->samples == SAMPLES_MEASURE && !claim_first_reading(claim, thresholds, &reading))
+        int64_t time_ms = find_most_crowded(sharing, claim);
+        if (claim->samples == SAMPLES_MEASURE && !first_reading_from(claim, time_ms, thresholds, &reading) &&
+            !claim_first_reading(claim, thresholds, &reading))
             reading.share = reading.cpu_share = NAN;
         cpus_sum += parts[i].by_cpus = reading.cpu_share;
-        shares_sum += parts[i].by_share = reading.share;
+        shares_sum += parts[i].by_share = relative_share(sharing, claim, &reading, time_ms);
         earl_count++;
     }
     double sum = isnan(cpus_sum) ? shares_sum : cpus_sum;
@@ -96,8 +135,17 @@ static void weigh(struct claims *claims, const struct thresholds *thresholds)
     free(parts);
 }
 
+static void drop_steps(struct sharing *sharing)
+{
+    for (size_t i = 0; i < sharing->step_count; i++)
+        free(sharing->steps[i].items);
+    free(sharing->steps);
+    sharing->step_count = 0;
+}
+
 static void list_steps(struct sharing *sharing, const struct claims *claims)
 {
+    drop_steps(sharing);
     for (size_t first = 0; first < claims->count; first = claims_step_end(claims, first))
         sharing->step_count++;
     struct occupancy *step = sharing->steps = memory_zeroed(sharing->step_count, sizeof *step);
@@ -152,20 +200,19 @@ void sharing_open(struct sharing *sharing, struct claims *claims, const struct j
     for (size_t i = 0; i < claims->count; i++)
         claims->items[i].weight = WHOLE_WEIGHT;
     list_job(sharing, claims);
-    if (earl_overlaps(sharing)) {
-        weigh(claims, thresholds);
-        list_job(sharing, claims);
-    }
     list_steps(sharing, claims);
+    if (earl_overlaps(sharing)) {
+        weigh(sharing, claims, thresholds);
+        list_job(sharing, claims);
+        list_steps(sharing, claims);
+    }
     if (job->on_node[node_index].tenancy_count > 1)
         list_neighbours(sharing, job, &job->on_node[node_index]);
 }
 
 void sharing_close(struct sharing *sharing)
 {
-    for (size_t i = 0; i < sharing->step_count; i++)
-        free(sharing->steps[i].items);
-    free(sharing->steps);
+    drop_steps(sharing);
     free(sharing->job.items);
     free(sharing->neighbours.items);
 }

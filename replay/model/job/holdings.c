@@ -14,7 +14,6 @@ struct node_time {
     int64_t from_ms, to_ms;
     int64_t busy_ms;                     /* in which one of them ran */
     int64_t first_busy_ms, last_busy_ms; /* the same over all nodes, up to from_ms and up to to_ms */
-    bool unfinished;
 };
 
 struct holding_finder {
@@ -50,7 +49,29 @@ static void add_lane(struct node_time *node, const struct lane_time *time)
     node->from_ms = node->to_ms ? node->from_ms : time->from_ms;
     node->busy_ms += MAX_OF(0, time->to_ms - MAX_OF(time->from_ms, node->to_ms));
     node->to_ms = MAX_OF(node->to_ms, time->to_ms);
-    node->unfinished |= time->lane->unfinished;
+}
+
+static int compare_steps_and_starts(const void *a, const void *b)
+{
+    uint32_t x = ((const struct lane_time *)a)->lane->key.step;
+    uint32_t y = ((const struct lane_time *)b)->lane->key.step;
+    return x != y ? COMPARE(x, y) : compare_starts(a, b);
+}
+
+/* A lane whose end no record gives may have gone on, but only while its step did so without a break. */
+static void extend_unfinished(struct lane_time *times, size_t count)
+{
+    memory_sort(times, count, sizeof *times, compare_steps_and_starts);
+    for (size_t first = 0, end; first < count; first = end) {
+        int64_t to_ms = times[first].to_ms;
+        for (end = first + 1; end < count && times[end].lane->key.step == times[first].lane->key.step &&
+                              (times[end].from_ms + CLOCK_ROUNDING_MS < to_ms ||
+                               times[end].from_ms - times[first].from_ms <= START_SPREAD_MS);
+             end++)
+            to_ms = MAX_OF(to_ms, times[end].to_ms);
+        for (size_t i = first; i < end; i++)
+            times[i].to_ms = times[i].lane->unfinished ? to_ms : times[i].to_ms;
+    }
 }
 
 /* Fills in the nodes, and returns the same for all of them together. */
@@ -59,12 +80,16 @@ static struct node_time time_nodes(struct holding_finder *finder, const struct r
 {
     struct lane_time *times = finder->times;
     size_t count = 0;
+    bool any_unfinished = false;
     for (size_t i = 0; i < lane_count; i++) {
         const struct lane *lane = lanes[i];
         times[count] =
             (struct lane_time){lane, MAX_OF(lane->from_ms, run->from_ms), MIN_OF(lane->to_ms, run->to_ms)};
         count += times[count].to_ms >= times[count].from_ms && times[count].to_ms != 0;
+        any_unfinished |= lane->unfinished;
     }
+    if (any_unfinished)
+        extend_unfinished(times, count);
     memory_sort(times, count, sizeof *times, compare_starts);
     struct node_time all = {0};
     for (const struct lane_time *time = times; time < times + count; time++) {
@@ -81,14 +106,13 @@ static struct node_time time_nodes(struct holding_finder *finder, const struct r
 static struct holding holding_of(size_t node_index, const struct node_time *node, const struct node_time *all)
 {
     int64_t job_busy_ms = node->last_busy_ms - node->first_busy_ms;
-    bool takes_turns = !node->unfinished && job_busy_ms - node->busy_ms > START_SPREAD_MS;
+    bool takes_turns = job_busy_ms - node->busy_ms > START_SPREAD_MS;
     return (struct holding){
         .node_index = node_index,
         .from_ms = all->from_ms,
         .to_ms = all->to_ms,
         .used_from_ms = node->from_ms - all->from_ms > START_SPREAD_MS ? node->from_ms : all->from_ms,
-        .used_to_ms =
-            !node->unfinished && all->to_ms - node->to_ms > START_SPREAD_MS ? node->to_ms : all->to_ms,
+        .used_to_ms = all->to_ms - node->to_ms > START_SPREAD_MS ? node->to_ms : all->to_ms,
         .used_share = takes_turns ? (double)node->busy_ms / (double)job_busy_ms : 1};
 }
 

@@ -165,6 +165,20 @@ static bool differ(const char *a, const char *b)
     return *a && *b && strcmp(a, b) != 0;
 }
 
+/* Whether the records show that a program belongs to the step that was running before a silence. */
+static bool continues_step(const struct activity *next, const struct lane *latest, int64_t silence_ms)
+{
+    const struct lane *lane = next->lane;
+    struct record record;
+    if (next->resumes || latest->unfinished || silence_ms > LONGEST_WAIT_MS)
+        return false;
+    /* The plug-in saw both under a scheduler, and was told of no restart. */
+    if (lane->job_cpus > 0 && latest->job_cpus > 0 && lane->restart_count == latest->restart_count)
+        return true;
+    double step_start_s = lane_application(lane, 0, &record) ? record_number(&record, SLOT_JOB_START) : 0;
+    return step_start_s > 0 && step_start_s * 1000 < (double)(next->from_ms - silence_ms);
+}
+
 /* Whether the job began anew after a silence. A step may also pause between two of its programs. */
 static bool starts_run(const struct activity *next, const struct run_evidence *run, int64_t silence_ms,
                        bool on_new_node)
@@ -176,8 +190,9 @@ static bool starts_run(const struct activity *next, const struct run_evidence *r
         return silence_ms > LONGEST_WAIT_MS || differ(next->user, run->user);
     bool step_restarts = step_is_allocation(lane->key.step) ? lane->key.app == 0 && next->resumes
                                                             : lane->key.step < run->highest_step;
-    return step_restarts || differ(next->user, run->user) || on_new_node || run->latest->unfinished ||
-           silence_ms > HOUR_MS;
+    bool looks_new = on_new_node || run->latest->unfinished || silence_ms > HOUR_MS;
+    return step_restarts || differ(next->user, run->user) ||
+           (looks_new && !continues_step(next, run->latest, silence_ms));
 }
 
 static bool starts_job(const struct activity *next, const struct run_evidence *run, int64_t silence_ms)

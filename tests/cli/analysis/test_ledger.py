@@ -3,6 +3,7 @@
 import pytest
 
 from support.csvjob import START, application, loop, write_job
+from support.host import Earl
 from support.programs import summarise
 
 BATCH = 4294967291
@@ -374,3 +375,57 @@ def test_a_second_run_without_start_times_makes_a_lower_bound(tmp_path):
         for seconds in (600, 150)
     ]
     assert rows_of(tmp_path, ([], runs))[0]["energy_quality"] == "lower-bound"
+
+
+@pytest.mark.parametrize("key", ["step", "app"])
+def test_loops_alone_give_the_power_of_work_that_moves_over_nodes(tmp_path, key):
+    parts = [program(300 * n, 300 * n + 300, earl(450), node=f"n{n}", **{key: n}) for n in range(4)]
+    (row,) = rows_of(tmp_path, *parts, arguments=("--by", "job"))
+    assert (row["energy_j"], row["power_mean_w"], row["power_peak_w"]) == pytest.approx(
+        (450 * 1200, 450, 450)
+    )
+
+
+def test_a_step_that_began_alone_gets_earls_share_once_another_joins(tmp_path):
+    first = program(0, 600, lambda second: earl(400, 1 if second <= 200 else 0.75), earl(400, 0.75))
+    second = program(200, 600, earl(400, 0.25), earl(400, 0.25), step=1)
+    rows = rows_of(tmp_path, first, second)
+    assert [row["energy_j"] for row in rows] == pytest.approx([400 * 200 + 300 * 400, 100 * 400], rel=1e-3)
+
+
+def test_users_who_have_one_id_at_once_each_pay_for_their_own(tmp_path):
+    one = program(0, 300, earl(400), earl(400), job=0)
+    other = program(100, 500, earl(500), earl(500) | {"USERID": "user2"}, job=0, node="n2")
+    rows = rows_of(tmp_path, one, other, arguments=("--by", "user"))
+    assert [row["user"] for row in rows] == ["user2", "user1"]
+    assert figures(rows) == [(500 * 400, "measured"), (400 * 300, "measured")]
+
+
+@pytest.mark.parametrize(
+    ("step_start", "quality", "seconds"), [(0, "lower-bound", 5200), (5000, "measured", 400)]
+)
+def test_the_steps_start_tells_a_long_pause_from_a_requeue(tmp_path, step_start, quality, seconds):
+    first = program(0, 200, earl(400), earl(400) | {"JOB_START_TIME": START}, app=1)
+    second = program(5000, 5200, earl(400), earl(400) | {"JOB_START_TIME": START + step_start}, app=2)
+    (row,) = rows_of(tmp_path, first, second, arguments=("--by", "job"))
+    assert (row["energy_quality"], row["duration_s"]) == (quality, seconds)
+
+
+@pytest.mark.parametrize(("restarts", "seconds"), [(None, 9100), (1, 200)])
+def test_a_timeline_tells_a_long_pause_from_a_requeue(restarts, seconds):
+    for app, start, count in ((1, START, None), (2, START + 9000, restarts)):
+        with Earl(env={"SLURM_JOB_CPUS_PER_NODE": 2, "SLURM_RESTART_COUNT": count}) as host:
+            host.init()
+            host.lane(step=0, app=app, node="cn01")
+            host.application(JOB_EARL_START_TIME=start, JOB_EARL_END_TIME=start + 100, TIME_SEC=100)
+    (row,) = summarise("timelines", "--by", "job")
+    assert row["duration_s"] == seconds
+
+
+@pytest.mark.parametrize(
+    ("record_w", "daemon_w", "quality"),
+    [(410, None, "measured"), (460, None, "estimated"), (250, None, "estimated"), (460, 400, "measured")],
+)
+def test_a_record_that_contradicts_its_loops_makes_an_estimate(tmp_path, record_w, daemon_w, quality):
+    parts = [program(0, 1000, earl(400), earl(record_w))] + ([daemon(0, 1000, daemon_w)] if daemon_w else [])
+    assert figures(rows_of(tmp_path, *parts, arguments=("--by", "job"))) == [(400 * 1000, quality)]
