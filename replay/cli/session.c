@@ -67,8 +67,15 @@ const struct job *session_load_compared(struct session *session, size_t index, s
     selection->jobs.items = &options->compared.items[index];
     selection->jobs.count = 1;
     selection->shard_count = 0;
-    bool loaded = session_load(session, selection, error);
-    return loaded ? load_single_job(session->loads.items[session->loads.count - 1], error) : NULL;
+    if (!session_load(session, selection, error))
+        return NULL;
+    struct load *load = session->loads.items[session->loads.count - 1];
+    const struct job *job = load_single_job(load, error);
+    for (struct load **earlier = session->loads.items; job && *earlier != load; earlier++) {
+        view_add_neighbour(&(*earlier)->view, (*earlier)->dataset, job);
+        view_add_neighbour(&load->view, load->dataset, (*earlier)->view.jobs);
+    }
+    return job;
 }
 
 struct summary_settings session_summary_settings(const struct session *session)

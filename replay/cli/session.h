@@ -32,7 +32,8 @@ MUST_CHECK const struct view *session_load(struct session *session, const struct
 /* Loads the options' selection, which must come to one job. */
 MUST_CHECK const struct job *session_load_job(struct session *session, struct error *error);
 
-/* Loads the run of one --compare, with the options' nodes and times. */
+/* Loads the run of one --compare, with the options' nodes and times. The runs divide the nodes they shared.
+ */
 MUST_CHECK const struct job *session_load_compared(struct session *session, size_t index,
                                                    struct error *error);
 

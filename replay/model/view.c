@@ -221,14 +221,37 @@ static void add_jobs_of_id(struct view_builder *builder, struct lane **lanes, si
     free(users.items);
 }
 
-static void add_neighbours(struct view *view, struct dataset *dataset)
+/* Jobs outside the view are numbered from the top down. */
+static size_t outside_number(uint64_t id)
 {
-    for (size_t i = 0; dataset->neighbours && i < dataset->neighbours->count; i++) {
-        struct tenancy tenancy = dataset->neighbours->items[i];
-        tenancy.node = hash_table_intern(&dataset->node_table, tenancy.node);
-        tenancy.job = SIZE_MAX;
-        *ARRAY_PUSH(&view->tenancies) = tenancy;
-    }
+    return SIZE_MAX - (uint32_t)id;
+}
+
+static void add_outside_tenancy(struct view *view, struct dataset *dataset, struct tenancy tenancy,
+                                uint64_t id)
+{
+    tenancy.node = hash_table_intern(&dataset->node_table, tenancy.node);
+    tenancy.job = outside_number(id);
+    *ARRAY_PUSH(&view->tenancies) = tenancy;
+}
+
+void view_add_neighbour(struct view *view, struct dataset *dataset, const struct job *other)
+{
+    bool is_known = false;
+    for (size_t i = 0; i < view->job_count; i++)
+        is_known |= view->jobs[i].id == other->id;
+    for (size_t i = 0; i < view->tenancies.count; i++)
+        is_known |= view->tenancies.items[i].job == outside_number(other->id);
+    if (is_known)
+        return;
+    for (const struct job_node *node = other->on_node; node < other->on_node + other->group.node_count;
+         node++)
+        for (size_t i = 0; i < node->tenancy_count; i++)
+            if (node->tenancies[i].job == other->number)
+                add_outside_tenancy(view, dataset, node->tenancies[i], other->id);
+    tenancies_sort(&view->tenancies);
+    for (size_t i = 0; i < view->job_count; i++)
+        job_find_tenancies(&view->jobs[i], &view->tenancies);
 }
 
 bool view_open(struct view *view, struct dataset *dataset, const struct selection *selection,
@@ -246,7 +269,8 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
         if (wants_job(selection, dataset_job(dataset, lanes[first]->key.job)))
             add_jobs_of_id(&builder, lanes + first, end - first);
     }
-    add_neighbours(view, dataset);
+    for (size_t i = 0; dataset->neighbours && i < dataset->neighbours->count; i++)
+        add_outside_tenancy(view, dataset, dataset->neighbours->items[i], dataset->neighbours->items[i].job);
     tenancies_sort(&view->tenancies);
     for (size_t i = 0, first = 0; i < builder.ranges.count; first += view->jobs[i++].group.lane_count) {
         struct job *job = &view->jobs[i];

@@ -24,4 +24,7 @@ MUST_CHECK bool view_open(struct view *view, struct dataset *dataset, const stru
                           struct error *error);
 void view_close(struct view *view);
 
+/* Lets the view's jobs divide their nodes with a job of another view, which must last as long. */
+void view_add_neighbour(struct view *view, struct dataset *dataset, const struct job *other);
+
 #endif

@@ -50,17 +50,15 @@ static void time_groups(struct job *job)
 }
 
 /* Lists the nodes that have a selected lane. */
-static void list_nodes(struct job *job, struct lane **lanes, size_t count, const struct tenancies *tenancies)
+static void list_nodes(struct job *job, struct lane **lanes, size_t count)
 {
     size_t most = MIN_OF(count, job->group.lane_count);
     job->nodes = memory_zeroed(most, sizeof(char *));
     job->on_node = memory_zeroed(most, sizeof *job->on_node);
     for (size_t first = 0, end; first < count; first = end) {
         bool selected = false;
-        int64_t to_ms = 0;
         for (end = first; end < count && lanes[end]->key.node == lanes[first]->key.node; end++) {
             selected |= lanes[end]->selected;
-            to_ms = MAX_OF(to_ms, lanes[end]->end_ms);
             lanes[end]->node_index = job->group.node_count;
             lanes[end]->node_place = end - first;
             job->origins |= (unsigned)lanes[end]->selected << lanes[end]->origin;
@@ -69,10 +67,20 @@ static void list_nodes(struct job *job, struct lane **lanes, size_t count, const
             continue;
         struct job_node *node = &job->on_node[job->group.node_count];
         *node = (struct job_node){.lanes = lanes + first, .lane_count = end - first};
-        if (!lanes[first]->untimed)
-            node->tenancy_count = tenancies_find(tenancies, lanes[first]->key.node, lanes[first]->start_ms,
-                                                 to_ms, &node->tenancies);
         job->nodes[job->group.node_count++] = lanes[first]->key.node;
+    }
+}
+
+void job_find_tenancies(struct job *job, const struct tenancies *tenancies)
+{
+    for (struct job_node *node = job->on_node; node < job->on_node + job->group.node_count; node++) {
+        const struct lane *first = node->lanes[0];
+        int64_t to_ms = 0;
+        for (size_t i = 0; i < node->lane_count; i++)
+            to_ms = MAX_OF(to_ms, node->lanes[i]->end_ms);
+        if (!first->untimed)
+            node->tenancy_count =
+                tenancies_find(tenancies, first->key.node, first->start_ms, to_ms, &node->tenancies);
     }
 }
 
@@ -154,7 +162,8 @@ static void describe_endings(struct job *job)
 
 void job_describe(struct job *job, struct lane **by_node, size_t count, const struct tenancies *tenancies)
 {
-    list_nodes(job, by_node, count, tenancies);
+    list_nodes(job, by_node, count);
+    job_find_tenancies(job, tenancies);
     list_steps(job);
     find_array_task(job, by_node, count);
     group_describe(&job->group);

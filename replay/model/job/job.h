@@ -61,6 +61,9 @@ struct job {
  * start. The job must not move afterwards.
  */
 void job_describe(struct job *job, struct lane **by_node, size_t count, const struct tenancies *tenancies);
+
+/* Points the job's nodes to their tenancies, which job_describe does too. */
+void job_find_tenancies(struct job *job, const struct tenancies *tenancies);
 void job_destroy(struct job *job);
 
 /* The step of one of the job's selected lanes. */

@@ -429,3 +429,15 @@ def test_a_timeline_tells_a_long_pause_from_a_requeue(restarts, seconds):
 def test_a_record_that_contradicts_its_loops_makes_an_estimate(tmp_path, record_w, daemon_w, quality):
     parts = [program(0, 1000, earl(400), earl(record_w))] + ([daemon(0, 1000, daemon_w)] if daemon_w else [])
     assert figures(rows_of(tmp_path, *parts, arguments=("--by", "job"))) == [(400 * 1000, quality)]
+
+
+def test_compared_jobs_divide_the_node_that_they_shared(tmp_path):
+    one = program(0, 300, earl(600), earl(600), job=1)
+    record = earl(600) | {"USERID": "user2"}
+    steps = [program(100 * n + 100, 100 * n + 200, earl(600), record, job=2, step=n) for n in range(2)]
+    first = rows_of(tmp_path, one, *steps, arguments=("-j", 1, "--compare", "2.0", "--compare", "2.1"))
+    assert figures(row for row in first if "energy_j" in row)[:3] == [
+        (600 * 100 + 300 * 200, "share"),
+        (300 * 100, "share"),
+        (300 * 100, "share"),
+    ]
