@@ -1,6 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replay/cli/config.h"
+#include "replay/cli/config_file.h"
+#include "replay/cli/config_metrics.h"
 
 /* Every name that an accepted configuration offers must resolve. The user's own come last. */
 static void resolve_last_metric(const struct config *config, enum scope scope)

@@ -5,7 +5,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct dataset *dataset = fuzz_dataset();
-    struct input file = {text_copy(fuzz_file(data, size)), true};
+    struct input file = {.path = text_copy(fuzz_file(data, size)), .named = true};
     struct error error = {0};
     if (!csv_load(dataset, &file, 1, ORIGIN_CSV, &error) && !strstr(error.text, file.path))
         abort();
