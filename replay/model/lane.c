@@ -137,6 +137,11 @@ bool lane_is_whole_node(const struct lane *lane)
     return slotset_has(&lane->loops.nonzero, SLOT_WHOLE_NODE);
 }
 
+bool user_is_known(const char *user)
+{
+    return *user && strcmp(user, "No userid") != 0;
+}
+
 const char *origin_name(enum origin origin)
 {
     static const char *const names[ORIGIN_COUNT] = {"timelines", "CSV files", "PostgreSQL", "MariaDB",

@@ -123,6 +123,9 @@ unsigned slotset_devices(const struct slotset *nonzero, enum scope scope);
 /* Whether the samples describe the whole node, at the daemon's resolution, and not the application. */
 bool lane_is_whole_node(const struct lane *lane);
 
+/* Whether a user's name tells who it is. A process without LOGNAME gets one of EARL's own making. */
+bool user_is_known(const char *user);
+
 /* "timelines", "CSV files", "PostgreSQL", "MariaDB" or "eacct". */
 const char *origin_name(enum origin origin);
 

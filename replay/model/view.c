@@ -145,7 +145,8 @@ static void list_users(const struct view_builder *builder, size_t first, size_t 
     users->count = 0;
     for (size_t i = 0; i < builder->prepared.count; i++) {
         const struct lane *lane = builder->prepared.items[i];
-        if (lane->under_earl && *lane->user && lane->start_ms >= builder->runs.items[first].from_ms &&
+        if (lane->under_earl && user_is_known(lane->user) &&
+            lane->start_ms >= builder->runs.items[first].from_ms &&
             lane->end_ms <= builder->runs.items[end - 1].to_ms && find_user(users, lane) == users->count)
             *ARRAY_PUSH(users) = lane->user;
     }

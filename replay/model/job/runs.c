@@ -165,6 +165,11 @@ static bool differ(const char *a, const char *b)
     return *a && *b && strcmp(a, b) != 0;
 }
 
+static bool is_other_user(const struct activity *next, const struct run_evidence *run)
+{
+    return user_is_known(next->user) && differ(next->user, run->user);
+}
+
 /* Whether the records show that a program belongs to the step that was running before a silence. */
 static bool continues_step(const struct activity *next, const struct lane *latest, int64_t silence_ms)
 {
@@ -187,18 +192,18 @@ static bool starts_run(const struct activity *next, const struct run_evidence *r
     if (lane->restart_count != run->latest->restart_count && lane->restart_count > 0)
         return true;
     if (step_is_allocation(lane->key.step) ? !run->has_allocation : lane->key.step > run->highest_step)
-        return silence_ms > LONGEST_WAIT_MS || differ(next->user, run->user);
+        return silence_ms > LONGEST_WAIT_MS || is_other_user(next, run);
     bool step_restarts = step_is_allocation(lane->key.step) ? lane->key.app == 0 && next->resumes
                                                             : lane->key.step < run->highest_step;
     bool looks_new = on_new_node || run->latest->unfinished || silence_ms > HOUR_MS;
-    return step_restarts || differ(next->user, run->user) ||
+    return step_restarts || is_other_user(next, run) ||
            (looks_new && !continues_step(next, run->latest, silence_ms));
 }
 
 static bool starts_job(const struct activity *next, const struct run_evidence *run, int64_t silence_ms)
 {
     const struct lane *lane = next->lane;
-    return lane->restart_count == 0 && (differ(next->user, run->user) || silence_ms > LONGEST_WAIT_MS ||
+    return lane->restart_count == 0 && (is_other_user(next, run) || silence_ms > LONGEST_WAIT_MS ||
                                         (silence_ms > 7 * DAY_MS && differ(next->name, run->name)));
 }
 
@@ -226,7 +231,7 @@ void runs_find(struct runs *runs, struct lane *const *lanes, size_t count)
         evidence.latest = next->to_ms > run->to_ms ? lane : evidence.latest;
         run->to_ms = MAX_OF(run->to_ms, next->to_ms);
         node->run = runs->count;
-        evidence.user = *next->user ? next->user : evidence.user;
+        evidence.user = user_is_known(next->user) ? next->user : evidence.user;
         evidence.name = *next->name ? next->name : evidence.name;
         if (step_is_allocation(lane->key.step))
             evidence.has_allocation = true;

@@ -393,6 +393,13 @@ def test_a_step_that_began_alone_gets_earls_share_once_another_joins(tmp_path):
     assert [row["energy_j"] for row in rows] == pytest.approx([400 * 200 + 300 * 400, 100 * 400], rel=1e-3)
 
 
+@pytest.mark.parametrize("start", [100, 1000])
+def test_a_step_whose_user_earl_did_not_find_stays_in_its_job(tmp_path, start):
+    nameless = program(start, start + 200, earl(500), earl(500) | {"USERID": "No userid"}, step=1, node="n2")
+    (row,) = rows_of(tmp_path, program(0, 300, earl(400), earl(400)), nameless, arguments=("--by", "job"))
+    assert row["energy_j"] == pytest.approx(300 * 400 + 200 * 500)
+
+
 def test_users_who_have_one_id_at_once_each_pay_for_their_own(tmp_path):
     one = program(0, 300, earl(400), earl(400), job=0)
     other = program(100, 500, earl(500), earl(500) | {"USERID": "user2"}, job=0, node="n2")
