@@ -82,6 +82,11 @@ const char *hash_table_intern(struct hash_table *table, const char *text)
     return copy;
 }
 
+bool hash_table_has_text(const struct hash_table *table, const char *text)
+{
+    return hash_table_find(table, hash_text(0, text), is_text, text) != NULL;
+}
+
 void hash_table_destroy(struct hash_table *table, void (*release)(void *item))
 {
     for (size_t i = 0; release && i < table->capacity; i++)

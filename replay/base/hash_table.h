@@ -34,6 +34,7 @@ void hash_table_remove(struct hash_table *table, uint64_t hash, const void *item
 
 /* For a table of strings, to be released with free: its one copy of a text, which is made if it is new. */
 const char *hash_table_intern(struct hash_table *table, const char *text);
+bool hash_table_has_text(const struct hash_table *table, const char *text);
 
 /* Passes each item to `release`, unless that is NULL, and empties the table. */
 void hash_table_destroy(struct hash_table *table, void (*release)(void *item));

@@ -33,6 +33,7 @@ void dataset_destroy(struct dataset *dataset)
         lane_destroy(dataset->lanes.items[i]);
     hash_table_destroy(&dataset->lane_table, NULL);
     hash_table_destroy(&dataset->node_table, free);
+    hash_table_destroy(&dataset->neighbour_names, free);
     hash_table_destroy(&dataset->job_table, job_destroy);
     free(dataset->array_tasks.items);
     block_encoder_destroy(dataset->builder.encoder);
@@ -40,6 +41,7 @@ void dataset_destroy(struct dataset *dataset)
     free(dataset->lanes.items);
     free(dataset->unflushed.items);
     free(dataset->passed.items);
+    free(dataset->passed_neighbours.items);
     texts_destroy(&dataset->timeline_files);
     texts_destroy(&dataset->marks_files);
     free(dataset);

@@ -3,6 +3,7 @@
 #define EARVIZ_DATASET_H
 
 #include "replay/base/hash_table.h"
+#include "replay/model/job/tenancy.h"
 #include "replay/model/lane.h"
 #include "replay/model/selection.h"
 
@@ -18,8 +19,6 @@ struct dataset_job {
     bool in_array;
     ARRAY(uint32_t) steps; /* in no order, and some more than once */
 };
-
-struct tenancies;
 
 struct dataset {
     const struct selection *selection; /* records of jobs that it cannot want are not kept */
@@ -38,7 +37,10 @@ struct dataset {
     struct texts timeline_files;   /* all that lay among the inputs; none if some were left unopened */
     struct texts marks_files;      /* that lay among the inputs, of any job */
     ARRAY(struct job_spec) passed; /* some of the steps that were not kept, to tell the user what there is */
-    const struct tenancies *neighbours; /* of jobs that are not loaded but share its nodes; may be NULL */
+    /* Of jobs that share its nodes but are not loaded, with their ids for numbers. */
+    struct tenancies passed_neighbours; /* those that lay in the same files */
+    const struct tenancies *neighbours; /* those that a server follows; may be NULL */
+    struct hash_table neighbour_names;
 };
 
 /* The selection and the reporter must outlast the dataset. */

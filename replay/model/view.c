@@ -228,12 +228,14 @@ static size_t outside_number(uint64_t id)
     return SIZE_MAX - (uint32_t)id;
 }
 
-static void add_outside_tenancy(struct view *view, struct dataset *dataset, struct tenancy tenancy,
-                                uint64_t id)
+static void add_neighbours(struct view *view, struct dataset *dataset, const struct tenancies *neighbours)
 {
-    tenancy.node = hash_table_intern(&dataset->node_table, tenancy.node);
-    tenancy.job = outside_number(id);
-    *ARRAY_PUSH(&view->tenancies) = tenancy;
+    for (size_t i = 0; i < neighbours->count; i++) {
+        struct tenancy tenancy = neighbours->items[i];
+        tenancy.node = hash_table_intern(&dataset->node_table, tenancy.node);
+        tenancy.job = outside_number(tenancy.job);
+        *ARRAY_PUSH(&view->tenancies) = tenancy;
+    }
 }
 
 void view_add_neighbour(struct view *view, struct dataset *dataset, const struct job *other)
@@ -245,11 +247,11 @@ void view_add_neighbour(struct view *view, struct dataset *dataset, const struct
         is_known |= view->tenancies.items[i].job == outside_number(other->id);
     if (is_known)
         return;
-    for (const struct job_node *node = other->on_node; node < other->on_node + other->group.node_count;
-         node++)
-        for (size_t i = 0; i < node->tenancy_count; i++)
-            if (node->tenancies[i].job == other->number)
-                add_outside_tenancy(view, dataset, node->tenancies[i], other->id);
+    struct tenancies its_own = {0};
+    for (size_t node = 0; node < other->group.node_count; node++)
+        job_list_tenancies(other, node, &dataset->neighbour_names, &its_own);
+    add_neighbours(view, dataset, &its_own);
+    free(its_own.items);
     tenancies_sort(&view->tenancies);
     for (size_t i = 0; i < view->job_count; i++)
         job_find_tenancies(&view->jobs[i], &view->tenancies);
@@ -270,8 +272,9 @@ bool view_open(struct view *view, struct dataset *dataset, const struct selectio
         if (wants_job(selection, dataset_job(dataset, lanes[first]->key.job)))
             add_jobs_of_id(&builder, lanes + first, end - first);
     }
-    for (size_t i = 0; dataset->neighbours && i < dataset->neighbours->count; i++)
-        add_outside_tenancy(view, dataset, dataset->neighbours->items[i], dataset->neighbours->items[i].job);
+    add_neighbours(view, dataset, &dataset->passed_neighbours);
+    if (dataset->neighbours)
+        add_neighbours(view, dataset, dataset->neighbours);
     tenancies_sort(&view->tenancies);
     for (size_t i = 0, first = 0; i < builder.ranges.count; first += view->jobs[i++].group.lane_count) {
         struct job *job = &view->jobs[i];

@@ -20,17 +20,8 @@ void job_neighbours_renew_own(struct job_neighbours *neighbours, const struct jo
     struct tenancies *own = &neighbours->own;
     own->count = 0;
     for (size_t i = 0; i < job->group.node_count; i++) {
-        const struct job_node *node = &job->on_node[i];
         size_t first = own->count;
-        for (size_t at = 0; at < node->tenancy_count; at++) {
-            struct tenancy tenancy = node->tenancies[at];
-            if (tenancy.job != job->number)
-                continue;
-            tenancy.job = job->id;
-            tenancy.node = hash_table_intern(names, tenancy.node);
-            tenancy.user = hash_table_intern(names, tenancy.user);
-            *ARRAY_PUSH(own) = tenancy;
-        }
+        job_list_tenancies(job, i, names, own);
         if (own->count > first)
             own->items[own->count - 1].goes_on = status->state == JOB_RUNNING && status->nodes[i].reporting;
     }

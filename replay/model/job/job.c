@@ -171,6 +171,21 @@ void job_describe(struct job *job, struct lane **by_node, size_t count, const st
     describe_endings(job);
 }
 
+void job_list_tenancies(const struct job *job, size_t node_index, struct hash_table *names,
+                        struct tenancies *list)
+{
+    const struct job_node *node = &job->on_node[node_index];
+    for (size_t i = 0; i < node->tenancy_count; i++) {
+        struct tenancy tenancy = node->tenancies[i];
+        if (tenancy.job != job->number)
+            continue;
+        tenancy.job = job->id;
+        tenancy.node = hash_table_intern(names, tenancy.node);
+        tenancy.user = hash_table_intern(names, tenancy.user);
+        *ARRAY_PUSH(list) = tenancy;
+    }
+}
+
 void job_destroy(struct job *job)
 {
     free(job->steps);

@@ -2,6 +2,7 @@
 #ifndef EARVIZ_JOB_H
 #define EARVIZ_JOB_H
 
+#include "replay/base/hash_table.h"
 #include "replay/base/quantity.h"
 #include "replay/model/job/holdings.h"
 #include "replay/model/job/tenancy.h"
@@ -64,6 +65,11 @@ void job_describe(struct job *job, struct lane **by_node, size_t count, const st
 
 /* Points the job's nodes to their tenancies, which job_describe does too. */
 void job_find_tenancies(struct job *job, const struct tenancies *tenancies);
+
+/* Adds the job's own tenancies of a node to a list, with its id for their number and their texts in `names`.
+ */
+void job_list_tenancies(const struct job *job, size_t node_index, struct hash_table *names,
+                        struct tenancies *list);
 void job_destroy(struct job *job);
 
 /* The step of one of the job's selected lanes. */

@@ -128,7 +128,8 @@ static bool try_layout(struct csv_reader *reader, struct csv_layout *layout, boo
              : surplus != 0)
         return false;
     if (csv_row_read_key(row, layout, join ? join_name(reader, layout, surplus) : fields->items)) {
-        reader->file.skipped = layout == reader->file.layout && csv_sink_skips(reader->sink, &row->key);
+        reader->file.skipped =
+            layout == reader->file.layout && csv_sink_skips(reader->sink, layout->kind, &row->key);
         if (reader->file.skipped || csv_row_read_values(row)) {
             row->flaws |= (unsigned)join << FLAW_SPLIT_NAME;
             row->remarks[FLAW_SPLIT_NAME] =

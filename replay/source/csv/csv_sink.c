@@ -38,7 +38,13 @@ static struct old_lane *find_old_lane(const struct csv_sink *sink, const struct 
     return hash_table_find(&sink->old_lanes, hash_place(lane), is_same_place, lane);
 }
 
-bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key)
+static bool is_neighbour(const struct dataset *dataset, const struct lane_key *key)
+{
+    return !selection_may_want_job(dataset->selection, key->job) &&
+           hash_table_has_text(&dataset->node_table, key->node);
+}
+
+bool csv_sink_skips(struct csv_sink *sink, enum record_kind kind, const struct lane_key *key)
 {
     if (sink->counted) {
         dataset_count_lane(sink->dataset, sink->counted, key);
@@ -46,11 +52,15 @@ bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key)
     }
     if (sink->refused.node && lane_key_equals(&sink->refused, key))
         return true;
+    if (sink->beside)
+        return !is_neighbour(sink->beside, key);
+    if (selection_may_want_job(sink->dataset->selection, key->job))
+        return false;
+    sink->passed_application |= kind == RECORD_APPLICATION;
     /* The dataset is asked all the same, because it lists the jobs that it passes over. */
     struct lane *lane;
     struct error unused;
-    return !selection_may_want_job(sink->dataset->selection, key->job) &&
-           dataset_lane(sink->dataset, key, sink->origin, &lane, &unused);
+    return dataset_lane(sink->dataset, key, sink->origin, &lane, &unused);
 }
 
 static void note_old_loop(struct csv_sink *sink, struct lane *lane, const struct csv_row *row)
@@ -91,7 +101,7 @@ static void keep_undated(struct csv_sink *sink, struct lane *lane, const struct 
 static void keep_mean(struct csv_sink *sink, const struct lane_key *key, unsigned nodes,
                       const struct record *mean)
 {
-    if (!sink->counted && !sink->file->guessed)
+    if (!sink->counted && !sink->beside && !sink->file->guessed)
         csv_means_keep(&sink->means, sink->dataset, sink->file->path, key, nodes, mean);
 }
 
@@ -125,6 +135,8 @@ bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *erro
         keep_mean(sink, &row->key, nodes, &row->record);
         return true;
     }
+    if (sink->beside && !is_neighbour(sink->beside, &row->key))
+        return true;
     struct lane *lane;
     if (!check_room(sink, error) || !dataset_lane(sink->dataset, &row->key, sink->origin, &lane, error))
         return false;

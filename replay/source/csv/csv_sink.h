@@ -15,8 +15,10 @@ struct csv_sink {
     /* If set, it is asked once, when the lanes grow many, whether all that are to come will fit. */
     bool (*will_fit)(void *context, struct error *error);
     void *context;
-    struct hash_table *counted; /* if set, the lanes that the dataset lacks are only listed here, by hash */
+    struct hash_table *counted;   /* if set, the lanes that the dataset lacks are only listed here, by hash */
+    const struct dataset *beside; /* if set, only the other jobs on that dataset's nodes are kept */
 
+    bool passed_application; /* a row of that kind was skipped because its job is not wanted */
     struct lane_key refused; /* the last key that another origin had; no node if none */
     char refused_node[TEXT_MAX_BYTES + 1];
     const char *suspect;         /* the first file with a row that eacct's summary could have */
@@ -25,8 +27,8 @@ struct csv_sink {
     struct csv_means means;
 };
 
-/* Whether a row with this key is known to be of no use, so that its values need not be read. */
-bool csv_sink_skips(struct csv_sink *sink, const struct lane_key *key);
+/* Whether a row of this kind and key is known to be of no use, so that its values need not be read. */
+bool csv_sink_skips(struct csv_sink *sink, enum record_kind kind, const struct lane_key *key);
 
 MUST_CHECK bool csv_sink_add(struct csv_sink *sink, struct csv_row *row, struct error *error);
 

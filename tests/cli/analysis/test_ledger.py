@@ -145,6 +145,17 @@ def test_jobs_that_each_got_the_whole_node_divide_it_whatever_their_users_are_ca
     assert figures(rows) == [(300 * 100, "share")] * 2
 
 
+def test_a_job_chosen_from_a_file_divides_its_node_with_the_others_there(tmp_path):
+    jobs = [
+        program(0, 200, earl(600), earl(600), job=1),
+        program(100, 300, earl(600), earl(600) | {"USERID": "user2"}, job=2),
+        program(300, 400, earl(600), earl(600), job=3),
+        program(0, 400, earl(600), earl(600), job=4, node="elsewhere"),
+    ]
+    alone = [rows_of(tmp_path, *jobs, arguments=("-j", job))[0] for job in (1, 2, 3)]
+    assert figures(alone) == [(600 * 150, "share"), (600 * 150, "share"), (600 * 100, "measured")]
+
+
 def test_jobs_that_see_unlike_sets_of_gpus_keep_their_own(tmp_path):
     one, two = earl(600, gpus=[300]), earl(400, gpus=[250, 250]) | {"USERID": "user2"}
     rows = rows_of(tmp_path, program(0, 100, one, one, job=1), program(0, 100, two, two, job=2))
