@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -79,4 +80,13 @@ def test_every_measured_job_is_accounted_for_and_none_with_impossible_power_is_r
         rows = list(csv.DictReader(file, delimiter=";"))
     impossible = {int(row["JOBID"]) for row in rows if float(row["PCK_POWER_W"]) > 2000}
     assert len(impossible) > 100
-    assert [job for job in impossible & jobs.keys() if jobs[job]["energy_j"] or jobs[job]["rank"]] == []
+    assert [job for job in impossible & jobs.keys() if jobs[job]["rank"]] == []
+    # What the other sensors gave still counts, as a lower bound.
+    possible_j = Counter()
+    for row in rows:
+        powers = {name: float(watts or 0) for name, watts in row.items() if name.endswith("_POWER_W")}
+        powers["PCK_POWER_W"] *= powers["PCK_POWER_W"] <= 3200
+        possible_j[int(row["JOBID"])] += sum(powers.values()) * float(row["TIME_SEC"])
+    for job in impossible & jobs.keys():
+        assert (jobs[job]["energy_j"] or 0) <= possible_j[job] * 1.001
+        assert jobs[job]["energy_quality"] in ("lower-bound", None)

@@ -93,8 +93,9 @@ def write_busy_job():
 def test_every_window_of_our_views_shows_the_values_of_its_events():
     write_busy_job()
     trace = Trace("t.prv")
+    # These two need a merged trace and marks.
     templates = sorted(
-        path.stem for path in (ROOT / "config/views").glob("*.view") if path.stem != "mpi-power"
+        {path.stem for path in (ROOT / "config/views").glob("*.view")} - {"mpi-power", "regions"}
     )
     assert sorted(path.name.split(".")[1] for path in Path().glob("t.*.cfg")) == templates
     for view in templates:
