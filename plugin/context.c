@@ -13,7 +13,8 @@ static const struct {
 } sources[] = {
     {SLOT_CLUSTER, {"SLURM_CLUSTER_NAME"}},
     {SLOT_JOB_NAME, {"SLURM_JOB_NAME", "PBS_JOBNAME", "OAR_JOB_NAME"}},
-    {SLOT_USER, {"SLURM_JOB_USER", "USER", "LOGNAME"}},
+    /* LOGNAME is what EARL puts into the application record. */
+    {SLOT_USER, {"SLURM_JOB_USER", "LOGNAME", "USER"}},
     {SLOT_ACCOUNT, {"SLURM_JOB_ACCOUNT", "PBS_ACCOUNT"}},
     {SLOT_ARRAY_JOB, {"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID", "OAR_ARRAY_ID"}},
     {SLOT_ARRAY_TASK, {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "OAR_ARRAY_INDEX"}},

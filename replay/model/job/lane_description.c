@@ -172,6 +172,14 @@ static void describe_grant(struct lane *lane, const struct record *context, cons
     gpu_identity_describe(lane, context, slotset_devices(nonzero, SCOPE_GPU), busy);
 }
 
+/* EARL's user is whatever LOGNAME held, which a portal or sudo may have left from someone else. */
+static void prefer_scheduled_user(struct lane *lane, const struct record *context)
+{
+    const char *user = record_text(context, SLOT_USER);
+    if (*user && (record_has(context, SLOT_CLUSTER) || record_has(context, SLOT_JOB_CPUS)))
+        lane->user = user;
+}
+
 void lane_describe(struct lane *lane)
 {
     struct reported reported = {
@@ -183,6 +191,7 @@ void lane_describe(struct lane *lane)
         add_application(lane, &reported, &record);
     lane_context(lane, &record);
     keep_texts(lane, &record);
+    prefer_scheduled_user(lane, &record);
     describe_times(lane, &reported);
     describe_grant(lane, &record, &reported.nonzero);
 }

@@ -3,7 +3,7 @@
 import pytest
 
 from support.csvjob import START, application, loop, write_job
-from support.host import Earl
+from support.host import Earl, record_job
 from support.programs import summarise
 
 BATCH = 4294967291
@@ -409,6 +409,20 @@ def test_a_step_whose_user_earl_did_not_find_stays_in_its_job(tmp_path, start):
     nameless = program(start, start + 200, earl(500), earl(500) | {"USERID": "No userid"}, step=1, node="n2")
     (row,) = rows_of(tmp_path, program(0, 300, earl(400), earl(400)), nameless, arguments=("--by", "job"))
     assert row["energy_j"] == pytest.approx(300 * 400 + 200 * 500)
+
+
+@pytest.mark.parametrize(
+    ("env", "user"),
+    [
+        ({"SLURM_JOB_USER": "owner", "SLURM_CLUSTER_NAME": "cluster"}, "owner"),
+        ({"SLURM_JOB_USER": "owner", "SLURM_JOB_CPUS_PER_NODE": "4(x2)"}, "owner"),
+        ({"USER": "before-su", "LOGNAME": "user1"}, "user1"),
+    ],
+)
+def test_a_job_has_one_user_though_only_some_nodes_give_earls_name_for_them(env, user):
+    record_job(nodes=2, records=30, plant="killed=2", env=env)  # its application record names user1
+    rows = summarise("timelines", "--by", "job")
+    assert [(row["user"], row["nodes"]) for row in rows] == [(user, 2)]
 
 
 def test_users_who_have_one_id_at_once_each_pay_for_their_own(tmp_path):
