@@ -26,9 +26,10 @@ def day(rig: Rig) -> Iterator[Line]:
     yield Figure(work, "CPU", whole.cpu_s, "s").alone(beside=("md5sum", md5sum.cpu_s))
     yield Figure(work, "memory", whole.peak_mib, "MiB").alone(MEMORY)
 
-    last_24th_s = shape.records * 10 * 23 // 24
+    part_s = shape.records * 10 // 24
     selections: dict[str, list[Word]] = {
-        "the last 24th of its time": ["--from", last_24th_s],
+        "a 24th of its time": ["--from", 12 * part_s, "--to", 13 * part_s],
+        "the last 24th of its time": ["--from", 23 * part_s],
         "a 16th of its nodes": ["--nodes", f"node[0001-{shape.nodes // 16:04}]"],
     }
     for part, options in selections.items():

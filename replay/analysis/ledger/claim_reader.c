@@ -394,9 +394,11 @@ void claim_reader_close(struct claim_reader *reader)
     if (fills_holes && has_hole_in_window(reader)) {
         /* What the record leaves for a hole depends on all the samples, also those outside the window. */
         struct claim_reader whole;
-        claim_reader_open(
-            &whole, claim,
-            &(struct claim_context){.sharing = context->sharing, .thresholds = context->thresholds});
+        claim_reader_open(&whole, claim,
+                          &(struct claim_context){.sharing = context->sharing,
+                                                  .thresholds = context->thresholds,
+                                                  .from_ms = claim->begin_ms,
+                                                  .to_ms = claim->end_ms});
         if (is_cut) {
             add_samples(&whole, claim->begin_ms, claim->end_ms);
             add_last_hole(&whole);
