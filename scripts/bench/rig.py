@@ -6,6 +6,7 @@ import resource
 import shutil
 import statistics
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -90,6 +91,12 @@ def warm(command: tuple[Word, ...]) -> None:
         files = [path] if path.suffix == ".evz" else list(itertools.islice(path.glob("*.evz"), MOST_WARMED))
         for file in files:
             file.read_bytes()
+
+
+def drop_from_cache(files: Iterable[Path]) -> None:
+    for path in files:
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def limit_open_files() -> None:

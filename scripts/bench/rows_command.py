@@ -1,11 +1,10 @@
 """The commands that people type most, beside reading the files, and their start."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rig import Rig, Shape, Word
+from rig import Rig, Shape, Word, drop_from_cache
 from rows_scale import MEMORY, SUMMARY
 from table import Figure, Line, Target
 
@@ -54,10 +53,7 @@ def cpu(rig: Rig) -> Iterator[Line]:
 
 
 def cold_wall_s(rig: Rig, files: list[Path], *command: Word) -> float:
-    """One run, after asking the kernel to drop the files from its cache."""
-    for path in files:
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    drop_from_cache(files)
     return rig.measure_once(*command).wall_s
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rig import JOB, BenchError, Rig, Word
+from rig import JOB, BenchError, Rig, Word, drop_from_cache, warm
 from table import Figure, Line, Target
 
 FIRST_SLICE_SAMPLES, HELD_SHARE = 250_000, 0.001  # as in web/report/live/holding.js
@@ -63,30 +63,43 @@ def wall_s(work: Callable[[], object]) -> float:
     return time.monotonic() - started_s
 
 
+def fetch_slice(server: Server, job: Any, to_ms: int, metrics: list[str], more: str = "") -> None:
+    """Asks for the first slice of a view that ends at `to_ms`. `job` is as the server describes it."""
+    length_ms = min(FIRST_SLICE_SAMPLES / job["loop_count"], 1) * (job["to"] - job["from"])
+    window = f"from={max(to_ms - int(length_ms), job['from'])}&to={to_ms}&percent=10"
+    window += f"&held={int(HELD_SHARE * (job['to'] - job['from']))}"
+    server.get("frame", "&".join([window, *(f"metric.{name}=1" for name in metrics), more]))
+
+
+def fetch_first_charts(server: Server) -> Any:
+    job = server.json("state")["description"]["job"]
+    fetch_slice(server, job, job["to"], job["first_metrics"])
+    return job
+
+
 def large_job(rig: Rig) -> Iterator[Line]:
     """The page draws a zoom or step from the bins that it has. These are the times until new ones come."""
     shape = rig.scale.day
     directory = rig.job(shape, "sealed")
     work = f"Serving {shape}"
+    drop_from_cache(directory.iterdir())
     started_s = time.monotonic()
     with contextlib.closing(Server(rig, directory, "-j", JOB)) as server:
-        job = server.json("state")["description"]["job"]
-        length_ms = min(FIRST_SLICE_SAMPLES / job["loop_count"], 1) * (job["to"] - job["from"])
-
-        def fetch(to_ms: int, metrics: list[str], more: str = "") -> None:
-            window = f"from={max(to_ms - int(length_ms), job['from'])}&to={to_ms}&percent=10"
-            window += f"&held={int(HELD_SHARE * (job['to'] - job['from']))}"
-            server.get("frame", "&".join([window, *(f"metric.{name}=1" for name in metrics), more]))
-
-        fetch(job["to"], job["first_metrics"])
+        fetch_first_charts(server)
+        cold_s = time.monotonic() - started_s
+    warm((directory,))
+    started_s = time.monotonic()
+    with contextlib.closing(Server(rig, directory, "-j", JOB)) as server:
+        job = fetch_first_charts(server)
         yield Figure(work, "first charts", time.monotonic() - started_s, "s").alone(Target("at most", 2))
+        yield Figure(work, "the same, cold cache", cold_s, "s").alone()
         while not server.json("state")["description"]["job"]["totals"]:
             time.sleep(0.2)
         yield Figure(work, "summary", time.monotonic() - started_s, "s").alone()
         middle_ms = (job["from"] + job["to"]) // 2
-        zoom_s = wall_s(lambda: fetch(middle_ms, job["first_metrics"], "step=0"))
+        zoom_s = wall_s(lambda: fetch_slice(server, job, middle_ms, job["first_metrics"], "step=0"))
         yield Figure(work, "first finer bins of a zoom or step", zoom_s, "s").alone(QUICK)
-        metric_s = wall_s(lambda: fetch(job["to"], ["pck_power"], "only_metrics=1"))
+        metric_s = wall_s(lambda: fetch_slice(server, job, job["to"], ["pck_power"], "only_metrics=1"))
         yield Figure(work, "first bins of another metric", metric_s, "s").alone(QUICK)
 
 
