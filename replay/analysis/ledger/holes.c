@@ -52,6 +52,18 @@ static bool record_is_comparable(const struct claim *claim, const struct sampled
     return share == 1 || (sampled->lowest_share > 0.9 * share && sampled->highest_share < 1.1 * share);
 }
 
+/*
+ * Where EARL shares the node out, a record's power is its joules over whole seconds, rounded down. So up to a
+ * second's joules of what it leaves for the holes beyond the last sample's power may never have been used.
+ */
+static void doubt_whole_seconds(struct reading *left, const struct sampled_power *sampled,
+                                const struct reading *record, double hole_s)
+{
+    double excess_w = left->total_w - sampled->last.reading.total_w;
+    if (sampled->lowest_share < 1 && excess_w > 0)
+        reading_assume(left, fmin(excess_w, record->total_w / hole_s) / left->total_w);
+}
+
 /* The power in the holes: what the record leaves for them where that can be told from its noise. */
 static struct node_reading estimate_rest(const struct claim *claim, const struct sampled_power *sampled,
                                          const struct reading *record, double hole_s, bool beside_earl)
@@ -75,6 +87,7 @@ static struct node_reading estimate_rest(const struct claim *claim, const struct
                          left.total_w <= MOST_FACTOR * sampled->highest_w;
     if (is_believable && (is_beyond_noise || !is_shared)) {
         node.reading = left;
+        doubt_whole_seconds(&node.reading, sampled, record, hole_s);
         return node;
     }
     if (is_shared && !is_beyond_noise) {

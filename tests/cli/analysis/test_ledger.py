@@ -53,6 +53,26 @@ def test_a_records_noise_makes_no_peak_at_the_end_of_a_long_job(tmp_path):
     assert (row["energy_j"], row["power_peak_w"]) == pytest.approx((400 * 7205, 400))
 
 
+@pytest.mark.parametrize(
+    ("seconds", "share", "record_w", "quality"),
+    [
+        (38, 0.5, 619, "estimated"),  # as EARL 6.3 reported a steady 600 W
+        (38, 0.5, 700, "estimated"),  # a real peak, of which a second's joules may be that rounding
+        (38, 0.5, 601, "measured"),
+        (98, 0.5, 619, "measured"),  # a second is too little of it to matter
+        (38, 1.0, 619, "measured"),  # EARL rounds only where it shares the node out
+    ],
+)
+def test_what_a_record_adds_by_earls_whole_seconds_is_in_doubt(tmp_path, seconds, share, record_w, quality):
+    (row,) = rows_of(tmp_path, program(0, seconds, earl(600, share), earl(record_w)))
+    assert figures([row]) == [(record_w * seconds, quality)]
+
+
+def test_the_daemon_settles_what_earls_whole_seconds_left_in_doubt(tmp_path):
+    job = program(0, 38, earl(600, 0.5), earl(615)), daemon(0, 38, 600, step=0)
+    assert figures(rows_of(tmp_path, *job)) == [(600 * 38, "measured")]
+
+
 def test_the_record_fills_a_gap(tmp_path):
     loops, records = program(0, 2000, earl(400), earl((1600 * 400 + 400 * 100) / 2000))
     kept = [row for row in loops if not 500 < row["TIMESTAMP"] - START <= 900]
