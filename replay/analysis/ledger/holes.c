@@ -7,9 +7,9 @@ enum { SHORT_HEAD_MS = 6000 };
 
 /*
  * How well an application record agrees with the loops. On a shared node EARL rounds to whole seconds, and
- * undoing its share magnifies that, the more so beside GPUs.
+ * the record's means of the GPUs can be some seconds' worth below what its DC power holds for them.
  */
-static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.06, SHARED_GPU_RECORD_NOISE = 0.12;
+static const double RECORD_NOISE = 0.01, SHARED_RECORD_NOISE = 0.06, SHARED_GPU_NOISE = 0.1;
 /* Samples that cover this much of a claim leave its record little room to differ. */
 static const double MOSTLY = 0.8;
 /* What is left of a record's energy is believed for holes this long, if it is within these factors of the
@@ -53,6 +53,17 @@ static bool record_is_comparable(const struct claim *claim, const struct sampled
 }
 
 /*
+ * How far a share's record may be off, as for the whole node. Its power takes in the whole GPUs, so their
+ * part of the noise grows as the share is undone. A share that is not known, or is more, is taken as a half.
+ */
+static double shared_noise_w(const struct reading *record)
+{
+    double host_w = record->rates[RATE_HOST];
+    return SHARED_RECORD_NOISE * host_w +
+           SHARED_GPU_NOISE * (record->total_w - host_w) / fmin(record->share, 0.5);
+}
+
+/*
  * Where EARL shares the node out, a record's power is its joules over whole seconds, rounded down. So up to a
  * second's joules of what it leaves for the holes beyond the last sample's power may never have been used.
  */
@@ -76,10 +87,7 @@ static struct node_reading estimate_rest(const struct claim *claim, const struct
     struct reading left = left_by_record(sampled, record, hole_s);
     double span_s = sampled->covered_s + hole_s;
     bool is_shared = record->share < 1 || (isnan(record->share) && beside_earl);
-    double noise = !is_shared               ? RECORD_NOISE
-                   : claim->lane->gpus.seen ? SHARED_GPU_RECORD_NOISE
-                                            : SHARED_RECORD_NOISE;
-    double noise_j = noise * record->total_w * span_s;
+    double noise_j = (is_shared ? shared_noise_w(record) : RECORD_NOISE * record->total_w) * span_s;
     double power_w = MIN_OF(MAX_OF(left.total_w, sampled->lowest_w), sampled->highest_w);
     bool is_beyond_noise = fabs(left.total_w - power_w) * hole_s > noise_j;
     bool is_believable = hole_s >= LONG_HOLE_SHARE * span_s &&

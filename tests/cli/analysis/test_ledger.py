@@ -73,6 +73,15 @@ def test_the_daemon_settles_what_earls_whole_seconds_left_in_doubt(tmp_path):
     assert figures(rows_of(tmp_path, *job)) == [(600 * 38, "measured")]
 
 
+@pytest.mark.parametrize("tasks", [2, 4, 16])
+def test_a_small_share_beside_gpus_does_not_magnify_a_records_noise_into_a_peak(tmp_path, tasks):
+    # As under EARL 6.3: the record's DC power is 1% high, and its GPUs' means take in their idle start.
+    loops = earl(500, 1 / tasks, gpus=[250] * 4)
+    record = earl(500, 1 / tasks, gpus=[234] * 4) | {"DC_NODE_POWER_W": 1.01 * loops["DC_NODE_POWER_W"]}
+    (row,) = rows_of(tmp_path, *(program(0, 38, loops, record, app=task + 1) for task in range(tasks)))
+    assert (row["energy_j"], row["power_peak_w"]) == pytest.approx((1500 * 38, 1500))
+
+
 def test_the_record_fills_a_gap(tmp_path):
     loops, records = program(0, 2000, earl(400), earl((1600 * 400 + 400 * 100) / 2000))
     kept = [row for row in loops if not 500 < row["TIMESTAMP"] - START <= 900]
