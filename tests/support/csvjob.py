@@ -3,6 +3,7 @@
 from pathlib import Path
 
 START = 1_767_225_600  # 2026-01-01 00:00:00 UTC
+BATCH = 4294967291  # the id of the batch step
 
 
 def write_rows(path, rows):
@@ -43,6 +44,13 @@ def application(start, end, node="n1", job=7, step=0, app=100, **columns):
         "TIME_SEC": float(end - start),
         **columns,
     }
+
+
+def daemon_record(start, end, watts, step=BATCH, **columns):
+    """The node daemon's record of a step, which has none of EARL's times."""
+    times = {"JOB_START_TIME": START + start, "JOB_END_TIME": START + end, "NODEMGR_TIME_SEC": end - start}
+    row = application(0, 0, step=step, app=0, **columns)
+    return row | times | {"JOB_EARL_START_TIME": 0, "JOB_EARL_END_TIME": 0, "NODEMGR_DC_NODE_POWER_W": watts}
 
 
 def write_job(directory, loops, applications=()):

@@ -5,10 +5,10 @@ import zlib
 from pathlib import Path
 
 from support import evz
+from support.csvjob import BATCH
 
 POWER, IO, USER, NAME, POLICY, EARL_START, EARL_END = map(evz.key, (10, 8, 111, 114, 116, 119, 120))
 JOB_START, JOB_END, DAEMON_POWER, DAEMON_TIME = map(evz.key, (117, 118, 127, 132))
-BATCH = 2**32 - 5
 
 _now_by_directory = {}
 

@@ -4,9 +4,8 @@ import itertools
 import random
 from dataclasses import dataclass
 
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 
-BATCH = 4294967291
 FEBRUARY = 31 * 86400  # in seconds after START, as all times here
 TICK = 10
 NODES = [f"n{number}" for number in range(1, 6)]

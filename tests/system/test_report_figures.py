@@ -5,7 +5,7 @@ import json
 import pytest
 from selenium.webdriver import Keys
 
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.dashboard import Dashboard, chart, heatmap, write_report
 from support.programs import replay
 from support.server import Server
@@ -13,7 +13,6 @@ from support.server import Server
 pytestmark = pytest.mark.usefixtures("each_browser")
 
 POWER = "#power .surface"
-BATCH = 4294967291
 
 
 def run(start, end, node="n1", step=0, power_w=500.0, period=10, **columns):

@@ -10,10 +10,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.programs import replay, summarise
-
-BATCH = 4294967291
 
 
 def run(seconds, watts, ghz=2.4, policy="monitoring", **columns):

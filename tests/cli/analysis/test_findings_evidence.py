@@ -7,13 +7,12 @@ import time
 import pytest
 
 from support import evz
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.host import record_job
 from support.programs import replay, summarise
 from support.server import Server
 from support.steady import HEALTHY, steady_job, steady_rows
 
-BATCH = 4294967291
 SPINNING = {"CPI": 0.3, "MEM_GBS": 0.1, "GFLOPS": 0.0}
 MEMORY = {"CPI": 1.5, "MEM_GBS": 180.0}
 # The ids of docs/format.md.

@@ -11,11 +11,9 @@ import subprocess
 import pytest
 
 from support import postgres
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.programs import REPLAY, environment, replay, summarise
 from support.steady import HEALTHY, steady_job, steady_rows
-
-BATCH = 4294967291
 
 
 def assert_has(row, **expected):

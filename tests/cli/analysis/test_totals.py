@@ -6,21 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import START, application, daemon_record, loop, write_job
 from support.programs import replay, summarise
 
-BATCH = 4294967291
 FEBRUARY = 31 * 86400
 
 
 def run(start, end, watts=500, **columns):
     return application(start, end, **{"DC_NODE_POWER_W": float(watts), "CPI": 0.5} | columns)
-
-
-def daemon(start, end, watts, step=BATCH, **columns):
-    times = {"JOB_START_TIME": START + start, "JOB_END_TIME": START + end, "NODEMGR_TIME_SEC": end - start}
-    row = application(0, 0, step=step, app=0, JOBNAME="script", **columns)
-    return row | times | {"JOB_EARL_START_TIME": 0, "JOB_EARL_END_TIME": 0, "NODEMGR_DC_NODE_POWER_W": watts}
 
 
 def records(*applications):
@@ -105,7 +98,7 @@ def test_the_means_of_a_job_leave_out_the_batch_step_and_count_zeros():
     job = records(
         run(100, 200, AVG_CPUFREQ_KHZ=2_000_000, PERC_MPI=40.0, POLICY="min_time"),
         run(200, 500, step=1, AVG_CPUFREQ_KHZ=0, PERC_MPI=0.0, POLICY="min_energy"),
-        daemon(0, 1000, 260.0, NODEMGR_AVG_CPUFREQ_KHZ=1_000_000),
+        daemon_record(0, 1000, 260.0, JOBNAME="script", NODEMGR_AVG_CPUFREQ_KHZ=1_000_000),
     )
     [row] = summarise(job, "--by", "job")
     assert (row["avg_cpufreq_mean"], row["perc_mpi_mean"]) == (2_000_000, 10)
@@ -121,7 +114,7 @@ def test_a_comparison_says_when_the_energies_are_not_alike():
 
 @pytest.mark.parametrize(("step_s", "shown"), [(900, "0"), (10, "batch")])
 def test_the_batch_step_is_shown_in_full_only_if_it_did_the_work(step_s, shown):
-    text = screen(records(run(0, step_s), daemon(0, 1000, 500.0)))
+    text = screen(records(run(0, step_s), daemon_record(0, 1000, 500.0, JOBNAME="script")))
     assert "500 kJ (coverage 100%), measured" in text
     assert f"Job 7, step {shown}:" in text
     assert "overlap" not in text

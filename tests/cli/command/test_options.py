@@ -9,10 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.programs import REPLAY, environment, export, replay
-
-BATCH = 4294967291
 
 
 @pytest.fixture

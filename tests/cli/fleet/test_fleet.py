@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support.csvjob import START
+from support.csvjob import BATCH, START
 from support.fleets import by_id, fleet, refusal, row, three_kinds, write_json
 from support.programs import replay
-
-BATCH = 4294967291
 
 
 def left_out(result):

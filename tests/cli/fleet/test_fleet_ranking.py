@@ -5,11 +5,10 @@ import statistics
 
 import pytest
 
-from support.csvjob import START, application, write_job
+from support.csvjob import BATCH, START, application, write_job
 from support.fleets import by_id, fleet, io_row, refusal, row, three_kinds, write_json
 from support.programs import replay
 
-BATCH = 4294967291
 SOLVER_J = 400 * 40000
 
 

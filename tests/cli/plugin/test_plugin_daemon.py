@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from support.csvjob import START
+from support.csvjob import BATCH, START
 from support.host import LAYOUTS, Earl
 from support.programs import SANITIZED, export, summarise
 
-BATCH = 4294967291
 FILE = Path("timelines/earviz_eard_cn01_7.evz")
 KEPT_PERIODS = 16384
 

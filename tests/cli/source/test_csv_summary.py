@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from tests.support.csvjob import START, application, loop, write_job, write_rows
-from tests.support.programs import export, replay, summarise
 
-BATCH = 2**32 - 5
+from support.csvjob import BATCH, START, application, loop, write_job, write_rows
+from support.programs import export, replay, summarise
+
 SUMMARY = """\
 JOB-STEP-AID;USER;APPLICATION;POLICY;NODES;AVG;TIME(s);POWER(W);GBS;ENERGY(J);GFLOPS/W;IO(MBs);G-FREQ
 7-0-100;ann;wave;ME;4;2.250000;900.000000;400.000000;30.500000;1440360.000000;0.500000;8.000000;---

@@ -6,11 +6,9 @@ from decimal import Decimal
 import pytest
 
 from support import eacct, mariadb, postgres
-from support.csvjob import START, application, loop, write_job
+from support.csvjob import BATCH, START, application, loop, write_job
 from support.database_runs import ALONE, column, export, fetch, run, small_job
 from support.programs import replay, summarise
-
-BATCH = 4294967291
 
 
 def seconds(rows):

@@ -6,10 +6,8 @@ import subprocess
 import pytest
 
 from support import eacct
-from support.csvjob import START, application, loop, write_job, write_rows
+from support.csvjob import BATCH, START, application, loop, write_job, write_rows
 from support.programs import BUILD, environment, replay, summarise
-
-BATCH = 4294967291
 
 
 def assert_holds(row, expected):
