@@ -10,8 +10,7 @@ ASSETS := $(sort $(shell find config $(wildcard web) -type f ! -name '*.d.ts' ! 
 # Rewritten only when the list changes, so that a new or deleted file counts as a change.
 $(BUILD)/obj/assets.c: FORCE
 	@mkdir -p $(@D)
-	@sh scripts/embed $(ASSETS) > $@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@sh scripts/embed $(ASSETS) | cmp -s - $@ || sh scripts/embed $(ASSETS) > $@
 
 # A compiler cache cannot see the files that the assembler includes.
 $(BUILD)/obj/assets.o: $(BUILD)/obj/assets.c $(ASSETS)

@@ -135,3 +135,10 @@ def test_the_plugin_builds_against_glibc_2_28_with_only_a_compiler_and_zstd():
     assert 0 < max(map(int, versions)) <= 28
     assert record_job(plugin=plugin, nodes=1, records=300)["loops"] == 300
     assert json.loads(replay("timelines", "--json").stdout)[0]["loops"] == 300
+
+
+def test_an_up_to_date_build_is_not_written_to_so_that_installs_can_run_at_once():
+    make("all")
+    before = (BUILD / "obj").stat().st_mtime_ns
+    make("all")
+    assert (BUILD / "obj").stat().st_mtime_ns == before
